@@ -1,0 +1,53 @@
+"""Warnings about responses that can be read but may not be what the user meant."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from grading.files.columns import Columns, headers_spelled
+from grading.files.headers import SPELLINGS
+from grading.files.table import Table
+from grading.files.wording import name_rows, quote, quote_some
+
+# What Excel leaves of "1/2" or "3-4" in a CSV file that it has opened and saved.
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_EXCEL_DATE = rf"\d\d?-{_MONTH}(?:-\d\d)?|{_MONTH}-\d\d"
+_EXCEL_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#DIV/0!")
+
+
+def check_responses(responses: pd.DataFrame) -> Iterator[str]:
+    """`responses` is indexed by row number."""
+    repeats = responses.index[responses.duplicated(["examinee_id", "item_id"])]
+    if len(repeats):
+        yield f"An examinee answers the same item again in {name_rows(repeats)}. All rows are kept."
+    for field, what in (("examinee_id", "examinees"), ("item_id", "items")):
+        names = responses[field].drop_duplicates()
+        alike = names[names.str.lower().duplicated(keep=False)]
+        if len(alike):
+            yield (
+                f"Some {what} differ only in letter case and are kept apart: {quote_some(alike)}. "
+                "If they are the same, spell them the same."
+            )
+
+
+def check_spreadsheet_damage(table: Table, column: str) -> Iterator[str]:
+    texts = table.cells[column]
+    if dates := sorted({*table.dates.get(column, ()), *texts.index[texts.str.fullmatch(_EXCEL_DATE)]}):
+        yield (
+            f"Excel seems to have turned an answer into a date or time in {name_rows(dates)}, as it does "
+            "with 1/2 or 3-4. Check against the original, and retype it in a cell formatted as Text."
+        )
+    if formulas := sorted({*table.formulas.get(column, ()), *texts.index[texts.isin(_EXCEL_ERRORS)]}):
+        yield f"Excel took an answer for a formula in {name_rows(formulas)}. Check that it reads as typed."
+
+
+def check_headers(table: Table, columns: Columns) -> Iterator[str]:
+    chosen = columns.chosen().values()
+    unused = [header for header in table.columns if header not in chosen]
+    if lookalikes := headers_spelled(unused, SPELLINGS["score"]):
+        used = "No column" if columns.score is None else f"Only the column {quote(columns.score)}"
+        yield f"{used} was read as scores, though {quote_some(lookalikes)} may hold some."
+    if any(character.isdigit() for character in columns.examinee_id or ""):
+        yield (
+            f"Row {table.header_row} was taken as the header. If it is a response, add a header row above it."
+        )

@@ -1,0 +1,76 @@
+"""Which of a table's columns holds what."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+from grading.errors import UserError
+from grading.files.headers import SPELLINGS, simplify, simplify_all
+from grading.files.table import Table
+from grading.files.wording import quote, quote_some
+
+_HOLDS = {
+    "examinee_id": "examinee",
+    "item_id": "item",
+    "response": "response",
+    "score": "score",
+    "question": "question's text",
+    "submitted_at": "time of submission",
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The header of the column that holds each field, or None. The first three are required."""
+
+    examinee_id: str | None = None
+    item_id: str | None = None
+    response: str | None = None
+    score: str | None = None
+    question: str | None = None
+    submitted_at: str | None = None
+
+    def chosen(self) -> dict[str, str]:
+        """The header for each field that has one."""
+        return {field: header for field, header in asdict(self).items() if header is not None}
+
+
+def guess_columns(table: Table) -> Columns:
+    """Guess from the headers. A field that no header suggests, or that two suggest equally, is None."""
+    guessed: dict[str, str] = {}
+    for field, spellings in SPELLINGS.items():
+        headers = headers_spelled([name for name in table.columns if name not in guessed.values()], spellings)
+        if len(headers) == 1:
+            guessed[field] = headers[0]
+    return Columns(**guessed)
+
+
+def headers_spelled(headers: Collection[str], spellings: str) -> list[str]:
+    """The headers that have the first of these spellings that any has."""
+    simple = {header: simplify(header) for header in headers}
+    spelling = next((each for each in simplify_all(spellings) if each in simple.values()), None)
+    return [header for header in headers if simple[header] == spelling]
+
+
+def check_columns(table: Table, columns: Columns, *, required: Collection[str]) -> None:
+    chosen = columns.chosen()
+    if missing := [field for field in required if field not in chosen]:
+        raise UserError(
+            f"{table.where(table.header_row)}: no single column was found for the "
+            f"{' or the '.join(_HOLDS[field] for field in missing)}. The columns are "
+            f"{quote_some(table.columns, limit=12)}. Choose from them, or name the right "
+            f"{'ones' if len(missing) > 1 else 'one'} {', '.join(missing)} in the file. The file needs one "
+            "row for each response; a file with a column for each question must be rearranged first."
+        )
+    fields: dict[str, str] = {}
+    for field, header in chosen.items():
+        if header not in table.columns:
+            raise UserError(
+                f"{table.where()}: there is no column {quote(header)}. "
+                f"Choose another for the {_HOLDS[field]}."
+            )
+        if header in fields:
+            raise UserError(
+                f"{table.where(column=header)}: it is chosen twice, for the {_HOLDS[fields[header]]} "
+                f"and for the {_HOLDS[field]}. Choose another column for one of them."
+            )
+        fields[header] = field

@@ -1,0 +1,40 @@
+"""Identifiers and question texts, read from a table's columns."""
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.files.table import Table
+from grading.files.wording import name_rows, quote_some
+
+
+def require_rows(table: Table) -> None:
+    if table.cells.empty:
+        raise UserError(f"{table.where()}: there is nothing below the header. Add a row for each response.")
+
+
+def read_identifiers(table: Table, column: str, what: str) -> pd.Series:
+    identifiers = table.cells[column].str.strip()
+    missing = identifiers.index[identifiers == ""]
+    if len(missing):
+        others = f" The same goes for {name_rows(missing[1:])}." if len(missing) > 1 else ""
+        raise UserError(
+            f"{table.where(missing[0], column)}: the {what} is missing. Fill it in, or delete the row.{others}"
+        )
+    return identifiers
+
+
+def read_questions(table: Table, column: str | None, items: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Each row's question, which is the first that its item was given, and any warning."""
+    if column is None:
+        return pd.Series("", index=items.index, dtype="str"), []
+    given = pd.DataFrame({"item": items, "text": table.cells[column].str.strip()})
+    given = given[given["text"] != ""].drop_duplicates()
+    is_later = given.duplicated("item")
+    questions = items.map(given[~is_later].set_index("item")["text"]).astype("str").fillna("")
+    if not is_later.any():
+        return questions, []
+    return questions, [
+        f"There is more than one question text for item {quote_some(given['item'][is_later].unique())} "
+        f"({name_rows(given.index[is_later])}). The first is shown. If they are different questions, "
+        "give them different items."
+    ]

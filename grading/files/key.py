@@ -1,0 +1,54 @@
+"""Answer keys: one row for each answer that the examiners expect."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.files.columns import check_columns, guess_columns, headers_spelled
+from grading.files.fields import read_identifiers, read_questions, require_rows
+from grading.files.headers import KEY_SPELLINGS
+from grading.files.scores import read_scores
+from grading.files.table import Table, open_table
+
+
+def read_key(path: str | Path) -> pd.DataFrame:
+    return understand_key(open_table(path))
+
+
+def understand_key(table: Table) -> pd.DataFrame:
+    """Columns item_id, question, response and score. Without a score column, every entry scores 1."""
+    columns = guess_columns(table)
+    if answers := headers_spelled(table.columns, KEY_SPELLINGS):
+        columns = replace(columns, response=columns.response or answers[0])
+    check_columns(table, columns, required=("item_id", "response"))
+    require_rows(table)
+    if columns.examinee_id is not None and columns.score is None and _names_examinees(columns.examinee_id):
+        raise UserError(
+            f"{table.where(column=columns.examinee_id)}: this looks like examinees' responses, and as a key "
+            "all of them would count as correct. Choose the answer key, or delete this column."
+        )
+    chosen = columns.chosen()
+    items = read_identifiers(table, chosen["item_id"], "item")
+    responses = table.cells[chosen["response"]]
+    _require(table, responses.str.strip() != "", chosen["response"], "answer")
+    scores = pd.Series(1.0, index=items.index)
+    if columns.score is not None:
+        scores, _ = read_scores(table, table.cells[columns.score])
+        _require(table, scores.notna(), columns.score, "score")
+    questions, _ = read_questions(table, columns.question, items)
+    key = pd.DataFrame({"item_id": items, "question": questions, "response": responses, "score": scores})
+    return key.reset_index(drop=True)
+
+
+def _names_examinees(header: str) -> bool:
+    """A key may well number or name its own rows."""
+    return header.casefold() not in ("id", "name")
+
+
+def _require(table: Table, present: pd.Series, column: str, what: str) -> None:
+    if not present.all():
+        raise UserError(
+            f"{table.where(present.idxmin(), column)}: the {what} is missing. Fill it in, or delete the row."
+        )

@@ -1,0 +1,41 @@
+"""What was understood of a file, in whichever layout."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import pandas as pd
+
+from grading.files.wording import FIRST_FEW
+
+
+@dataclass(frozen=True)
+class AccountLine:
+    """How many of the file's rows were of one kind, and the numbers of the first few."""
+
+    what: str
+    count: int
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A file's responses, an account whose counts sum to all its rows, and what the user should check.
+
+    `responses` is in file order, with these columns and then the file's others as text:
+    examinee_id, item_id, response (exactly as typed), question ("" when unknown),
+    score (NaN when unmarked) and submitted_at (naive; NaT when unknown).
+    """
+
+    responses: pd.DataFrame
+    account: tuple[AccountLine, ...]
+    warnings: tuple[str, ...]
+
+
+def account_for(rows_by_kind: Mapping[str, Collection[int]]) -> tuple[AccountLine, ...]:
+    """A line for each kind that has rows."""
+    return tuple(
+        AccountLine(what, len(rows), tuple(map(int, islice(rows, FIRST_FEW))))
+        for what, rows in rows_by_kind.items()
+        if len(rows)
+    )

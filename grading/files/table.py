@@ -1,0 +1,154 @@
+"""A file as text cells under a header, whatever its format or layout."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
+
+from grading.errors import UserError
+from grading.files.delimited import read_delimited
+from grading.files.escaping import is_export, unescape
+from grading.files.excel import is_workbook, read_workbook
+from grading.files.headers import find_header
+from grading.files.reading import AccountLine, account_for
+from grading.files.sheet import Sheet
+from grading.files.wording import name_rows, quote, quote_some
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` holds text only, and its index is the row numbers that a spreadsheet shows.
+
+    `account` covers the rows that are not in `cells`. `dates` and `formulas` list, by header,
+    the rows whose cell Excel holds as such.
+    """
+
+    name: str
+    cells: pd.DataFrame
+    header_row: int
+    sheet: str | None
+    sheets: tuple[str, ...]
+    account: tuple[AccountLine, ...]
+    warnings: tuple[str, ...]
+    dates: dict[str, list[int]]
+    formulas: dict[str, list[int]]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.cells.columns)
+
+    def head(self, n: int = 5) -> pd.DataFrame:
+        return self.cells.head(n)
+
+    def where(self, row: int | None = None, column: str | None = None) -> str:
+        """The start of a message: file, sheet, row and column."""
+        parts = [self.name]
+        if self.sheet is not None and len(self.sheets) > 1:
+            parts.append(f"sheet {quote(self.sheet)}")
+        if row is not None:
+            parts.append(f"row {row}")
+        if column is not None:
+            parts.append(f"column {quote(column)}")
+        return ", ".join(parts)
+
+
+def read_table(name: str, data: bytes, *, sheet: str | None = None) -> Table:
+    """Read CSV, TSV or Excel. Without `sheet`, a workbook gives the first that looks like responses."""
+    return _tabulate(
+        name, read_workbook(name, data, sheet) if is_workbook(data) else read_delimited(name, data)
+    )
+
+
+def open_table(path: str | Path) -> Table:
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: cannot be opened ({error.strerror}). Check its name and folder.") from error
+    return read_table(str(path), data)
+
+
+def _tabulate(name: str, sheet: Sheet) -> Table:
+    header_row = find_header(sheet.rows) + 1
+    header = sheet.rows[header_row - 1]
+    titles, empty, repeats, body = [], [], [], []
+    for number, row in enumerate(sheet.rows, start=1):
+        if not "".join(row).strip():
+            empty.append(number)
+        elif number < header_row:
+            titles.append(number)
+        elif row == header:
+            repeats.append(number)
+        else:
+            body.append(number)
+    rows = [sheet.rows[number - 1] for number in body]
+    is_text = sheet.name is None
+    warnings = [*sheet.warnings, *(_check_widths(name, header, rows, body) if is_text else ())]
+
+    width = max(len(header), max(map(len, rows), default=0))
+    header = header + [""] * (width - len(header))
+    cells = pd.DataFrame(rows, index=pd.Index(body, name="row", dtype="int64"), dtype="str")
+    cells = cells.reindex(columns=range(width), fill_value="").fillna("").astype("str")
+    if is_text and is_export(header):
+        header = unescape(pd.Series(header)).tolist()
+        cells = cells.apply(unescape)
+    names = _unique_names(header)
+    kept = [at for at in range(width) if header[at].strip() or cells[at].str.strip().ne("").any()]
+    if unnamed := [names[at] for at in kept if not header[at].strip()]:
+        warnings.append(
+            f"There are cells under no header, in {quote_some(unnamed)}. "
+            "Check that no response has spilled over into them."
+        )
+    return Table(
+        name=name,
+        cells=cells[kept].set_axis([names[at] for at in kept], axis="columns"),
+        header_row=header_row,
+        sheet=sheet.name,
+        sheets=sheet.all_names,
+        account=account_for({"Title rows": titles, "Header": repeats, "Empty rows": empty}),
+        warnings=tuple(warnings),
+        dates=_rows_by_header(sheet.dates, names, header_row),
+        formulas=_rows_by_header(sheet.formulas, names, header_row),
+    )
+
+
+def _check_widths(name: str, header: list[str], rows: list[list[str]], numbers: list[int]) -> list[str]:
+    """One unquoted separator shifts a row's later cells, so a row may not be wider than the header."""
+    width = len(header)
+    # Some systems end every row but the header with a separator.
+    allowed = max(width, min(map(len, rows), default=0))
+    short = []
+    for number, row in zip(numbers, rows, strict=True):
+        if len(row) > width and (len(row) > allowed or "".join(row[width:]).strip()):
+            raise UserError(
+                f"{name}, row {number}: it has {len(row)} cells but the header has {width}. If a response "
+                "holds a comma or other separator, put quotation marks around it, or save the file as .xlsx."
+            )
+        if len(row) < width and "".join(header[len(row) :]).strip():
+            short.append(number)
+    if not short:
+        return []
+    return [f"There are fewer cells than headers in {name_rows(short)}. The last cells were taken as empty."]
+
+
+def _unique_names(header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for at, cell in enumerate(header):
+        name = first = " ".join(cell.split()) or f"Column {xl_col_to_name(at)}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{first} ({copy})"
+        names[name] = None
+    return list(names)
+
+
+def _rows_by_header(
+    positions: Iterable[tuple[int, int]], names: list[str], header_row: int
+) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, column in positions:
+        if row >= header_row and column < len(names):
+            rows.setdefault(names[column], []).append(row + 1)
+    return rows
