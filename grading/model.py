@@ -1,0 +1,203 @@
+"""A fitted scorer with its references, and the folder that holds it."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+
+from grading.errors import UserError
+from grading.predictions import COLUMNS
+from grading.progress import Progress, silent
+from grading.references import Item, gather_items
+from grading.scorers import encoder_for, scorer_info
+from grading.scorers.protocol import Scorer
+from grading.scorers.rules import CHUNK, Prediction, predict_item
+from grading.settings import Recipe, Settings
+from grading.text import normalise
+
+FORMAT = "second-marker-model"
+FORMAT_VERSION = 1
+EPOCHS = (1, 100)
+LEARNING_RATES = (1e-7, 1e-2)
+
+_OWN_ENTRIES = {"model.json", "references.json", "scorer", ".DS_Store"}
+_DEFAULTS = Settings()
+
+
+class Model:
+    """Made by `fit` or `load`, and never changed afterwards."""
+
+    def __init__(self, name: str, items: Sequence[Item], scorer: Scorer) -> None:
+        self.name = name
+        self.settings = scorer.settings
+        self.device = scorer.device
+        self.full_credit = {item.item_id: item.full_credit for item in items}
+        self._items = {item.item_id: item for item in items}
+        self._scorer = scorer
+
+    @classmethod
+    def fit(
+        cls,
+        marked: pd.DataFrame,
+        name: str,
+        *,
+        settings: Settings = _DEFAULTS,
+        key: pd.DataFrame | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """Fit on the rows of `marked` and `key` that have a score. Both need item_id, response and score."""
+        info = scorer_info(name)
+        check_settings(settings)
+        items = gather_items(marked, key)
+        if not items:
+            raise UserError(
+                "None of the responses has a mark, so there is nothing to learn from. "
+                "Add a score column, or an answer key."
+            )
+        settings = replace(settings, encoder=encoder_for(name, settings))
+        progress("Starting", 0, 0)
+        return cls(name, items, info.scorer_class.fit(_with_references(items), settings, progress))
+
+    def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
+        """The frame that `grading.predictions` describes, from item_id and response alone."""
+        normalised = {response: normalise(response) for response in responses["response"].unique()}
+        asked = pd.DataFrame({"item_id": responses["item_id"], "text": responses["response"].map(normalised)})
+        distinct = asked.drop_duplicates()
+
+        found: dict[tuple[str, str], Prediction] = {}
+        for item_id, texts in distinct.groupby("item_id", sort=False)["text"]:
+            item = self._items.get(item_id, Item(item_id))
+            for count, (text, prediction) in enumerate(predict_item(self._scorer, item, texts.tolist())):
+                if count % CHUNK == 0:
+                    progress("Scoring", len(found), len(distinct))
+                found[item_id, text] = prediction
+        progress("Scoring", len(found), len(distinct))
+
+        table = pd.DataFrame([found[pair] for pair in distinct.itertuples(index=False)], columns=COLUMNS)
+        rows = asked.groupby(["item_id", "text"], sort=False).ngroup().to_numpy(dtype=np.intp)
+        return table.astype(Prediction.__annotations__).take(rows).set_axis(responses.index)
+
+    def save(self, folder: str | Path) -> None:
+        """Write beside `folder`, then rename, so that it never holds half a model."""
+        target = Path(folder).resolve()
+        try:
+            check_destination(target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(
+                dir=target.parent, prefix=".saving-", ignore_cleanup_errors=True
+            ) as beside:
+                self._write(Path(beside, "new"))
+                _swap_in(Path(beside, "new"), target, aside=Path(beside, "old"))
+        except OSError as error:
+            raise UserError(
+                f"The model could not be saved in {folder}: {error.strerror or error}."
+            ) from error
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        folder = Path(folder)
+        manifest = _read_manifest(folder)
+        if manifest is None:
+            raise UserError(
+                f"{folder} is not a model folder: its model.json is missing or damaged. "
+                "Choose the folder that training wrote."
+            )
+        try:
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise UserError(
+                    f"The model in {folder} was saved by a newer Second Marker. Update this one to use it."
+                )
+            info = scorer_info(manifest["name"])
+            present = _checksums(folder)
+            for file, checksum in manifest["files"].items():
+                if present.get(file) != checksum:
+                    raise ValueError(f"{file} is missing or has changed")
+            saved = json.loads((folder / "references.json").read_bytes())
+            items = [Item.from_dict(fields) for fields in saved]
+            scorer = info.scorer_class.load(
+                folder / "scorer",
+                _with_references(items),
+                Settings(**manifest["settings"]),
+                manifest["device"],
+            )
+            return cls(manifest["name"], items, scorer)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise UserError(
+                f"The model in {folder} is damaged ({error}). Copy it again, or train a new one."
+            ) from error
+
+    def _write(self, folder: Path) -> None:
+        (folder / "scorer").mkdir(parents=True)
+        self._scorer.save(folder / "scorer")
+        references = json.dumps([asdict(item) for item in self._items.values()])
+        (folder / "references.json").write_text(references, encoding="utf-8")
+        manifest = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "settings": asdict(self.settings),
+            "device": self.device,
+            "files": _checksums(folder),
+        }
+        (folder / "model.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise the UserError that `Model.fit` would, without starting work."""
+    if settings.recipe not in get_args(Recipe):
+        raise UserError(f"The recipe must be one of: {', '.join(get_args(Recipe))}.")
+    if settings.epochs is not None and settings.epochs not in range(EPOCHS[0], EPOCHS[1] + 1):
+        raise UserError(f"Epochs must be a whole number from {EPOCHS[0]} to {EPOCHS[1]}.")
+    low, high = LEARNING_RATES
+    if settings.learning_rate is not None and not low <= settings.learning_rate <= high:
+        raise UserError(f"The learning rate must be from {low:.7f} to {high:g}.")
+
+
+def check_destination(folder: str | Path) -> None:
+    """Raise the UserError that `Model.save` would if saving there destroyed anything but an older model."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Choose a new or empty folder for the model.")
+    entries = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if entries and (entries - _OWN_ENTRIES or _read_manifest(folder) is None):
+        raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
+
+
+def _with_references(items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if item.references]
+
+
+def _swap_in(new: Path, target: Path, *, aside: Path) -> None:
+    if target.exists():
+        target.rename(aside)
+    try:
+        new.rename(target)
+    except OSError:
+        if aside.exists():
+            aside.rename(target)
+        raise
+
+
+def _read_manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads((folder / "model.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    checksums = {}
+    for path in [folder / "references.json", *sorted((folder / "scorer").rglob("*"))]:
+        if path.is_file():
+            with path.open("rb") as file:
+                checksums[path.relative_to(folder).as_posix()] = hashlib.file_digest(
+                    file, "sha256"
+                ).hexdigest()
+    return checksums

@@ -1,0 +1,66 @@
+"""The registry of scorers. Importing it loads no machine-learning library."""
+
+import os
+import pkgutil
+from dataclasses import dataclass
+from typing import Literal
+
+from grading.errors import UserError
+from grading.scorers.protocol import Scorer
+from grading.settings import MINILM, Settings
+
+ENCODER_VARIABLE = "SECOND_MARKER_ENCODER"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScorerInfo:
+    title: str
+    description: str
+    default_threshold: float
+    measure: Literal["similarity", "confidence"]
+    """What its threshold is compared with."""
+    default_encoder: str | None
+    class_path: str
+
+    @property
+    def scorer_class(self) -> type[Scorer]:
+        """Imported on first use, because that may bring in torch."""
+        return pkgutil.resolve_name(self.class_path)
+
+
+SCORERS: dict[str, ScorerInfo] = {
+    "acta": ScorerInfo(
+        title="ACTA",
+        description="Learns from your marks which answers count as the same, "
+        "then gives each response the score of the closest marked answer.",
+        default_threshold=0.95,
+        measure="similarity",
+        default_encoder=MINILM,
+        class_path="grading.scorers.acta:Acta",
+    ),
+    "acta-untuned": ScorerInfo(
+        title="ACTA, untuned",
+        description="Gives each response the score of the marked answer closest in meaning, "
+        "with no training, so it is ready in seconds but leaves more for people.",
+        default_threshold=0.95,
+        measure="similarity",
+        default_encoder=MINILM,
+        class_path="grading.scorers.acta:UntunedActa",
+    ),
+}
+
+
+def scorer_info(name: str) -> ScorerInfo:
+    if name not in SCORERS:
+        raise UserError(f"There is no model called '{name}'. Choose one of: {', '.join(SCORERS)}.")
+    return SCORERS[name]
+
+
+def encoder_for(name: str, settings: Settings) -> str | None:
+    """The hub name or folder that this scorer would start from; None if it uses no encoder."""
+    default = scorer_info(name).default_encoder
+    if default is None:
+        return None
+    if default == MINILM:
+        default = os.environ.get(ENCODER_VARIABLE) or MINILM
+    return settings.encoder or default

@@ -1,0 +1,124 @@
+"""ACTA (Suen and others, 2023): cosine similarity between sentence embeddings, within an item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from grading.progress import Progress
+from grading.references import Item
+from grading.scorers.protocol import Comparison, Reading
+from grading.settings import Settings
+from grading.training.contrastive import fine_tune
+from grading.training.device import Device, best_device
+from grading.training.download import fetch
+from grading.training.encoder import Encoder
+from grading.training.recipes import recipe_for
+
+_CHUNK = 512
+
+
+@dataclass(frozen=True)
+class _Space:
+    """One item's references, as the encoder sees them."""
+
+    embeddings: np.ndarray
+    axes: np.ndarray
+    """Their first two principal axes, one a row."""
+
+    def places(self, embeddings: np.ndarray) -> np.ndarray:
+        return (embeddings - self.embeddings.mean(axis=0)) @ self.axes.T
+
+
+class UntunedActa:
+    def __init__(self, encoder: Encoder, spaces: dict[str, _Space], settings: Settings, device: str) -> None:
+        self.settings = settings
+        self.device = device
+        self._encoder = encoder
+        self._spaces = spaces
+        self._readings: dict[str, list[Reading]] = {}
+
+    @classmethod
+    def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
+        folder = fetch(str(settings.encoder), progress)
+        progress("Loading the encoder", 0, 0)
+        encoder = Encoder.load(folder)
+        settings, device = cls._tune(encoder, items, settings, progress)
+        return cls(encoder, _embed_references(encoder, items, progress), settings, str(device))
+
+    @staticmethod
+    def _tune(
+        encoder: Encoder, items: Sequence[Item], settings: Settings, progress: Progress
+    ) -> tuple[Settings, Device]:
+        return replace(settings, epochs=None, learning_rate=None), Device(encoder.device.type)
+
+    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+        space = self._spaces[item.item_id]
+        known = {reference.text: position for position, reference in enumerate(item.references)}
+        if item.item_id not in self._readings:
+            self._readings[item.item_id] = self._encoder.read(list(known))
+
+        readings = self._encoder.read(texts)
+        embeddings = space.embeddings[[known.get(text, 0) for text in texts]]
+        new = [row for row, text in enumerate(texts) if text not in known]
+        embeddings[new] = self._encoder.embed([readings[row].tokens for row in new])
+        cosines = embeddings @ space.embeddings.T
+        return Comparison(cosines, space.places(embeddings), readings, self._readings[item.item_id])
+
+    def save(self, folder: Path) -> None:
+        self._encoder.save(folder / "encoder")
+        arrays = {
+            f"{number}.{name}": array
+            for number, space in enumerate(self._spaces.values())
+            for name, array in vars(space).items()
+        }
+        (folder / "references.safetensors").write_bytes(save(arrays))
+
+    @classmethod
+    def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
+        arrays = load((folder / "references.safetensors").read_bytes())
+        spaces = {
+            item.item_id: _Space(arrays[f"{number}.embeddings"], arrays[f"{number}.axes"])
+            for number, item in enumerate(items)
+        }
+        return cls(Encoder.load(folder / "encoder"), spaces, settings, device)
+
+
+class Acta(UntunedActa):
+    @staticmethod
+    def _tune(
+        encoder: Encoder, items: Sequence[Item], settings: Settings, progress: Progress
+    ) -> tuple[Settings, Device]:
+        recipe = recipe_for(settings)
+        lessons = recipe.lessons(items, encoder.read)
+        if not lessons:
+            return UntunedActa._tune(encoder, items, settings, progress)
+        device = best_device()
+        fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)
+        return replace(settings, epochs=recipe.epochs, learning_rate=recipe.learning_rate), device
+
+
+def _embed_references(encoder: Encoder, items: Sequence[Item], progress: Progress) -> dict[str, _Space]:
+    spaces, done, total = {}, 0, sum(len(item.references) for item in items)
+    for item in items:
+        parts = []
+        for start in range(0, len(item.references), _CHUNK):
+            readings = encoder.read([reference.text for reference in item.references[start : start + _CHUNK]])
+            parts.append(encoder.embed([reading.tokens for reading in readings]))
+            done += len(readings)
+            progress("Reading the marked answers", done, total)
+        embeddings = np.concatenate(parts)
+        spaces[item.item_id] = _Space(embeddings, _principal_axes(embeddings))
+    return spaces
+
+
+def _principal_axes(embeddings: np.ndarray) -> np.ndarray:
+    """One reference spans no direction and two span only one: the axes that are left over are zero."""
+    found = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False).Vh
+    count = min(2, len(embeddings) - 1)
+    axes = np.zeros((2, embeddings.shape[1]), dtype=np.float32)
+    axes[:count] = found[:count]
+    return axes

@@ -1,0 +1,55 @@
+"""What a scorer must do. It only compares texts: `rules.py` turns that into predictions for all scorers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+
+from grading.progress import Progress
+from grading.references import Item
+from grading.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How much of a text a scorer took in. The defaults say: all of it."""
+
+    tokens: tuple[int, ...] = ()
+    too_long: bool = False
+    unread: tuple[str, ...] = ()
+    """The pieces that it has no token for, in order."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Some texts, set against all the references of their item."""
+
+    similarity: np.ndarray
+    """One row a text, one column a reference; at most 1."""
+    places: np.ndarray
+    """One row a text: x and y on the item's map, or NaN."""
+    readings: Sequence[Reading]
+    reference_readings: Sequence[Reading]
+
+
+class Scorer(Protocol):
+    settings: Settings
+    """With every choice that it made filled in."""
+    device: str
+    """What it was fitted on, in words."""
+
+    @classmethod
+    def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
+        """Every item has references, and `settings.encoder` is resolved."""
+
+    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+        """`item` was fitted on. `texts` are a few hundred at most: normalised, distinct and not blank."""
+
+    def save(self, folder: Path) -> None:
+        """Write JSON and safetensors into an empty folder."""
+
+    @classmethod
+    def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
+        """`items`, `settings` and `device` are those of the scorer that was saved."""

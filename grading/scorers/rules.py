@@ -1,0 +1,160 @@
+"""From a scorer's comparison to predictions, with the deliberate outcomes that docs/methods.md lists.
+
+No sentence here contains a user's text, so pages may show them as Markdown.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from grading.predictions import Basis, Evidence, Neighbour
+from grading.references import Item, Reference
+from grading.scorers.protocol import Comparison, Reading, Scorer
+
+NEIGHBOURS = 3
+NOT_QUITE_ONE = 0.999999
+"""The most that a different text can reach, so that a threshold of 1 means identical texts only."""
+TIE = 1e-6
+CHUNK = 256
+
+BLANK_WAS_SCORED = "Blank responses to this item were not always given 0."
+NO_REFERENCES = "This item has no marked answers to compare with."
+REFERENCES_TOO_LONG = "Every marked answer to this item is longer than the model can read."
+TOO_LONG = "The response is longer than the model can read."
+ONE_LEVEL = "The marked answers to this item show only one score, so the model cannot tell right from wrong."
+UNREADABLE = "It differs from the closest marked answer in characters that the model cannot read."
+TIED = "It is equally close to marked answers with different scores."
+
+
+class Prediction(NamedTuple):
+    """One row of a predictions frame."""
+
+    suggested_score: float = nan
+    confidence: float = nan
+    basis: str = Basis.NONE.value
+    reason: str = ""
+    hold: str = ""
+    nearest_response: str = ""
+    nearest_similarity: float = nan
+    evidence: str = Evidence().to_json()
+    map_x: float = nan
+    map_y: float = nan
+
+
+def predict_item(scorer: Scorer, item: Item, texts: Sequence[str]) -> Iterator[tuple[str, Prediction]]:
+    """A prediction for each of these distinct normalised texts, in no particular order."""
+    if "" in texts:
+        hold = BLANK_WAS_SCORED if any(item.blank_scores) else ""
+        yield "", Prediction(0.0, 1.0, Basis.BLANK.value, "The response is blank.", hold)
+    # Texts of like length go together, because an encoder wastes less on them.
+    written = sorted(filter(None, texts), key=lambda text: (len(text), text))
+    if not item.references:
+        yield from ((text, Prediction(reason=NO_REFERENCES, hold=NO_REFERENCES)) for text in written)
+        return
+    matcher = None
+    for start in range(0, len(written), CHUNK):
+        chunk = written[start : start + CHUNK]
+        comparison = scorer.predict(item, chunk)
+        matcher = matcher or _Matcher(item.references, comparison.reference_readings)
+        yield from ((text, matcher.predict(text, comparison, row)) for row, text in enumerate(chunk))
+
+
+class _Matcher:
+    """The nearest-reference rule, within one item."""
+
+    def __init__(self, references: Sequence[Reference], readings: Sequence[Reading]) -> None:
+        self.references = references
+        self.readings = readings
+        self.positions = {reference.text: position for position, reference in enumerate(references)}
+        self.scores = np.array([reference.score for reference in references])
+        self.too_long = np.array([reading.too_long for reading in readings])
+        settled = np.array([reference.is_settled for reference in references])
+        self.one_level = len(set(self.scores[settled & ~self.too_long])) < 2
+
+    def predict(self, text: str, comparison: Comparison, row: int) -> Prediction:
+        similarity = np.where(self.too_long, -np.inf, comparison.similarity[row])
+        twin = self.positions.get(text)
+        if twin is not None:
+            similarity[twin] = np.inf
+        ranked = _best(similarity, NEIGHBOURS)
+        if not ranked:
+            return Prediction(reason=REFERENCES_TOO_LONG, hold=REFERENCES_TOO_LONG)
+
+        best, identical = ranked[0], twin is not None
+        reference = self.references[best]
+        rivals = _best(np.where(self.scores == reference.score, -np.inf, similarity), 1)
+        hold = _dispute(reference, identical)
+        if not identical:
+            hold = self._doubt(text, comparison.readings[row], best) or hold
+            if not hold and rivals and similarity[best] - similarity[rivals[0]] < TIE:
+                hold = TIED
+
+        neighbours = tuple(self._neighbour(position, similarity) for position in ranked)
+        rival = self._neighbour(rivals[0], similarity) if rivals else None
+        return Prediction(
+            suggested_score=reference.score,
+            confidence=neighbours[0].similarity,
+            basis=(Basis.IDENTICAL if identical else Basis.NEAREST).value,
+            reason=_reason(reference, identical),
+            hold=hold,
+            nearest_response=reference.response,
+            nearest_similarity=neighbours[0].similarity,
+            evidence=Evidence(neighbours, rival).to_json(),
+            map_x=float(comparison.places[row, 0]),
+            map_y=float(comparison.places[row, 1]),
+        )
+
+    def _doubt(self, text: str, reading: Reading, best: int) -> str:
+        """Why similarity to a different text cannot be trusted here, if so."""
+        if reading.too_long:
+            return TOO_LONG
+        if self.one_level:
+            return ONE_LEVEL
+        other = self.readings[best]
+        read_alike = bool(reading.tokens) and reading.tokens == other.tokens
+        spelt_alike = text.replace(" ", "") == self.references[best].text.replace(" ", "")
+        return UNREADABLE if reading.unread != other.unread or (read_alike and not spelt_alike) else ""
+
+    def _neighbour(self, position: int, similarity: np.ndarray) -> Neighbour:
+        reference, value = self.references[position], float(similarity[position])
+        return Neighbour(
+            response=reference.response,
+            similarity=1.0 if value == np.inf else min(round(value, 6), NOT_QUITE_ONE),
+            score=reference.score,
+            examinees=reference.examinees,
+            dissent=reference.examinees - reference.agreeing,
+            in_key=bool(reference.key_scores),
+        )
+
+
+def _best(similarity: np.ndarray, count: int) -> list[int]:
+    """The positions of the highest values, highest first and earliest on a tie. Minus infinity is barred."""
+    floor = np.partition(similarity, -count)[-count] if len(similarity) > count else -np.inf
+    candidates = np.flatnonzero((similarity >= floor) & (similarity > -np.inf))
+    return candidates[np.argsort(-similarity[candidates], kind="stable")][:count].tolist()
+
+
+def _reason(reference: Reference, identical: bool) -> str:
+    relation, score = "Identical to" if identical else "Closest to", f"{reference.score:g}"
+    if not reference.marks:
+        return f"{relation} an answer that the key scores {score}."
+    if reference.agreeing < reference.examinees:
+        return f"{relation} an answer given {score} in {reference.agreeing} of {reference.examinees} marks."
+    times = "once" if reference.examinees == 1 else f"{reference.examinees} times"
+    return f"{relation} an answer marked {score} ({times})."
+
+
+def _dispute(reference: Reference, identical: bool) -> str:
+    answer = "this answer" if identical else "the closest answer"
+    if reference.is_split:
+        return (
+            f"People marked {answer} differently: "
+            f"only {reference.agreeing} of {reference.examinees} marks gave it {reference.score:g}."
+        )
+    if reference.key_disagrees and reference.marks:
+        return f"The answer key and people's marks disagree about {answer}."
+    if reference.key_disagrees:
+        return f"The answer key gives {answer} more than one score."
+    return ""

@@ -1,0 +1,1 @@
+"""Encoders and their fine-tuning. Only `download` may be imported where torch is unwanted."""

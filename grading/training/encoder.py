@@ -1,0 +1,163 @@
+"""A sentence encoder: texts in, unit vectors out."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils import logging
+
+from grading.errors import UserError
+from grading.scorers.protocol import Reading
+from grading.training.batching import Tokens, batches_by_length, lay_out
+from grading.training.device import Device, best_device, seeded
+from grading.training.sentence_config import SentenceConfig
+
+PACKABLE = frozenset({"bert", "roberta", "xlm-roberta"})
+"""Architectures whose tokens meet only through the attention mask, and whose positions can be restarted."""
+_BATCH_TOKENS = 2048
+
+
+class Encoder:
+    def __init__(self, network: Any, tokenizer: Any, config: SentenceConfig) -> None:
+        self.network = network
+        self.tokenizer = tokenizer
+        self.pooling = config.pooling
+        self.packs = _can_pack(network.config)
+        # RoBERTa and MPNet number their positions from just after the padding token's id.
+        self._first_position = getattr(getattr(network, "embeddings", None), "padding_idx", -1) + 1
+        positions = getattr(network.config, "max_position_embeddings", 512) - self._first_position
+        self.max_length = min(config.max_length or tokenizer.model_max_length, positions)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """From safetensors on disk, running none of the folder's code, onto the best device."""
+        try:
+            # Loading draws random numbers for any head that the folder lacks.
+            with _quiet(), seeded(0, Device("cpu")):
+                network, tokenizer = _load_parts(folder)
+            encoder = cls(network.to(best_device().kind).eval(), tokenizer, SentenceConfig.read(folder))
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise UserError(
+                f"The encoder in {folder} cannot be used: {cause}. It must be a sentence-transformers or "
+                "transformers folder with config.json, model.safetensors and its tokenizer."
+            ) from error
+        return encoder
+
+    def save(self, folder: Path) -> None:
+        with _quiet():
+            self.network.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        SentenceConfig(self.pooling, self.max_length).write(folder, self.network.config.hidden_size)
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        # A response may spell out "[SEP]" or "</s>": that is text, not a control token.
+        encodings = self.tokenizer(
+            list(texts), truncation=True, max_length=self.max_length, split_special_tokens=True
+        ).encodings
+        return [
+            Reading(tuple(encoding.ids), bool(encoding.overflowing), self._unread(text, encoding))
+            for text, encoding in zip(texts, encodings, strict=True)
+        ]
+
+    def _unread(self, text: str, encoding: Any) -> tuple[str, ...]:
+        unknown = self.tokenizer.unk_token_id
+        spans = zip(encoding.ids, encoding.offsets, strict=True)
+        pieces = [text[start:end] for token, (start, end) in spans if token == unknown]
+        # Stripping accents also takes the stroke out of ≠, which leaves its opposite.
+        cleaner = self.tokenizer.backend_tokenizer.normalizer
+        if cleaner and not text.isascii():
+            symbols = (character for character in text if unicodedata.category(character) == "Sm")
+            pieces += [symbol for symbol in symbols if cleaner.normalize_str(symbol) != symbol]
+        return tuple(pieces)
+
+    def forward(self, sequences: Sequence[Tokens], *, pack: bool = True) -> torch.Tensor:
+        """One float32 unit vector a sequence, with gradients."""
+        pack = pack and self.packs
+        layout = lay_out(sequences, pad_id=self.tokenizer.pad_token_id or 0, pack=pack)
+        token_ids, owners = self._tensor(layout.token_ids), self._tensor(layout.owners)
+        if pack:
+            output = self.network(
+                input_ids=token_ids,
+                attention_mask=owners[:, None, :, None] == owners[:, None, None, :],
+                position_ids=self._tensor(layout.positions) + self._first_position,
+                token_type_ids=torch.zeros_like(token_ids),
+            )
+        else:
+            output = self.network(input_ids=token_ids, attention_mask=(owners >= 0).long())
+        # A lookup, because the gradient of plain indexing is added up in no fixed order.
+        states = output.last_hidden_state.flatten(0, 1).float()
+        tokens = torch.nn.functional.embedding(self._tensor(layout.cells), states)
+        return torch.nn.functional.normalize(self._pool(tokens, self._tensor(layout.present)), dim=1)
+
+    def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
+        """Always in float32: in bfloat16 a response's score could depend on the rest of its batch."""
+        embeddings = np.empty((len(sequences), self.network.config.hidden_size), dtype=np.float32)
+        with torch.inference_mode():
+            for batch in batches_by_length(sequences, _BATCH_TOKENS):
+                embeddings[batch] = self.forward([sequences[index] for index in batch]).cpu().numpy()
+        return embeddings
+
+    def _pool(self, tokens: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+        if self.pooling == "cls":
+            return tokens[:, 0]
+        if self.pooling == "max":
+            return tokens.masked_fill(~present[..., None], -torch.inf).amax(dim=1)
+        return (tokens * present[..., None]).sum(dim=1) / present.sum(dim=1, keepdim=True)
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def _can_pack(config: Any) -> bool:
+    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return config.model_type in PACKABLE and absolute and not getattr(config, "is_decoder", False)
+
+
+def _load_parts(folder: Path) -> tuple[Any, Any]:
+    if not (folder / "config.json").is_file():
+        raise ValueError("it has no config.json")
+    config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+    if config.is_encoder_decoder:
+        raise ValueError("it is a model for writing text, not an encoder")
+    network, report = AutoModel.from_pretrained(
+        folder,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation="sdpa" if _can_pack(config) else "eager",
+        use_safetensors=True,
+        local_files_only=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    # Either gap would otherwise be filled in silence: with random weights, or an empty vocabulary.
+    if any(not name.startswith("pooler.") for name in report["missing_keys"]):
+        raise ValueError("some of its weights are missing")
+    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("its tokenizer.json is missing")
+    if len(tokenizer) > network.get_input_embeddings().num_embeddings:
+        raise ValueError("its tokenizer belongs to another model")
+    return network, tokenizer
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity(logging.CRITICAL)
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
