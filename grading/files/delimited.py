@@ -21,9 +21,11 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def read_delimited(name: str, data: bytes) -> Sheet:
-    decoded = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    ).best()
+    )
+    # Unicode first: answers such as "↓Na⁺ ↑K⁺" look like a wrong decoding to the library's ranking.
+    decoded = min(matches, key=lambda match: match.encoding in _LEGACY_ENCODINGS, default=None)
     if decoded is None or "\0" in str(decoded) or data.startswith(b"%PDF"):
         raise UserError(f'{name}: this is not a CSV or Excel file. Save it as "CSV UTF-8" or as .xlsx.')
     text = str(decoded)

@@ -81,7 +81,7 @@ def _check_size(name: str, frame: pd.DataFrame) -> None:
     rows, columns = frame.shape
     if rows >= _EXCEL_ROWS or columns > _EXCEL_COLUMNS:
         raise UserError(
-            f"Sheet {quote(name)}: its {rows:,} rows and {columns:,} columns do not fit in Excel, which holds "
+            f"Sheet {quote(name)}: its {rows:,} rows and {columns:,} columns do not fit. Excel holds "
             f"{_EXCEL_ROWS - 1:,} rows and {_EXCEL_COLUMNS:,} columns. Download it as CSV instead."
         )
 

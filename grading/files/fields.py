@@ -18,7 +18,8 @@ def read_identifiers(table: Table, column: str, what: str) -> pd.Series:
     if len(missing):
         others = f" The same goes for {name_rows(missing[1:])}." if len(missing) > 1 else ""
         raise UserError(
-            f"{table.where(missing[0], column)}: the {what} is missing. Fill it in, or delete the row.{others}"
+            f"{table.where(missing[0], column)}: the {what} is missing. "
+            f"Fill it in, or delete the row.{others}"
         )
     return identifiers
 

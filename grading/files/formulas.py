@@ -26,7 +26,7 @@ def read_formulas(data: bytes, sheet: str) -> list[Formula]:
     xml = _sheet_xml(data, sheet)
     if not _FORMULA_OR_ERROR.search(xml):
         return []
-    formulas = []
+    formulas: list[Formula] = []
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
         if element.tag.endswith("}row"):
             formulas += filter(None, map(_formula, element.iterfind("{*}c[@r]")))

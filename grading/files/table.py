@@ -88,8 +88,8 @@ def _tabulate(name: str, sheet: Sheet) -> Table:
 
     width = max(len(header), max(map(len, rows), default=0))
     header = header + [""] * (width - len(header))
-    cells = pd.DataFrame(rows, index=pd.Index(body, name="row", dtype="int64"), dtype="str")
-    cells = cells.reindex(columns=range(width), fill_value="").fillna("").astype("str")
+    rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    cells = pd.DataFrame(rows, pd.Index(body, name="row", dtype="int64"), range(width), dtype="str")
     if is_text and is_export(header):
         header = unescape(pd.Series(header)).tolist()
         cells = cells.apply(unescape)

@@ -1,0 +1,69 @@
+import codecs
+import io
+import math
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from grading.errors import UserError
+from grading.files import guess_columns, read_table, template, to_csv, to_excel, understand
+
+WRITERS = [to_csv, lambda frame: to_excel({"Scores": frame})]
+
+
+def read(data):
+    table = read_table("export", data)
+    return understand(table, guess_columns(table))
+
+
+def test_numbers_are_short_exact_and_unescaped():
+    frame = pd.DataFrame({"score": [1.0, 1 / 3, math.nan], "cosine": pd.array([0.95, -0.5, 1], "float32")})
+    assert to_csv(frame) == b"score,cosine\r\n1,0.95\r\n0.3333333333333333,-0.5\r\n,1\r\n"
+
+
+@pytest.mark.parametrize("dtype", ["str", "object", "category"])
+def test_csv_for_a_spreadsheet_starts_no_cell_with_a_formula(dtype):
+    frame = pd.DataFrame({"=h": ["=1", "+1", "-1", "@a", " =1", "\t1", "'=1", "'tis", "a-b"]}, dtype=dtype)
+    escaped = ["'=h", "'=1", "'+1", "'-1", "'@a", "' =1", "'\t1", "''=1", "'tis", "a-b"]
+    assert to_csv(frame).decode().splitlines() == escaped
+
+
+def test_only_a_spreadsheet_with_accents_gets_a_byte_order_mark():
+    frame = pd.DataFrame({"response": ["=é"]})
+    assert to_csv(frame) == codecs.BOM_UTF8 + "response\r\n'=é\r\n".encode()
+    assert to_csv(frame, for_spreadsheet=False) == "response\n=é\n".encode()
+
+
+def test_excel_holds_text_as_text():
+    texts = ["=1+1", "{=1+1}", "https://example.org", "007", "é", "<r>a & b</r>"]
+    frame = pd.DataFrame({"=h": texts, "score": [1.0, 0.125, math.nan, 0, 0, 0]})
+    sheet = openpyxl.load_workbook(io.BytesIO(to_excel({"Scores": frame})))["Scores"]
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"]] == [
+        (text, "s", None) for text in ["=h", *texts]
+    ]
+    assert [cell.value for cell in sheet["B"][1:4]] == [1, 0.125, None]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [(range(1_048_576), "1,048,576 rows"), (["", "x" * 32_768], 'row 3, column "a"')]
+)
+def test_excel_limits_are_refused_rather_than_truncated(values, message):
+    with pytest.raises(UserError, match=message):
+        to_excel({"Scores": pd.DataFrame({"a": values})})
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_machine_scores_do_not_come_back_as_marks(write):
+    frame = template().assign(status=["matched", "marked", "marked", "unmatched"], reason="")
+    reading = read(write(frame))
+    assert reading.responses["score"].tolist() == pytest.approx([math.nan, 1, 0, math.nan], nan_ok=True)
+    assert "(2 of 4)" in reading.warnings[0]
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_the_template_reads_back(write):
+    frame = template().assign(submitted_at=pd.Timestamp("2026-03-04 09:20"))
+    reading = read(write(frame))
+    pd.testing.assert_frame_equal(reading.responses[frame.columns], frame)
+    assert reading.warnings == ()
