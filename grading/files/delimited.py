@@ -14,8 +14,9 @@ from grading.files.sheet import Sheet
 from grading.files.wording import quote
 
 _SEPARATORS = ",;\t|"
-# Left to choose among all encodings, the library takes Western European text for Central European.
 _LEGACY_ENCODINGS = {"cp1252": "Windows", "mac_roman": "Mac"}
+# Commonest first. The library's own ranking is made for prose: on short answers it takes "↓Na⁺ ↑K⁺"
+# for a wrong decoding, and "don’t" from Windows for "donít" from a Mac.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", *_LEGACY_ENCODINGS]
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 
@@ -24,8 +25,7 @@ def read_delimited(name: str, data: bytes) -> Sheet:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    # Unicode first: answers such as "↓Na⁺ ↑K⁺" look like a wrong decoding to the library's ranking.
-    decoded = min(matches, key=lambda match: match.encoding in _LEGACY_ENCODINGS, default=None)
+    decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded) or data.startswith(b"%PDF"):
         raise UserError(f'{name}: this is not a CSV or Excel file. Save it as "CSV UTF-8" or as .xlsx.')
     text = str(decoded)

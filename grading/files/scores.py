@@ -46,8 +46,8 @@ def read_scores(table: Table, cells: pd.Series) -> tuple[pd.Series, list[str]]:
 def _parse(text: str) -> float:
     if not text or text in _UNMARKED:
         return math.nan
-    if text in _WORDS:
-        return _WORDS[text]
+    if (word := text.removesuffix(".")) in _WORDS:
+        return _WORDS[word]
     found = _SCORE.fullmatch(text)
     score = float(found[1].replace(",", ".")) if found else math.nan
     if not math.isfinite(score):

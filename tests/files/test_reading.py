@@ -59,7 +59,7 @@ def test_other_layouts_are_refused_rather_than_misread(name):
         read_responses(FIXTURES / name)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "mac_roman"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_encoding_and_dialect_make_no_difference(encoding, line_end, separator):
@@ -80,6 +80,16 @@ def test_responses_stay_as_typed(typed):
 @pytest.mark.parametrize("typed", ["→←↑↓≥≤±×÷", "✓✓✓", "↓Na⁺ ↑K⁺"])
 def test_utf8_full_of_symbols_is_still_utf8(typed):
     assert read(HEADER + f"1,Q1,{typed},1\n" * 20).responses["response"].tolist() == [typed] * 20
+
+
+@pytest.mark.parametrize("typed", ["it’s", "don’t know", "Sjögren", "“no”"])
+def test_windows_text_is_not_taken_for_mac_text(typed):
+    assert read(f"{HEADER}1,Q1,{typed},1\n".encode("cp1252")).responses["response"].tolist() == [typed]
+
+
+def test_an_older_encoding_is_never_read_without_a_warning():
+    reading = read(f"{HEADER}1,Q1,Barré,1\n".encode("mac_roman"))
+    assert reading.responses["response"][0] in reading.warnings[0]
 
 
 def test_the_frame_has_the_documented_shape():
@@ -132,7 +142,7 @@ def test_the_user_can_choose_columns():
 
 def test_scores_as_people_write_them():
     written = {"1": 1, ".5": 0.5, "0,5": 0.5, "1.00 / 1": 1, "1/2": 1, "2\u3000": 2, "0.125": 0.125}
-    written |= {"Correct": 1, "incorrect": 0, "yes": 1, "No": 0, "TRUE": 1, "false": 0}
+    written |= {"Correct": 1, "incorrect.": 0, "yes": 1, "No": 0, "TRUE": 1, "false": 0}
     written |= {"": math.nan, "NA": math.nan}
     reading = read(HEADER + "".join(f'{n},Q1,a,"{text}"\n' for n, text in enumerate(written)))
     assert reading.responses["score"].tolist() == pytest.approx(list(written.values()), nan_ok=True)
