@@ -39,7 +39,8 @@ def lay_out(sequences: Sequence[Tokens], *, pad_id: int, pack: bool) -> Layout:
         starts[index] = filled[row]
         filled[row] += lengths[index]
 
-    width = filled.max()
+    # torch builds and keeps a bfloat16 kernel for each shape that it meets, so meet fewer.
+    width = 4 * math.ceil(filled.max() / 4) if pack else filled.max()
     steps = np.arange(lengths.max())
     present = steps < lengths[:, None]
     cells = np.where(present, (rows * width + starts)[:, None] + steps, 0)

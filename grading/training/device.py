@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -20,9 +20,13 @@ class Device:
     def __str__(self) -> str:
         return f"{_NAMES[self.kind]}, {'bfloat16' if self.bfloat16 else 'float32'}"
 
-    def precision(self) -> torch.autocast:
-        """For a forward pass. The weights stay float32."""
-        return torch.autocast(self.kind if self.bfloat16 else "cpu", torch.bfloat16, enabled=self.bfloat16)
+    @contextmanager
+    def precision(self) -> Iterator[None]:
+        """For a forward pass in training. The weights stay float32."""
+        autocast = torch.autocast(self.kind, torch.bfloat16) if self.bfloat16 else nullcontext()
+        # Fused attention's gradient is slow in bfloat16 on a CPU, and added up in no fixed order on a GPU.
+        with autocast, sdpa_kernel(SDPBackend.MATH):
+            yield
 
 
 def best_device() -> Device:
@@ -60,8 +64,6 @@ def _deterministic_cuda() -> Iterator[None]:
     warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
     torch.use_deterministic_algorithms(True, warn_only=True)
     try:
-        # The fused attention kernels add up their gradients in no fixed order.
-        with sdpa_kernel(SDPBackend.MATH):
-            yield
+        yield
     finally:
         torch.use_deterministic_algorithms(enabled, warn_only=warn_only)

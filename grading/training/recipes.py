@@ -126,7 +126,7 @@ def shuffled_pairs(lessons: Sequence[Lesson], rng: random.Random) -> Iterator[tu
 
 
 RECIPES: dict[str, TrainingRecipe] = {
-    "fast": FastRecipe(epochs=12, learning_rate=1e-4),
+    "fast": FastRecipe(epochs=8, learning_rate=2e-4),
     "paper": PaperRecipe(epochs=1, learning_rate=2e-5),
 }
 
