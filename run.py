@@ -14,7 +14,9 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 def install(target: str) -> None:
     """Skips pip when nothing has changed, so that later starts are quick and need no network."""
-    lists = b"".join((ROOT / n).read_bytes() for n in ("requirements.txt", "constraints.txt", "pyproject.toml"))
+    lists = b"".join(
+        (ROOT / n).read_bytes() for n in ("requirements.txt", "constraints.txt", "pyproject.toml")
+    )
     stamp = VENV / f"installed-{hashlib.sha256(lists + os.fsencode(ROOT / target)).hexdigest()[:16]}"
     if stamp.exists():
         return
@@ -22,7 +24,9 @@ def install(target: str) -> None:
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True)
     if subprocess.call([PYTHON, "-m", "pip", "install", "-c", "constraints.txt", "-e", target], cwd=ROOT):
-        sys.exit("Installing failed; pip's message is above. Check the network connection and run this again.")
+        sys.exit(
+            "Installing failed; pip's message is above. Check the network connection and run this again."
+        )
     stamp.touch()
 
 

@@ -1,0 +1,89 @@
+"""The Python interface. `grading/__init__.py` lists what is public; docs/commands.md describes it."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from grading import model as fitted
+from grading.errors import UserError
+from grading.evaluation.tradeoff import Figures
+from grading.files import read_key, read_responses
+from grading.settings import Recipe, Settings
+from grading.workflow import batch
+
+Responses = pd.DataFrame | str | PathLike[str]
+
+
+class Model:
+    """A fitted scorer with its references. It comes from `train` or `load`."""
+
+    def __init__(self, model: fitted.Model) -> None:
+        self._model = model
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    def score(self, responses: Responses, *, threshold: float | None = None) -> pd.DataFrame:
+        """The columns that `second-marker score` writes, one row for each response, in order."""
+        thresholds = batch.thresholds_for(self.name, threshold)
+        rows = _frame(responses, scores=False)
+        return batch.score(self._model, rows, thresholds).set_axis(rows.index)
+
+    def evaluate(self, held_out: Responses, *, threshold: float | None = None) -> Figures:
+        """Compare with the marks of examinees that this model did not train on."""
+        return batch.evaluate(self._model, _frame(held_out), batch.thresholds_for(self.name, threshold))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        self._model.save(Path(folder))
+
+
+def read(path: str | PathLike[str]) -> pd.DataFrame:
+    """A CSV or Excel file's responses, exactly as typed. Doubts about the file come as warnings."""
+    return _frame(path)
+
+
+def train(
+    marked: Responses,
+    model: str = "acta",
+    *,
+    key: str | PathLike[str] | None = None,
+    encoder: str | PathLike[str] | None = None,
+    recipe: Recipe = "fast",
+    seed: int = 0,
+) -> Model:
+    settings = Settings(encoder=None if encoder is None else str(encoder), recipe=recipe, seed=seed)
+    entries = None if key is None else read_key(Path(key))
+    return Model(fitted.Model.fit(_frame(marked), model, settings=settings, key=entries))
+
+
+def load(folder: str | PathLike[str]) -> Model:
+    return Model(fitted.Model.load(Path(folder)))
+
+
+def _frame(responses: Responses, *, scores: bool = True) -> pd.DataFrame:
+    if not isinstance(responses, pd.DataFrame):
+        reading = read_responses(Path(responses), scores=scores)
+        for warning in reading.warnings:
+            warnings.warn(warning, stacklevel=3)
+        return reading.responses
+
+    needed = ["examinee_id", "item_id", "response", *(["score"] if scores else [])]
+    for name in needed:
+        if name not in responses:
+            raise UserError(f"The data frame has no {name} column. It needs {', '.join(needed)}.")
+        # pandas reads the answers "NA" and "None" as missing, and a blank would be scored 0.
+        if name != "score" and responses[name].isna().any():
+            raise UserError(
+                f"The data frame's {name} column has missing values. "
+                'Read the file with grading.read, or write a blank response as "".'
+            )
+    rows = responses.astype(dict.fromkeys(needed[:3], "str"))
+    rows["question"] = rows["question"].fillna("").astype("str") if "question" in rows else ""
+    if scores:
+        rows["score"] = pd.to_numeric(rows["score"], errors="coerce").astype(float)
+        if (responses["score"].notna() & ~rows["score"].between(0, float("inf"), inclusive="left")).any():
+            raise UserError("The data frame's score column must hold numbers from 0 up, or NaN for unmarked.")
+    return rows

@@ -1,0 +1,1 @@
+"""Splits, metrics and trade-off curves."""

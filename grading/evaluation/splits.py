@@ -1,0 +1,17 @@
+"""Which examinees a model may learn from."""
+
+import pandas as pd
+
+HELD_OUT_ONE_IN = 5
+
+
+def examinees_in_order(responses: pd.DataFrame) -> list[str]:
+    """By the time of each one's first response when all have a time, else as they appear in the file."""
+    first = responses.groupby("examinee_id", sort=False)["submitted_at"].min()
+    return (first.sort_values(kind="stable") if first.notna().all() else first).index.tolist()
+
+
+def held_out_examinees(marked: pd.DataFrame) -> list[str]:
+    """The last fifth, rounded up. A lone examinee is needed for training, so then nobody is held out."""
+    ordered = examinees_in_order(marked)
+    return ordered[len(ordered) * (HELD_OUT_ONE_IN - 1) // HELD_OUT_ONE_IN :] if len(ordered) > 1 else []

@@ -1,0 +1,150 @@
+"""Starting, watching and cancelling jobs."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, select, update
+
+from grading import paths
+from grading.store.database import insert_row, reading, writing
+from grading.store.schema import jobs, now
+
+_TIME_TO_START = timedelta(seconds=60)
+_INTERRUPTED = "It was interrupted: the computer restarted, ran out of memory, or the process was stopped."
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.WAITING, State.RUNNING)
+
+Finish = Callable[[Connection], None]
+"""What a task returns: a function that stores its result, in the transaction that marks the job as done."""
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    exam_id: int
+    title: str
+    task: str
+    """As "module:name": a function of a scratch folder, `progress` and the arguments, giving a `Finish`."""
+    arguments: Mapping[str, Any]
+    state: str
+    has_worker: bool
+    stage: str
+    fraction: float
+    seconds_left: float | None
+    """In this stage."""
+    error: str
+    dismissed: bool
+    created_at: datetime
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+
+def submit(exam_id: int, title: str, task: str, arguments: Mapping[str, Any]) -> int:
+    """Asking again for work that is already under way, as a double click does, starts nothing."""
+    with writing() as db:
+        for job in _select(db, jobs.c.state.in_(ACTIVE), jobs.c.exam_id == exam_id):
+            if (job.task, job.arguments) == (task, arguments):
+                return job.id
+        job_id = insert_row(
+            db, jobs, exam_id=exam_id, title=title, task=task, arguments=arguments, state=State.WAITING
+        )
+    with log_file(job_id).open("wb") as log:
+        # -P keeps the current folder off the import path.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "grading.jobs.worker", str(job_id)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return job_id
+
+
+def get(job_id: int) -> Job:
+    with reading() as db:
+        return _select(db, jobs.c.id == job_id)[0]
+
+
+def active_jobs() -> list[Job]:
+    """Of every exam, oldest first. One whose worker has died is recorded as failed, and left out."""
+    with reading() as db:
+        listed = _select(db, jobs.c.state.in_(ACTIVE))
+    dead = {job.id for job in listed if not _is_alive(job)}
+    for job_id in dead:
+        change(job_id, state=State.FAILED, error=_INTERRUPTED)
+    return [job for job in listed if job.id not in dead]
+
+
+def jobs_to_show(exam_id: int) -> list[Job]:
+    """Those under way, and failures that nobody has dismissed."""
+    active_jobs()
+    with reading() as db:
+        return _select(
+            db, jobs.c.exam_id == exam_id, jobs.c.state.in_([*ACTIVE, State.FAILED]), ~jobs.c.dismissed
+        )
+
+
+def cancel(job_id: int) -> None:
+    change(job_id, state=State.CANCELLED)
+
+
+def dismiss(job_id: int) -> None:
+    with writing() as db:
+        db.execute(update(jobs).filter_by(id=job_id).values(dismissed=True))
+
+
+def retry(job: Job) -> int:
+    dismiss(job.id)
+    return submit(job.exam_id, job.title, job.task, job.arguments)
+
+
+def change(job_id: int, finish: Finish | None = None, **values: Any) -> bool:
+    """False, with nothing changed or stored, if the job has already ended."""
+    with writing() as db:
+        changed = db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(ACTIVE)).values(values))
+        if changed.rowcount and finish:
+            finish(db)
+        return bool(changed.rowcount)
+
+
+def life_lock(job_id: int) -> FileLock:
+    return FileLock(paths.folder("jobs") / f"{job_id}.lock")
+
+
+def log_file(job_id: int) -> Path:
+    return paths.folder("jobs") / f"{job_id}.log"
+
+
+def _is_alive(job: Job) -> bool:
+    if not job.has_worker:
+        return now() - job.created_at < _TIME_TO_START
+    try:
+        with life_lock(job.id).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _select(db: Connection, *conditions: Any) -> list[Job]:
+    return [Job(**row) for row in db.execute(select(jobs).where(*conditions).order_by(jobs.c.id)).mappings()]

@@ -1,0 +1,1 @@
+"""Thresholds: predictions in, decisions out."""

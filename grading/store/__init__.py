@@ -1,0 +1,1 @@
+"""The database and its queries, one module for each kind of record."""

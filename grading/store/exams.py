@@ -1,0 +1,150 @@
+"""Exams, their items and answer keys, and their sittings of responses."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import pandas as pd
+from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from grading.files import AccountLine, Reading
+from grading.store import schema
+from grading.store.database import frame, insert_frame, insert_row
+from grading.text import normalise
+
+_FIELDS = ["examinee_id", "item_id", "response", "question", "score", "submitted_at"]
+
+
+@dataclass(frozen=True)
+class Exam:
+    id: int
+    name: str
+    is_demo: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Sitting:
+    id: int
+    exam_id: int
+    name: str
+    file_name: str
+    digest: str
+    """Of the responses as understood, to notice the same upload twice."""
+    account: tuple[AccountLine, ...]
+    warnings: tuple[str, ...]
+    policy_id: int | None
+    created_at: datetime
+
+
+def all_exams(db: Connection) -> list[Exam]:
+    """Newest first."""
+    return [Exam(**row) for row in db.execute(select(schema.exams).order_by(-schema.exams.c.id)).mappings()]
+
+
+def add_exam(db: Connection, name: str, *, is_demo: bool = False) -> int:
+    return insert_row(db, schema.exams, name=name, is_demo=is_demo)
+
+
+def sittings(db: Connection, exam_id: int) -> list[Sitting]:
+    """Oldest first."""
+    query = select(schema.sittings).filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
+    found = []
+    for row in db.execute(query).mappings():
+        account = tuple(AccountLine(a["what"], a["count"], tuple(a["rows"])) for a in row["account"])
+        found.append(Sitting(**{**row, "account": account, "warnings": tuple(row["warnings"])}))
+    return found
+
+
+def add_sitting(
+    db: Connection, exam_id: int, reading: Reading, *, name: str, file_name: str, digest: str
+) -> int:
+    sitting_id = insert_row(
+        db,
+        schema.sittings,
+        exam_id=exam_id,
+        name=name,
+        file_name=file_name,
+        digest=digest,
+        account=[asdict(line) for line in reading.account],
+        warnings=list(reading.warnings),
+    )
+    given = reading.responses
+    _add_items(db, exam_id, given)
+    others = given.drop(columns=_FIELDS)
+    rows = given[["examinee_id", "response", "submitted_at"]].assign(
+        sitting_id=sitting_id,
+        answer_id=_answer_ids(db, exam_id, given),
+        uploaded_mark=given["score"],
+        attributes=others.to_dict("records") or [{}] * len(given),
+    )
+    insert_frame(db, schema.responses, rows)
+    return sitting_id
+
+
+def remove_sitting(db: Connection, sitting: Sitting) -> None:
+    """With the answers and items that only it had."""
+    answers, items, key = schema.answers, schema.items, schema.key_entries
+    db.execute(delete(schema.sittings).filter_by(id=sitting.id))
+    in_use = exists().where(schema.responses.c.answer_id == answers.c.id)
+    db.execute(delete(answers).filter_by(exam_id=sitting.exam_id).where(~in_use))
+    used = [select(table.c.item_id).filter_by(exam_id=sitting.exam_id) for table in (answers, key)]
+    db.execute(delete(items).filter_by(exam_id=sitting.exam_id).where(*map(items.c.item_id.not_in, used)))
+
+
+def questions(db: Connection, exam_id: int) -> dict[str, str]:
+    """Each item's question, empty when unknown, in the order that items were first seen."""
+    items = schema.items
+    query = select(items.c.item_id, items.c.question).filter_by(exam_id=exam_id).order_by(items.c.id)
+    return {item_id: question for item_id, question in db.execute(query)}
+
+
+def responses(db: Connection, sitting_id: int) -> pd.DataFrame:
+    """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
+    r, answers = schema.responses, schema.answers
+    query = (
+        select(r.c.id.label("response_id"), r.c.answer_id, r.c.examinee_id, answers.c.item_id)
+        .add_columns(r.c.response, r.c.uploaded_mark, r.c.submitted_at)
+        .join_from(r, answers)
+        .where(r.c.sitting_id == sitting_id)
+        .order_by(r.c.id)
+    )
+    return frame(db, query).astype({"submitted_at": "datetime64[us]"})
+
+
+def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:
+    """How many there are, and how many came with a mark."""
+    r = schema.responses
+    query = select(func.count(), func.count(r.c.uploaded_mark)).join_from(r, schema.sittings)
+    total, marked = db.execute(query.where(schema.sittings.c.exam_id == exam_id)).one()
+    return total, marked
+
+
+def key(db: Connection, exam_id: int) -> pd.DataFrame:
+    """item_id, response, score."""
+    k = schema.key_entries
+    return frame(db, select(k.c.item_id, k.c.response, k.c.score).filter_by(exam_id=exam_id).order_by(k.c.id))
+
+
+def replace_key(db: Connection, exam_id: int, entries: pd.DataFrame) -> None:
+    db.execute(delete(schema.key_entries).filter_by(exam_id=exam_id))
+    _add_items(db, exam_id, entries)
+    insert_frame(db, schema.key_entries, entries[["item_id", "response", "score"]].assign(exam_id=exam_id))
+
+
+def _add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
+    """An item keeps the first question that it was given."""
+    for item_id, question in rows.groupby("item_id", sort=False)["question"].first().items():
+        item = {"exam_id": exam_id, "item_id": item_id}
+        db.execute(insert(schema.items).values(**item, question=question).on_conflict_do_nothing())
+        db.execute(update(schema.items).filter_by(**item, question="").values(question=question))
+
+
+def _answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
+    a = schema.answers
+    stored = select(a.c.id, a.c.item_id, a.c.text).filter_by(exam_id=exam_id)
+    texts = {response: normalise(response) for response in given["response"].unique()}
+    wanted = pd.DataFrame({"item_id": given["item_id"], "text": given["response"].map(texts)})
+    distinct = wanted.drop_duplicates().merge(frame(db, stored), how="left")
+    insert_frame(db, a, distinct[distinct["id"].isna()].drop(columns="id").assign(exam_id=exam_id))
+    return wanted.merge(frame(db, stored), how="left")["id"].set_axis(given.index)

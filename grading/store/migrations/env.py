@@ -1,0 +1,10 @@
+"""Alembic runs this inside the transaction that `grading.store.database` opened."""
+
+from alembic import context
+
+from grading.store.schema import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True
+)
+context.run_migrations()

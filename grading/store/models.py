@@ -1,0 +1,134 @@
+"""What the database knows of models: how each was made, its held-out marks and its predictions."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Connection, Select, exists, select
+
+from grading import paths
+from grading.predictions import COLUMNS, Evidence
+from grading.scorers import ScorerInfo, scorer_info
+from grading.settings import Settings
+from grading.store import schema
+from grading.store.database import frame, insert_frame, insert_row, next_number
+
+_WITHOUT_EVIDENCE = [name for name in COLUMNS if name != "evidence"]
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    id: int
+    exam_id: int
+    number: int
+    name: str
+    settings: Settings
+    device: str
+    folder: str
+    """Within the models folder, so that the data can move."""
+    seconds: float
+    sitting_ids: Sequence[int]
+    examinees: int
+    marks: int
+    key_entries: int
+    held_out_digest: str
+    """The same for models with the same held-out responses, and empty when there are none."""
+    refit_of_id: int | None
+    """Set when this is another model fitted again on all marks. It then has no figures of its own."""
+    created_at: datetime
+
+    @property
+    def info(self) -> ScorerInfo:
+        return scorer_info(self.name)
+
+    @property
+    def label(self) -> str:
+        return f"Model {self.number}: {self.info.title}" + (", all marks" if self.refit_of_id else "")
+
+    @property
+    def path(self) -> Path:
+        return paths.folder("models") / self.folder
+
+
+def models(db: Connection, exam_id: int) -> list[ModelRecord]:
+    """Newest first."""
+    return _records(db, select(schema.models).filter_by(exam_id=exam_id).order_by(-schema.models.c.id))
+
+
+def model(db: Connection, model_id: int) -> ModelRecord:
+    return _records(db, select(schema.models).filter_by(id=model_id))[0]
+
+
+def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:
+    """`held_out` has response_id and mark; `facts` are the other fields of `ModelRecord`."""
+    ids = held_out["response_id"].sort_values().to_numpy("<i8")
+    model_id = insert_row(
+        db,
+        schema.models,
+        exam_id=exam_id,
+        number=next_number(db, schema.models, exam_id),
+        settings=asdict(settings),
+        held_out_digest=hashlib.sha256(ids.tobytes()).hexdigest() if len(ids) else "",
+        **facts,
+    )
+    insert_frame(db, schema.held_out, held_out[["response_id", "mark"]].assign(model_id=model_id))
+    return model_id
+
+
+def held_out(db: Connection, model_id: int) -> pd.DataFrame:
+    """response_id, sitting_id, answer_id, examinee_id, item_id, response and mark."""
+    h, r, a = schema.held_out, schema.responses, schema.answers
+    query = (
+        select(
+            h.c.response_id,
+            r.c.sitting_id,
+            r.c.answer_id,
+            r.c.examinee_id,
+            a.c.item_id,
+            r.c.response,
+            h.c.mark,
+        )
+        .select_from(h.join(r).join(a))
+        .where(h.c.model_id == model_id)
+        .order_by(h.c.response_id)
+    )
+    return frame(db, query)
+
+
+def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = None) -> pd.DataFrame:
+    """answer_id, item_id, and one way that it was typed as `response`. With no model, every answer."""
+    a, r, p = schema.answers, schema.responses, schema.predictions
+    typed = select(r.c.response).where(r.c.answer_id == a.c.id).order_by(r.c.id).limit(1).scalar_subquery()
+    query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response")).where(
+        a.c.exam_id == exam_id
+    )
+    return frame(db, query.where(~exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)))
+
+
+def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFrame) -> None:
+    """`rows` are predictions with an answer_id. Those of a sitting removed meanwhile are dropped."""
+    wanted = rows["answer_id"].isin(unpredicted_answers(db, exam_id, model_id)["answer_id"])
+    insert_frame(db, schema.predictions, rows.loc[wanted, ["answer_id", *COLUMNS]].assign(model_id=model_id))
+
+
+def predictions(db: Connection, model_id: int | None, *, with_evidence: bool = False) -> pd.DataFrame:
+    """With an answer_id column. Evidence is most of the bytes, so it comes only when asked for."""
+    p = schema.predictions
+    names = ["answer_id", *(COLUMNS if with_evidence else _WITHOUT_EVIDENCE)]
+    return frame(db, select(*(p.c[name] for name in names)).filter_by(model_id=model_id))
+
+
+def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
+    text = db.scalar(select(schema.predictions.c.evidence).filter_by(model_id=model_id, answer_id=answer_id))
+    return Evidence.from_json(text) if text else Evidence()
+
+
+def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:
+    return [
+        ModelRecord(**{**row, "settings": Settings(**row["settings"])})
+        for row in db.execute(query).mappings()
+    ]

@@ -1,0 +1,76 @@
+"""Saved policies, the sittings that they score, and thresholds not yet saved."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from grading.policy.thresholds import Thresholds
+from grading.store import models, schema
+from grading.store.database import insert_row, next_number
+from grading.store.models import ModelRecord
+
+
+@dataclass(frozen=True)
+class Policy:
+    id: int
+    number: int
+    model: ModelRecord
+    thresholds: Thresholds
+    who: str
+    created_at: datetime
+
+    @property
+    def label(self) -> str:
+        own = len(self.thresholds.by_item)
+        exceptions = f", {own} set by item" if own else ""
+        return f"Policy {self.number} ({self.model.label}, threshold {self.thresholds.overall:g}{exceptions})"
+
+
+def policies(db: Connection, exam_id: int) -> list[Policy]:
+    """Newest first."""
+    records = {record.id: record for record in models.models(db, exam_id)}
+    query = select(schema.policies).filter_by(exam_id=exam_id).order_by(-schema.policies.c.id)
+    return [
+        Policy(
+            p.id,
+            p.number,
+            records[p.model_id],
+            Thresholds(p.threshold, p.item_thresholds),
+            p.who,
+            p.created_at,
+        )
+        for p in db.execute(query)
+    ]
+
+
+def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: str) -> int:
+    number = next_number(db, schema.policies, model.exam_id)
+    return insert_row(
+        db, schema.policies, exam_id=model.exam_id, number=number, who=who, **_columns(model, thresholds)
+    )
+
+
+def apply_policy(db: Connection, policy_id: int, sitting_ids: Collection[int]) -> None:
+    db.execute(
+        update(schema.sittings).where(schema.sittings.c.id.in_(sitting_ids)).values(policy_id=policy_id)
+    )
+
+
+def draft(db: Connection, model: ModelRecord) -> Thresholds:
+    row = db.execute(select(schema.drafts).filter_by(model_id=model.id)).first()
+    return Thresholds(row.threshold, row.item_thresholds) if row else Thresholds(model.info.default_threshold)
+
+
+def save_draft(db: Connection, model: ModelRecord, thresholds: Thresholds) -> None:
+    db.execute(delete(schema.drafts).filter_by(model_id=model.id))
+    db.execute(insert(schema.drafts).values(_columns(model, thresholds)))
+
+
+def _columns(model: ModelRecord, thresholds: Thresholds) -> dict[str, object]:
+    return {
+        "model_id": model.id,
+        "threshold": thresholds.overall,
+        "item_thresholds": dict(thresholds.by_item),
+    }

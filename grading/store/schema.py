@@ -1,0 +1,197 @@
+"""The tables. A change here needs a migration in `migrations/versions`. Times are naive UTC."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _numbered(name: str, *columns: Any) -> Table:
+    """A table whose ids are never reused, so that an old link or cache entry cannot name another row."""
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *columns, sqlite_autoincrement=True)
+
+
+def _owner(name: str, table: str, **options: Any) -> Column[Any]:
+    return Column(name, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _created() -> Column[Any]:
+    return _required("created_at", DateTime, default=now)
+
+
+preferences = Table("preferences", metadata, Column("name", Text, primary_key=True), _required("value", JSON))
+
+exams = _numbered(
+    "exams",
+    _required("name", Text, unique=True),
+    _required("is_demo", Boolean, default=False),
+    _created(),
+)
+
+items = _numbered(
+    "items",
+    _owner("exam_id", "exams"),
+    _required("item_id", Text),
+    _required("question", Text),
+    UniqueConstraint("exam_id", "item_id"),
+)
+
+key_entries = _numbered(
+    "key_entries",
+    _owner("exam_id", "exams", index=True),
+    _required("item_id", Text),
+    _required("response", Text),
+    _required("score", Double),
+)
+
+sittings = _numbered(
+    "sittings",
+    _owner("exam_id", "exams"),
+    _required("name", Text),
+    _required("file_name", Text),
+    _required("digest", Text),
+    _required("account", JSON),
+    _required("warnings", JSON),
+    Column("policy_id", ForeignKey("policies.id")),
+    _created(),
+    UniqueConstraint("exam_id", "name"),
+)
+
+# One row for each distinct normalised text of an item. Predictions and decisions attach here, once.
+answers = _numbered(
+    "answers",
+    _owner("exam_id", "exams"),
+    _required("item_id", Text),
+    _required("text", Text),
+    UniqueConstraint("exam_id", "item_id", "text"),
+)
+
+responses = _numbered(
+    "responses",
+    _owner("sitting_id", "sittings", index=True),
+    _owner("answer_id", "answers", index=True),
+    _required("examinee_id", Text),
+    _required("response", Text),
+    Column("uploaded_mark", Double),
+    Column("submitted_at", DateTime),
+    _required("attributes", JSON),
+)
+
+# Rows are only ever added: undoing one adds a row that names it, and has no score.
+decisions = _numbered(
+    "decisions",
+    _owner("sitting_id", "sittings", index=True),
+    _owner("answer_id", "answers", index=True),
+    _required("kind", Text),
+    Column("score", Double),
+    Column("undoes_id", ForeignKey("decisions.id"), unique=True),
+    _required("who", Text),
+    _required("why", Text),
+    _created(),
+)
+
+models = _numbered(
+    "models",
+    _owner("exam_id", "exams"),
+    _required("number", Integer),
+    _required("name", Text),
+    _required("settings", JSON),
+    _required("device", Text),
+    _required("folder", Text),
+    _required("seconds", Double),
+    _required("sitting_ids", JSON),
+    _required("examinees", Integer),
+    _required("marks", Integer),
+    _required("key_entries", Integer),
+    _required("held_out_digest", Text),
+    Column("refit_of_id", ForeignKey("models.id")),
+    _created(),
+    UniqueConstraint("exam_id", "number"),
+)
+
+# The marks as they stood at training. Correcting only those that the model disputes would flatter it.
+held_out = Table(
+    "held_out",
+    metadata,
+    _owner("model_id", "models", primary_key=True),
+    _owner("response_id", "responses", primary_key=True, index=True),
+    _required("mark", Double),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    _owner("model_id", "models", primary_key=True),
+    _owner("answer_id", "answers", primary_key=True, index=True),
+    *(
+        Column(name, Double)
+        for name in ("suggested_score", "confidence", "nearest_similarity", "map_x", "map_y")
+    ),
+    *(_required(name, Text) for name in ("basis", "reason", "hold", "nearest_response", "evidence")),
+)
+
+# Where the sliders were left, so that a reload loses nothing. A draft scores nothing.
+drafts = Table(
+    "drafts",
+    metadata,
+    _owner("model_id", "models", primary_key=True),
+    _required("threshold", Double),
+    _required("item_thresholds", JSON),
+)
+
+policies = _numbered(
+    "policies",
+    _owner("exam_id", "exams"),
+    _required("number", Integer),
+    _owner("model_id", "models"),
+    _required("threshold", Double),
+    _required("item_thresholds", JSON),
+    _required("who", Text),
+    _created(),
+    UniqueConstraint("exam_id", "number"),
+)
+
+jobs = _numbered(
+    "jobs",
+    _owner("exam_id", "exams", index=True),
+    _required("title", Text),
+    _required("task", Text),
+    _required("arguments", JSON),
+    _required("state", Text),
+    _required("has_worker", Boolean, default=False),
+    _required("stage", Text, default=""),
+    _required("fraction", Double, default=0.0),
+    Column("seconds_left", Double),
+    _required("error", Text, default=""),
+    _required("dismissed", Boolean, default=False),
+    _created(),
+)

@@ -1,0 +1,114 @@
+"""Looking at why responses got their scores, and agreeing or overruling."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.policy.thresholds import MATCHED
+from grading.predictions import Evidence
+from grading.store import marks, models
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.marks import Decision
+from grading.text import normalise
+from grading.workflow.scores import Scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    item_id: str | None = None
+    status: str | None = None
+    confidence: tuple[float, float] = (0, 1)
+    disagreement: bool = False
+    """Only where a person's mark is not the model's suggestion."""
+    examinee: str = ""
+    text: str = ""
+
+
+def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
+    """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
+
+    The least certain matches come first, then what the machine left. Marks play no part in the order,
+    so a decision does not shuffle the list.
+    """
+    rows = scores.rows
+    same = ["answer_id", "status", "score"]
+    rows = rows.assign(examinees=rows.groupby(same, dropna=False)["response_id"].transform("size"))
+    rows = rows[_passes(rows, wanted)].drop_duplicates(same)
+    matched = rows["machine_status"] == MATCHED
+    order = pd.DataFrame(
+        {
+            "group": (~matched).astype(int) + 2 * (matched & (rows["confidence"] >= 1)),
+            "within": rows["confidence"].where(matched, -rows["confidence"]),
+        }
+    )
+    return rows.loc[order.sort_values(["group", "within"], kind="stable").index].reset_index(drop=True)
+
+
+def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> int:
+    """The place in `listed` of the card that holds this response, else 0."""
+    chosen = scores.rows.loc[scores.rows["response_id"] == response_id, ["answer_id", "status", "score"]]
+    found = listed.reset_index().merge(chosen)["index"]
+    return int(found.iloc[0]) if len(found) else 0
+
+
+def evidence(scores: Scores, answer_id: int) -> Evidence:
+    with reading() as db:
+        return models.evidence(db, scores.model.id, int(answer_id)) if scores.model else Evidence()
+
+
+def score_choices(sitting: Sitting, item_id: str) -> list[float]:
+    """The scores that this item has had, and always one with credit and one without."""
+    with reading() as db:
+        seen = marks.score_levels(db, sitting.exam_id).get(item_id, [])
+    return sorted({0.0, *seen, max(seen, default=0) or 1.0})
+
+
+def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> None:
+    """For every response in the sitting that is identical to the card's."""
+    if not (math.isfinite(score) and score >= 0):
+        raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
+    shown = proposal(card)
+    kind = "mark" if shown is None else "agree" if score == shown else "overrule"
+    with writing() as db:
+        marks.add_decision(
+            db, sitting.id, int(card["answer_id"]), kind=kind, score=score, who=who, why=why.strip()
+        )
+
+
+def proposal(card: pd.Series) -> float | None:
+    """The score that agreeing would confirm: the one it has, else the model's suggestion."""
+    return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)
+
+
+def last_decision(sitting: Sitting, who: str) -> Decision | None:
+    with reading() as db:
+        return marks.latest_decision(db, sitting.exam_id, sitting_id=sitting.id, who=who)
+
+
+def undo(sitting: Sitting, decision_id: int, who: str) -> None:
+    """Undoing a decision twice, as from two tabs, undoes it once."""
+    with writing() as db:
+        if decision := marks.latest_decision(db, sitting.exam_id, id=decision_id):
+            marks.undo(db, decision, who)
+
+
+def _passes(rows: pd.DataFrame, wanted: Filter) -> pd.Series:
+    keep = pd.Series(True, index=rows.index)
+    if wanted.item_id is not None:
+        keep &= rows["item_id"] == wanted.item_id
+    if wanted.status is not None:
+        keep &= rows["status"] == wanted.status
+    if wanted.confidence != Filter().confidence:
+        keep &= rows["confidence"].clip(lower=0).between(*wanted.confidence)
+    if wanted.disagreement:
+        keep &= (rows["mark"] - rows["suggested_score"]).abs() > 0
+    if wanted.examinee.strip():
+        keep &= rows["examinee_id"].str.casefold() == wanted.examinee.strip().casefold()
+    if sought := normalise(wanted.text):
+        keep &= rows["response"].isin(
+            [text for text in rows["response"].unique() if sought in normalise(text)]
+        )
+    return keep

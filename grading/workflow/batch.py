@@ -1,0 +1,74 @@
+"""Scoring and evaluating frames of responses, with no database: what the commands do with files."""
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.evaluation import tradeoff
+from grading.evaluation.splits import held_out_examinees
+from grading.model import Model
+from grading.policy.thresholds import Thresholds, decide
+from grading.progress import Progress, silent
+from grading.scorers import scorer_info
+
+SCORE_COLUMNS = [
+    "examinee_id",
+    "item_id",
+    "response",
+    "status",
+    "score",
+    "reason",
+    "suggested_score",
+    "confidence",
+    "nearest_response",
+    "nearest_similarity",
+]
+
+
+def thresholds_for(name: str, threshold: float | None) -> Thresholds:
+    return Thresholds(scorer_info(name).default_threshold if threshold is None else threshold)
+
+
+def score(
+    model: Model, responses: pd.DataFrame, thresholds: Thresholds, progress: Progress = silent
+) -> pd.DataFrame:
+    predictions = _predict(model, responses, progress)
+    return decide(predictions, thresholds, scorer_info(model.name).measure)[SCORE_COLUMNS]
+
+
+def evaluate(
+    model: Model, held_out: pd.DataFrame, thresholds: Thresholds, progress: Progress = silent
+) -> tradeoff.Figures:
+    """On the marked rows of `held_out`. The caller keeps their examinees out of training."""
+    marked = held_out.dropna(subset="score")
+    if marked.empty:
+        raise UserError("The held-out responses have no marks to compare with. Add a score column.")
+    return tradeoff.figures(
+        _predict(model, marked, progress).assign(mark=marked["score"].to_numpy()), thresholds
+    )
+
+
+def split(responses: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The marked rows to train on, and those of the last fifth of examinees."""
+    marked = responses.dropna(subset="score")
+    last = marked["examinee_id"].isin(held_out_examinees(marked))
+    if not last.any():
+        raise UserError(
+            "Holding examinees out needs marked responses from two or more of them. Add more marks."
+        )
+    return marked[~last], marked[last]
+
+
+def describe_split(learn: pd.DataFrame | None, held_out: pd.DataFrame) -> str:
+    """A figure from examinees that the model has seen must say so."""
+    if learn is None:
+        return "unchecked: a saved model does not list the examinees that it trained on"
+    tested = set(held_out.dropna(subset="score")["examinee_id"])
+    shared = tested & set(learn.dropna(subset="score")["examinee_id"])
+    if shared:
+        return f"by response: {len(shared):,} of the {len(tested):,} examinees tested are also in the training data"
+    return "by examinee"
+
+
+def _predict(model: Model, responses: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+    asked = responses[["examinee_id", "item_id", "response"]].reset_index(drop=True)
+    return asked.join(model.predict(asked, progress=progress))

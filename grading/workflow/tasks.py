@@ -1,0 +1,72 @@
+"""What workers run. These are the only use cases that load a model, and with it torch."""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading import paths
+from grading.jobs.queue import Finish
+from grading.model import Model
+from grading.progress import Progress
+from grading.settings import Settings
+from grading.store import models
+from grading.store.database import reading
+from grading.workflow.training import gather
+
+
+def train(
+    scratch: Path,
+    progress: Progress,
+    *,
+    exam_id: int,
+    name: str,
+    settings: dict[str, Any],
+    refit_of_id: int | None = None,
+) -> Finish:
+    started = time.monotonic()
+    with reading() as db:
+        data = gather(db, exam_id, hold_out=refit_of_id is None)
+    model = Model.fit(data.learn, name, settings=Settings(**settings), key=data.key, progress=progress)
+    predictions = _predict(model, exam_id, None, progress)
+    progress("Saving", 0, 0)
+    folder = uuid.uuid4().hex
+    model.save(scratch / folder)
+
+    def finish(db: Connection) -> None:
+        model_id = models.add_model(
+            db,
+            exam_id,
+            model.settings,
+            data.held_out,
+            name=name,
+            device=model.device,
+            folder=folder,
+            seconds=time.monotonic() - started,
+            sitting_ids=sorted({*data.learn["sitting_id"].tolist(), *data.held_out["sitting_id"].tolist()}),
+            examinees=data.learn["examinee_id"].nunique(),
+            marks=len(data.learn),
+            key_entries=len(data.key),
+            refit_of_id=refit_of_id,
+        )
+        models.add_predictions(db, exam_id, model_id, predictions)
+        (scratch / folder).rename(paths.folder("models") / folder)
+
+    return finish
+
+
+def score(scratch: Path, progress: Progress, *, model_id: int) -> Finish:
+    with reading() as db:
+        record = models.model(db, model_id)
+    progress("Loading the model", 0, 0)
+    predictions = _predict(Model.load(record.path), record.exam_id, model_id, progress)
+    return lambda db: models.add_predictions(db, record.exam_id, model_id, predictions)
+
+
+def _predict(model: Model, exam_id: int, model_id: int | None, progress: Progress) -> pd.DataFrame:
+    with reading() as db:
+        answers = models.unpredicted_answers(db, exam_id, model_id)
+    return answers.join(model.predict(answers, progress=progress))

@@ -1,0 +1,73 @@
+"""Weighing thresholds on held-out examinees, and saving one as a policy."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pandas as pd
+
+from grading.policy.thresholds import Thresholds
+from grading.store import models, policies
+from grading.store.database import reading, writing
+from grading.store.exams import Exam
+from grading.store.models import ModelRecord
+from grading.store.policies import Policy
+from grading.workflow import training
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model's predictions beside the marks of examinees that it did not train on."""
+
+    tested: ModelRecord
+    """The model that the figures describe: for a refitted one, the model that it came from."""
+    rows: pd.DataFrame
+    """A held-out frame, as `grading.evaluation.tradeoff` takes; empty when nobody could be held out."""
+
+
+def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
+    """`marks_of` is a comparable model whose held-out marks to use, so that both face the same truth."""
+    with reading() as db:
+        tested = models.model(db, model.refit_of_id) if model.refit_of_id else model
+        rows = models.held_out(db, (marks_of or tested).id)
+        return Trial(tested, rows.merge(models.predictions(db, tested.id), on="answer_id"))
+
+
+def comparable(tested: ModelRecord) -> list[ModelRecord]:
+    """The other models that had the same responses held out."""
+    with reading() as db:
+        others = [model for model in models.models(db, tested.exam_id) if model.id != tested.id]
+    return [
+        model for model in others if model.held_out_digest and model.held_out_digest == tested.held_out_digest
+    ]
+
+
+def draft(model: ModelRecord) -> Thresholds:
+    with reading() as db:
+        return policies.draft(db, model)
+
+
+def save_draft(model: ModelRecord, thresholds: Thresholds) -> None:
+    with writing() as db:
+        policies.save_draft(db, model, thresholds)
+
+
+def saved_policies(exam: Exam) -> list[Policy]:
+    with reading() as db:
+        return policies.policies(db, exam.id)
+
+
+def save_policy(model: ModelRecord, thresholds: Thresholds, sitting_ids: Collection[int], who: str) -> Policy:
+    """Saving the newest policy again, unchanged, only applies it."""
+    with writing() as db:
+        saved = policies.policies(db, model.exam_id)
+        if not saved or (saved[0].model.id, saved[0].thresholds) != (model.id, thresholds):
+            policies.add_policy(db, model, thresholds, who)
+        policy = policies.policies(db, model.exam_id)[0]
+    apply_policy(policy, sitting_ids)
+    return policy
+
+
+def apply_policy(policy: Policy, sitting_ids: Collection[int]) -> None:
+    with writing() as db:
+        policies.apply_policy(db, policy.id, sitting_ids)
+    training.start_scoring(policy.model)

@@ -1,0 +1,101 @@
+"""Asking for models, and what each would learn from."""
+
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.evaluation.splits import held_out_examinees
+from grading.jobs import queue
+from grading.model import check_settings
+from grading.scorers import encoder_for, scorer_info
+from grading.settings import Settings
+from grading.store import exams, marks, models
+from grading.store.database import reading
+from grading.store.exams import Exam
+from grading.store.models import ModelRecord
+from grading.training.download import download_size_mb, is_on_disk
+
+_TASKS = "grading.workflow.tasks"
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """`learn` and `held_out` are marked responses, with sitting_id, question, and the mark also as `score`."""
+
+    learn: pd.DataFrame
+    held_out: pd.DataFrame
+    key: pd.DataFrame
+
+    @property
+    def is_empty(self) -> bool:
+        return self.learn.empty and self.key.empty
+
+
+def gather(db: Connection, exam_id: int, *, hold_out: bool = True) -> TrainingData:
+    """Only uploaded marks decide who is held out: what people choose to audit is no fair sample."""
+    sittings = exams.sittings(db, exam_id)
+    if not sittings:
+        raise UserError("This exam has no responses. Upload some on the Responses page.")
+    rows = pd.concat(
+        [marks.marked_responses(db, s).assign(sitting_id=s.id) for s in sittings], ignore_index=True
+    )
+    questions = exams.questions(db, exam_id)
+    rows = rows.assign(score=rows["mark"], question=rows["item_id"].map(questions)).dropna(subset="mark")
+    uploaded = rows["uploaded_mark"].notna()
+    last = rows["examinee_id"].isin(held_out_examinees(rows[uploaded]) if hold_out else [])
+    key = exams.key(db, exam_id)
+    return TrainingData(
+        rows[~last], rows[last & uploaded], key.assign(question=key["item_id"].map(questions))
+    )
+
+
+def training_data(exam: Exam) -> TrainingData:
+    with reading() as db:
+        return gather(db, exam.id)
+
+
+def trained_models(exam: Exam) -> list[ModelRecord]:
+    with reading() as db:
+        return models.models(db, exam.id)
+
+
+def download_notice(name: str, settings: Settings) -> str | None:
+    """What the user should know before a first download."""
+    encoder = encoder_for(name, settings)
+    if encoder is None or is_on_disk(encoder):
+        return None
+    size = download_size_mb(encoder)
+    return (
+        f"The first run downloads the language model {encoder}{f' ({size} MB)' if size else ''} "
+        "from huggingface.co. No responses are sent."
+    )
+
+
+def start_training(exam: Exam, name: str, settings: Settings) -> int:
+    check_settings(settings)
+    arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings)}
+    return queue.submit(exam.id, f"Training {scorer_info(name).title}", f"{_TASKS}:train", arguments)
+
+
+def start_refit(model: ModelRecord) -> int:
+    """The same model and settings again, on the held-out examinees too."""
+    arguments = {
+        "exam_id": model.exam_id,
+        "name": model.name,
+        "settings": asdict(model.settings),
+        "refit_of_id": model.id,
+    }
+    return queue.submit(
+        model.exam_id, f"Refitting model {model.number} on all marks", f"{_TASKS}:train", arguments
+    )
+
+
+def start_scoring(model: ModelRecord) -> int | None:
+    """Predict for the responses that came after the model was trained, if there are any."""
+    with reading() as db:
+        if models.unpredicted_answers(db, model.exam_id, model.id).empty:
+            return None
+    title = f"Scoring new responses with model {model.number}"
+    return queue.submit(model.exam_id, title, f"{_TASKS}:score", {"model_id": model.id})
