@@ -1,10 +1,12 @@
 """The tables that leave the product: a score for each response, and a total for each examinee."""
 
+import re
+
 import pandas as pd
 
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.predictions import Evidence
-from grading.store.exams import Sitting
+from grading.store.exams import Exam, Sitting
 from grading.workflow import scores
 from grading.workflow.batch import SCORE_COLUMNS
 
@@ -49,3 +51,8 @@ def totals(rows: pd.DataFrame) -> pd.DataFrame:
         {True: "Answered an item more than once; the last response counts.", False: ""}
     )
     return table.reset_index()
+
+
+def file_name(exam: Exam, sitting: Sitting, ending: str) -> str:
+    """Only letters and digits of the user's names, since this goes into a header and onto a disk."""
+    return "-".join([*re.findall(r"[^\W_]+", f"{exam.name[:40]} {sitting.name[:40]}"), ending]).lower()

@@ -1,10 +1,11 @@
 """Weighing thresholds on held-out examinees, and saving one as a policy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.store import models, policies
 from grading.store.database import reading, writing
@@ -22,6 +23,21 @@ class Trial:
     """The model that the figures describe: for a refitted one, the model that it came from."""
     rows: pd.DataFrame
     """A held-out frame, as `grading.evaluation.tradeoff` takes; empty when nobody could be held out."""
+
+    @property
+    def source(self) -> str:
+        """Where the figures come from, to be shown beside them."""
+        examinees = self.rows["examinee_id"].nunique()
+        return (
+            f"{len(self.rows):,} marked responses from {examinees:,} held-out examinees, "
+            f"whom model {self.tested.number} did not train on"
+        )
+
+    def curve(self, by_item: Mapping[str, float] | None = None) -> pd.DataFrame:
+        return tradeoff.curve(self.rows, by_item=by_item)
+
+    def figures(self, thresholds: Thresholds) -> tradeoff.Figures:
+        return tradeoff.figures(self.rows, thresholds)
 
 
 def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:

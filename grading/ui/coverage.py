@@ -1,0 +1,20 @@
+"""Notices about a sitting that its model has not fully seen."""
+
+import streamlit as st
+
+from grading.ui import text
+from grading.workflow import training
+from grading.workflow.scores import Scores
+
+
+def offer_scoring(scores: Scores, *, busy: bool) -> None:
+    """For responses that came after the model was trained, unless a job is already at work."""
+    if busy or not (scores.model and scores.awaiting_model):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.notice(
+            "info", f"The model has not yet seen {text.count(scores.awaiting_model, 'response')} here."
+        )
+        if st.button("Score them"):
+            training.start_scoring(scores.model)
+            st.rerun()

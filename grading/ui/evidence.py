@@ -1,0 +1,88 @@
+"""One response with the reasons for its score, as escaped HTML."""
+
+import re
+from difflib import SequenceMatcher
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.predictions import NEIGHBOUR_DECIDED, Evidence, Neighbour
+from grading.text import normalise
+from grading.ui import text
+
+_PIECES = re.compile(r"\d*\.\d+|\d+|[^\W\d]+|\S")
+
+
+def highlight(shown: str, other: str) -> str:
+    """`shown` as HTML, with the words that `other` lacks, or has elsewhere, marked."""
+    if normalise(shown) == normalise(other):
+        return escape(shown)
+    pieces, others = (
+        [piece for piece in _PIECES.finditer(side) if piece[0] != "."] for side in (shown, other)
+    )
+    words = ([normalise(piece[0]) for piece in side] for side in (pieces, others))
+    html, done = [], 0
+    for change, first, last, _, _ in SequenceMatcher(None, *words, autojunk=False).get_opcodes():
+        if change in ("replace", "delete"):
+            start, end = pieces[first].start(), pieces[last - 1].end()
+            html += [escape(shown[done:start]), f"<mark>{escape(shown[start:end])}</mark>"]
+            done = end
+    return "".join(html) + escape(shown[done:])
+
+
+def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
+    nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
+    response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
+    others = f" and {text.count(card['examinees'] - 1, 'other')}" if card["examinees"] > 1 else ""
+    st.html(
+        f'<div class="sm-card"><div class="sm-text sm-question"><b>{escape(card["item_id"])}.</b> '
+        f"{escape(question)}</div>"
+        f'<div class="sm-text sm-response">{response}</div>'
+        f'<div class="sm-text sm-quiet">Examinee {escape(card["examinee_id"])}{others}</div></div>'
+    )
+
+
+def show_outcome(card: pd.Series) -> None:
+    suggestion = "" if pd.isna(card["suggested_score"]) else f" It would suggest {card['suggested_score']:g}."
+    if card["status"] == MATCHED:
+        text.notice("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
+    elif card["status"] == UNMATCHED:
+        text.notice("info", f"Needs a human. {card['reason']}{suggestion}")
+    else:
+        machine = (
+            f"The machine gives {card['suggested_score']:g}."
+            if card["machine_status"] == MATCHED
+            else f"The machine leaves it to a human.{suggestion}"
+        )
+        text.notice("success", f"Score {card['score']:g}. {card['reason']}\n{machine}")
+
+
+def show_references(card: pd.Series, evidence: Evidence) -> None:
+    """A reference is called the reason only when it gave the response the score that it has."""
+    if not evidence.neighbours:
+        return
+    decided = card["status"] == MATCHED and card["basis"] in NEIGHBOUR_DECIDED
+    roles = ["The reason" if decided else "Closest", *["Also close"] * (len(evidence.neighbours) - 1)]
+    rows = dict(zip(evidence.neighbours, roles, strict=True))
+    if evidence.rival:
+        rows[evidence.rival] = "Closest with another score"
+    body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
+    st.html(
+        '<table class="sm-card sm-references"><tr><td></td><th>Marked answer (differing words underlined)</th>'
+        '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'
+        f"{body}</table>"
+    )
+
+
+def _row(role: str, neighbour: Neighbour, response: str) -> str:
+    sources = [text.count(neighbour.examinees, "examinee")] if neighbour.examinees else []
+    sources += ["answer key"] if neighbour.in_key else []
+    dissent = f" ({neighbour.dissent} marked otherwise)" if neighbour.dissent else ""
+    similarity = neighbour.similarity if neighbour.similarity == 1 else min(neighbour.similarity, 0.999)
+    style = ' class="sm-reason"' if role == "The reason" else ""
+    return (
+        f'<tr{style}><th>{role}</th><td class="sm-text">{highlight(neighbour.response, response)}</td>'
+        f"<td>{similarity:.3f}</td><td><b>{neighbour.score:g}</b>{dissent}</td><td>{', '.join(sources)}</td></tr>"
+    )

@@ -1,0 +1,47 @@
+"""The pages, and links between them."""
+
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from grading.paths import APP_FOLDER
+from grading.workflow.exams import Step
+
+
+@dataclass(frozen=True)
+class Place:
+    title: str
+    icon: str
+
+    def page(self) -> Any:
+        path = APP_FOLDER / "pages" / f"{self.title.lower()}.py"
+        return st.Page(path, title=self.title, icon=f":material/{self.icon}:", default=self == HOME)
+
+    def link(self, label: str, **query: object) -> None:
+        st.page_link(self.page(), label=label, icon=":material/arrow_forward:", query_params=_as_text(query))
+
+    def go(self, **query: object) -> NoReturn:
+        st.switch_page(self.page(), query_params=_as_text(query))
+
+
+def _as_text(query: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in query.items()}
+
+
+HOME = Place("Home", "home")
+RESPONSES = Place("Responses", "upload_file")
+MODELS = Place("Models", "model_training")
+THRESHOLD = Place("Threshold", "tune")
+AUDIT = Place("Audit", "fact_check")
+RESULTS = Place("Results", "download")
+ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, RESULTS)
+
+FOR_STEP = {
+    Step.UPLOAD: RESPONSES,
+    Step.ADD_MARKS: RESPONSES,
+    Step.TRAIN: MODELS,
+    Step.CHOOSE_THRESHOLD: THRESHOLD,
+    Step.APPLY_POLICY: RESULTS,
+    Step.AUDIT: AUDIT,
+}

@@ -1,0 +1,75 @@
+"""The live threshold slider. The browser gets the whole curve, so it redraws during a drag without Python."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from grading.ui import tables
+
+F1_HELP = (
+    "How well the machine's scores agree with people's marks on the responses that it scored: 1 is perfect. "
+    "It balances wrongly credited against wrongly refused. Beyond two score levels it is the mean over levels "
+    "(macro F1). Kappa is agreement beyond what chance would give."
+)
+_HELP = {
+    "f1": F1_HELP,
+    "unmatched": "Unmatched responses: the machine gives them no score, and a person marks them.",
+    "credited": tables.CREDITED_HELP,
+    "refused": tables.REFUSED_HELP,
+    "hours": "The share that needs a human, times the responses and the pace set under Workload.",
+}
+_SOURCES = {
+    kind: Path(__file__).with_suffix(f".{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    responses: int
+    seconds_each: float
+
+
+def live_slider(
+    *,
+    key: str,
+    threshold: float,
+    measure: str,
+    label: str,
+    curve: pd.DataFrame,
+    overlays: Mapping[str, pd.DataFrame],
+    workload: Workload,
+    on_release: Callable[[float], None],
+) -> None:
+    def released() -> None:
+        if (value := st.session_state[key].get("released")) is not None:
+            on_release(float(value))
+
+    data = {
+        "threshold": threshold,
+        "measure": measure,
+        "label": label,
+        "curve": _columns(curve),
+        "overlays": [
+            {"label": name, **_columns(other[["unmatched", "f1"]])} for name, other in overlays.items()
+        ],
+        "workload": vars(workload),
+        "help": _HELP,
+    }
+    # The registry belongs to the running server, which does not exist yet when this module is imported.
+    mount = st.components.v2.component(
+        "threshold_slider", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"]
+    )
+    mount(key=key, data=data, on_released_change=released)
+
+
+def _columns(curve: pd.DataFrame) -> dict[str, Any]:
+    """Through pandas' JSON, which writes NaN as null."""
+    return {
+        name: json.loads(column.to_json(orient="values", double_precision=5))
+        for name, column in curve.items()
+    }

@@ -1,0 +1,54 @@
+"""Tables under the users' words for their columns."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
+
+from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.workflow.scores import MARKED
+
+STATUS_WORDS = {MATCHED: "Machine scored", UNMATCHED: "Needs a human", MARKED: "Marked by a person"}
+
+CREDITED_HELP = "The machine gave a higher score than the person who marked it."
+REFUSED_HELP = "The machine gave a lower score than the person who marked it."
+
+COLUMNS: dict[str, Any] = {
+    "examinee_id": TextColumn("Examinee"),
+    "item_id": TextColumn("Item"),
+    "question": TextColumn("Question"),
+    "response": TextColumn("Response"),
+    "score": NumberColumn("Score"),
+    "mark": NumberColumn("Person's mark"),
+    "submitted_at": st.column_config.DatetimeColumn("Submitted"),
+    "status": TextColumn("Status"),
+    "reason": TextColumn("Reason"),
+    "nearest_response": TextColumn("Closest marked answer"),
+    "responses": NumberColumn("Responses", format="localized"),
+    "examinees": NumberColumn("Examinees", help="How many gave this answer, apart from case and spacing."),
+    "marked": NumberColumn("Marked", format="localized"),
+    "mean_score": NumberColumn("Mean mark", format="%.2f"),
+    "blank": NumberColumn("Blank"),
+    "matched": NumberColumn("Matched", help="Scored by the machine."),
+    "unmatched": NumberColumn("Need a human", help="Unmatched: these have no score yet, and are not zeros."),
+    "wrongly_credited": NumberColumn("Wrongly credited", help=CREDITED_HELP),
+    "wrongly_refused": NumberColumn("Wrongly refused", help=REFUSED_HELP),
+    "total": NumberColumn("Total", help="Empty until every response has a score."),
+    "points_so_far": NumberColumn("Points so far"),
+    "items": NumberColumn("Items"),
+    "scored_by_machine": NumberColumn("Machine scored"),
+    "marked_by_people": NumberColumn("Marked by people"),
+    "note": TextColumn("Note"),
+}
+
+
+def measure_column(measure: str) -> dict[str, Any]:
+    """`confidence`, under the model's own word for it."""
+    return {"confidence": NumberColumn(measure.capitalize(), format="%.3f")}
+
+
+def show(rows: pd.DataFrame, columns: dict[str, Any] | None = None, **options: Any) -> Any:
+    return st.dataframe(
+        rows, column_config=COLUMNS | (columns or {}), hide_index=True, placeholder="", **options
+    )

@@ -1,0 +1,52 @@
+"""Showing text that may be a user's. Markdown would change it, and could make the browser fetch an address."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+from grading.errors import UserError
+
+Kind = Literal["info", "success", "warning", "error"]
+_LEADS = {"warning": "<b>Check:</b> ", "error": "<b>Problem:</b> "}
+
+
+def notice(kind: Kind, message: str) -> None:
+    role = "alert" if kind == "error" else "status"
+    st.html(
+        f'<div class="sm-text sm-notice sm-{kind}" role="{role}">{_LEADS.get(kind, "")}{escape(message)}</div>'
+    )
+
+
+def heading(message: str) -> None:
+    st.html(f'<div class="sm-text"><b>{escape(message)}</b></div>')
+
+
+def quiet(message: str) -> None:
+    st.html(f'<div class="sm-text sm-quiet">{escape(message)}</div>')
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Around an action, this lets the rest of the page, and what the user typed in it, stay."""
+    try:
+        yield
+    except UserError as error:
+        notice("error", str(error))
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return count(max(1, round(seconds)), "second")
+    return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def moment(utc: datetime) -> str:
+    return utc.replace(tzinfo=UTC).astimezone().strftime("%d %b %Y, %H:%M")

@@ -1,0 +1,117 @@
+"""The parts of the Threshold page beneath and beside the slider."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from grading.evaluation import tradeoff
+from grading.policy.thresholds import Thresholds
+from grading.ui import layout, places, tables, text
+from grading.ui.slider import Workload
+from grading.workflow import exams, people, thresholds
+from grading.workflow.exams import Exam
+from grading.workflow.thresholds import ModelRecord, Trial
+
+_MOST_ERRORS = 1000
+
+
+def choose_overlays(trial: Trial) -> dict[str, pd.DataFrame]:
+    others = {model.label: model for model in thresholds.comparable(trial.tested)}
+    with st.popover("Overlay models", disabled=not others, help="Models with the same held-out examinees."):
+        shown = [
+            label
+            for place, (label, model) in enumerate(others.items())
+            if st.checkbox(label, place < 2, key=f"overlay-{model.id}", persist_state="session")
+        ]
+    return {label: thresholds.trial(others[label], trial.tested).curve() for label in shown}
+
+
+def choose_workload(exam: Exam) -> Workload:
+    overview = exams.overview(exam)
+    expected = overview.responses - overview.uploaded_marks or overview.responses
+    with st.popover("Workload"):
+        responses = st.number_input(
+            "Responses to score",
+            1,
+            100_000_000,
+            expected,
+            100,
+            key=f"responses{exam.id}",
+            bind="query-params",
+        )
+        saved = people.seconds_per_mark()
+        seconds = st.number_input("Seconds for a person to mark one", 1, 3600, saved)
+    if seconds != saved:
+        people.set_seconds_per_mark(seconds)
+    return Workload(responses, seconds)
+
+
+def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
+    with st.popover("Save as a policy", type="primary", key=f"save-{st.session_state.get('saves', 0)}"):
+        st.write("A policy is this model with these thresholds. It never changes a person's mark.")
+        sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
+        unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
+        chosen = st.multiselect(
+            "Score these sittings with it",
+            sittings,
+            unscored or list(sittings)[-1:],
+            format_func=lambda i: sittings[i].name,
+        )
+        if st.button("Save and apply", type="primary"):
+            policy = thresholds.save_policy(model, limits, chosen, people.marker_name())
+            layout.remember(f"Saved {policy.label}, and applied it to {text.count(len(chosen), 'sitting')}.")
+            st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+            st.rerun()
+
+
+def show_errors(trial: Trial, limits: Thresholds) -> None:
+    errors = tradeoff.errors(trial.rows, limits)
+    label = f"Show the {text.count(len(errors), 'error')} at this threshold"
+    if not st.toggle(label, key="errors", bind="query-params"):
+        return
+    if errors.empty:
+        text.notice("info", "None on these examinees. Others may differ: see the intervals above.")
+        return
+    listed = errors.head(_MOST_ERRORS)
+    columns = {"score": st.column_config.NumberColumn("Machine's score")}
+    picked = tables.show(
+        listed[["item_id", "examinee_id", "response", "mark", "score", "nearest_response", "confidence"]],
+        columns | tables.measure_column(trial.tested.info.measure),
+        on_select="rerun",
+        selection_mode="single-row",
+    ).selection.rows
+    text.quiet(
+        f"{len(listed):,} of {len(errors):,}, most confident first. Tick one to open it on the Audit page."
+    )
+    if picked:
+        row = listed.iloc[picked[0]]
+        places.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], response=row["response_id"])
+
+
+def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:
+    questions = exams.questions(exam)
+    table = pd.DataFrame({"item_id": list(questions), "question": list(questions.values())})
+    table.insert(1, "own", table["item_id"].map(dict(limits.by_item)).astype(float))
+    table = table.merge(tradeoff.by_item(trial.rows, limits), how="left")
+    table["question"] = table.pop("question")
+    st.subheader("By item", anchor=False)
+    text.quiet(
+        "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."
+    )
+    own = st.column_config.NumberColumn(
+        "Own threshold", min_value=0.0, max_value=1.0, step=0.001, format="%.3f"
+    )
+    edited = st.data_editor(
+        table,
+        column_config=tables.COLUMNS | {"own": own},
+        disabled=[name for name in table if name != "own"],
+        hide_index=True,
+        placeholder="",
+        key=f"items-{model.id}-{st.session_state.get('item-edits', 0)}",
+    )
+    by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
+    if by_item != limits.by_item:
+        thresholds.save_draft(model, replace(limits, by_item=by_item))
+        st.session_state["item-edits"] = st.session_state.get("item-edits", 0) + 1
+        st.rerun()

@@ -1,0 +1,80 @@
+"""From an uploaded file to responses that the user has seen and can correct."""
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from grading import files
+from grading.files import AccountLine, Columns, Reading, Table
+from grading.ui import tables, text
+from grading.workflow import exams
+
+FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
+PREVIEW_ROWS = 200
+_FIELDS = {
+    "examinee_id": "Examinee",
+    "item_id": "Item",
+    "response": "Response",
+    "score": "Mark (optional)",
+    "question": "Question (optional)",
+    "submitted_at": "Time (optional)",
+}
+
+
+def table_from(upload: UploadedFile) -> Table:
+    table = _read(upload.file_id, None, upload)
+    if len(table.sheets) < 2:
+        return table
+    first = table.sheets.index(str(table.sheet))
+    sheet = st.selectbox("Sheet", table.sheets, first, key=f"sheet-{upload.file_id}", width=340)
+    return _read(upload.file_id, sheet, upload)
+
+
+def responses_from(upload: UploadedFile) -> Reading:
+    """Shows the column chooser, and the file's first rows if the choice does not make sense yet."""
+    table = table_from(upload)
+    st.subheader("Which column is which?", anchor=False)
+    guessed = files.guess_columns(table).chosen()
+    chosen = {}
+    for (field, label), place in zip(_FIELDS.items(), st.columns(len(_FIELDS)), strict=True):
+        key = f"column-{field}-{upload.file_id}-{table.sheet}"
+        st.session_state.setdefault(key, guessed.get(field))
+        chosen[field] = place.selectbox(label, table.columns, None, key=key, placeholder="Not in the file")
+    with st.expander("The file's first rows", expanded=None in list(chosen.values())[:3]):
+        st.dataframe(table.head(5))
+    return _understand(upload.file_id, table.sheet, Columns(**chosen), table)
+
+
+def show_responses(rows: pd.DataFrame, account: tuple[AccountLine, ...]) -> None:
+    preview, by_item, rows_of_file = st.tabs(["Preview", "Counts by item", "Account of every row"])
+    with preview:
+        shown = rows[["examinee_id", "item_id", "response", "score"]].head(PREVIEW_ROWS)
+        tables.show(shown.rename(columns={"score": "mark"}), height=215)
+        text.quiet(f"The first {len(shown):,} of {text.count(len(rows), 'response')}.")
+    with by_item:
+        tables.show(exams.counts_by_item(rows))
+    with rows_of_file:
+        lines = [(line.what, line.count, _first_rows(line)) for line in account]
+        lines.append(("All rows in the file", sum(line.count for line in account), ""))
+        tables.show(pd.DataFrame(lines, columns=["What", "Rows", "Row numbers"]))
+
+
+def summary(rows: pd.DataFrame) -> str:
+    return (
+        f"{text.count(len(rows), 'response')} from {text.count(rows['examinee_id'].nunique(), 'examinee')} "
+        f"to {text.count(rows['item_id'].nunique(), 'item')}; {rows['score'].count():,} marked."
+    )
+
+
+def _first_rows(line: AccountLine) -> str:
+    return ", ".join(map(str, line.rows)) + (", …" if line.count > len(line.rows) else "")
+
+
+@st.cache_resource(max_entries=4, ttl="1h", show_spinner="Reading the file")
+def _read(file_id: str, sheet: str | None, _upload: UploadedFile) -> Table:
+    return files.read_table(_upload.name, _upload.getvalue(), sheet=sheet)
+
+
+@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the responses")
+def _understand(file_id: str, sheet: str | None, columns: Columns, _table: Table) -> Reading:
+    return files.understand(_table, columns)
