@@ -1,0 +1,32 @@
+"""python -m benchmarks NAME --data FOLDER [--seed N] [--json]"""
+
+import argparse
+import importlib
+import json
+from pathlib import Path
+
+from grading.errors import UserError
+
+BENCHMARKS = ["training"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("name", choices=BENCHMARKS)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds the data sets")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--json", action="store_true", help="print one flat JSON object")
+    arguments = parser.parse_args()
+    try:
+        figures = importlib.import_module(f"benchmarks.{arguments.name}").run(arguments.data, arguments.seed)
+    except UserError as error:
+        parser.exit(2, f"{error}\n")
+    if arguments.json:
+        print(json.dumps(figures))
+    else:
+        width = max(map(len, figures))
+        print("\n".join(f"{name:{width}}  {value}" for name, value in figures.items()))
+
+
+if __name__ == "__main__":
+    main()

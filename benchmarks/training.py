@@ -1,0 +1,102 @@
+"""`acta` against the paper's recipe in stock sentence-transformers, on powergrading-142."""
+
+import itertools
+import math
+import random
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+from sklearn.metrics import f1_score
+
+from benchmarks.memory import peak_gb
+from grading.files import read_responses
+from grading.model import Model
+from grading.scorers import scorer_info
+from grading.settings import MINILM, Settings
+from grading.training.device import best_device
+from grading.training.download import fetch
+
+WARM_UP_STEPS = 3
+TIMED_STEPS = 60
+
+
+def run(data: Path, seed: int) -> dict[str, float | str]:
+    train, test = (
+        read_responses(data / "powergrading-142" / name).responses for name in ("train.csv", "test.csv")
+    )
+    settings = Settings(encoder=MINILM, seed=seed)
+    folder = fetch(MINILM)
+
+    # This goes first, so that neither timed side pays for imports.
+    untuned_f1, untuned_unmatched = quality(Model.fit(train, "acta-untuned", settings=settings), test)
+
+    print("Training acta", file=sys.stderr)
+    start = time.perf_counter()
+    model = Model.fit(train, "acta", settings=settings)
+    seconds = time.perf_counter() - start
+    f1, unmatched = quality(model, test)
+    memory = peak_gb()
+
+    print(f"Timing {TIMED_STEPS} steps of the stock recipe", file=sys.stderr)
+    stock_steps, step_seconds = time_stock_recipe(train, folder, seed)
+    return {
+        "speedup": round(stock_steps * step_seconds / seconds, 1),
+        "seconds": round(seconds, 1),
+        "stock_seconds": round(stock_steps * step_seconds),
+        "stock_steps": stock_steps,
+        "stock_steps_timed": TIMED_STEPS,
+        "f1": f1,
+        "unmatched": unmatched,
+        "untuned_f1": untuned_f1,
+        "untuned_unmatched": untuned_unmatched,
+        "responses": len(test),
+        "peak_gb": round(memory, 2),
+        "device": model.device,
+        "threads": torch.get_num_threads(),
+        "seed": seed,
+    }
+
+
+def quality(model: Model, test: pd.DataFrame) -> tuple[float, int]:
+    """F1 on matched responses and the number unmatched, at the default threshold and without guards."""
+    predictions = model.predict(test)
+    matched = (predictions["confidence"] >= scorer_info(model.name).default_threshold) & (
+        predictions["hold"] == ""
+    )
+    f1 = f1_score(test.loc[matched, "score"], predictions.loc[matched, "suggested_score"])
+    return round(float(f1), 4), int((~matched).sum())
+
+
+def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[int, float]:
+    """The number of steps in the paper's one epoch, and the seconds that a step takes."""
+    # Imported late, to keep it out of the product's peak memory.
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
+    from sentence_transformers.util import batch_to_device
+
+    pairs = [
+        (first.response, second.response, float(first.score == second.score))
+        for _, responses in train.groupby("item_id")
+        for first, second in itertools.combinations(responses.itertuples(), 2)
+    ]
+    random.Random(seed).shuffle(pairs)
+    model = SentenceTransformer(str(folder), device=best_device().kind, local_files_only=True).train()
+    model.max_seq_length = 512
+    loss = ContrastiveLoss(model, margin=0.5)
+    # Fused, as in that library's own trainer.
+    optimiser = torch.optim.AdamW(model.parameters(), lr=2e-5, weight_decay=0.01, fused=True)
+
+    finished = []
+    for step in range(WARM_UP_STEPS + TIMED_STEPS):
+        *sides, labels = zip(*pairs[32 * step : 32 * (step + 1)], strict=True)
+        features = [batch_to_device(model.preprocess(list(side)), model.device) for side in sides]
+        value = loss(features, torch.tensor(labels, device=model.device))
+        value.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        value.item()  # Waits for a GPU to catch up.
+        finished.append(time.perf_counter())
+    return math.ceil(len(pairs) / 32), (finished[-1] - finished[WARM_UP_STEPS - 1]) / TIMED_STEPS
