@@ -10,7 +10,7 @@ exam = layout.require_exam(title)
 sitting = layout.require_sitting(title, exam)
 with st.container():
     busy = jobs.show_jobs(exam)
-    current = scores.current(sitting, preview=True)
+    current = scores.for_audit(sitting, layout.number_in_url("preview"))
     coverage.offer_scoring(current, busy=busy)
 if current.model is None:
     layout.stop_at_next_step(exam, "There are no machine scores to audit until a model has been trained.")
@@ -30,9 +30,7 @@ listing, detail = st.columns([2, 3], gap="medium")
 with listing:
     auditing.show_list(cards, position, measure)
     basis = (
-        current.policy.label
-        if current.policy
-        else f"A preview of {current.model.label}: no policy is applied"
+        current.policy.label if current.policy else f"Preview of {current.model.label}, not a saved policy"
     )
     text.quiet(f"Answer {position + 1:,} of {len(cards):,}, least certain matches first. {basis}.")
 with detail, st.container(gap="xsmall"):

@@ -22,6 +22,8 @@ if not models:
 
 with title:
     model = layout.choose("Model", models, lambda model: model.label)
+    if model != models[0] and st.button(f"See the newest, model {models[0].number}", type="tertiary"):
+        places.THRESHOLD.go(exam=exam.id, model=models[0].id)
 trial, limits = thresholds.trial(model), thresholds.draft(model)
 
 

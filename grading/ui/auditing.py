@@ -116,8 +116,7 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type="primary", shortcut="A")
         for score in others:
             label = f"{'Mark' if proposed is None else 'Overrule'}: {score:g}"
-            shortcut = "O" if len(others) == 1 else _key_for(score)
-            st.button(label, f"score-{score}-{name}", on_click=decide, args=[score], shortcut=shortcut)
+            st.button(label, f"score-{score}-{name}", on_click=decide, args=[score], shortcut=_key_for(score))
         st.text_input(
             "Reason",
             key=f"why-{name}",

@@ -86,7 +86,8 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
     )
     if picked:
         row = listed.iloc[picked[0]]
-        places.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], response=row["response_id"])
+        where = {"sitting": row["sitting_id"], "response": row["response_id"], "preview": trial.tested.id}
+        places.AUDIT.go(exam=trial.tested.exam_id, **where)
 
 
 def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:

@@ -35,13 +35,21 @@ class Scores:
         return int((self.rows["hold"] == NOT_SCORED_YET).sum())
 
 
-def current(sitting: Sitting, *, preview: bool = False, with_evidence: bool = False) -> Scores:
-    """With `preview`, a sitting that has no policy is shown under the newest model's draft thresholds."""
+def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
+    """Under the policy; but a preview of this model if one is named, or of the newest if there is no policy."""
+    with reading() as db:
+        trained = models.models(db, sitting.exam_id)
+    newest = trained[0] if trained and sitting.policy_id is None else None
+    return current(sitting, preview=next((model for model in trained if model.id == model_id), newest))
+
+
+def current(sitting: Sitting, *, preview: ModelRecord | None = None, with_evidence: bool = False) -> Scores:
+    """With `preview`, under that model's draft thresholds and not the sitting's policy."""
     with reading() as db:
         policy = next((p for p in policies.policies(db, sitting.exam_id) if p.id == sitting.policy_id), None)
         model, thresholds = (policy.model, policy.thresholds) if policy else (None, Thresholds(1))
-        if model is None and preview and (trained := models.models(db, sitting.exam_id)):
-            model, thresholds = trained[0], policies.draft(db, trained[0])
+        if preview:
+            policy, model, thresholds = None, preview, policies.draft(db, preview)
         predictions = models.predictions(db, model.id if model else None, with_evidence=with_evidence)
         rows = marks.marked_responses(db, sitting).merge(predictions, on="answer_id", how="left")
 
