@@ -3,6 +3,7 @@
 import warnings
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from grading.files import read_key, read_responses
 from grading.settings import Recipe, Settings
 from grading.workflow import batch
 
-Responses = pd.DataFrame | str | PathLike[str]
+Responses: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 class Model:

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from grading.ui import auditing, charts, coverage, evidence, jobs, layout, text
+from grading.ui import auditing, coverage, evidence, jobs, layout, text
 from grading.workflow import audit, exams, scores
 
 title = layout.title_row("Audit")
+with title:
+    auditing.choose_name()
 exam = layout.require_exam(title)
 sitting = layout.require_sitting(title, exam)
 with st.container():
@@ -26,13 +28,21 @@ position = audit.position_of(current, cards, layout.number_in_url("response"))
 card = cards.iloc[position]
 reasons = audit.evidence(current, card["answer_id"])
 
-listing, detail = st.columns([2, 3], gap="medium")
+listing, detail = st.columns([4, 5], gap="medium")
 with listing:
-    auditing.show_list(cards, position, measure)
+    as_list, as_map = st.tabs(
+        ["List", "Map of this item"], key="view", bind="query-params", on_change="rerun"
+    )
+    with as_list:
+        auditing.show_list(cards, position, measure)
+    if as_map.open:
+        with as_map:
+            auditing.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
     basis = (
         current.policy.label if current.policy else f"Preview of {current.model.label}, not a saved policy"
     )
-    text.quiet(f"Answer {position + 1:,} of {len(cards):,}, least certain matches first. {basis}.")
+    covered = text.count(cards["examinees"].sum(), "response")
+    text.quiet(f"Answer {position + 1:,} of {len(cards):,} different answers, covering {covered}.\n{basis}.")
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons)
     evidence.show_outcome(card)
@@ -42,20 +52,3 @@ with detail, st.container(gap="xsmall"):
     with st.container(horizontal=True, vertical_alignment="center"):
         auditing.show_movement_keys(cards, position)
         auditing.show_undo(sitting, current.rows)
-
-if st.toggle("Show a map of this item's responses", key="map", bind="query-params"):
-    text.quiet(
-        "Answers that the model finds alike lie close together, and bigger points are commoner. Look for a point "
-        "among others of another score, and click it to open it. A flat map only approximates similarity."
-    )
-    chart = f"map-{card['response_id']}"
-
-    def open_point() -> None:
-        for point in st.session_state[chart].selection.points:
-            auditing.clear_filter()
-            auditing.open_card(point["customdata"][0])
-
-    figure = charts.item_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
-    st.plotly_chart(
-        figure, key=chart, on_select=open_point, selection_mode="points", config={"displayModeBar": False}
-    )

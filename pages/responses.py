@@ -19,9 +19,10 @@ def upload_responses(exam: Exam | None) -> None:
         )
         template = files.to_csv(files.template())
         st.download_button("Download a template", template, "template.csv", on_click="ignore")
-    if not file:
+    if not file or not (reading := upload.responses_from(file)):
         return
-    reading = upload.responses_from(file)
+    if exam:
+        exams.check_is_new(exam, reading, file.name)
     text.notice("info", f"{upload.summary(reading.responses)} Nothing is stored until you add them.")
     for warning in [*reading.warnings, *(exams.mismatches(exam, reading.responses) if exam else [])]:
         text.notice("warning", warning)

@@ -48,7 +48,11 @@ if trial.rows.empty:
 
 with st.container(horizontal=True, vertical_alignment="center"):
     refitted = f"These figures describe model {trial.tested.number}, not its refitted copy, which will do the scoring. "
-    own = f" {text.count(len(limits.by_item), 'item')} with an own threshold." if limits.by_item else ""
+    own = (
+        f" The slider leaves out {text.count(len(limits.by_item), 'item')} set below."
+        if limits.by_item
+        else ""
+    )
     text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own}")
     overlays = tradeoffs.choose_overlays(trial)
     workload = tradeoffs.choose_workload(exam)

@@ -57,8 +57,8 @@ def check_columns(table: Table, columns: Columns, *, required: Collection[str]) 
         raise UserError(
             f"{table.where(table.header_row)}: no single column was found for the "
             f"{' or the '.join(_HOLDS[field] for field in missing)}. The columns are "
-            f"{quote_some(table.columns, limit=12)}. Choose from them, or name the right "
-            f"{'ones' if len(missing) > 1 else 'one'} {', '.join(missing)} in the file. The file needs one "
+            f"{quote_some(table.columns, limit=12)}. In the file, use the "
+            f"{'headers' if len(missing) > 1 else 'header'} {', '.join(missing)}. The file needs one "
             "row for each response; a file with a column for each question must be rearranged first."
         )
     fields: dict[str, str] = {}

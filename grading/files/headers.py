@@ -37,11 +37,12 @@ HEADER_SEARCH_ROWS = 100
 
 # "Mark (0-1)", "Mark (out of 2)" and "Mark /1.00" all mean "Mark".
 _SCALE = re.compile(r"\((out of |max )?\d[^)]*\)$|/ ?[\d.,]+$")
+_POSSESSIVE = re.compile(r"['’]s\b")
 
 
 def simplify(header: str) -> str:
-    """A header without its letter case, spacing, punctuation and scale."""
-    return "".join(filter(str.isalnum, _SCALE.sub("", header.strip().casefold())))
+    """A header without its letter case, spacing, punctuation, possessive and scale."""
+    return "".join(filter(str.isalnum, _POSSESSIVE.sub("", _SCALE.sub("", header.strip().casefold()))))
 
 
 def simplify_all(spellings: str) -> list[str]:

@@ -96,7 +96,7 @@ def questions(db: Connection, exam_id: int) -> dict[str, str]:
     """Each item's question, empty when unknown, in the order that items were first seen."""
     items = schema.items
     query = select(items.c.item_id, items.c.question).filter_by(exam_id=exam_id).order_by(items.c.id)
-    return {item_id: question for item_id, question in db.execute(query)}
+    return dict(db.execute(query).all())
 
 
 def responses(db: Connection, sitting_id: int) -> pd.DataFrame:

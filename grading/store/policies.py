@@ -24,7 +24,7 @@ class Policy:
     @property
     def label(self) -> str:
         own = len(self.thresholds.by_item)
-        exceptions = f", {own} set by item" if own else ""
+        exceptions = f", different on {own} item{'s' * (own > 1)}" if own else ""
         return f"Policy {self.number} ({self.model.label}, threshold {self.thresholds.overall:g}{exceptions})"
 
 

@@ -1,17 +1,19 @@
 """The Audit page's controls: its filters, its list, and the keys that decide."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from grading.ui import tables, text
+from grading.ui import charts, tables, text
 from grading.workflow import audit, people
 from grading.workflow.audit import Filter, Sitting
 
 _LIST_ROWS = 200
+_KEYS_SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
 
 def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
@@ -52,7 +54,6 @@ def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
                 bind="query-params",
                 width=320,
             )
-        _choose_name()
     return Filter(
         item_id=item_id,
         status=status,
@@ -61,11 +62,6 @@ def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
         examinee=examinee,
         text=sought,
     )
-
-
-def clear_filter() -> None:
-    """All but the item. For a callback, since widgets cannot be set once they are drawn."""
-    st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
 
 
 def open_card(response_id: int) -> None:
@@ -87,13 +83,29 @@ def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
         page[["item_id", "response", "score", "confidence"]].assign(
             status=page["status"].map(tables.STATUS_WORDS)
         ),
-        tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=160)},
+        tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=230)},
         key=key,
         on_select=picked,
         selection_mode=["single-row", "single-cell"],
         selection_default={"selection": {"rows": [position - start]}},
-        height=460,
+        height=390,
     )
+
+
+def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
+    key = f"map-{in_view['response_id']}"
+
+    def picked() -> None:
+        for point in st.session_state[key].selection.points:
+            # The other filters could hide it.
+            st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
+            open_card(point["customdata"])
+
+    figure = charts.item_map(cards, in_view)
+    st.plotly_chart(
+        figure, key=key, on_select=picked, selection_mode="points", config={"displayModeBar": False}
+    )
+    text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
 
 
 def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> None:
@@ -110,17 +122,22 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
 
     proposed = audit.proposal(card)
     others = [score for score in audit.score_choices(sitting, card["item_id"]) if score != proposed]
+    has_score = pd.notna(card["score"])
+    with st.container(key="unseen"):
+        st.components.v2.component("audit_keys", js=_KEYS_SCRIPT)()
+        if proposed is not None:
+            st.button("Same", f"same-{name}", on_click=decide, args=[proposed], shortcut=_key_for(proposed))
     with st.container(horizontal=True):
         if proposed is not None:
-            label = f"Agree: {proposed:g}"
+            label = f"{'Agree' if has_score else 'Accept'} ({proposed:g})"
             st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type="primary", shortcut="A")
         for score in others:
-            label = f"{'Mark' if proposed is None else 'Overrule'}: {score:g}"
+            label = f"{'Overrule' if has_score else 'Mark'} ({score:g})"
             st.button(label, f"score-{score}-{name}", on_click=decide, args=[score], shortcut=_key_for(score))
         st.text_input(
             "Reason",
             key=f"why-{name}",
-            placeholder="Reason (optional), before you decide",
+            placeholder="Reason (optional)",
             label_visibility="collapsed",
         )
         with st.popover("Other score", key=f"more-{name}"):
@@ -154,9 +171,11 @@ def _key_for(score: float) -> str | None:
     return "H" if score == 0.5 else f"{score:g}" if score in range(10) else None
 
 
-def _choose_name() -> None:
-    with st.popover("Your name", icon=":material/person:"):
-        saved = people.marker_name()
-        name = st.text_input("The name recorded with your marks", saved, max_chars=100)
-    if name != saved:
+def choose_name() -> None:
+    saved = people.marker_name()
+    st.markdown("Marking as", width="content")
+    name = st.text_input(
+        "Your name", saved, 100, icon=":material/person:", width=190, label_visibility="collapsed"
+    )
+    if name.strip() and name != saved:
         people.set_marker_name(name)

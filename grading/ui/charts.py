@@ -30,7 +30,7 @@ def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
                 "size": 9 + 4 * np.log(group["examinees"]),
                 "opacity": 0.8,
             },
-            customdata=group[["response_id"]],
+            customdata=group["response_id"].tolist(),
             hovertext=[
                 f"{escape(shorten(response, 90), quote=False)} ({number})"
                 for response, number in zip(group["response"], group["examinees"], strict=True)
@@ -41,7 +41,9 @@ def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
         figure.add_annotation(x=in_view["map_x"], y=in_view["map_y"], text="This response", arrowhead=2)
     figure.update_xaxes(title="Main direction in which answers differ", showticklabels=False, zeroline=False)
     figure.update_yaxes(title="Second direction", showticklabels=False, zeroline=False, showgrid=False)
-    return figure.update_layout(height=400, margin={"t": 10, "b": 10}, showlegend=True)
+    return figure.update_layout(
+        height=370, margin={"t": 10, "b": 10}, showlegend=True, legend={"orientation": "h", "y": 1.12}
+    )
 
 
 def _look(score: float, place: int, levels: list[float]) -> tuple[str, str]:

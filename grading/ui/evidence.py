@@ -22,9 +22,9 @@ def highlight(shown: str, other: str) -> str:
     pieces, others = (
         [piece for piece in _PIECES.finditer(side) if piece[0] != "."] for side in (shown, other)
     )
-    words = ([normalise(piece[0]) for piece in side] for side in (pieces, others))
+    words, other_words = ([normalise(piece[0]) for piece in side] for side in (pieces, others))
     html, done = [], 0
-    for change, first, last, _, _ in SequenceMatcher(None, *words, autojunk=False).get_opcodes():
+    for change, first, last, _, _ in SequenceMatcher(None, words, other_words, autojunk=False).get_opcodes():
         if change in ("replace", "delete"):
             start, end = pieces[first].start(), pieces[last - 1].end()
             html += [escape(shown[done:start]), f"<mark>{escape(shown[start:end])}</mark>"]
@@ -35,11 +35,12 @@ def highlight(shown: str, other: str) -> str:
 def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
     response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
+    size = " sm-long" if len(card["response"]) > 160 else ""
     others = f" and {text.count(card['examinees'] - 1, 'other')}" if card["examinees"] > 1 else ""
     st.html(
         f'<div class="sm-card"><div class="sm-text sm-question"><b>{escape(card["item_id"])}.</b> '
         f"{escape(question)}</div>"
-        f'<div class="sm-text sm-response">{response}</div>'
+        f'<div class="sm-text sm-response{size}">{response}</div>'
         f'<div class="sm-text sm-quiet">Examinee {escape(card["examinee_id"])}{others}</div></div>'
     )
 

@@ -5,20 +5,20 @@ import streamlit as st
 
 from grading.model import EPOCHS, LEARNING_RATES
 from grading.policy.thresholds import Thresholds
-from grading.settings import Settings
+from grading.settings import Recipe, Settings
 from grading.ui import places, text
 from grading.ui.slider import F1_HELP
 from grading.workflow import thresholds, training
 from grading.workflow.training import ModelRecord, TrainingData
 
-_RECIPES = {"fast": "Fast", "paper": "The paper's own (50 or more times slower)"}
+_RECIPES: dict[Recipe, str] = {"fast": "Fast", "paper": "The paper's own (50 or more times slower)"}
 
 
 def choose_settings() -> Settings:
     with st.expander("Advanced"):
         recipe = st.radio(
             "ACTA's recipe",
-            ("fast", "paper"),
+            _RECIPES,
             format_func=_RECIPES.__getitem__,
             horizontal=True,
             help="Both minimise the same loss. The paper's goes through every pair of responses separately.",

@@ -67,7 +67,7 @@ def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
 
 def show_errors(trial: Trial, limits: Thresholds) -> None:
     errors = tradeoff.errors(trial.rows, limits)
-    label = f"Show the {text.count(len(errors), 'error')} at this threshold"
+    label = f"Show the errors at this threshold ({len(errors):,})"
     if not st.toggle(label, key="errors", bind="query-params"):
         return
     if errors.empty:
@@ -100,9 +100,8 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
     text.quiet(
         "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."
     )
-    own = st.column_config.NumberColumn(
-        "Own threshold", min_value=0.0, max_value=1.0, step=0.001, format="%.3f"
-    )
+    messages = st.container()
+    own = st.column_config.NumberColumn("Own threshold", step=0.001, format="%.3f")
     edited = st.data_editor(
         table,
         column_config=tables.COLUMNS | {"own": own},
@@ -113,6 +112,7 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
     )
     by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
     if by_item != limits.by_item:
-        thresholds.save_draft(model, replace(limits, by_item=by_item))
-        st.session_state["item-edits"] = st.session_state.get("item-edits", 0) + 1
-        st.rerun()
+        with messages, text.errors_shown():
+            thresholds.save_draft(model, replace(limits, by_item=by_item))
+            st.session_state["item-edits"] = st.session_state.get("item-edits", 0) + 1
+            st.rerun()

@@ -30,8 +30,8 @@ def table_from(upload: UploadedFile) -> Table:
     return _read(upload.file_id, sheet, upload)
 
 
-def responses_from(upload: UploadedFile) -> Reading:
-    """Shows the column chooser, and the file's first rows if the choice does not make sense yet."""
+def responses_from(upload: UploadedFile) -> Reading | None:
+    """Shows the column chooser. None until the required columns are chosen."""
     table = table_from(upload)
     st.subheader("Which column is which?", anchor=False)
     guessed = files.guess_columns(table).chosen()
@@ -39,9 +39,17 @@ def responses_from(upload: UploadedFile) -> Reading:
     for (field, label), place in zip(_FIELDS.items(), st.columns(len(_FIELDS)), strict=True):
         key = f"column-{field}-{upload.file_id}-{table.sheet}"
         st.session_state.setdefault(key, guessed.get(field))
-        chosen[field] = place.selectbox(label, table.columns, None, key=key, placeholder="Not in the file")
-    with st.expander("The file's first rows", expanded=None in list(chosen.values())[:3]):
+        chosen[field] = place.selectbox(label, table.columns, None, key=key, placeholder="None chosen")
+    missing = [_FIELDS[field] for field in list(_FIELDS)[:3] if chosen[field] is None]
+    if missing:
+        text.notice(
+            "warning",
+            f"Choose the column for: {', '.join(missing)}. The file needs one row for each response.",
+        )
+    with st.expander("The file's first rows", expanded=bool(missing)):
         st.dataframe(table.head(5))
+    if missing:
+        return None
     return _understand(upload.file_id, table.sheet, Columns(**chosen), table)
 
 
@@ -60,9 +68,11 @@ def show_responses(rows: pd.DataFrame, account: tuple[AccountLine, ...]) -> None
 
 
 def summary(rows: pd.DataFrame) -> str:
+    blank = (rows["response"].str.strip() == "").sum()
     return (
         f"{text.count(len(rows), 'response')} from {text.count(rows['examinee_id'].nunique(), 'examinee')} "
-        f"to {text.count(rows['item_id'].nunique(), 'item')}; {rows['score'].count():,} marked."
+        f"to {text.count(rows['item_id'].nunique(), 'item')}; {rows['score'].count():,} marked"
+        f"{f', {blank:,} blank' if blank else ''}."
     )
 
 

@@ -48,10 +48,10 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
 
 
 def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> int:
-    """The place in `listed` of the card that holds this response, else 0."""
+    """The place in `listed` of the card that holds this response, else of the first that nobody has marked."""
     chosen = scores.rows.loc[scores.rows["response_id"] == response_id, ["answer_id", "status", "score"]]
     found = listed.reset_index().merge(chosen)["index"]
-    return int(found.iloc[0]) if len(found) else 0
+    return int(found.iloc[0] if len(found) else listed["mark"].isna().argmax())
 
 
 def evidence(scores: Scores, answer_id: int) -> Evidence:

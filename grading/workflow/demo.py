@@ -22,7 +22,7 @@ def open_demo() -> Exam:
     """Make whatever part of the demo is missing, and leave what the user has done in it."""
     exam = _demo_exam()
     present = {model.name for model in training.trained_models(exam)}
-    present |= {job.arguments.get("name") for job in queue.active_jobs() if job.exam_id == exam.id}
+    present |= {job.arguments.get("name", "") for job in queue.active_jobs() if job.exam_id == exam.id}
     for name in MODELS:
         if name not in present:
             training.start_training(exam, name, Settings())

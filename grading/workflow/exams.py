@@ -76,15 +76,14 @@ def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> in
         return store_sitting(db, exam.id, upload, name, file_name)
 
 
+def check_is_new(exam: Exam, upload: Reading, file_name: str) -> None:
+    """Raise the UserError that adding the same responses twice would."""
+    _new_digest(upload, file_name, sittings(exam))
+
+
 def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
-    content = upload.responses[["examinee_id", "item_id", "response", "score"]]
-    digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
     earlier = exams.sittings(db, exam_id)
-    for sitting in earlier:
-        if sitting.digest == digest:
-            raise UserError(
-                f'The responses in {file_name} are already in this exam, as "{sitting.name}". Nothing was added.'
-            )
+    digest = _new_digest(upload, file_name, earlier)
     name = _checked_name(name, "sitting", [sitting.name for sitting in earlier])
     return exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
 
@@ -148,6 +147,15 @@ def key(exam: Exam) -> pd.DataFrame:
 def replace_key(exam: Exam, entries: pd.DataFrame) -> None:
     with writing() as db:
         exams.replace_key(db, exam.id, entries)
+
+
+def _new_digest(upload: Reading, file_name: str, earlier: list[Sitting]) -> str:
+    content = upload.responses[["examinee_id", "item_id", "response", "score"]]
+    digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
+    for sitting in earlier:
+        if sitting.digest == digest:
+            raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
+    return digest
 
 
 def _checked_name(name: str, what: str, taken: list[str]) -> str:

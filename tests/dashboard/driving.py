@@ -1,0 +1,33 @@
+"""What a person does in the browser, in one line each."""
+
+from playwright.sync_api import expect
+
+
+def settle(page):
+    page.wait_for_timeout(400)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).filter(visible=True).first.click()
+    settle(page)
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(title)
+    settle(page)
+
+
+def upload(page, name, content, label=""):
+    data = content.encode() if isinstance(content, str) else content
+    box = page.get_by_test_id("stFileUploader").filter(has_text=label, visible=True).first
+    box.locator("input[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": data})
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path().read_bytes()

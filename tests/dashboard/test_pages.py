@@ -1,0 +1,81 @@
+"""Each page in each state, without a browser. AppTest runs no component JavaScript."""
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from grading.ui import evidence, places
+from grading.workflow import exams
+from tests.exams import UNMARKED, add_sitting, make_exam, train_here
+
+
+def shown(title, monkeypatch, **query):
+    """Through `main`, since AppTest.from_file("app.py") would draw nothing and so could not fail."""
+    monkeypatch.setattr(places, "HOME", next(place for place in places.ALL if place.title == title))
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+    app.query_params.update(query)
+    app.run()
+    assert not app.exception
+    assert app.title[0].value.startswith("Second Marker" if title == "Home" else title)
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+@pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Results"])
+def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
+    assert "There is no exam yet" in shown(title, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("title", "message"),
+    [
+        ("Home", "0 uploaded with marks"),
+        ("Responses", "0 marked"),
+        ("Models", "this exam has neither"),
+        ("Threshold", "has none yet"),
+        ("Audit", "until a model has been trained"),
+        ("Results", "3 of 3 totals incomplete"),
+    ],
+)
+def test_with_no_marks_or_model(title, message, monkeypatch):
+    make_exam(text=UNMARKED)
+    assert message in shown(title, monkeypatch, exam="junk", sitting="999")
+
+
+def test_with_only_a_key_no_figure_is_claimed(monkeypatch, tiny_encoder):
+    exam = make_exam(text=UNMARKED)
+    exams.replace_key(
+        exam, pd.DataFrame({"item_id": ["Q1"], "question": "", "response": "insulin", "score": 1.0})
+    )
+    train_here(exam, tiny_encoder)
+    assert "nothing is known of this model" in shown("Threshold", monkeypatch)
+    assert "answer key" in shown("Audit", monkeypatch, text="insulin")
+    assert "no marked answers" in shown("Audit", monkeypatch, item="Q2")
+
+
+def test_a_refit_says_whose_figures_these_are(monkeypatch, tiny_encoder):
+    exam = make_exam()
+    train_here(exam, tiny_encoder, refit_of_id=train_here(exam, tiny_encoder).id)
+    assert "These figures describe model 1" in shown("Threshold", monkeypatch)
+
+
+def test_a_neighbour_is_the_reason_only_when_it_gave_the_score(monkeypatch, tiny_encoder):
+    exam = make_exam()
+    add_sitting(exam)
+    train_here(exam, tiny_encoder)
+    assert "The reason" in shown("Audit", monkeypatch, text="insulin")
+    for query in [{"text": "zzz"}, {"text": "insulin", "sitting": "1"}]:
+        page = shown("Audit", monkeypatch, **query)
+        assert "Closest" in page
+        assert "The reason" not in page
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "html"),
+    [
+        ("not a left MCA", "Left MCA.", "<mark>not a</mark> left MCA"),
+        ("Na <135", "Na >135", "Na <mark>&lt;</mark>135"),
+        ("give .5mg IV", "give 0.5 mg IM", "give .5mg <mark>IV</mark>"),
+    ],
+)
+def test_the_words_that_differ_are_highlighted(one, other, html):
+    assert evidence.highlight(one, other) == html

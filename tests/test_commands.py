@@ -1,0 +1,96 @@
+import csv
+import io
+import json
+import sys
+
+import pandas as pd
+import pytest
+
+import grading
+from grading import cli
+from tests.exams import HEADER, UNMARKED, marked_csv
+
+COLUMNS = "examinee_id item_id response status score reason suggested_score confidence nearest_response nearest_similarity"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, tiny_encoder):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tiny_encoder))
+    (tmp_path / "marked.csv").write_text(marked_csv())
+    (tmp_path / "new.csv").write_text(UNMARKED + "N4,Q1,=1+1,not a score\n")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["second-marker", *line.split()])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_read_prints_responses_as_typed_and_accounts_for_rows(run, tmp_path):
+    (tmp_path / "odd.csv").write_text("Student ID;Question ID;Answer;Mark\n007;Q1;NA;0,5\n\n008;Q1;=x;\n")
+    status, out, err = run("read odd.csv")
+    assert (status, out) == (0, HEADER + "007,Q1,NA,0.5\n008,Q1,=x,\n")
+    assert "Empty rows: 1" in err
+
+
+def test_score_writes_a_row_for_each_response_and_ignores_its_scores(run):
+    status, out, _ = run("score new.csv --marked marked.csv --model acta-untuned --threshold 1 --no-guards")
+    assert status == 0
+    assert list(rows(out)[0]) == COLUMNS.split()
+    assert [row["score"] for row in rows(out)] == ["1", "0", "1", "", "0", "1", ""]
+    assert rows(out)[-1]["response"] == "=1+1"
+
+
+def test_a_saved_model_gives_the_same_scores_and_a_file_runs_no_formula(run, tmp_path):
+    assert run("train marked.csv --model acta -o model --seed 3")[0] == 0
+    assert (
+        run("score new.csv --load model")[1]
+        == run("score new.csv --marked marked.csv --model acta --seed 3")[1]
+    )
+    run("score new.csv --load model -o out.csv")
+    assert rows((tmp_path / "out.csv").read_text())[-1]["response"] == "'=1+1"
+
+
+def test_evaluate_holds_out_examinees_and_labels_any_other_split(run):
+    figures = json.loads(run("evaluate marked.csv --model acta-untuned --threshold 1 --json")[1])
+    assert (figures["split"], figures["examinees"], figures["unmatched"]) == ("by examinee", 4, 4)
+    assert "by response: 20 of the 20" in run("evaluate marked.csv --test marked.csv --model acta-untuned")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("read missing.csv", "missing.csv"),
+        ("read new.csv", "row 8"),
+        ("score new.csv", "no model"),
+        ("score new.csv --marked marked.csv --model gpt", "acta-untuned"),
+        ("score new.csv --marked marked.csv --model acta --threshold 95", "from 0 to 1"),
+        ("score new.csv --marked marked.csv --model acta -o new.csv", "overwritten"),
+        ("score new.csv --load .", "not a model folder"),
+        ("train marked.csv --model acta -o .", "new or empty folder"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(run, line, message):
+    status, out, err = run(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+def test_the_python_interface_trains_scores_and_saves(run):
+    marked = grading.read("marked.csv")
+    grading.train(marked.head(32), "acta-untuned").save("model")
+    model = grading.load("model")
+    new = pd.DataFrame({"examinee_id": [1, 2], "item_id": "Q1", "response": ["Aspirin", "?"]}, index=[7, 7])
+    scores = model.score(new, threshold=1)
+    assert scores["status"].tolist() == ["matched", "unmatched"]
+    assert scores.index.tolist() == [7, 7]
+    assert model.evaluate(marked.tail(8), threshold=1).matched == 4
+    with pytest.raises(grading.UserError, match="missing values"):
+        model.score(new.assign(response=None))

@@ -1,0 +1,72 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic import command
+
+from grading.errors import UserError
+from grading.store import database
+from grading.workflow import exams
+from grading.workflow.exams import Step
+from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
+
+
+def test_the_migrations_build_the_schema():
+    with database.writing() as db:
+        command.check(database.migration_config(db))
+
+
+def test_a_database_from_a_newer_version_is_refused(home):
+    with closing(sqlite3.connect(home / database.FILE_NAME)) as db:
+        db.executescript(
+            "CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')"
+        )
+    with pytest.raises(UserError, match="newer Second Marker"):
+        exams.all_exams()
+
+
+def test_responses_come_back_as_typed():
+    typed = ["NA", " 007 ", "'); DROP TABLE exams;--", "10⁹/L", "a\nb", ""]
+    exam = make_exam(text=HEADER + "".join(f'E{n},Q1,"{text}",0.5\n' for n, text in enumerate(typed)))
+    stored = exams.stored_responses(exams.sittings(exam)[0])
+    assert stored["response"].tolist() == typed
+    assert set(stored["score"]) == {0.5}
+
+
+def test_the_same_upload_twice_adds_nothing(exam):
+    with pytest.raises(UserError, match='already in this exam, as "Last year"'):
+        add_sitting(exam, marked_csv())
+    assert len(exams.sittings(exam)) == 1
+
+
+def test_a_failed_upload_leaves_no_exam():
+    with pytest.raises(UserError, match="sitting has no name"):
+        exams.create_exam("Finals", reading_of(marked_csv()), sitting_name=" ", file_name="a.csv")
+    assert exams.all_exams() == []
+
+
+def test_a_mistaken_sitting_can_go_but_not_one_that_a_model_rests_on(exam, tiny_encoder):
+    mistake = add_sitting(exam, HEADER + "X,Q9,other exam,\n")
+    train_here(exam, tiny_encoder)
+    exams.remove_sitting(mistake)
+    assert list(exams.questions(exam)) == ["Q1", "Q2"]
+    with pytest.raises(UserError, match="A model rests on"):
+        exams.remove_sitting(exams.sittings(exam)[0])
+
+
+def test_new_items_and_changed_questions_are_noticed():
+    header = "examinee_id,item_id,question,response\n"
+    exam = make_exam(text=header + "A,Q1,Which drug?,x\nA,Q2,Which side?,y\n")
+    upload = reading_of(header + "B,Q1,Which  drug?,x\nB,Q2,Which dose?,y\nB,Q3,Why?,z\n")
+    new, changed = exams.mismatches(exam, upload.responses)
+    assert "exam: Q3." in new
+    assert "exam: Q2." in changed
+
+
+def test_the_next_step_follows_the_work(tiny_encoder):
+    exam = make_exam(text=HEADER + "A,Q1,insulin,\n")
+    assert exams.overview(exam).next_step == Step.ADD_MARKS
+    add_sitting(exam, marked_csv())
+    assert exams.overview(exam).next_step == Step.TRAIN
+    train_here(exam, tiny_encoder)
+    assert exams.overview(exam).next_step == Step.CHOOSE_THRESHOLD

@@ -1,0 +1,89 @@
+import os
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from grading.errors import UserError
+from grading.jobs import queue
+from grading.jobs.queue import State
+from grading.store import preferences
+from grading.store.database import reading
+from tests.exams import wait_for_jobs, wait_until
+
+TASK = "tests.workflow.test_jobs:task"
+
+
+def task(scratch, progress, *, signal, fail=""):
+    """Writes its process id to `signal`, and works until that file is removed."""
+    if fail:
+        raise {"user": UserError, "bug": ZeroDivisionError}[fail]("The cause.")
+    Path(signal).write_text(str(os.getpid()))
+    for step in range(1200):
+        progress("Working", step, 1200)
+        time.sleep(0.05)
+        if not Path(signal).exists():
+            break
+    return lambda db: preferences.put(db, "finished", True)
+
+
+@pytest.fixture(autouse=True)
+def importable_by_workers(monkeypatch, request):
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+
+
+def start(exam, signal):
+    job_id = queue.submit(exam.id, "Test", TASK, {"signal": str(signal)})
+    wait_until(lambda: signal.exists() and signal.read_text())
+    return job_id, psutil.Process(int(signal.read_text()))
+
+
+def finished():
+    with reading() as db:
+        return preferences.get(db, "finished", False)
+
+
+def test_a_job_reports_time_left_and_stores_its_result(exam, tmp_path):
+    job_id, _ = start(exam, tmp_path / "a")
+    assert queue.submit(exam.id, "Test", TASK, {"signal": str(tmp_path / "a")}) == job_id
+    wait_until(lambda: queue.get(job_id).seconds_left)
+    assert queue.get(job_id).stage == "Working"
+    assert not finished()
+    (tmp_path / "a").unlink()
+    wait_for_jobs()
+    assert queue.get(job_id).state == State.DONE
+    assert finished()
+
+
+def test_cancelling_ends_the_process_stores_nothing_and_lets_the_next_job_run(exam, tmp_path):
+    first, process = start(exam, tmp_path / "a")
+    second = queue.submit(exam.id, "Test", TASK, {"signal": str(tmp_path / "b")})
+    wait_until(lambda: queue.get(second).has_worker)
+    assert queue.get(second).state == State.WAITING
+    queue.cancel(first)
+    wait_until((tmp_path / "b").exists)
+    wait_until(lambda: not process.is_running())
+    queue.cancel(second)
+    assert queue.get(first).state == State.CANCELLED
+    assert not finished()
+
+
+def test_a_killed_job_says_that_it_was_interrupted(exam, tmp_path):
+    _, process = start(exam, tmp_path / "a")
+    process.kill()
+    wait_for_jobs()
+    (job,) = queue.jobs_to_show(exam.id)
+    assert job.state == State.FAILED
+    assert "interrupted" in job.error
+    queue.dismiss(job.id)
+    assert queue.jobs_to_show(exam.id) == []
+
+
+@pytest.mark.parametrize(
+    ("fail", "shown"), [("user", "The cause."), ("bug", "(ZeroDivisionError: The cause.)")]
+)
+def test_a_failure_shows_its_cause(exam, fail, shown):
+    job_id = queue.submit(exam.id, "Test", TASK, {"signal": "", "fail": fail})
+    wait_for_jobs()
+    assert shown in queue.get(job_id).error
