@@ -123,7 +123,7 @@ class Model:
             scorer = info.scorer_class.load(
                 folder / "scorer",
                 _with_references(items),
-                Settings(**manifest["settings"]),
+                Settings.from_dict(manifest["settings"]),
                 manifest["device"],
             )
             return cls(manifest["name"], items, scorer)

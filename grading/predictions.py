@@ -37,9 +37,13 @@ class Basis(StrEnum):
     BLANK = "blank"
     IDENTICAL = "identical"
     NEAREST = "nearest"
+    LEXICON = "lexicon"
+    FUZZY = "fuzzy"
+    MAJORITY = "majority"
+    CLASSIFIER = "classifier"
 
 
-NEIGHBOUR_DECIDED = frozenset({Basis.IDENTICAL, Basis.NEAREST})
+NEIGHBOUR_DECIDED = frozenset({Basis.IDENTICAL, Basis.NEAREST, Basis.LEXICON, Basis.FUZZY})
 """Only with these may the first neighbour be shown as the reason for a score."""
 
 
@@ -63,6 +67,10 @@ class Evidence:
     """Nearest first."""
     rival: Neighbour | None = None
     """The nearest reference whose score is not the suggested one."""
+    probabilities: tuple[tuple[float, float], ...] = ()
+    """From a classifier: each score, ascending, with its probability."""
+    words: tuple[tuple[str, float], ...] = ()
+    """From a classifier: the words that moved it most, strongest first; above 0 is towards the suggestion."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":"))
@@ -73,4 +81,6 @@ class Evidence:
         return cls(
             neighbours=tuple(Neighbour(**neighbour) for neighbour in fields["neighbours"]),
             rival=Neighbour(**fields["rival"]) if fields["rival"] else None,
+            probabilities=tuple(map(tuple, fields.get("probabilities", ()))),
+            words=tuple(map(tuple, fields.get("words", ()))),
         )

@@ -7,7 +7,7 @@ from typing import Literal
 
 from grading.errors import UserError
 from grading.scorers.protocol import Scorer
-from grading.settings import MINILM, Settings
+from grading.settings import BERT, MINILM, Settings
 
 ENCODER_VARIABLE = "SECOND_MARKER_ENCODER"
 
@@ -21,6 +21,8 @@ class ScorerInfo:
     """What its threshold is compared with."""
     default_encoder: str | None
     class_path: str
+    needs_adaptation: bool = False
+    """Whether its encoder must have been adapted on teaching material."""
 
     @property
     def scorer_class(self) -> type[Scorer]:
@@ -46,6 +48,47 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=MINILM,
         class_path="grading.scorers.acta:UntunedActa",
+    ),
+    "bert": ScorerInfo(
+        title="BERT",
+        description="Reads the question with the response and gives each score a probability.",
+        default_threshold=0.9,
+        measure="confidence",
+        default_encoder=BERT,
+        class_path="grading.scorers.classifier:Classifier",
+    ),
+    "dapt": ScorerInfo(
+        title="DAPT",
+        description="BERT, after it has read your own teaching material. That may or may not help.",
+        default_threshold=0.9,
+        measure="confidence",
+        default_encoder=BERT,
+        class_path="grading.scorers.classifier:Classifier",
+        needs_adaptation=True,
+    ),
+    "incite": ScorerInfo(
+        title="INCITE-style",
+        description="Matches marked answers by spelling, allowing for your lexicon and small slips.",
+        default_threshold=0.95,
+        measure="similarity",
+        default_encoder=None,
+        class_path="grading.scorers.incite:Incite",
+    ),
+    "exact": ScorerInfo(
+        title="Exact match",
+        description="Scores only responses identical to a marked answer.",
+        default_threshold=1.0,
+        measure="similarity",
+        default_encoder=None,
+        class_path="grading.scorers.exact:Exact",
+    ),
+    "majority": ScorerInfo(
+        title="Majority",
+        description="Gives everyone the commonest mark. A yardstick for the others, never for real use.",
+        default_threshold=0.0,
+        measure="confidence",
+        default_encoder=None,
+        class_path="grading.scorers.majority:Majority",
     ),
 }
 

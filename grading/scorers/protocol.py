@@ -1,4 +1,4 @@
-"""What a scorer must do. It only compares texts: `rules.py` turns that into predictions for all scorers."""
+"""What a scorer must do. `rules.py` turns what it finds into predictions, in one way for all scorers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from grading.predictions import Basis
 from grading.progress import Progress
 from grading.references import Item
 from grading.settings import Settings
@@ -23,6 +24,22 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """A scorer's own suggestion for one text, in place of the nearest reference's score."""
+
+    score: float
+    confidence: float
+    basis: Basis
+    reason: str
+    """A sentence with none of the user's text in it."""
+    hold: str = ""
+    reference: int | None = None
+    """The position of the reference that decided it, if one did. It is then shown first, as the reason."""
+    probabilities: tuple[tuple[float, float], ...] = ()
+    words: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
 class Comparison:
     """Some texts, set against all the references of their item."""
 
@@ -32,6 +49,8 @@ class Comparison:
     """One row a text: x and y on the item's map, or NaN."""
     readings: Sequence[Reading]
     reference_readings: Sequence[Reading]
+    verdicts: Sequence[Verdict | None] | None = None
+    """One a text. Where there is none, the nearest reference decides."""
 
 
 class Scorer(Protocol):

@@ -11,7 +11,7 @@ import numpy as np
 
 from grading.predictions import Basis, Evidence, Neighbour
 from grading.references import Item, Reference
-from grading.scorers.protocol import Comparison, Reading, Scorer
+from grading.scorers.protocol import Comparison, Reading, Scorer, Verdict
 
 NEIGHBOURS = 3
 NOT_QUITE_ONE = 0.999999
@@ -25,6 +25,8 @@ REFERENCES_TOO_LONG = "Every marked answer to this item is longer than the model
 TOO_LONG = "The response is longer than the model can read."
 ONE_LEVEL = "The marked answers to this item show only one score, so the model cannot tell right from wrong."
 UNREADABLE = "It differs from the closest marked answer in characters that the model cannot read."
+UNKNOWN_CHARACTERS = "It has characters that the model cannot read."
+CONTRADICTS_MARKS = "The model disagrees with the mark that people gave this very answer."
 TIED = "It is equally close to marked answers with different scores."
 
 
@@ -62,7 +64,7 @@ def predict_item(scorer: Scorer, item: Item, texts: Sequence[str]) -> Iterator[t
 
 
 class _Matcher:
-    """The nearest-reference rule, within one item."""
+    """Verdicts and their evidence, within one item. Unless the scorer gives one, the nearest reference decides."""
 
     def __init__(self, references: Sequence[Reference], readings: Sequence[Reading]) -> None:
         self.references = references
@@ -82,36 +84,57 @@ class _Matcher:
         if not ranked:
             return Prediction(reason=REFERENCES_TOO_LONG, hold=REFERENCES_TOO_LONG)
 
-        best, identical = ranked[0], twin is not None
-        reference = self.references[best]
-        rivals = _best(np.where(self.scores == reference.score, -np.inf, similarity), 1)
-        hold = _dispute(reference, identical)
-        if not identical:
-            hold = self._doubt(text, comparison.readings[row], best) or hold
-            if not hold and rivals and similarity[best] - similarity[rivals[0]] < TIE:
-                hold = TIED
+        verdict = comparison.verdicts[row] if comparison.verdicts else None
+        if verdict is None:
+            verdict = self._nearest(ranked[0], similarity, identical=twin is not None)
+        elif verdict.reference is not None:
+            ranked = list(dict.fromkeys([verdict.reference, *ranked]))[:NEIGHBOURS]
+        rivals = _best(np.where(self.scores == verdict.score, -np.inf, similarity), 1)
 
         neighbours = tuple(self._neighbour(position, similarity) for position in ranked)
         rival = self._neighbour(rivals[0], similarity) if rivals else None
         return Prediction(
-            suggested_score=reference.score,
-            confidence=neighbours[0].similarity,
-            basis=(Basis.IDENTICAL if identical else Basis.NEAREST).value,
-            reason=_reason(reference, identical),
-            hold=hold,
-            nearest_response=reference.response,
+            suggested_score=verdict.score,
+            confidence=verdict.confidence,
+            basis=verdict.basis.value,
+            reason=verdict.reason,
+            hold=self._hold(text, comparison.readings[row], verdict, twin),
+            nearest_response=neighbours[0].response,
             nearest_similarity=neighbours[0].similarity,
-            evidence=Evidence(neighbours, rival).to_json(),
+            evidence=Evidence(neighbours, rival, verdict.probabilities, verdict.words).to_json(),
             map_x=float(comparison.places[row, 0]),
             map_y=float(comparison.places[row, 1]),
         )
 
-    def _doubt(self, text: str, reading: Reading, best: int) -> str:
-        """Why similarity to a different text cannot be trusted here, if so."""
+    def _nearest(self, best: int, similarity: np.ndarray, *, identical: bool) -> Verdict:
+        reference = self.references[best]
+        closest_rival = similarity[self.scores != reference.score].max(initial=-np.inf)
+        return Verdict(
+            score=reference.score,
+            confidence=self._neighbour(best, similarity).similarity,
+            basis=Basis.IDENTICAL if identical else Basis.NEAREST,
+            reason=_reason(reference, identical),
+            hold=TIED if similarity[best] - closest_rival < TIE else "",
+            reference=best,
+        )
+
+    def _hold(self, text: str, reading: Reading, verdict: Verdict, twin: int | None) -> str:
+        if verdict.basis == Basis.MAJORITY:  # A yardstick, which reads no response.
+            return verdict.hold
+        if twin is not None:
+            reference = self.references[twin]
+            contradicted = CONTRADICTS_MARKS if reference.score != verdict.score else ""
+            return _dispute(reference, True) or contradicted or verdict.hold
         if reading.too_long:
             return TOO_LONG
         if self.one_level:
             return ONE_LEVEL
+        if verdict.reference is None:
+            return UNKNOWN_CHARACTERS if reading.unread else verdict.hold
+        disputed = _dispute(self.references[verdict.reference], False)
+        return self._misread(text, reading, verdict.reference) or disputed or verdict.hold
+
+    def _misread(self, text: str, reading: Reading, best: int) -> str:
         other = self.readings[best]
         read_alike = bool(reading.tokens) and reading.tokens == other.tokens
         spelt_alike = text.replace(" ", "") == self.references[best].text.replace(" ", "")

@@ -129,6 +129,6 @@ def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
 
 def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:
     return [
-        ModelRecord(**{**row, "settings": Settings(**row["settings"])})
+        ModelRecord(**{**row, "settings": Settings.from_dict(row["settings"])})
         for row in db.execute(query).mappings()
     ]

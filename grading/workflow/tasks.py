@@ -30,7 +30,9 @@ def train(
     started = time.monotonic()
     with reading() as db:
         data = gather(db, exam_id, hold_out=refit_of_id is None)
-    model = Model.fit(data.learn, name, settings=Settings(**settings), key=data.key, progress=progress)
+    model = Model.fit(
+        data.learn, name, settings=Settings.from_dict(settings), key=data.key, progress=progress
+    )
     predictions = _predict(model, exam_id, None, progress)
     progress("Saving", 0, 0)
     folder = uuid.uuid4().hex
