@@ -21,12 +21,17 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", *_LEGACY_ENCODINGS]
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-def read_delimited(name: str, data: bytes) -> Sheet:
+def decode(data: bytes) -> charset_normalizer.CharsetMatch | None:
+    """None for bytes that are not text."""
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if decoded is None or "\0" in str(decoded) or data.startswith(b"%PDF"):
+    return None if "\0" in str(decoded) or data.startswith(b"%PDF") else decoded
+
+
+def read_delimited(name: str, data: bytes) -> Sheet:
+    if (decoded := decode(data)) is None:
         raise UserError(f'{name}: this is not a CSV or Excel file. Save it as "CSV UTF-8" or as .xlsx.')
     text = str(decoded)
     if not text.strip():

@@ -1,0 +1,79 @@
+"""The record of an encoder that was adapted to teaching material. Imports no torch."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from grading import paths
+from grading.errors import UserError
+from grading.files.corpus import Document
+
+FORMAT = 1
+RECORD = "adaptation.json"
+MIN_WORDS = 1000
+"""Fewer leave too little both to learn from and to hold out."""
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    folder: Path
+    base: str
+    files: tuple[str, ...]
+    tokens: int
+    """Trained on, in each pass."""
+    held_out_tokens: int
+    passes: int
+    perplexity_before: float
+    perplexity_after: float
+    new_head: bool
+    """The base had no layer for predicting words, so both perplexities are those of a briefly trained one."""
+    device: str
+    seconds: float
+    created_at: datetime
+
+    def write(self, folder: Path) -> None:
+        """The record leaves out its own folder, which may be moved."""
+        fields = asdict(self) | {"format": FORMAT, "created_at": self.created_at.isoformat()}
+        del fields["folder"]
+        (folder / RECORD).write_text(json.dumps(fields, indent=2), encoding="utf-8")
+
+
+def adaptation_in(encoder: str) -> Adaptation | None:
+    """None for a hub name, or a folder with no record that this version can read."""
+    try:
+        folder = Path(encoder).expanduser()
+        fields = json.loads((folder / RECORD).read_bytes())
+        if fields.pop("format") != FORMAT:
+            return None
+        fields |= {
+            "files": tuple(fields["files"]),
+            "created_at": datetime.fromisoformat(fields["created_at"]),
+        }
+        return Adaptation(folder, **fields)
+    except (OSError, RuntimeError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def saved_adaptations() -> list[Adaptation]:
+    """Newest first. A record is written last, and into a folder that is then renamed to be found here."""
+    found = (adaptation_in(str(folder)) for folder in paths.folder("encoders").iterdir())
+    return sorted(filter(None, found), key=lambda adaptation: adaptation.created_at, reverse=True)
+
+
+def distinct_paragraphs(documents: Sequence[Document]) -> list[str]:
+    """In an order that does not depend on that of the files. A repeat could be both held out and trained on."""
+    texts = sorted(document.text for document in documents)
+    return list(dict.fromkeys(line for text in texts for line in text.splitlines() if line.strip()))
+
+
+def check_enough(documents: Sequence[Document]) -> None:
+    if not documents:
+        raise UserError("There is no teaching material to adapt on. Add a text, Markdown, PDF or Word file.")
+    words = Document("", "\n".join(distinct_paragraphs(documents))).words
+    if words < MIN_WORDS:
+        raise UserError(
+            f"The teaching material has {words:,} words, not counting repeated paragraphs, and adapting "
+            f"needs at least {MIN_WORDS:,}. Add more files, such as lecture notes or textbook chapters."
+        )

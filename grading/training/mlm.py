@@ -1,0 +1,117 @@
+"""Continued masked-language-model training (Gururangan and others, 2020), which can be resumed."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from grading.errors import UserError
+from grading.progress import Progress
+from grading.training.mlm_blocks import Blocks, Masked
+from grading.training.mlm_checkpoint import Place, restore_checkpoint, save_checkpoint
+from grading.training.mlm_network import MaskedModel
+
+SEED = 0
+BATCH_BLOCKS = 8
+LEARNING_RATE = 5e-5
+WARMUP_RATIO = 0.06
+WEIGHT_DECAY = 0.01
+CHECKPOINT_SECONDS = 120.0
+HEAD_LEARNING_RATE = 2e-3
+HEAD_PASSES = 4
+HEAD_STEPS = 200
+_FEWEST_STEPS = 24
+"""In a pass. A short text is taken in smaller batches to reach it."""
+_FEWEST_MEASURED = 32
+"""Few held-out blocks are masked several ways, to steady the perplexity."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    perplexity_before: float
+    perplexity_after: float
+    seconds: float
+    """With those before the checkpoint, in a resumed run."""
+
+
+def train(
+    model: MaskedModel, blocks: Blocks, *, passes: int, size: int, checkpoint: Path, progress: Progress
+) -> Outcome:
+    """Change `model` in place. `size` blocks go through it at once, which does not alter the batches."""
+    started = time.monotonic()
+    repeats = math.ceil(_FEWEST_MEASURED / len(blocks.held_out))
+    held_out = blocks.mask(np.tile(blocks.held_out, (repeats, 1)), np.random.default_rng(SEED))
+    optimiser = torch.optim.AdamW(model.network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    if place := restore_checkpoint(checkpoint, optimiser):
+        started -= place.seconds
+    else:
+        if model.new_weights:
+            _train_head(model, blocks, size, progress)
+        progress("Measuring the encoder before adapting", 0, 0)
+        place = Place(0, model.perplexity(held_out, size), 0)
+
+    stage = "Resuming adaptation from its checkpoint" if place.step else "Adapting to the teaching material"
+    steps = passes * _steps_in_a_pass(blocks)
+    saved = time.monotonic()
+    progress(stage, 0, steps - place.step)
+    for step, batch in islice(enumerate(_batches(blocks, passes, SEED + 1)), place.step, None):
+        _learn(model, batch, optimiser, LEARNING_RATE * _rate_share(step, steps), size)
+        if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+            reached = Place(step + 1, place.perplexity_before, time.monotonic() - started)
+            save_checkpoint(checkpoint, reached, optimiser)
+            saved = time.monotonic()
+        progress(stage, step + 1 - place.step, steps - place.step)
+    progress("Measuring the adapted encoder", 0, 0)
+    return Outcome(place.perplexity_before, model.perplexity(held_out, size), time.monotonic() - started)
+
+
+def _train_head(model: MaskedModel, blocks: Blocks, size: int, progress: Progress) -> None:
+    """With the encoder frozen. Against a random head, any training at all would look like a vast gain."""
+    model.network.requires_grad_(False)
+    for weight in model.new_weights:
+        weight.requires_grad_(True)
+    optimiser = torch.optim.AdamW(model.new_weights, weight_decay=WEIGHT_DECAY, fused=True)
+    steps = min(HEAD_STEPS, HEAD_PASSES * _steps_in_a_pass(blocks))
+    for step, batch in enumerate(islice(_batches(blocks, HEAD_PASSES, SEED + 2), steps)):
+        _learn(model, batch, optimiser, HEAD_LEARNING_RATE * _rate_share(step, steps), size)
+        progress("Teaching the encoder to predict hidden words", step + 1, steps)
+    model.network.requires_grad_(True)
+
+
+def _learn(
+    model: MaskedModel, batch: Masked, optimiser: torch.optim.Optimizer, rate: float, size: int
+) -> None:
+    for part in batch.split(size):
+        (model.loss(part) * len(part) / len(batch)).backward()
+    group = optimiser.param_groups[0]
+    if not torch.nn.utils.clip_grad_norm_(group["params"], 1.0).isfinite():
+        raise UserError("Adaptation broke down with this encoder. Choose another.")
+    group["lr"] = rate
+    optimiser.step()
+    optimiser.zero_grad()
+
+
+def _batch_blocks(blocks: Blocks) -> int:
+    return max(1, min(BATCH_BLOCKS, len(blocks.training) // _FEWEST_STEPS))
+
+
+def _steps_in_a_pass(blocks: Blocks) -> int:
+    return math.ceil(len(blocks.training) / _batch_blocks(blocks))
+
+
+def _batches(blocks: Blocks, passes: int, seed: int) -> Iterator[Masked]:
+    """Every block once a pass, in a new order and with new masks. Cheap, so a resumed run replays it."""
+    rng = np.random.default_rng(seed)
+    for _ in range(passes):
+        yield from blocks.mask(rng.permutation(blocks.training), rng).split(_batch_blocks(blocks))
+
+
+def _rate_share(step: int, steps: int) -> float:
+    """Up, then down, in straight lines; never 0, which would waste a batch."""
+    warmup = math.ceil(WARMUP_RATIO * steps)
+    return min((step + 1) / warmup, (steps - step) / (steps - warmup + 1))
