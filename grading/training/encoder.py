@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
@@ -23,6 +22,10 @@ PACKABLE = frozenset({"bert", "roberta", "xlm-roberta"})
 _BATCH_TOKENS = 2048
 
 
+class MissingHeadError(ValueError):
+    """The folder holds an encoder, but not the head that was asked for on top of it."""
+
+
 class Encoder:
     def __init__(self, network: Any, tokenizer: Any, config: SentenceConfig) -> None:
         self.network = network
@@ -30,28 +33,19 @@ class Encoder:
         self.pooling = config.pooling
         self.packs = _can_pack(network.config)
         # RoBERTa and MPNet number their positions from just after the padding token's id.
-        self._first_position = getattr(getattr(network, "embeddings", None), "padding_idx", -1) + 1
-        positions = getattr(network.config, "max_position_embeddings", 512) - self._first_position
+        self.first_position = getattr(getattr(network, "embeddings", None), "padding_idx", -1) + 1
+        positions = getattr(network.config, "max_position_embeddings", 512) - self.first_position
         self.max_length = min(config.max_length or tokenizer.model_max_length, positions)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """From safetensors on disk, running none of the folder's code, onto the best device."""
-        try:
-            # Loading draws random numbers for any head that the folder lacks.
-            with _quiet(), seeded(0, Device("cpu")):
-                network, tokenizer = _load_parts(folder)
-            encoder = cls(network.to(best_device().kind).eval(), tokenizer, SentenceConfig.read(folder))
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-            cause = str(error).partition("\n")[0].rstrip(".")
-            raise UserError(
-                f"The encoder in {folder} cannot be used: {cause}. It must be a sentence-transformers or "
-                "transformers folder with config.json, model.safetensors and its tokenizer."
-            ) from error
-        return encoder
+        with loading("encoder", folder, "sentence-transformers or transformers"):
+            network, tokenizer = load_parts(folder)
+            return cls(network.to(best_device().kind).eval(), tokenizer, SentenceConfig.read(folder))
 
     def save(self, folder: Path) -> None:
-        with _quiet():
+        with quiet():
             self.network.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
         SentenceConfig(self.pooling, self.max_length).write(folder, self.network.config.hidden_size)
@@ -90,7 +84,7 @@ class Encoder:
             output = self.network(
                 input_ids=token_ids,
                 attention_mask=owners[:, None, :, None] == owners[:, None, None, :],
-                position_ids=self._tensor(layout.positions) + self._first_position,
+                position_ids=self._tensor(layout.positions) + self.first_position,
                 token_type_ids=torch.zeros_like(token_ids),
             )
         else:
@@ -124,13 +118,31 @@ def _can_pack(config: Any) -> bool:
     return config.model_type in PACKABLE and absolute and not getattr(config, "is_decoder", False)
 
 
-def _load_parts(folder: Path) -> tuple[Any, Any]:
+@contextmanager
+def loading(what: str, folder: Path, libraries: str) -> Iterator[None]:
+    """Turn whatever a damaged folder raises inside into a UserError."""
+    try:
+        # Loading draws random numbers for any head that the folder lacks.
+        with quiet(), seeded(0, Device("cpu")):
+            yield
+    except UserError:
+        raise
+    except Exception as error:  # The tokenizers library raises nothing narrower.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise UserError(
+            f"The {what} in {folder} cannot be used: {cause}. It must be a {libraries} folder "
+            "with config.json, model.safetensors and its tokenizer."
+        ) from error
+
+
+def load_parts(folder: Path, auto_class: Any = AutoModel) -> tuple[Any, Any]:
+    """The network and its tokenizer. Call it inside `loading`."""
     if not (folder / "config.json").is_file():
         raise ValueError("it has no config.json")
     config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ValueError("it is a model for writing text, not an encoder")
-    network, report = AutoModel.from_pretrained(
+    network, report = auto_class.from_pretrained(
         folder,
         config=config,
         dtype=torch.float32,
@@ -141,7 +153,11 @@ def _load_parts(folder: Path) -> tuple[Any, Any]:
         output_loading_info=True,
     )
     # Either gap would otherwise be filled in silence: with random weights, or an empty vocabulary.
-    if any(not name.startswith("pooler.") for name in report["missing_keys"]):
+    missing = [name for name in report["missing_keys"] if not name.startswith("pooler.")]
+    has_head = network.base_model is not network
+    if has_head and any(not name.startswith(f"{network.base_model_prefix}.") for name in missing):
+        raise MissingHeadError
+    if missing:
         raise ValueError("some of its weights are missing")
     tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -152,7 +168,7 @@ def _load_parts(folder: Path) -> tuple[Any, Any]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity(logging.CRITICAL)
     hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
@@ -161,3 +177,6 @@ def _quiet() -> Iterator[None]:
     finally:
         logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(hook)
+
+
+_quiet = quiet

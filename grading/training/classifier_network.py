@@ -1,0 +1,101 @@
+"""An encoder with a linear head on [CLS] (Lade and others, section 3.3.1)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol, Self
+
+import torch
+from safetensors.torch import load, save
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from grading.training.classifier_plan import frozen_layers
+from grading.training.encoder import PACKABLE, Encoder
+from grading.training.packed import PackedBatch
+from grading.training.pairs import Pair
+
+TAKES_BIAS = PACKABLE | {"albert", "camembert", "distilbert", "electra", "mpnet"}
+"""Architectures that add a mask of four dimensions to their attention scores as it is."""
+
+
+class Network(Protocol):
+    encoder: Encoder
+
+    def logits(self, pairs: Sequence[Pair], bias: Tensor | None = None) -> Tensor:
+        """Pairs by score levels. `bias`, pairs by tokens, is added to every attention score for that token."""
+
+    def save(self, folder: Path) -> None: ...
+
+
+class LinearOnCls:
+    """Every weight is frozen, except during training."""
+
+    def __init__(self, encoder: Encoder, head: nn.Linear) -> None:
+        self.encoder = encoder
+        self.head = head.to(encoder.device).requires_grad_(False)
+        self._depth = encoder.network.requires_grad_(False).config.num_hidden_layers
+        self._frozen = frozen_layers(self._depth)
+
+    @classmethod
+    def start(cls, encoder: Encoder, levels: int) -> Self:
+        """The head starts at zero, with every score as likely as any other."""
+        head = nn.utils.skip_init(nn.Linear, encoder.network.config.hidden_size, levels)
+        nn.init.zeros_(head.weight)
+        nn.init.zeros_(head.bias)
+        return cls(encoder, head)
+
+    @classmethod
+    def load(cls, folder: Path, levels: int) -> Self:
+        network = cls.start(Encoder.load(folder / "encoder"), levels)
+        network.head.load_state_dict(load((folder / "head.safetensors").read_bytes()))
+        return network
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save(folder / "encoder")
+        head = {name: weight.cpu() for name, weight in self.head.state_dict().items()}
+        (folder / "head.safetensors").write_bytes(save(head))
+
+    def trained_weights(self) -> list[nn.Parameter]:
+        """Those of the head and of the top third of the layers."""
+        stacks = [module for module in self.encoder.network.modules() if isinstance(module, nn.ModuleList)]
+        layers = [layer for stack in stacks if len(stack) == self._depth for layer in stack[self._frozen :]]
+        # Where all layers share one set of weights, as in ALBERT, there is no top third to set apart.
+        return list(nn.ModuleList([*(layers or stacks), self.head]).parameters())
+
+    def logits(self, pairs: Sequence[Pair], bias: Tensor | None = None) -> Tensor:
+        body = self.encoder.network
+        if not self.encoder.packs:
+            return self._classify(body(**padded_inputs(self.encoder, pairs, bias)).last_hidden_state[:, 0])
+        batch = PackedBatch(self.encoder, pairs, bias)
+        return self._classify(batch.first_tokens(body.encoder.layer, batch.embed()))
+
+    def frozen_states(self, pairs: Sequence[Pair]) -> list[Tensor]:
+        """What the frozen layers make of each pair. Only for an encoder that packs."""
+        batch = PackedBatch(self.encoder, pairs)
+        return batch.unpack(batch.through(self.encoder.network.encoder.layer[: self._frozen], batch.embed()))
+
+    def logits_from(self, pairs: Sequence[Pair], frozen_states: Sequence[Tensor]) -> Tensor:
+        batch = PackedBatch(self.encoder, pairs)
+        layers = self.encoder.network.encoder.layer[self._frozen :]
+        return self._classify(batch.first_tokens(layers, batch.pack(frozen_states)))
+
+    def _classify(self, first_tokens: Tensor) -> Tensor:
+        with torch.autocast(first_tokens.device.type, enabled=False):
+            return self.head(first_tokens.float())
+
+
+def padded_inputs(encoder: Encoder, pairs: Sequence[Pair], bias: Tensor | None = None) -> dict[str, Tensor]:
+    """The arguments of a stock transformers forward pass."""
+
+    def padded(rows: list[tuple[int, ...]], padding: int = 0) -> Tensor:
+        tensors = [torch.tensor(row) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_value=padding).to(encoder.device)
+
+    mask = padded([(1,) * len(pair.tokens) for pair in pairs])
+    if bias is not None:
+        mask = torch.where(mask.bool(), bias, -torch.inf)[:, None, None, :]
+    token_ids = padded([pair.tokens for pair in pairs], encoder.tokenizer.pad_token_id or 0)
+    inputs = {"input_ids": token_ids, "attention_mask": mask}
+    if getattr(encoder.network.config, "type_vocab_size", 0) > 1:
+        inputs["token_type_ids"] = padded([pair.segments for pair in pairs])
+    return inputs
