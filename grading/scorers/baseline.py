@@ -1,0 +1,36 @@
+"""What the scorers that train nothing have in common."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import nan
+from pathlib import Path
+from typing import Self
+
+from grading.predictions import Basis
+from grading.progress import Progress
+from grading.references import Item
+from grading.scorers.protocol import Verdict
+from grading.settings import Settings
+
+
+class Baseline:
+    """The references and settings, which every model folder holds, are all that there is to it."""
+
+    def __init__(self, items: Sequence[Item], settings: Settings, device: str) -> None:
+        self.settings = replace(settings, epochs=None, learning_rate=None, corpus=())
+        self.device = device
+
+    @classmethod
+    def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
+        return cls(items, settings, "CPU")
+
+    def save(self, folder: Path) -> None:
+        pass
+
+    @classmethod
+    def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
+        return cls(items, settings, device)
+
+
+def no_suggestion(reason: str) -> Verdict:
+    return Verdict(score=nan, confidence=nan, basis=Basis.NONE, reason=reason, hold=reason)

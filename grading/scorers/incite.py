@@ -1,0 +1,134 @@
+"""INCITE-style matching: direct, then by lexicon, then by Levenshtein ratio.
+
+It follows the outline of INCITE (Sarker and others, 2019) in the ACTA paper. The original's lexicons and
+threshold formula are not public, so those here are our own.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from grading.lexicon import Lexicon, shipped
+from grading.predictions import Basis
+from grading.references import Item
+from grading.scorers.baseline import Baseline, no_suggestion
+from grading.scorers.protocol import Comparison, Verdict
+from grading.scorers.rules import NOT_QUITE_ONE, TIE, TIED
+from grading.scorers.slips import Wording, abbreviations_in, may_be_slips
+from grading.scorers.spelling import compare_spelling, ratios
+from grading.settings import Settings
+
+FULL_LENGTH = 20
+"""Characters. From this length on, one wrong letter keeps the ratio at 0.95 without any allowance."""
+
+VARIANTS_DISAGREE = "By the lexicon, it is the same as marked answers with different scores."
+NOT_A_SLIP = (
+    "It differs from every marked answer in a short word, abbreviation, number, sign or lexicon term, "
+    "and those must match exactly."
+)
+
+
+def length_adjusted(ratio: np.ndarray, length: np.ndarray) -> np.ndarray:
+    """A confidence that reaches threshold t when the ratio reaches 1 - (1 - t) / weight."""
+    weight = np.clip(length / FULL_LENGTH, 0.5, 1)
+    return 1 - (1 - ratio) * weight
+
+
+class Incite(Baseline):
+    def __init__(self, items: Sequence[Item], settings: Settings, device: str) -> None:
+        entries = shipped() if settings.lexicon is None else settings.lexicon
+        super().__init__(items, replace(settings, lexicon=entries), device)
+        self._lexicon = Lexicon(entries)
+        self._indexes: dict[str, _Index] = {}
+
+    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+        if item.item_id not in self._indexes:
+            self._indexes[item.item_id] = _Index(item, self._lexicon, self.settings.length_dependent)
+        index = self._indexes[item.item_id]
+        forms = [self._lexicon.canonical(text, item.item_id) for text in texts]
+        comparison = compare_spelling(item, texts)
+        as_typed, as_rewritten = comparison.similarity, ratios(forms, index.forms)
+        verdicts = list(map(index.verdict, texts, forms, as_typed, as_rewritten))
+        return replace(comparison, similarity=np.maximum(as_typed, as_rewritten), verdicts=verdicts)
+
+
+class _View:
+    """An item's references, either as typed or as the lexicon rewrites them."""
+
+    def __init__(self, wordings: Sequence[Wording]) -> None:
+        self.wordings = wordings
+        self.lengths = np.array([len(wording.text) for wording in wordings])
+        self.by_fixed: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for position, wording in enumerate(wordings):
+            self.by_fixed[wording.fixed].append(position)
+
+
+class _Index:
+    """The three steps, within one item."""
+
+    def __init__(self, item: Item, lexicon: Lexicon, length_dependent: bool) -> None:
+        texts = [reference.text for reference in item.references]
+        self.forms = [lexicon.canonical(text, item.item_id) for text in texts]
+        self._references = item.references
+        self._length_dependent = length_dependent
+        self._known = lexicon.words(item.item_id)
+        self._abbreviations = abbreviations_in(reference.response for reference in item.references)
+        self._texts = set(texts)
+        self._by_form: dict[str, list[int]] = defaultdict(list)
+        for position, form in enumerate(self.forms):
+            self._by_form[form].append(position)
+        self._typed = _View(list(map(self._wording, texts, texts)))
+        self._rewritten = _View(list(map(self._wording, self.forms, texts)))
+
+    def verdict(self, text: str, form: str, as_typed: np.ndarray, as_rewritten: np.ndarray) -> Verdict | None:
+        if text in self._texts:
+            return None
+        if form in self._by_form:
+            return self._decide(self._by_form[form], NOT_QUITE_ONE, Basis.LEXICON)
+        found = [
+            *self._closest(self._wording(text, text), self._typed, as_typed),
+            *self._closest(self._wording(form, text), self._rewritten, as_rewritten),
+        ]
+        if not found:
+            return no_suggestion(NOT_A_SLIP)
+        best = max(confidence for confidence, _ in found)
+        closest = [position for confidence, position in found if best - confidence < TIE]
+        # Whatever the lexicon makes equal to the closest reference is just as close.
+        equal = [other for position in closest for other in self._by_form[self.forms[position]]]
+        return self._decide([*closest, *equal], min(round(best, 6), NOT_QUITE_ONE), Basis.FUZZY)
+
+    def _wording(self, text: str, typed: str) -> Wording:
+        return Wording.of(text, typed=typed, abbreviations=self._abbreviations)
+
+    def _closest(self, wording: Wording, view: _View, ratio: np.ndarray) -> list[tuple[float, int]]:
+        """The confidence and position of the best reference that may be matched, and of those tied with it."""
+        positions = np.array(view.by_fixed.get(wording.fixed, []), dtype=np.intp)
+        confidences = ratio[positions]
+        if self._length_dependent:
+            confidences = length_adjusted(confidences, (len(wording.text) + view.lengths[positions]) / 2)
+        found: list[tuple[float, int]] = []
+        for at in np.argsort(-confidences, kind="stable"):
+            if found and found[0][0] - confidences[at] >= TIE:
+                break
+            if may_be_slips(wording, view.wordings[positions[at]], self._known):
+                found.append((float(confidences[at]), int(positions[at])))
+        return found
+
+    def _decide(self, positions: list[int], confidence: float, basis: Basis) -> Verdict:
+        # A disputed reference goes first, so that its dispute holds the response.
+        position = min(positions, key=lambda position: self._references[position].is_settled)
+        reference = self._references[position]
+        by_lexicon = basis == Basis.LEXICON
+        relation = "By the lexicon, the same as" if by_lexicon else "Closest in spelling to"
+        source = "marked" if reference.marks else "that the key scores"
+        agreed = all(self._references[other].score == reference.score for other in positions)
+        return Verdict(
+            score=reference.score,
+            confidence=confidence,
+            basis=basis,
+            reason=f"{relation} an answer {source} {reference.score:g}.",
+            hold="" if agreed else VARIANTS_DISAGREE if by_lexicon else TIED,
+            reference=position,
+        )
