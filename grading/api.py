@@ -1,6 +1,7 @@
 """The Python interface. `grading/__init__.py` lists what is public; docs/commands.md describes it."""
 
 import warnings
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -9,10 +10,12 @@ import pandas as pd
 
 from grading import model as fitted
 from grading.errors import UserError
-from grading.evaluation.tradeoff import Figures
+from grading.evaluation.tradeoff import Figures, figures
 from grading.files import read_key, read_responses
+from grading.files.lexicon import read_lexicon
 from grading.settings import Recipe, Settings
 from grading.workflow import batch
+from grading.workflow.opening import open_model, save_model
 
 Responses: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -35,10 +38,12 @@ class Model:
 
     def evaluate(self, held_out: Responses, *, threshold: float | None = None) -> Figures:
         """Compare with the marks of examinees that this model did not train on."""
-        return batch.evaluate(self._model, _frame(held_out), batch.thresholds_for(self.name, threshold))
+        thresholds = batch.thresholds_for(self.name, threshold)
+        return figures(batch.predict_held_out(self._model, _frame(held_out)), thresholds)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        self._model.save(Path(folder))
+    def save(self, path: str | PathLike[str]) -> None:
+        """To a folder, or to one file if the name ends in .smmodel."""
+        save_model(self._model, Path(path))
 
 
 def read(path: str | PathLike[str]) -> pd.DataFrame:
@@ -51,17 +56,26 @@ def train(
     model: str = "acta",
     *,
     key: str | PathLike[str] | None = None,
+    corpus: Sequence[str | PathLike[str]] = (),
+    lexicon: str | PathLike[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     recipe: Recipe = "fast",
     seed: int = 0,
 ) -> Model:
-    settings = Settings(encoder=None if encoder is None else str(encoder), recipe=recipe, seed=seed)
+    settings = Settings(
+        encoder=None if encoder is None else str(encoder),
+        corpus=tuple(map(str, [corpus] if isinstance(corpus, str | PathLike) else corpus)),
+        lexicon=None if lexicon is None else read_lexicon(Path(lexicon)),
+        recipe=recipe,
+        seed=seed,
+    )
     entries = None if key is None else read_key(Path(key))
     return Model(fitted.Model.fit(_frame(marked), model, settings=settings, key=entries))
 
 
-def load(folder: str | PathLike[str]) -> Model:
-    return Model(fitted.Model.load(Path(folder)))
+def load(source: str | PathLike[str], *, marked: Responses | None = None) -> Model:
+    """A saved model; or, with `marked`, a plain sentence-transformers or transformers folder or hub name."""
+    return Model(open_model(str(source), marked=None if marked is None else _frame(marked)))
 
 
 def _frame(responses: Responses, *, scores: bool = True) -> pd.DataFrame:

@@ -2,28 +2,43 @@
 
 import json
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 import typer
 
-from grading import terminal
+from grading import archive, terminal
 from grading.errors import UserError
+from grading.evaluation import tradeoff
+from grading.evaluation.overall import overall
 from grading.files import read_key, read_responses
+from grading.files.lexicon import read_lexicon
 from grading.model import Model, check_destination
 from grading.paths import APP_FOLDER
 from grading.policy.thresholds import Thresholds
 from grading.progress import Progress
-from grading.scorers import SCORERS
+from grading.scorers import SCORERS, scorer_info
 from grading.settings import Recipe, Settings
+from grading.training.adapted import adaptation_in
 from grading.workflow import batch
+from grading.workflow.opening import is_own, open_model, save_model
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 Name = Annotated[str | None, typer.Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
-Load = Annotated[Path | None, typer.Option(help="A model folder that `train` wrote.")]
+Load = Annotated[
+    str | None, typer.Option(help="A model folder or file; or, with --marked, a plain folder or hub name.")
+]
+Corpus = Annotated[
+    list[Path] | None, typer.Option(help="Teaching material for dapt or acta. Repeat for each file.")
+]
+Passes = Annotated[int, typer.Option(help="Over the teaching material.")]
+Lexicon = Annotated[Path | None, typer.Option(help="A lexicon, in place of the one that ships.")]
+ByLength = Annotated[
+    bool, typer.Option("--length-dependent", help="For incite: vary the threshold by length.")
+]
 Key = Annotated[Path | None, typer.Option(help="An answer key, whose entries become references too.")]
 Encoder = Annotated[str | None, typer.Option(help="A name on the Hugging Face hub, or a folder.")]
 RecipeOption = Annotated[Recipe, typer.Option(help="For acta: the fast path, or the paper's literal recipe.")]
@@ -66,10 +81,15 @@ def read(files: list[Path]) -> None:
 
 @app.command()
 def train(
+    context: typer.Context,
     marked: Path,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to save the model in.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder, or one .smmodel file.")],
     name: Name = None,
     key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
     encoder: Encoder = None,
     recipe: RecipeOption = "fast",
     epochs: Epochs = None,
@@ -77,15 +97,19 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Fit a model on all of the marked responses, and save it."""
-    check_destination(output)
-    settings = Settings(encoder=encoder, recipe=recipe, epochs=epochs, learning_rate=learning_rate, seed=seed)
+    if output.suffix == archive.SUFFIX:
+        terminal.check_output(output, [])
+    else:
+        check_destination(output)
+    settings = _settings(context)
     with terminal.progress_bar() as progress:
-        _model(_read(marked), name, None, key, settings, progress).save(output)
-    terminal.say(f"Saved in {output}. The folder holds students' answers, so keep it as you would the exam.")
+        save_model(_model(_read(marked), name, None, key, settings, progress), output)
+    terminal.say(f"Saved in {output}. It holds students' answers, so keep it as you would the exam.")
 
 
 @app.command()
 def score(
+    context: typer.Context,
     new: Path,
     marked: Annotated[Path | None, typer.Option(help="Marked responses to fit a model on.")] = None,
     name: Name = None,
@@ -94,6 +118,10 @@ def score(
     no_guards: NoGuards = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
     key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
     encoder: Encoder = None,
     recipe: RecipeOption = "fast",
     epochs: Epochs = None,
@@ -104,7 +132,7 @@ def score(
     terminal.check_output(output, [new, marked, key])
     _check_threshold(threshold)
     responses = _read(new, scores=False)
-    settings = Settings(encoder=encoder, recipe=recipe, epochs=epochs, learning_rate=learning_rate, seed=seed)
+    settings = _settings(context)
     with terminal.progress_bar() as progress:
         model = _model(_read(marked) if marked else None, name, load, key, settings, progress)
         scores = batch.score(model, responses, batch.thresholds_for(model.name, threshold), progress)
@@ -116,6 +144,7 @@ def score(
 
 @app.command()
 def evaluate(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="Marked responses.")],
     marked: Annotated[Path | None, typer.Option(help="Fit on these, and test on all of FILE.")] = None,
     test: Annotated[Path | None, typer.Option(help="Fit on all of FILE, and test on these.")] = None,
@@ -125,6 +154,10 @@ def evaluate(
     no_guards: NoGuards = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
     encoder: Encoder = None,
     recipe: RecipeOption = "fast",
     epochs: Epochs = None,
@@ -143,16 +176,25 @@ def evaluate(
     else:
         learn, held_out = (rows, _read(test)) if test else batch.split(rows)
 
-    settings = Settings(encoder=encoder, recipe=recipe, epochs=epochs, learning_rate=learning_rate, seed=seed)
+    settings = _settings(context)
     with terminal.progress_bar() as progress:
         model = _model(learn, name, load, key, settings, progress)
-        figures = batch.evaluate(model, held_out, batch.thresholds_for(model.name, threshold), progress)
-    split = batch.describe_split(learn, held_out)
+        rows = batch.predict_held_out(model, held_out, progress)
+    figures, unthresholded = (
+        tradeoff.figures(rows, batch.thresholds_for(model.name, threshold)),
+        overall(rows),
+    )
+    split = batch.describe_split(model, rows)
     if as_json:
-        defined = {field: None if pd.isna(value) else value for field, value in asdict(figures).items()}
+        defined = {
+            field: None if pd.isna(value) else value
+            for field, value in (asdict(figures) | asdict(unthresholded)).items()
+        }
         print(json.dumps({"model": model.name, "split": split, **defined}))
     else:
-        print(f"{'Model':<18}{model.name}\n{'Split':<18}{split}\n{terminal.figures_table(figures)}")
+        print(
+            f"{'Model':<19}{model.name}\n{'Split':<19}{split}\n{terminal.figures_table(figures, unthresholded)}"
+        )
 
 
 def _read(path: Path, *, scores: bool = True, account: bool = False) -> pd.DataFrame:
@@ -169,22 +211,39 @@ def _check_threshold(threshold: float | None) -> None:
         Thresholds(threshold)
 
 
+def _settings(context: typer.Context) -> Settings:
+    """From the options that `train`, `score` and `evaluate` share, which are named after its fields."""
+    options = {field.name: context.params[field.name] for field in fields(Settings)}
+    name = context.params["name"]
+    if options["corpus"] and name and not scorer_info(name).takes_corpus:
+        terminal.say(f"Warning: {name} reads no teaching material, so --corpus is left out.")
+        options["corpus"] = None
+    lexicon = read_lexicon(Path(options["lexicon"])) if options["lexicon"] else None
+    return Settings(**options | {"corpus": tuple(map(str, options["corpus"] or ())), "lexicon": lexicon})
+
+
 def _model(
     marked: pd.DataFrame | None,
     name: str | None,
-    load: Path | None,
+    load: str | None,
     key: Path | None,
     settings: Settings,
     progress: Progress,
 ) -> Model:
+    entries = read_key(key) if key else None
     if load:
-        if marked is not None or name or key or replace(settings, seed=0) != Settings():
-            raise UserError(
-                "--load uses a model as it was saved. Leave out --marked, --model and their options."
-            )
-        return Model.load(load)
+        has_data = marked is not None or key or name
+        if replace(settings, seed=0) != Settings() or (has_data and is_own(load)):
+            raise UserError("--load uses a model as it was saved. Leave out the options for training one.")
+        return open_model(load, name=name, marked=marked, key=entries, progress=progress)
     if marked is None:
         raise UserError("There is no model. Give --marked FILE with --model NAME, or --load FOLDER.")
     if name is None:
         raise UserError(f"Name a model with --model: {', '.join(SCORERS)}.")
-    return Model.fit(marked, name, settings=settings, key=read_key(key) if key else None, progress=progress)
+    model = Model.fit(marked, name, settings=settings, key=entries, progress=progress)
+    if adapted := adaptation_in(str(model.settings.encoder)):
+        terminal.say(
+            f"Held-out perplexity on the teaching material: {adapted.perplexity_before:.2f} before adapting, "
+            f"{adapted.perplexity_after:.2f} after. To reuse the encoder: --encoder {adapted.folder}"
+        )
+    return model

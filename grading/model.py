@@ -3,7 +3,7 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from grading.errors import UserError
+from grading.files.corpus import read_corpus
+from grading.lexicon import check_entries
 from grading.predictions import COLUMNS
 from grading.progress import Progress, silent
 from grading.references import Item, gather_items
@@ -20,10 +22,12 @@ from grading.scorers.protocol import Scorer
 from grading.scorers.rules import CHUNK, Prediction, predict_item
 from grading.settings import Recipe, Settings
 from grading.text import normalise
+from grading.training.adapted import adaptation_in
 
 FORMAT = "second-marker-model"
 FORMAT_VERSION = 1
 EPOCHS = (1, 100)
+PASSES = (1, 100)
 LEARNING_RATES = (1e-7, 1e-2)
 
 _OWN_ENTRIES = {"model.json", "references.json", "scorer", ".DS_Store"}
@@ -31,10 +35,14 @@ _DEFAULTS = Settings()
 
 
 class Model:
-    """Made by `fit` or `load`, and never changed afterwards."""
+    """Made by `fit`, `adopt` or `load`, and never changed afterwards."""
 
-    def __init__(self, name: str, items: Sequence[Item], scorer: Scorer) -> None:
+    def __init__(self, name: str, items: Sequence[Item], scorer: Scorer, examinees: Collection[str]) -> None:
         self.name = name
+        self.items = tuple(items)
+        self.questions = {item.item_id: item.question for item in items}
+        self.examinees = frozenset(examinees)
+        """Digests of the ids of those whose marks it learnt from."""
         self.settings = scorer.settings
         self.device = scorer.device
         self.full_credit = {item.item_id: item.full_credit for item in items}
@@ -53,7 +61,7 @@ class Model:
     ) -> Self:
         """Fit on the rows of `marked` and `key` that have a score. Both need item_id, response and score."""
         info = scorer_info(name)
-        check_settings(settings)
+        check_settings(settings, name)
         items = gather_items(marked, key)
         if not items:
             raise UserError(
@@ -62,7 +70,28 @@ class Model:
             )
         settings = replace(settings, encoder=encoder_for(name, settings))
         progress("Starting", 0, 0)
-        return cls(name, items, info.scorer_class.fit(_with_references(items), settings, progress))
+        scorer = info.scorer_class.fit(_with_references(items), _adapted(settings, progress), progress)
+        return cls(name, items, scorer, _examinees_in(marked))
+
+    @classmethod
+    def adopt(
+        cls, folder: Path, marked: pd.DataFrame | None, *, key: pd.DataFrame | None, settings: Settings
+    ) -> Self:
+        """A classifier that was trained elsewhere, as it is. The marks give it its items and their scores."""
+        from grading.scorers.classifier import Classifier  # Brings in torch.
+
+        items = gather_items(marked, key)
+        scorer = Classifier.adopt(folder, _with_references(items), settings)
+        if not items:
+            raise UserError(
+                f"{settings.encoder} is a plain classifier, which does not know this exam's items or their scores. "
+                "Give it marked responses or an answer key too."
+            )
+        return cls("bert", items, scorer, _examinees_in(marked))
+
+    def has_seen(self, examinee_ids: pd.Series) -> pd.Series:
+        seen = [name for name in examinee_ids.unique() if _digest(name) in self.examinees]
+        return examinee_ids.isin(seen)
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.predictions` describes, from item_id and response alone."""
@@ -100,18 +129,19 @@ class Model:
             ) from error
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        folder = Path(folder)
+    def load(cls, folder: str | Path, *, shown_as: str | None = None) -> Self:
+        """`shown_as` is what messages call it, such as the file that it was unpacked from."""
+        folder, where = Path(folder), shown_as or folder
         manifest = _read_manifest(folder)
         if manifest is None:
             raise UserError(
-                f"{folder} is not a model folder: its model.json is missing or damaged. "
+                f"{where} is not a model folder: its model.json is missing or damaged. "
                 "Choose the folder that training wrote."
             )
         try:
             if manifest["format_version"] > FORMAT_VERSION:
                 raise UserError(
-                    f"The model in {folder} was saved by a newer Second Marker. Update this one to use it."
+                    f"The model in {where} was saved by a newer Second Marker. Update this one to use it."
                 )
             info = scorer_info(manifest["name"])
             present = _checksums(folder)
@@ -126,10 +156,10 @@ class Model:
                 Settings.from_dict(manifest["settings"]),
                 manifest["device"],
             )
-            return cls(manifest["name"], items, scorer)
+            return cls(manifest["name"], items, scorer, manifest["examinees"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(
-                f"The model in {folder} is damaged ({error}). Copy it again, or train a new one."
+                f"The model in {where} is damaged ({error}). Copy it again, or train a new one."
             ) from error
 
     def _write(self, folder: Path) -> None:
@@ -143,12 +173,13 @@ class Model:
             "name": self.name,
             "settings": asdict(self.settings),
             "device": self.device,
+            "examinees": sorted(self.examinees),
             "files": _checksums(folder),
         }
         (folder / "model.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
-def check_settings(settings: Settings) -> None:
+def check_settings(settings: Settings, name: str) -> None:
     """Raise the UserError that `Model.fit` would, without starting work."""
     if settings.recipe not in get_args(Recipe):
         raise UserError(f"The recipe must be one of: {', '.join(get_args(Recipe))}.")
@@ -157,6 +188,23 @@ def check_settings(settings: Settings) -> None:
     low, high = LEARNING_RATES
     if settings.learning_rate is not None and not low <= settings.learning_rate <= high:
         raise UserError(f"The learning rate must be from {low:.7f} to {high:g}.")
+    if settings.passes not in range(PASSES[0], PASSES[1] + 1):
+        raise UserError(
+            f"Passes over the teaching material must be a whole number from {PASSES[0]} to {PASSES[1]}."
+        )
+    if settings.lexicon is not None:
+        check_entries(settings.lexicon)
+    info, encoder = scorer_info(name), encoder_for(name, settings)
+    if settings.corpus and not info.takes_corpus:
+        raise UserError(f"{info.title} reads no teaching material. Leave it out, or choose DAPT.")
+    if info.needs_adaptation and not (settings.corpus or adaptation_in(str(encoder))):
+        raise UserError(
+            f"{info.title} needs teaching material to read first. Upload some, or give --corpus FILE to the command."
+        )
+
+
+def is_model_folder(folder: Path) -> bool:
+    return _read_manifest(folder) is not None
 
 
 def check_destination(folder: str | Path) -> None:
@@ -167,6 +215,27 @@ def check_destination(folder: str | Path) -> None:
     entries = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if entries and (entries - _OWN_ENTRIES or _read_manifest(folder) is None):
         raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
+
+
+def _adapted(settings: Settings, progress: Progress) -> Settings:
+    """With the corpus exchanged for an encoder that has read it."""
+    if not settings.corpus:
+        return settings
+    documents = read_corpus([Path(file) for file in settings.corpus])
+    from grading.training.adaptation import adapt  # Brings in torch.
+
+    adaptation = adapt(str(settings.encoder), documents, passes=settings.passes, progress=progress)
+    return replace(settings, encoder=str(adaptation.folder), corpus=())
+
+
+def _examinees_in(marked: pd.DataFrame | None) -> set[str]:
+    if marked is None or "examinee_id" not in marked:
+        return set()
+    return set(map(_digest, marked.dropna(subset="score")["examinee_id"].unique()))
+
+
+def _digest(examinee_id: str) -> str:
+    return hashlib.sha256(examinee_id.encode()).hexdigest()[:16]
 
 
 def _with_references(items: Sequence[Item]) -> list[Item]:

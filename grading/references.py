@@ -97,7 +97,7 @@ class _Tally:
         )
 
 
-def gather_items(marked: pd.DataFrame, key: pd.DataFrame | None = None) -> list[Item]:
+def gather_items(marked: pd.DataFrame | None, key: pd.DataFrame | None = None) -> list[Item]:
     """Every item that has a mark or a key entry, in order of id. Rows without a score are ignored."""
     tallies: dict[str, dict[str, _Tally]] = defaultdict(lambda: defaultdict(_Tally))
     for item_id, response, score, count in _scored_rows(marked):

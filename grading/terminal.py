@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from grading.errors import UserError
+from grading.evaluation.overall import Overall
 from grading.evaluation.tradeoff import Figures
 from grading.files import to_csv, to_excel
 from grading.progress import Progress
@@ -67,7 +68,7 @@ def write_table(table: pd.DataFrame, path: Path | None) -> None:
         ) from error
 
 
-def figures_table(figures: Figures) -> str:
+def figures_table(figures: Figures, overall: Overall) -> str:
     f = figures
     lines = {
         "Threshold": f"{f.threshold:g}",
@@ -78,8 +79,14 @@ def figures_table(figures: Figures) -> str:
         "Macro F1" if f.macro else "F1": f"{_interval(f.f1, f.f1_low, f.f1_high)} on {f.matched:,} matched",
         "Agreement": f"{_interval(f.agreement, f.agreement_low, f.agreement_high)} on {f.matched:,} matched",
         "Kappa": "undefined" if pd.isna(f.kappa) else f"{f.kappa:.4f}",
+        "With no threshold": f"accuracy {overall.accuracy:.4f}, weighted F1 {overall.weighted_f1:.4f}, "
+        f"quadratic weighted kappa {overall.quadratic_kappa:.4f}, on all {f.responses:,}",
     }
-    return "\n".join(f"{name:<18}{value}" for name, value in lines.items())
+    if not pd.isna(overall.brier):
+        lines["Calibration"] = (
+            f"Brier score {overall.brier:.4f}, expected calibration error {overall.ece:.4f}"
+        )
+    return "\n".join(f"{name:<19}{value}" for name, value in lines.items())
 
 
 def _interval(value: float, low: float, high: float) -> str:

@@ -48,6 +48,7 @@ with detail, st.container(gap="xsmall"):
     evidence.show_outcome(card)
     auditing.show_decision_keys(sitting, cards, position)
     with st.container():
+        evidence.show_probabilities(card, reasons)
         evidence.show_references(card, reasons)
     with st.container(horizontal=True, vertical_alignment="center"):
         auditing.show_movement_keys(cards, position)

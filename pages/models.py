@@ -1,51 +1,63 @@
-"""Train a model, and see the ones that an exam has."""
+"""Train, load and compare models."""
 
 import streamlit as st
 
-from grading.scorers import SCORERS
-from grading.ui import jobs, layout, model_list, text
+from grading.ui import (
+    comparing,
+    jobs,
+    layout,
+    lexicon,
+    loading,
+    materials,
+    model_list,
+    places,
+    text,
+    training_form,
+)
 from grading.workflow import exams, training
 
 exam = layout.require_exam(layout.title_row("Models"))
 sittings = exams.sittings(exam)
 if not sittings:
     layout.stop_at_next_step(exam, "This exam has no responses yet.")
-data = training.training_data(exam)
-if data.is_empty:
-    layout.stop_at_next_step(
-        exam, "A model learns from marked responses or an answer key, and this exam has neither."
-    )
-
+training_form.measure_once(exam)
 with st.container():
-    busy = jobs.show_jobs(exam)
-form, listing = st.columns([2, 3], gap="medium")
+    jobs.show_jobs(exam)
+models = training.trained_models(exam)
 
-with form:
-    st.subheader("Train a model", anchor=False)
-    name = st.radio(
-        "Model",
-        SCORERS,
-        format_func=lambda name: SCORERS[name].title,
-        captions=[info.description for info in SCORERS.values()],
-        label_visibility="collapsed",
-    )
-    settings = model_list.choose_settings()
-    text.quiet(model_list.describe_data(data))
-    if download := training.download_notice(name, settings):
-        text.notice("info", download)
-    with text.errors_shown():
-        if st.button("Train", type="primary", icon=":material/play_arrow:"):
-            training.start_training(exam, name, settings)
-            st.rerun()
-
-with listing:
-    st.subheader("Trained models", anchor=False)
-    models = training.trained_models(exam)
-    if not models:
-        text.quiet(
-            "The first will appear here when it is ready."
-            if busy
-            else "None yet. Choose one and press Train."
-        )
-    for model in models:
-        model_list.show_model(model, {sitting.id: sitting.name for sitting in sittings})
+train, compare, load, adapted, words = st.tabs(
+    ["Train", "Compare", "Load", "Adapted encoders", "Lexicon"],
+    key="tab",
+    bind="query-params",
+    on_change="rerun",
+)
+if train.open:
+    form, listing = train.columns([2, 3], gap="medium")
+    with form:
+        data = training.training_data(exam)
+        if data.is_empty:
+            text.notice(
+                "info", "A model learns from marked responses or an answer key, and this exam has neither."
+            )
+            places.RESPONSES.link("Add marked responses or a key", exam=exam.id)
+        else:
+            with st.container(gap="xsmall"), text.errors_shown():
+                training_form.show_form(exam, data)
+        training_form.show_device(exam)
+    with listing:
+        if not models:
+            text.quiet("Models appear here once they are trained or loaded.")
+        for model in models:
+            model_list.show_model(model, {sitting.id: sitting.name for sitting in sittings})
+if compare.open:
+    with compare:
+        comparing.show_comparison(models)
+if load.open:
+    with load:
+        loading.show_loader(exam)
+if adapted.open:
+    with adapted:
+        materials.show_adaptations()
+if words.open:
+    with words:
+        lexicon.show_editor(exam)

@@ -38,7 +38,7 @@ if trial.rows.empty:
         "or upload marked responses from more examinees and train again.",
     )
     chosen = st.slider(
-        f"{model.info.measure.capitalize()} threshold", 0.5, 1.0, limits.overall, 0.001, "%.3f"
+        f"{model.info.measure.capitalize()} threshold", 0.0, 1.0, limits.overall, 0.001, "%.3f"
     )
     if chosen != limits.overall:
         keep(chosen)
@@ -71,6 +71,7 @@ live_slider(
 with st.container():
     tradeoffs.show_errors(trial, limits)
 tradeoffs.edit_items(exam, model, trial, limits)
+tradeoffs.show_calibration(trial)
 
 if saved := thresholds.saved_policies(exam):
     st.subheader("Saved policies", anchor=False)

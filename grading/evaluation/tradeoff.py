@@ -14,8 +14,6 @@ import pandas as pd
 from grading.evaluation.intervals import Estimate, ratio, share_of
 from grading.policy.thresholds import MATCHED, Thresholds, decide, is_held
 
-SLIDER_STOPS = np.arange(500, 1001) / 1000
-
 _Tally = Callable[[np.ndarray], np.ndarray]
 """Counts the chosen responses that are matched: one row an examinee, one column a threshold."""
 
@@ -43,7 +41,7 @@ class Figures:
 
 
 def curve(
-    held_out: pd.DataFrame, stops: np.ndarray = SLIDER_STOPS, by_item: Mapping[str, float] | None = None
+    held_out: pd.DataFrame, stops: np.ndarray, by_item: Mapping[str, float] | None = None
 ) -> pd.DataFrame:
     """One row for each overall threshold in `stops`, ascending. Items in `by_item` keep their own.
 

@@ -1,5 +1,6 @@
 """Starting, watching and cancelling jobs."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -60,6 +61,7 @@ class Job:
 
 def submit(exam_id: int, title: str, task: str, arguments: Mapping[str, Any]) -> int:
     """Asking again for work that is already under way, as a double click does, starts nothing."""
+    arguments = json.loads(json.dumps(arguments))
     with writing() as db:
         for job in _select(db, jobs.c.state.in_(ACTIVE), jobs.c.exam_id == exam_id):
             if (job.task, job.arguments) == (task, arguments):

@@ -21,6 +21,8 @@ class ScorerInfo:
     """What its threshold is compared with."""
     default_encoder: str | None
     class_path: str
+    uses_lexicon: bool = False
+    takes_corpus: bool = False
     needs_adaptation: bool = False
     """Whether its encoder must have been adapted on teaching material."""
 
@@ -39,6 +41,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=MINILM,
         class_path="grading.scorers.acta:Acta",
+        takes_corpus=True,
     ),
     "acta-untuned": ScorerInfo(
         title="ACTA, untuned",
@@ -48,6 +51,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=MINILM,
         class_path="grading.scorers.acta:UntunedActa",
+        takes_corpus=True,
     ),
     "bert": ScorerInfo(
         title="BERT",
@@ -64,6 +68,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=BERT,
         class_path="grading.scorers.classifier:Classifier",
+        takes_corpus=True,
         needs_adaptation=True,
     ),
     "incite": ScorerInfo(
@@ -73,6 +78,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=None,
         class_path="grading.scorers.incite:Incite",
+        uses_lexicon=True,
     ),
     "exact": ScorerInfo(
         title="Exact match",

@@ -1,5 +1,6 @@
 """Exams, their items and answer keys, and their sittings of responses."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from grading.files import AccountLine, Reading
+from grading.settings import LexiconEntry
 from grading.store import schema
 from grading.store.database import frame, insert_frame, insert_row
 from grading.text import normalise
@@ -130,6 +132,17 @@ def replace_key(db: Connection, exam_id: int, entries: pd.DataFrame) -> None:
     db.execute(delete(schema.key_entries).filter_by(exam_id=exam_id))
     _add_items(db, exam_id, entries)
     insert_frame(db, schema.key_entries, entries[["item_id", "response", "score"]].assign(exam_id=exam_id))
+
+
+def lexicon(db: Connection, exam_id: int) -> tuple[LexiconEntry, ...] | None:
+    entries = db.scalar(select(schema.lexicons.c.entries).filter_by(exam_id=exam_id))
+    return None if entries is None else tuple(LexiconEntry(*entry) for entry in entries)
+
+
+def replace_lexicon(db: Connection, exam_id: int, entries: Sequence[LexiconEntry] | None) -> None:
+    db.execute(delete(schema.lexicons).filter_by(exam_id=exam_id))
+    if entries is not None:
+        db.execute(insert(schema.lexicons).values(exam_id=exam_id, entries=list(entries)))
 
 
 def _add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:

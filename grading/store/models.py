@@ -37,6 +37,8 @@ class ModelRecord:
     key_entries: int
     held_out_digest: str
     """The same for models with the same held-out responses, and empty when there are none."""
+    origin: str
+    """The file, folder or hub name that it was loaded from; empty if it was trained here."""
     refit_of_id: int | None
     """Set when this is another model fitted again on all marks. It then has no figures of its own."""
     created_at: datetime
@@ -47,7 +49,9 @@ class ModelRecord:
 
     @property
     def label(self) -> str:
-        return f"Model {self.number}: {self.info.title}" + (", all marks" if self.refit_of_id else "")
+        return f"Model {self.number}: {self.info.title}" + (
+            ", all marks" if self.refit_of_id else ", loaded" if self.origin else ""
+        )
 
     @property
     def path(self) -> Path:
@@ -115,11 +119,21 @@ def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFr
     insert_frame(db, schema.predictions, rows.loc[wanted, ["answer_id", *COLUMNS]].assign(model_id=model_id))
 
 
-def predictions(db: Connection, model_id: int | None, *, with_evidence: bool = False) -> pd.DataFrame:
-    """With an answer_id column. Evidence is most of the bytes, so it comes only when asked for."""
-    p = schema.predictions
+def predictions(
+    db: Connection, model_id: int | None, *, with_evidence: bool = False, held_out_of: int | None = None
+) -> pd.DataFrame:
+    """With an answer_id column. Evidence is most of the bytes, so it comes only when asked for.
+
+    `held_out_of` keeps to the answers among that model's held-out responses.
+    """
+    p, h, r = schema.predictions, schema.held_out, schema.responses
     names = ["answer_id", *(COLUMNS if with_evidence else _WITHOUT_EVIDENCE)]
-    return frame(db, select(*(p.c[name] for name in names)).filter_by(model_id=model_id))
+    query = select(*(p.c[name] for name in names)).filter_by(model_id=model_id)
+    if held_out_of is not None:
+        query = query.where(
+            p.c.answer_id.in_(select(r.c.answer_id).join(h).where(h.c.model_id == held_out_of))
+        )
+    return frame(db, query)
 
 
 def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:

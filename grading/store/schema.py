@@ -73,6 +73,11 @@ key_entries = _numbered(
     _required("score", Double),
 )
 
+# An exam without a row here uses the lexicon that ships with Second Marker.
+lexicons = Table(
+    "lexicons", metadata, _owner("exam_id", "exams", primary_key=True), _required("entries", JSON)
+)
+
 sittings = _numbered(
     "sittings",
     _owner("exam_id", "exams"),
@@ -133,6 +138,7 @@ models = _numbered(
     _required("marks", Integer),
     _required("key_entries", Integer),
     _required("held_out_digest", Text),
+    _required("origin", Text),
     Column("refit_of_id", ForeignKey("models.id")),
     _created(),
     UniqueConstraint("exam_id", "number"),

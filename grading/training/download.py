@@ -12,12 +12,11 @@ import huggingface_hub as hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import logging, tqdm, validate_repo_id
 
+from grading.encoders import SUGGESTED
 from grading.errors import UserError
 from grading.progress import Progress, silent
 from grading.scorers import ENCODER_VARIABLE
-from grading.settings import MINILM
 
-_SIZES_MB = {MINILM: 91}
 _TIMEOUT_SECONDS = 10
 _WEIGHTS = "model.safetensors"
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model", "spiece.model")
@@ -31,26 +30,26 @@ _SMALL_FILES = (
     "added_tokens.json",
 )
 _USE_A_FOLDER = (
-    'To work without the hub, copy the encoder\'s folder to this computer and name it: in the "Encoder" box '
-    f"under Advanced on the Models page, with --encoder FOLDER, or in the {ENCODER_VARIABLE} "
+    'To work without the hub, copy the encoder\'s folder to this computer and name it: as the "Encoder" '
+    f"on the Models page, with --encoder FOLDER, or in the {ENCODER_VARIABLE} "
     "environment variable."
 )
 
 
 def is_on_disk(encoder: str) -> bool:
-    return _local_folder(encoder) is not None
+    return local_folder(encoder) is not None
 
 
 def download_size_mb(encoder: str) -> int | None:
     """Known without asking the hub, and so only for the encoders that Second Marker suggests."""
-    return _SIZES_MB.get(encoder)
+    return SUGGESTED[encoder].size_mb if encoder in SUGGESTED else None
 
 
 def fetch(encoder: str, progress: Progress = silent) -> Path:
     """The encoder's folder. The network is touched only if it is not on disk."""
-    if folder := _local_folder(encoder):
+    if folder := local_folder(encoder):
         return folder
-    if not _is_hub_name(encoder):
+    if not is_hub_name(encoder):
         raise UserError(f"There is no encoder folder at {encoder}. {_USE_A_FOLDER}")
     progress("Looking for the encoder on the Hugging Face hub", 0, 0)
     try:
@@ -66,13 +65,13 @@ def fetch(encoder: str, progress: Progress = silent) -> Path:
         raise UserError(f"{problem}. {_USE_A_FOLDER}") from error
 
 
-def _local_folder(encoder: str) -> Path | None:
+def local_folder(encoder: str) -> Path | None:
     try:
         if Path(encoder).expanduser().is_dir():
             return Path(encoder).expanduser()
     except (OSError, RuntimeError):
         return None
-    weights = hub.try_to_load_from_cache(encoder, _WEIGHTS) if _is_hub_name(encoder) else None
+    weights = hub.try_to_load_from_cache(encoder, _WEIGHTS) if is_hub_name(encoder) else None
     if not isinstance(weights, str):
         return None
     # The cache is shared with other programs, which may have fetched only a part.
@@ -84,7 +83,7 @@ def _local_folder(encoder: str) -> Path | None:
     return folder if has_vocabulary and all((folder / name).exists() for name in needed) else None
 
 
-def _is_hub_name(encoder: str) -> bool:
+def is_hub_name(encoder: str) -> bool:
     try:
         validate_repo_id(encoder)
     except errors.HFValidationError:

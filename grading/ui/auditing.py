@@ -101,10 +101,7 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
             st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
             open_card(point["customdata"])
 
-    figure = charts.item_map(cards, in_view)
-    st.plotly_chart(
-        figure, key=key, on_select=picked, selection_mode="points", config={"displayModeBar": False}
-    )
+    charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")
     text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
 
 

@@ -1,14 +1,19 @@
 """Plotly charts. Plotly reads tags in text, so users' text is escaped."""
 
+from collections.abc import Mapping
 from html import escape
+from itertools import cycle
 from textwrap import shorten
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+import streamlit as st
 
 MOST_POINTS = 2000
 _NO_CREDIT, _FULL_CREDIT, _UNSCORED = ("#D55E00", "x"), ("#0072B2", "circle"), ("#8a8f98", "circle-open")
+_DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
 _PARTIAL = [("#009E73", "diamond"), ("#CC79A7", "square"), ("#E69F00", "triangle-up")]
 
 
@@ -52,3 +57,50 @@ def _look(score: float, place: int, levels: list[float]) -> tuple[str, str]:
     if score == 0:
         return _NO_CREDIT
     return _FULL_CREDIT if score == levels[-1] else _PARTIAL[(place - 1) % len(_PARTIAL)]
+
+
+def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
+    figure = go.Figure()
+    for (label, curve), dash in zip(curves.items(), cycle(_DASHES)):
+        points = curve.dropna(subset="f1").drop_duplicates("unmatched")
+        figure.add_scatter(
+            x=points["unmatched"],
+            y=points["f1"],
+            name=label,
+            mode="lines" if len(points) > 1 else "markers",
+            line={"dash": dash},
+            marker={"size": 11},
+            customdata=points["threshold"],
+            hovertemplate="Threshold %{customdata}: F1 %{y:.3f}, %{x} need a human",
+        )
+    total, macro = curve["responses"].iloc[0], curve["macro"].iloc[0]
+    figure.update_xaxes(title=f"Need a human, of {total:,}. Higher and further left is better.")
+    figure.update_yaxes(title="Macro F1 on matched" if macro else "F1 on matched")
+    return figure.update_layout(
+        height=380, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": -0.25}
+    )
+
+
+def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
+    start = np.floor(10 * min(bins["confidence"].min(), 0.5)) / 10
+    figure = go.Figure()
+    figure.add_scatter(
+        x=[start, 1], y=[start, 1], mode="lines", name="Perfect", line={"dash": "dot", "color": "grey"}
+    )
+    figure.add_scatter(
+        x=bins["confidence"],
+        y=bins["accuracy"],
+        mode="lines+markers+text",
+        name="This model (number of responses)",
+        text=bins["responses"].astype(str),
+        textposition="top center",
+        line={"color": _FULL_CREDIT[0]},
+        cliponaxis=False,
+    )
+    figure.update_xaxes(title="The model's confidence", tickformat=".0%")
+    figure.update_yaxes(title="How often it was right", tickformat=".0%")
+    return figure.update_layout(height=320, margin={"t": 25, "b": 10})
+
+
+def show(figure: go.Figure, **options: Any) -> None:
+    st.plotly_chart(figure, config={"displayModeBar": False}, **options)

@@ -34,6 +34,8 @@ def highlight(shown: str, other: str) -> str:
 
 def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
+    if evidence.probabilities:  # A classifier's evidence is its own words, not a difference from a neighbour.
+        nearest = card["response"]
     response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
     size = " sm-long" if len(card["response"]) > 160 else ""
     others = f" and {text.count(card['examinees'] - 1, 'other')}" if card["examinees"] > 1 else ""
@@ -60,6 +62,25 @@ def show_outcome(card: pd.Series) -> None:
         text.notice("success", f"Score {card['score']:g}. {card['reason']}\n{machine}")
 
 
+def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
+    if not evidence.probabilities:
+        return
+    chances = "; ".join(
+        f"score {score:g}: <b>{_percent(chance)}</b>" for score, chance in evidence.probabilities
+    )
+    lines = [f"The model's probabilities are {chances}."]
+    for direction, sign in [("towards", 1), ("away from", -1)]:
+        if words := [f"<mark>{escape(word)}</mark>" for word, weight in evidence.words if sign * weight > 0]:
+            lines.append(
+                f"Words that moved it most {direction} {card['suggested_score']:g}: {', '.join(words)}"
+            )
+    st.html(f'<div class="sm-card sm-text">{"<br>".join(lines)}</div>')
+
+
+def _percent(chance: float) -> str:
+    return "over 99.9%" if chance > 0.999 else "under 0.1%" if chance < 0.001 else f"{chance:.1%}"
+
+
 def show_references(card: pd.Series, evidence: Evidence) -> None:
     """A reference is called the reason only when it gave the response the score that it has."""
     if not evidence.neighbours:
@@ -69,9 +90,12 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
     rows = dict(zip(evidence.neighbours, roles, strict=True))
     if evidence.rival:
         rows[evidence.rival] = "Closest with another score"
+    title = "Marked answer (differing words underlined)"
+    if card["basis"] not in NEIGHBOUR_DECIDED:
+        title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
     st.html(
-        '<table class="sm-card sm-references"><tr><td></td><th>Marked answer (differing words underlined)</th>'
+        f'<table class="sm-card sm-references"><tr><td></td><th>{title}</th>'
         '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'
         f"{body}</table>"
     )

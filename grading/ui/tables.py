@@ -39,6 +39,8 @@ COLUMNS: dict[str, Any] = {
     "items": NumberColumn("Items"),
     "scored_by_machine": NumberColumn("Machine scored"),
     "marked_by_people": NumberColumn("Marked by people"),
+    "term": TextColumn("Term"),
+    "variant": TextColumn("Also written"),
     "note": TextColumn("Note"),
 }
 

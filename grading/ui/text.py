@@ -50,3 +50,8 @@ def duration(seconds: float) -> str:
 
 def moment(utc: datetime) -> str:
     return utc.replace(tzinfo=UTC).astimezone().strftime("%d %b %Y, %H:%M")
+
+
+def sources(marks: int, examinees: int, key_entries: int) -> str:
+    key = f" and {count(key_entries, 'key entry', 'key entries')}" if key_entries else ""
+    return f"{count(marks, 'mark')} of {count(examinees, 'examinee')}{key}"

@@ -6,8 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from grading.evaluation import tradeoff
+from grading.evaluation.calibration import calibration
 from grading.policy.thresholds import Thresholds
-from grading.ui import layout, places, tables, text
+from grading.ui import charts, layout, places, tables, text
 from grading.ui.slider import Workload
 from grading.workflow import exams, people, thresholds
 from grading.workflow.exams import Exam
@@ -24,7 +25,7 @@ def choose_overlays(trial: Trial) -> dict[str, pd.DataFrame]:
             for place, (label, model) in enumerate(others.items())
             if st.checkbox(label, place < 2, key=f"overlay-{model.id}", persist_state="session")
         ]
-    return {label: thresholds.trial(others[label], trial.tested).curve() for label in shown}
+    return {label: thresholds.trial(others[label], trial.tested).curve(stops=trial.stops) for label in shown}
 
 
 def choose_workload(exam: Exam) -> Workload:
@@ -75,6 +76,8 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
         return
     listed = errors.head(_MOST_ERRORS)
     columns = {"score": st.column_config.NumberColumn("Machine's score")}
+    if trial.tested.info.measure == "confidence":
+        columns["nearest_response"] = st.column_config.TextColumn("A similar marked answer")
     picked = tables.show(
         listed[["item_id", "examinee_id", "response", "mark", "score", "nearest_response", "confidence"]],
         columns | tables.measure_column(trial.tested.info.measure),
@@ -88,6 +91,29 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
         row = listed.iloc[picked[0]]
         where = {"sitting": row["sitting_id"], "response": row["response_id"], "preview": trial.tested.id}
         places.AUDIT.go(exam=trial.tested.exam_id, **where)
+
+
+def show_calibration(trial: Trial) -> None:
+    found = calibration(trial.rows)
+    if found is None:
+        return
+    st.subheader("Can its confidence be taken at its word?", anchor=False)
+    figures, diagram = st.columns([1, 2], gap="medium")
+    figures.metric(
+        "Brier score", f"{found.brier:.3f}", help="The mean squared error of its probabilities: 0 is perfect."
+    )
+    figures.metric(
+        "Expected calibration error",
+        f"{found.ece:.3f}",
+        help="The average gap between its confidence and how often it was right: 0 is perfect.",
+    )
+    with figures:
+        text.quiet(
+            f"On {text.count(found.responses, 'held-out response')}, matched or not. "
+            "Points below the dotted line of this reliability diagram show overconfidence."
+        )
+    with diagram:
+        charts.show(charts.reliability_diagram(found.bins))
 
 
 def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:

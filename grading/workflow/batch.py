@@ -3,7 +3,6 @@
 import pandas as pd
 
 from grading.errors import UserError
-from grading.evaluation import tradeoff
 from grading.evaluation.splits import held_out_examinees
 from grading.model import Model
 from grading.policy.thresholds import Thresholds, decide
@@ -35,16 +34,12 @@ def score(
     return decide(predictions, thresholds, scorer_info(model.name).measure)[SCORE_COLUMNS]
 
 
-def evaluate(
-    model: Model, held_out: pd.DataFrame, thresholds: Thresholds, progress: Progress = silent
-) -> tradeoff.Figures:
-    """On the marked rows of `held_out`. The caller keeps their examinees out of training."""
+def predict_held_out(model: Model, held_out: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
+    """The frame that `grading.evaluation` takes, for the marked rows."""
     marked = held_out.dropna(subset="score")
     if marked.empty:
         raise UserError("The held-out responses have no marks to compare with. Add a score column.")
-    return tradeoff.figures(
-        _predict(model, marked, progress).assign(mark=marked["score"].to_numpy()), thresholds
-    )
+    return _predict(model, marked, progress).assign(mark=marked["score"].to_numpy())
 
 
 def split(responses: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -58,14 +53,13 @@ def split(responses: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return marked[~last], marked[last]
 
 
-def describe_split(learn: pd.DataFrame | None, held_out: pd.DataFrame) -> str:
+def describe_split(model: Model, held_out: pd.DataFrame) -> str:
     """A figure from examinees that the model has seen must say so."""
-    if learn is None:
-        return "unchecked: a saved model does not list the examinees that it trained on"
-    tested = set(held_out.dropna(subset="score")["examinee_id"])
-    shared = tested & set(learn.dropna(subset="score")["examinee_id"])
-    if shared:
-        return f"by response: {len(shared):,} of the {len(tested):,} examinees tested are also in the training data"
+    tested = held_out["examinee_id"].drop_duplicates()
+    if shared := model.has_seen(tested).sum():
+        return (
+            f"by response: {shared:,} of the {len(tested):,} examinees tested are also in the training data"
+        )
     return "by examinee"
 
 

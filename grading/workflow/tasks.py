@@ -1,4 +1,4 @@
-"""What workers run. These are the only use cases that load a model, and with it torch."""
+"""Training and scoring, as workers run them. Loading a model brings in torch, so pages never call these."""
 
 import time
 import uuid
@@ -15,7 +15,7 @@ from grading.progress import Progress
 from grading.settings import Settings
 from grading.store import models
 from grading.store.database import reading
-from grading.workflow.training import gather
+from grading.workflow.training import TrainingData, gather
 
 
 def train(
@@ -33,25 +33,45 @@ def train(
     model = Model.fit(
         data.learn, name, settings=Settings.from_dict(settings), key=data.key, progress=progress
     )
+    return finish_model(model, exam_id, data, scratch, progress, started=started, refit_of_id=refit_of_id)
+
+
+def finish_model(
+    model: Model,
+    exam_id: int,
+    data: TrainingData,
+    scratch: Path,
+    progress: Progress,
+    *,
+    started: float,
+    origin: str = "",
+    refit_of_id: int | None = None,
+) -> Finish:
+    """Predict for the whole exam and save. A loaded model is not tested on examinees that it trained on."""
     predictions = _predict(model, exam_id, None, progress)
     progress("Saving", 0, 0)
     folder = uuid.uuid4().hex
     model.save(scratch / folder)
+    held_out = data.held_out[~model.has_seen(data.held_out["examinee_id"])]
+    references = [reference for item in model.items for reference in item.references]
 
     def finish(db: Connection) -> None:
         model_id = models.add_model(
             db,
             exam_id,
             model.settings,
-            data.held_out,
-            name=name,
+            held_out,
+            name=model.name,
             device=model.device,
             folder=folder,
             seconds=time.monotonic() - started,
-            sitting_ids=sorted({*data.learn["sitting_id"].tolist(), *data.held_out["sitting_id"].tolist()}),
-            examinees=data.learn["examinee_id"].nunique(),
-            marks=len(data.learn),
-            key_entries=len(data.key),
+            sitting_ids=sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()}),
+            examinees=len(model.examinees),
+            marks=sum(reference.examinees for reference in references) if origin else len(data.learn),
+            key_entries=sum(len(reference.key_scores) for reference in references)
+            if origin
+            else len(data.key),
+            origin=origin,
             refit_of_id=refit_of_id,
         )
         models.add_predictions(db, exam_id, model_id, predictions)

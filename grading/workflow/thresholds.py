@@ -1,8 +1,9 @@
 """Weighing thresholds on held-out examinees, and saving one as a policy."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from grading.evaluation import tradeoff
@@ -31,10 +32,18 @@ class Trial:
         return (
             f"{len(self.rows):,} marked responses from {examinees:,} held-out examinees, "
             f"whom model {self.tested.number} did not train on"
+            f"{' (as far as Second Marker can tell: it was trained elsewhere)' if self.tested.origin else ''}"
         )
 
-    def curve(self, by_item: Mapping[str, float] | None = None) -> pd.DataFrame:
-        return tradeoff.curve(self.rows, by_item=by_item)
+    @property
+    def stops(self) -> np.ndarray:
+        """A similarity under a half is never worth scoring on, but a probability among several scores can be."""
+        return np.arange(500 if self.tested.info.measure == "similarity" else 0, 1001) / 1000
+
+    def curve(
+        self, by_item: Mapping[str, float] | None = None, stops: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        return tradeoff.curve(self.rows, self.stops if stops is None else stops, by_item)
 
     def figures(self, thresholds: Thresholds) -> tradeoff.Figures:
         return tradeoff.figures(self.rows, thresholds)
@@ -45,7 +54,23 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
     with reading() as db:
         tested = models.model(db, model.refit_of_id) if model.refit_of_id else model
         rows = models.held_out(db, (marks_of or tested).id)
-        return Trial(tested, rows.merge(models.predictions(db, tested.id), on="answer_id"))
+        predictions = models.predictions(
+            db, tested.id, with_evidence=True, held_out_of=(marks_of or tested).id
+        )
+    return Trial(tested, rows.merge(predictions, on="answer_id"))
+
+
+def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
+    """On the responses that were held out from every one of them, in one order and with the first's marks."""
+    with reading() as db:
+        held_out = [set(models.held_out(db, model.id)["response_id"]) for model in chosen]
+    trials = [trial(model, chosen[0]) for model in chosen]
+    return [
+        Trial(
+            t.tested, t.rows[t.rows["response_id"].isin(set.intersection(*held_out))].reset_index(drop=True)
+        )
+        for t in trials
+    ]
 
 
 def comparable(tested: ModelRecord) -> list[ModelRecord]:

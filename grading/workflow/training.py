@@ -1,6 +1,6 @@
 """Asking for models, and what each would learn from."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -16,6 +16,7 @@ from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
 from grading.training.download import download_size_mb, is_on_disk
+from grading.workflow import materials
 
 _TASKS = "grading.workflow.tasks"
 
@@ -74,7 +75,9 @@ def download_notice(name: str, settings: Settings) -> str | None:
 
 
 def start_training(exam: Exam, name: str, settings: Settings) -> int:
-    check_settings(settings)
+    check_settings(settings, name)
+    if scorer_info(name).uses_lexicon:
+        settings = replace(settings, lexicon=materials.lexicon(exam))
     arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings)}
     return queue.submit(exam.id, f"Training {scorer_info(name).title}", f"{_TASKS}:train", arguments)
 

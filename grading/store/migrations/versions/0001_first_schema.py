@@ -87,6 +87,15 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_key_entries_exam_id"), ["exam_id"], unique=False)
 
     op.create_table(
+        "lexicons",
+        sa.Column("exam_id", sa.Integer(), nullable=False),
+        sa.Column("entries", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["exams.id"], name=op.f("fk_lexicons_exam_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("exam_id", name=op.f("pk_lexicons")),
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("exam_id", sa.Integer(), nullable=False),
@@ -101,6 +110,7 @@ def upgrade() -> None:
         sa.Column("marks", sa.Integer(), nullable=False),
         sa.Column("key_entries", sa.Integer(), nullable=False),
         sa.Column("held_out_digest", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("refit_of_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(

@@ -1,0 +1,44 @@
+"""Figures that know no threshold, as the DAPT paper reports them."""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from grading.evaluation.calibration import calibration
+
+
+@dataclass(frozen=True)
+class Overall:
+    """On every response. One with no suggestion counts as wrong, and is left out of kappa."""
+
+    accuracy: float
+    weighted_f1: float
+    quadratic_kappa: float
+    brier: float
+    ece: float
+
+
+def overall(held_out: pd.DataFrame) -> Overall:
+    from sklearn.metrics import (  # Slow to import, and most commands never need it.
+        cohen_kappa_score,
+        f1_score,
+    )
+
+    levels, codes = np.unique(
+        held_out[["mark", "suggested_score"]].fillna(-1).to_numpy(), return_inverse=True
+    )
+    truth, given = codes.reshape(-1, 2).T
+    has_one = levels[given] >= 0
+    defined = len(np.union1d(truth[has_one], given[has_one])) > 1
+    calibrated = calibration(held_out)
+    return Overall(
+        accuracy=float((truth == given).mean()),
+        weighted_f1=float(f1_score(truth, given, average="weighted", zero_division=0)),
+        quadratic_kappa=float(cohen_kappa_score(truth[has_one], given[has_one], weights="quadratic"))
+        if defined
+        else nan,
+        brier=calibrated.brier if calibrated else nan,
+        ece=calibrated.ece if calibrated else nan,
+    )

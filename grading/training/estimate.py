@@ -1,0 +1,75 @@
+"""How long training will take, from this machine's measured speed and the amount of text. Imports no torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from grading.encoders import Shape
+from grading.scorers import scorer_info
+from grading.settings import Settings
+from grading.training import classifier_plan
+from grading.training.recipes import recipe_for
+
+TIMED_WIDTHS = (384, 768)
+_CHARACTERS_A_TOKEN = 4.5
+_TOKENS_A_WORD = 1.3
+_PADDING = 2.5
+"""The paper's recipe pads every batch to its longest response."""
+_PROJECTION_LAYERS = 1.5
+"""Predicting masked words over the whole vocabulary costs about this many more layers."""
+_EXPLAINING = 2.5
+"""Finding the words that moved a classifier, against only reading the response."""
+
+
+@dataclass(frozen=True)
+class Speed:
+    device: str
+    has_gpu: bool
+    advice: str
+    """How to mend a GPU that is present but unused; else empty."""
+    startup_seconds: float
+    training: Sequence[float]
+    """Seconds a token in one layer, at each of `TIMED_WIDTHS`."""
+    reading: Sequence[float]
+
+
+def seconds_to_train(
+    speed: Speed,
+    name: str,
+    settings: Settings,
+    shape: Shape,
+    *,
+    learn: pd.DataFrame,
+    to_score: pd.DataFrame,
+    corpus_words: int = 0,
+) -> float:
+    """Both frames have item_id, question and response; `learn` has every marked response, repeats too."""
+    train, read = (_at_width(timings, shape.width) for timings in (speed.training, speed.reading))
+    distinct = learn.drop_duplicates(["item_id", "response"])
+    adapting = corpus_words * _TOKENS_A_WORD * settings.passes * (shape.layers + _PROJECTION_LAYERS) * train
+
+    if scorer_info(name).measure == "confidence":
+        tokens, frozen = _tokens(distinct, with_question=True), classifier_plan.frozen_layers(shape.layers)
+        epochs = settings.epochs or classifier_plan.TYPICAL_EPOCHS
+        fitting = tokens * (frozen * read + epochs * (shape.layers - frozen) * train)
+        scoring = _tokens(to_score, with_question=True) * shape.layers * read * _EXPLAINING
+        return speed.startup_seconds + adapting + fitting + scoring
+
+    tokens = _tokens(distinct)
+    if settings.recipe == "paper":
+        tokens = _PADDING * sum(_tokens(rows) * (len(rows) - 1) for _, rows in learn.groupby("item_id"))
+    fitting = 0 if name == "acta-untuned" else tokens * recipe_for(settings).epochs * shape.layers * train
+    return speed.startup_seconds + adapting + fitting + _tokens(to_score) * shape.layers * read
+
+
+def _at_width(timings: Sequence[float], width: int) -> float:
+    """A layer's work grows with the square of its width."""
+    per_square = np.array(timings) / np.square(TIMED_WIDTHS)
+    return float(np.interp(width, TIMED_WIDTHS, per_square)) * width**2
+
+
+def _tokens(rows: pd.DataFrame, *, with_question: bool = False) -> float:
+    characters = rows["response"].str.len().sum() + (rows["question"].str.len().sum() if with_question else 0)
+    return float(characters / _CHARACTERS_A_TOKEN + 3 * len(rows))

@@ -1,0 +1,78 @@
+"""Teaching material, and the encoders that have read some."""
+
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from grading.files.corpus import CORPUS_TYPES, Document, read_document
+from grading.training.adapted import Adaptation, saved_adaptations
+from grading.ui import text
+from grading.workflow import materials
+from grading.workflow.exams import Exam
+
+PERPLEXITY_HELP = (
+    "Perplexity is how surprised the encoder is by hidden words in a part of the material that it did not train "
+    "on. Lower means that it knows the subject's language better. That is no promise of better scores: train BERT "
+    "too, and compare them."
+)
+
+
+def choose_documents(exam: Exam) -> list[Document]:
+    uploads = st.file_uploader(
+        "Teaching material: text, Markdown, PDF or Word files",
+        list(CORPUS_TYPES),
+        accept_multiple_files=True,
+        help="Textbooks, lecture notes or guidelines on the exam's subject. They stay on this computer.",
+    )
+    documents = [_read(upload.file_id, upload) for upload in uploads]
+    if not documents and exam.is_demo:
+        documents = materials.demo_documents()
+    if documents:
+        words = text.count(sum(document.words for document in documents), "word")
+        text.quiet(
+            f"{words} in {', '.join(d.name for d in documents)}{'' if uploads else ', the demo’s own text'}."
+        )
+    return documents
+
+
+def label(adaptation: Adaptation) -> str:
+    names = ", ".join(PurePath(name).stem for name in adaptation.files)
+    passes = f", {adaptation.passes} passes" if adaptation.passes > 1 else ""
+    return f"Adapted on {names} ({PurePath(adaptation.base).name}{passes}, {adaptation.folder.name[:6]})"
+
+
+def show_perplexity(adaptation: Adaptation) -> None:
+    st.markdown(
+        f"Perplexity on {adaptation.held_out_tokens:,} held-out tokens of the material: "
+        f"**{adaptation.perplexity_before:,.1f}** before adapting, **{adaptation.perplexity_after:,.1f}** after.",
+        help=PERPLEXITY_HELP,
+    )
+
+
+def show_adaptations() -> None:
+    text.quiet(
+        "Training DAPT first adapts an encoder on your teaching material, and keeps it. "
+        "After that it is in the Encoder list for DAPT and ACTA, in every exam."
+    )
+    saved = saved_adaptations()
+    if not saved:
+        text.notice("info", "None yet. Choose DAPT under Train, and upload teaching material there.")
+    for adaptation in saved:
+        with st.container(border=True, gap="xsmall"):
+            text.heading(label(adaptation))
+            show_perplexity(adaptation)
+            head = (
+                " It had never learnt to guess words, so both figures are high."
+                if adaptation.new_head
+                else ""
+            )
+            text.quiet(
+                f"Read {adaptation.tokens:,} tokens (words and parts of words) in "
+                f"{text.duration(adaptation.seconds)} on {adaptation.device}.{head}"
+            )
+
+
+@st.cache_resource(max_entries=64, ttl="1h", show_spinner="Reading the teaching material")
+def _read(file_id: str, _upload: UploadedFile) -> Document:
+    return Document(_upload.name, read_document(_upload.name, _upload.getvalue()))

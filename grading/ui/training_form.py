@@ -1,0 +1,140 @@
+"""Choosing what to train, and saying what that will take."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from grading.encoders import SUGGESTED
+from grading.errors import UserError
+from grading.files.corpus import Document
+from grading.model import EPOCHS, LEARNING_RATES, PASSES
+from grading.scorers import SCORERS, encoder_for
+from grading.settings import Recipe, Settings
+from grading.training.adapted import saved_adaptations
+from grading.ui import materials as material_widgets
+from grading.ui import text
+from grading.workflow import machine, materials, training
+from grading.workflow.exams import Exam
+from grading.workflow.training import TrainingData
+
+_RECIPES: dict[Recipe, str] = {"fast": "Fast", "paper": "The paper's own (50 or more times slower)"}
+_OTHER = "Another: a folder, or a name on the Hugging Face hub"
+
+
+def show_form(exam: Exam, data: TrainingData) -> None:
+    name = st.selectbox(
+        "Model", SCORERS, format_func=lambda name: SCORERS[name].title, key="train", bind="query-params"
+    )
+    info = SCORERS[name]
+    text.quiet(info.description)
+    settings = Settings(encoder=_choose_encoder(name) if info.default_encoder else None)
+    adapted = any(str(saved.folder) == settings.encoder for saved in saved_adaptations())
+    documents: list[Document] = []
+    if info.needs_adaptation and not adapted:
+        documents = material_widgets.choose_documents(exam)
+    settings = _choose_advanced(name, settings, adapting=info.needs_adaptation and not adapted)
+
+    text.quiet(f"{_describe(data)}\n{_forecast(exam, name, settings, data, documents)}")
+    if download := training.download_notice(name, settings):
+        text.notice("info", download)
+    if st.button("Train", type="primary", icon=":material/play_arrow:"):
+        corpus = materials.keep_documents(documents) if documents else ()
+        training.start_training(exam, name, replace(settings, corpus=corpus))
+        st.rerun()
+
+
+def measure_once(exam: Exam) -> None:
+    """On the first visit. If that fails, its job says why, and is not started again unasked."""
+    if machine.speed() is None and not st.session_state.get("measuring"):
+        st.session_state["measuring"] = True
+        machine.start_measuring(exam)
+
+
+def show_device(exam: Exam) -> None:
+    speed = machine.speed()
+    if speed is None:
+        return
+    if speed.advice:
+        text.notice("warning", speed.advice)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.quiet(f"This computer trains on: {speed.device}.")
+        if st.button("Measure again", type="tertiary", help="After a change of hardware or drivers."):
+            machine.start_measuring(exam)
+            st.rerun()
+
+
+def _choose_encoder(name: str) -> str | None:
+    """Without a GPU the small one comes first; with one, the model's own."""
+    speed = machine.speed()
+    first = str(encoder_for(name if speed and speed.has_gpu else "acta", Settings()))
+    labels = {first: first} | {
+        encoder: f"{known.purpose} ({encoder.rpartition('/')[2]}, {known.size_mb} MB)"
+        for encoder, known in SUGGESTED.items()
+    }
+    if SCORERS[name].takes_corpus:
+        labels |= {str(saved.folder): material_widgets.label(saved) for saved in saved_adaptations()}
+    chosen = st.selectbox(
+        "Encoder",
+        [*labels, _OTHER],
+        format_func=lambda encoder: labels.get(encoder, encoder),
+        key=f"encoder-{name}",
+        help="The ready-made language model to start from. Bigger ones are slower, and not always better.",
+    )
+    if chosen != _OTHER:
+        return chosen
+    typed = st.text_input("Folder or hub name", key="other-encoder").strip()
+    if not typed:
+        raise UserError("Type the encoder's folder or hub name above, or choose one from the list.")
+    return typed
+
+
+def _choose_advanced(name: str, settings: Settings, *, adapting: bool) -> Settings:
+    if name in ("exact", "majority"):
+        return settings
+    with st.expander("Advanced"):
+        if name == "incite":
+            help_text = "Otherwise an answer of any length needs the same ratio of matching letters."
+            return replace(
+                settings, length_dependent=st.checkbox("Let the threshold depend on length", help=help_text)
+            )
+        if name == "acta":
+            help_text = (
+                "Both minimise the same loss. The paper's goes through every pair of responses separately."
+            )
+            recipe = st.radio("Recipe", _RECIPES, format_func=_RECIPES.__getitem__, help=help_text)
+            settings = replace(settings, recipe=recipe)
+        if adapting:
+            settings = replace(settings, passes=st.number_input("Passes over the teaching material", *PASSES))
+        with st.container(horizontal=True):
+            untrained, own = name == "acta-untuned", "Automatic"
+            epochs = st.number_input(
+                "Epochs", *EPOCHS, None, placeholder=own, help="Passes over the marks.", disabled=untrained
+            )
+            rate = st.number_input(
+                "Learning rate", *LEARNING_RATES, None, 1e-5, "%.7f", placeholder=own, disabled=untrained
+            )
+            seed = st.number_input("Seed", 0, 2**31, 0, help="The same seed and device give the same scores.")
+    return replace(settings, epochs=epochs, learning_rate=rate, seed=seed)
+
+
+def _describe(data: TrainingData) -> str:
+    learns = text.sources(len(data.learn), data.learn["examinee_id"].nunique(), len(data.key))
+    if data.held_out.empty:
+        return f"It will learn from {learns}. There are too few uploaded marks to test it on."
+    return (
+        f"It will learn from {learns}. The last {text.count(data.held_out['examinee_id'].nunique(), 'examinee')} "
+        f"({text.count(len(data.held_out), 'mark')}) will be held out to test it."
+    )
+
+
+def _forecast(
+    exam: Exam, name: str, settings: Settings, data: TrainingData, documents: list[Document]
+) -> str:
+    if settings.encoder is None:
+        return "It needs no training, only matching."
+    seconds = machine.estimate(exam, name, settings, data, sum(document.words for document in documents))
+    if seconds is not None:
+        return f"Estimated time: about {text.duration(seconds)}, from this computer's measured speed."
+    if machine.speed() is None:
+        return "A time estimate will appear once this computer has been timed."
+    return "There is no time estimate until this encoder is on disk."

@@ -1,0 +1,56 @@
+"""What this computer can do, measured once by a worker."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from grading.encoders import SUGGESTED, shape_in
+from grading.jobs import queue
+from grading.progress import Progress
+from grading.scorers import encoder_for
+from grading.settings import Settings
+from grading.store import exams, models, preferences
+from grading.store.database import reading
+from grading.store.exams import Exam
+from grading.training.download import local_folder
+from grading.training.estimate import Speed, seconds_to_train
+from grading.workflow.training import TrainingData
+
+
+def speed() -> Speed | None:
+    with reading() as db:
+        stored = preferences.get(db, "speed", None)
+    return Speed(**stored) if stored else None
+
+
+def start_measuring(exam: Exam) -> int:
+    """As a job, so that nothing else is running while it is timed."""
+    return queue.submit(exam.id, "Timing this computer", f"{__name__}:measure", {})
+
+
+def measure(scratch: Path, progress: Progress) -> queue.Finish:
+    progress("This takes a few seconds, once", 0, 0)
+    started = time.monotonic()
+    from grading.training import encoder, speed  # noqa: F401 (importing is most of any job's start)
+
+    measured = speed.measure(startup_seconds=time.monotonic() - started)
+    return lambda db: preferences.put(db, "speed", asdict(measured))
+
+
+def estimate(
+    exam: Exam, name: str, settings: Settings, data: TrainingData, corpus_words: int
+) -> float | None:
+    """Seconds, apart from any download. None without a measured speed, or for an encoder of unknown size."""
+    measured, encoder = speed(), encoder_for(name, settings)
+    if measured is None or encoder is None:
+        return None
+    folder = local_folder(encoder)
+    shape = SUGGESTED[encoder].shape if encoder in SUGGESTED else shape_in(folder) if folder else None
+    if shape is None:
+        return None
+    with reading() as db:
+        answers, questions = models.unpredicted_answers(db, exam.id), exams.questions(db, exam.id)
+    to_score = answers.assign(question=answers["item_id"].map(questions))
+    return seconds_to_train(
+        measured, name, settings, shape, learn=data.learn, to_score=to_score, corpus_words=corpus_words
+    )

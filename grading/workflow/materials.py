@@ -1,0 +1,46 @@
+"""What models learn from besides marks: teaching material and the lexicon."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+from grading import lexicon as lexicons
+from grading import paths
+from grading.files.corpus import Document, read_corpus
+from grading.settings import LexiconEntry
+from grading.store import exams
+from grading.store.database import reading, writing
+from grading.store.exams import Exam
+from grading.training.adapted import check_enough
+
+
+def demo_documents() -> list[Document]:
+    return read_corpus([paths.SAMPLE_DATA / "teaching.md"])
+
+
+def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
+    """As text files that a worker can read, now or when it resumes. The same text gets the same path."""
+    check_enough(documents)
+    kept = []
+    for document in documents:
+        content = document.text.encode()
+        name = re.sub(r"[^\w -]", "_", document.name.rpartition(".")[0])[:60]
+        file = paths.folder(f"teaching/{hashlib.sha256(content).hexdigest()[:20]}") / f"{name}.txt"
+        if not file.exists() or file.read_bytes() != content:
+            file.write_bytes(content)
+        kept.append(str(file))
+    return tuple(kept)
+
+
+def lexicon(exam: Exam) -> tuple[LexiconEntry, ...]:
+    with reading() as db:
+        own = exams.lexicon(db, exam.id)
+    return lexicons.shipped() if own is None else own
+
+
+def save_lexicon(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
+    """None goes back to the one that ships with Second Marker."""
+    if entries is not None:
+        lexicons.check_entries(entries)
+    with writing() as db:
+        exams.replace_lexicon(db, exam.id, entries)

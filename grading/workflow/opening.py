@@ -1,0 +1,71 @@
+"""Models at paths that a user names: a model file or folder, or another library's folder or hub name."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from grading import archive
+from grading.errors import UserError
+from grading.model import Model, is_model_folder
+from grading.progress import Progress, silent
+from grading.settings import Settings
+from grading.training.download import fetch, is_hub_name
+
+PLAIN_USES = ("acta-untuned", "bert")
+"""A plain folder is used as it is: to match against marked answers, or through its own classifier head."""
+
+
+def open_model(
+    source: str,
+    *,
+    name: str | None = None,
+    marked: pd.DataFrame | None = None,
+    key: pd.DataFrame | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """Second Marker's own models carry their references; a plain one takes them from `marked` and `key`."""
+    path = Path(source).expanduser()
+    progress("Loading the model", 0, 0)
+    if path.is_file():
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            archive.unpack(path, Path(folder, "model"))
+            return Model.load(Path(folder, "model"), shown_as=source)
+    if is_own(source):
+        return Model.load(path)
+    if not path.is_dir() and (path.suffix == archive.SUFFIX or not is_hub_name(source)):
+        raise UserError(f"There is no model at {source}. Check the path.")
+    return _adopt(source, name, marked, key, progress)
+
+
+def save_model(model: Model, path: Path) -> None:
+    """As one file if the name says so, else as a folder."""
+    if path.suffix != archive.SUFFIX:
+        model.save(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        archive.pack(Path(folder, "model"), path)
+
+
+def is_own(source: str) -> bool:
+    """Whether it is Second Marker's, or damaged past telling: anything on disk but a transformers folder."""
+    path = Path(source).expanduser()
+    return path.exists() and (is_model_folder(path) or not (path / "config.json").exists())
+
+
+def _adopt(
+    source: str, name: str | None, marked: pd.DataFrame | None, key: pd.DataFrame | None, progress: Progress
+) -> Model:
+    if name not in (None, *PLAIN_USES):
+        raise UserError(
+            f"A plain folder loads as {' or '.join(PLAIN_USES)}. To train {name} on it, use --encoder."
+        )
+    folder = fetch(source, progress)
+    if name == "bert" or (name is None and not (folder / "modules.json").exists()):
+        return Model.adopt(folder, marked, key=key, settings=Settings(encoder=source))
+    if marked is None:
+        raise UserError(
+            f"{source} is a sentence encoder, which needs marked answers to match. Add --marked FILE."
+        )
+    return Model.fit(marked, "acta-untuned", settings=Settings(encoder=source), key=key, progress=progress)

@@ -1,0 +1,91 @@
+"""Taking a model to another computer, and bringing one in."""
+
+import io
+import time
+import uuid
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from grading import archive, paths
+from grading.errors import UserError
+from grading.jobs import queue
+from grading.model import Model
+from grading.progress import Progress
+from grading.store import exams
+from grading.store.database import reading
+from grading.store.exams import Exam
+from grading.store.models import ModelRecord
+from grading.workflow import tasks
+from grading.workflow.opening import open_model
+from grading.workflow.training import gather
+
+
+def export(model: ModelRecord) -> bytes:
+    file = io.BytesIO()
+    archive.pack(model.path, file)
+    return file.getvalue()
+
+
+def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
+    file = paths.folder("incoming") / f"{uuid.uuid4().hex}{archive.SUFFIX}"
+    file.write_bytes(data)
+    return _submit(exam, source=str(file), origin=name, name=None, uploaded=True)
+
+
+def start_loading(exam: Exam, source: str, name: str | None = None) -> int:
+    """`source` is a model file, a folder or a hub name; `name` says how to use a plain one."""
+    if not source.strip():
+        raise UserError("There is nothing to load. Type a folder or a name on the Hugging Face hub.")
+    return _submit(exam, source=source.strip(), origin=source.strip(), name=name, uploaded=False)
+
+
+def load(
+    scratch: Path,
+    progress: Progress,
+    *,
+    exam_id: int,
+    source: str,
+    origin: str,
+    name: str | None,
+    uploaded: bool,
+) -> queue.Finish:
+    started = time.monotonic()
+    with reading() as db:
+        data = gather(db, exam_id)
+    try:
+        model = open_model(source, name=name, marked=data.learn, key=data.key, progress=progress)
+        _check_items(model, exam_id)
+    except UserError as error:
+        if uploaded:  # It holds students' answers, and trying the same bytes again cannot help.
+            Path(source).unlink(missing_ok=True)
+        raise UserError(str(error).replace(source, origin)) from error
+    store = tasks.finish_model(model, exam_id, data, scratch, progress, started=started, origin=origin)
+
+    def finish(db: Connection) -> None:
+        store(db)
+        if uploaded:
+            Path(source).unlink(missing_ok=True)
+
+    return finish
+
+
+def _check_items(model: Model, exam_id: int) -> None:
+    with reading() as db:
+        known = exams.questions(db, exam_id)
+    if not known.keys() & model.questions.keys():
+        raise UserError(
+            "The model knows none of this exam's items. Load it into the exam that it was trained for."
+        )
+    changed = [
+        i for i, text in model.questions.items() if text and known.get(i) and text.split() != known[i].split()
+    ]
+    if changed:
+        raise UserError(
+            f"The model was trained on another question for item {changed[0]}. "
+            "Load it into the exam that it was trained for, or train a new one."
+        )
+
+
+def _submit(exam: Exam, **arguments: object) -> int:
+    return queue.submit(exam.id, "Loading a model", f"{__name__}:load", {"exam_id": exam.id, **arguments})
