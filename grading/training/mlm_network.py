@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from grading.training.device import Device, seeded
-from grading.training.encoder import _quiet as quiet
+from grading.training.encoder import quiet
 from grading.training.mlm_blocks import Masked
 
 
