@@ -14,6 +14,8 @@ from grading.text import normalise
 
 # A decimal is one piece, so that an entry for "5 mg" leaves "0.5 mg" alone.
 _PIECE = re.compile(r"\w+(?:(?:'|(?<=\d)[.,](?=\d))\w+)*|\W")
+# Normalising takes the last stop off "i.v." only at the end of a text.
+_DOTTED = re.compile(r"\.[^\W\d]$")
 _PASSES = 3
 """A rewritten word may complete a longer phrase, which the next pass finds."""
 
@@ -61,6 +63,8 @@ class _Rewriter:
         groups = defaultdict(list)
         for spelling, term in terms.items():
             groups[_pieces(term)].append(_pieces(spelling))
+            if _DOTTED.search(spelling):
+                groups[_pieces(term)].append(_pieces(f"{spelling}."))
         # Short terms go first, because a longer term or variant may hold one of their variants.
         for phrase in sorted(groups, key=lambda phrase: (len(phrase), phrase)):
             form = self._settle(phrase)
