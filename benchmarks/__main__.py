@@ -1,4 +1,4 @@
-"""python -m benchmarks NAME --data FOLDER [--seed N] [--json]"""
+"""python -m benchmarks NAME --data FOLDER [--seed N] [--model bert|dapt] [--json]"""
 
 import argparse
 import importlib
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grading.errors import UserError
 
-BENCHMARKS = ["training"]
+BENCHMARKS = ["training", "classifier", "adaptation", "words"]
 
 
 def main() -> None:
@@ -16,9 +16,14 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the data sets")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print one flat JSON object")
+    parser.add_argument("--model", choices=["bert", "dapt"], help="for adaptation: only this one of the two")
     arguments = parser.parse_args()
+    if arguments.model and arguments.name != "adaptation":
+        parser.error("--model is only for the adaptation benchmark")
+    options = {"names": [arguments.model]} if arguments.model else {}
     try:
-        figures = importlib.import_module(f"benchmarks.{arguments.name}").run(arguments.data, arguments.seed)
+        benchmark = importlib.import_module(f"benchmarks.{arguments.name}")
+        figures = benchmark.run(arguments.data, arguments.seed, **options)
     except UserError as error:
         parser.exit(2, f"{error}\n")
     if arguments.json:

@@ -121,9 +121,11 @@ class _Run:
         self.cache, self.training, self.size, self.epochs = cache, training, size, epochs
         self.weights = network.trained_weights()
         self.class_weights = network.head.weight.new_tensor(class_weights(training))
-        self.optimiser = torch.optim.AdamW(
-            self.weights, lr=learning_rate, weight_decay=plan.WEIGHT_DECAY, fused=True
-        )
+        groups = [
+            {"params": network.top_weights(), "lr": learning_rate},
+            {"params": list(network.head.parameters()), "lr": plan.HEAD_RATE * learning_rate},
+        ]
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=plan.WEIGHT_DECAY, fused=True)
         self.batches = math.ceil(len(training) / plan.BATCH_SIZE)
         self.steps = epochs * self.batches
         warmup = int(plan.WARMUP_RATIO * self.steps)

@@ -56,11 +56,14 @@ class LinearOnCls:
         (folder / "head.safetensors").write_bytes(save(head))
 
     def trained_weights(self) -> list[nn.Parameter]:
-        """Those of the head and of the top third of the layers."""
+        return [*self.top_weights(), *self.head.parameters()]
+
+    def top_weights(self) -> list[nn.Parameter]:
+        """Those of the layers that are not frozen."""
         stacks = [module for module in self.encoder.network.modules() if isinstance(module, nn.ModuleList)]
         layers = [layer for stack in stacks if len(stack) == self._depth for layer in stack[self._frozen :]]
         # Where all layers share one set of weights, as in ALBERT, there is no top third to set apart.
-        return list(nn.ModuleList([*(layers or stacks), self.head]).parameters())
+        return list(nn.ModuleList(layers or stacks).parameters())
 
     def logits(self, pairs: Sequence[Pair], bias: Tensor | None = None) -> Tensor:
         body = self.encoder.network

@@ -6,6 +6,8 @@ TYPICAL_EPOCHS = 4
 PATIENCE = 2
 """Epochs without a lower validation loss before training stops."""
 LEARNING_RATE = 1e-4
+HEAD_RATE = 10
+"""The head starts from nothing, so it learns this many times as fast as the layers."""
 BATCH_SIZE = 16
 WARMUP_RATIO = 0.1
 WEIGHT_DECAY = 0.01

@@ -2,15 +2,18 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 
 import torch
+from torch.utils.checkpoint import checkpoint
 from transformers import get_linear_schedule_with_warmup
 
 from grading.errors import UserError
 from grading.progress import Progress
 from grading.training.device import Device, seeded
 from grading.training.encoder import Encoder
-from grading.training.recipes import Batch, Lesson, TrainingRecipe
+from grading.training.memory import with_smaller_batches
+from grading.training.recipes import BATCH_SIZE, Batch, Example, Lesson, TrainingRecipe
 
 MARGIN = 0.5
 WARMUP_RATIO = 0.1
@@ -51,16 +54,31 @@ def fine_tune(
     rng = random.Random(seed)
     batches = (batch for _ in range(recipe.epochs) for batch in recipe.epoch(lessons, rng))
     progress("Learning from the marks", 0, steps)
+    size = 2 * BATCH_SIZE
     with seeded(seed, device), torch.enable_grad():
         for step, batch in enumerate(batches, start=1):
-            with device.precision():
-                embeddings = encoder.forward([tokens for tokens, _ in batch.examples], pack=recipe.shortcuts)
-            loss = batch_loss(embeddings, batch)
-            if not loss.isfinite():
-                raise UserError("Training broke down. Try again with a lower learning rate.")
-            loss.backward()
+            size = with_smaller_batches(partial(_find_gradients, encoder, batch, recipe, device), size)
             optimiser.step()
-            optimiser.zero_grad()
             schedule.step()
             progress("Learning from the marks", step, steps)
-    network.eval()
+    network.eval().zero_grad()
+
+
+def _find_gradients(encoder: Encoder, batch: Batch, recipe: TrainingRecipe, device: Device, size: int) -> int:
+    """Hold the activations of `size` texts at a time, and return `size`. The gradients do not depend on it."""
+
+    def encode(examples: Sequence[Example]) -> torch.Tensor:
+        with device.precision():
+            return encoder.forward([tokens for tokens, _ in examples], pack=recipe.shortcuts)
+
+    encoder.network.zero_grad()
+    parts = [batch.examples[start : start + size] for start in range(0, len(batch.examples), size)]
+    if len(parts) == 1:
+        embeddings = encode(batch.examples)
+    else:
+        embeddings = torch.cat([checkpoint(encode, part, use_reentrant=False) for part in parts])
+    loss = batch_loss(embeddings, batch)
+    if not loss.isfinite():
+        raise UserError("Training broke down. Try again with a lower learning rate.")
+    loss.backward()
+    return size

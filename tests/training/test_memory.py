@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import torch
+
+from grading.errors import UserError
+from grading.model import Model
+from grading.settings import Settings
+from grading.training.device import FLOAT32_VARIABLE
+from grading.training.encoder import Encoder
+from grading.training.memory import with_smaller_batches
+from tests.scorers.frames import GOUT, asked
+
+
+def test_the_size_halves_until_it_fits():
+    tried = []
+
+    def attempt(size):
+        tried.append(size)
+        if size > 5:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return f"done with {size}"
+
+    assert with_smaller_batches(attempt, 16) == "done with 4"
+    assert tried == [16, 8, 4]
+
+
+def test_a_real_failure_to_allocate_is_explained():
+    with pytest.raises(UserError, match=r"ran out of memory.*smaller encoder"):
+        with_smaller_batches(lambda size: torch.empty(size * 2**55, dtype=torch.uint8), 2)
+
+
+def test_other_errors_pass_through():
+    with pytest.raises(RuntimeError, match="size"):
+        with_smaller_batches(lambda size: torch.ones(2) @ torch.ones(3), 16)
+
+
+def test_acta_learns_the_same_in_little_memory(tiny_encoder, monkeypatch):
+    monkeypatch.setenv(FLOAT32_VARIABLE, "1")
+    settings, new = Settings(encoder=str(tiny_encoder)), asked("goutt", "a fracture")
+    expected = Model.fit(GOUT, "acta", settings=settings).predict(new)
+    forward, refused = Encoder.forward, []
+
+    def cramped(encoder, sequences, **options):
+        if torch.is_grad_enabled() and len(sequences) > 4:
+            refused.append(len(sequences))
+            raise MemoryError
+        return forward(encoder, sequences, **options)
+
+    monkeypatch.setattr(Encoder, "forward", cramped)
+    found = Model.fit(GOUT, "acta", settings=settings).predict(new)
+    assert refused
+    np.testing.assert_allclose(found["confidence"], expected["confidence"], atol=1e-4)
