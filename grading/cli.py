@@ -218,8 +218,9 @@ def _settings(context: typer.Context) -> Settings:
     if options["corpus"] and name and not scorer_info(name).takes_corpus:
         terminal.say(f"Warning: {name} reads no teaching material, so --corpus is left out.")
         options["corpus"] = None
-    lexicon = read_lexicon(Path(options["lexicon"])) if options["lexicon"] else None
-    return Settings(**options | {"corpus": tuple(map(str, options["corpus"] or ())), "lexicon": lexicon})
+    options["corpus"] = map(str, options["corpus"] or ())
+    options["lexicon"] = read_lexicon(Path(options["lexicon"])) if options["lexicon"] else None
+    return Settings.from_dict(options)
 
 
 def _model(

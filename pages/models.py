@@ -25,6 +25,8 @@ with st.container():
     jobs.show_jobs(exam)
 models = training.trained_models(exam)
 
+if st.session_state.pop("loading", False):
+    st.session_state["tab"] = "Train"
 train, compare, load, adapted, words = st.tabs(
     ["Train", "Compare", "Load", "Adapted encoders", "Lexicon"],
     key="tab",

@@ -47,8 +47,8 @@ def add_sitting(exam, text=UNMARKED, name="This year"):
     return exams.sittings(exam)[-1]
 
 
-def train_here(exam, encoder, name="acta-untuned", **arguments):
-    settings = asdict(Settings(encoder=str(encoder)))
+def train_here(exam, encoder, name="acta-untuned", corpus=(), **arguments):
+    settings = asdict(Settings(encoder=str(encoder), corpus=corpus))
     finish = tasks.train(
         paths.folder("scratch"), silent, exam_id=exam.id, name=name, settings=settings, **arguments
     )

@@ -8,6 +8,7 @@ import pytest
 
 import grading
 from grading import cli
+from grading.paths import SAMPLE_DATA
 from tests.exams import HEADER, UNMARKED, marked_csv
 
 COLUMNS = "examinee_id item_id response status score reason suggested_score confidence nearest_response nearest_similarity"
@@ -56,6 +57,25 @@ def test_a_saved_model_gives_the_same_scores_and_a_file_runs_no_formula(run, tmp
     )
     run("score new.csv --load model -o out.csv")
     assert rows((tmp_path / "out.csv").read_text())[-1]["response"] == "'=1+1"
+
+
+def test_dapt_reads_its_corpus_and_travels_as_one_file(run, tiny_encoder):
+    assert run("train marked.csv --model dapt -o m.smmodel")[0] == 2
+    corpus = SAMPLE_DATA / "teaching.md"
+    status, _, err = run(
+        f"train marked.csv --model dapt --encoder {tiny_encoder} --corpus {corpus} -o m.smmodel"
+    )
+    assert status == 0
+    assert "before adapting" in err
+    figures = json.loads(run("evaluate marked.csv --load m.smmodel --json")[1])
+    assert figures["split"].startswith("by response")
+    assert 0 < figures["brier"] < 1
+
+
+def test_a_lexicon_file_is_used(run, tmp_path):
+    (tmp_path / "words.csv").write_text("term,variant\naorta,zzz 123 ?!\n")
+    out = run("score new.csv --marked marked.csv --model incite --lexicon words.csv")[1]
+    assert (rows(out)[3]["status"], rows(out)[3]["nearest_response"]) == ("matched", "aorta")
 
 
 def test_evaluate_holds_out_examinees_and_labels_any_other_split(run):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading import archive
-from grading.ui import places, text
+from grading.ui import text
 from grading.workflow import transfer
 from grading.workflow.exams import Exam
 
@@ -24,7 +24,7 @@ def show_loader(exam: Exam) -> None:
         )
         if st.button("Load this file", type="primary", disabled=not file) and file:
             transfer.start_loading_file(exam, file.name, file.getbuffer())
-            places.MODELS.go(exam=exam.id)
+            _show_models()
     with from_elsewhere, text.errors_shown():
         st.subheader("From a folder or the hub", anchor=False)
         source = st.text_input("A folder on this computer, or a name on the Hugging Face hub")
@@ -35,4 +35,9 @@ def show_loader(exam: Exam) -> None:
         )
         if st.button("Load it"):
             transfer.start_loading(exam, source, name)
-            places.MODELS.go(exam=exam.id)
+            _show_models()
+
+
+def _show_models() -> None:
+    st.session_state["loading"] = True
+    st.rerun()

@@ -26,15 +26,14 @@ def open_model(
 ) -> Model:
     """Second Marker's own models carry their references; a plain one takes them from `marked` and `key`."""
     path = Path(source).expanduser()
-    progress("Loading the model", 0, 0)
+    if not path.exists() and (path.suffix == archive.SUFFIX or not is_hub_name(source)):
+        raise UserError(f"There is no model at {source}. Check the path.")
     if path.is_file():
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             archive.unpack(path, Path(folder, "model"))
             return Model.load(Path(folder, "model"), shown_as=source)
     if is_own(source):
         return Model.load(path)
-    if not path.is_dir() and (path.suffix == archive.SUFFIX or not is_hub_name(source)):
-        raise UserError(f"There is no model at {source}. Check the path.")
     return _adopt(source, name, marked, key, progress)
 
 

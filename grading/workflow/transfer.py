@@ -51,15 +51,18 @@ def load(
     uploaded: bool,
 ) -> queue.Finish:
     started = time.monotonic()
+    progress("Opening it", 0, 0)
     with reading() as db:
         data = gather(db, exam_id)
     try:
         model = open_model(source, name=name, marked=data.learn, key=data.key, progress=progress)
         _check_items(model, exam_id)
     except UserError as error:
-        if uploaded:  # It holds students' answers, and trying the same bytes again cannot help.
-            Path(source).unlink(missing_ok=True)
-        raise UserError(str(error).replace(source, origin)) from error
+        if not uploaded:
+            raise
+        # It may hold students' answers, and trying the same bytes again cannot help.
+        Path(source).unlink(missing_ok=True)
+        raise UserError(str(error).replace(source, origin).replace(Path(source).name, origin)) from error
     store = tasks.finish_model(model, exam_id, data, scratch, progress, started=started, origin=origin)
 
     def finish(db: Connection) -> None:

@@ -27,6 +27,12 @@ def upload(page, name, content, label=""):
     settle(page)
 
 
+def pick(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+    settle(page)
+
+
 def download(page, name):
     with page.expect_download() as started:
         page.get_by_role("button", name=name).click()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from grading.policy.thresholds import Thresholds
 from grading.workflow import exams, thresholds, training
-from tests.dashboard.driving import download, go_to, press, settle, upload
+from tests.dashboard.driving import download, go_to, pick, press, settle, upload
 from tests.exams import UNMARKED, add_sitting, make_exam, marked_csv, train_here, wait_until
 
 
@@ -54,8 +54,7 @@ def test_from_a_file_to_exported_scores(page, server):
     expect(page.get_by_text("applied it to 2 sittings")).to_be_visible()
 
     go_to(page, "Audit")
-    page.get_by_role("combobox", name="Status").click()
-    page.get_by_role("option", name="Needs a human").click()
+    pick(page, "Status", "Needs a human")
     expect(page.locator(".sm-response")).to_have_text("zzz 123 ?!")
     for key in "01":  # One of them is the suggestion's own key.
         settle(page)

@@ -4,9 +4,19 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from grading.scorers import SCORERS
+from grading.store import preferences
+from grading.store.database import writing
+from grading.training.estimate import Speed
 from grading.ui import evidence, places
 from grading.workflow import exams
 from tests.exams import UNMARKED, add_sitting, make_exam, train_here
+
+
+@pytest.fixture(autouse=True)
+def already_timed(home):
+    with writing() as db:
+        preferences.put(db, "speed", vars(Speed("CPU, float32", False, "", 1, [1e-5, 4e-5], [1e-5, 4e-5])))
 
 
 def shown(title, monkeypatch, **query):
@@ -67,6 +77,21 @@ def test_a_neighbour_is_the_reason_only_when_it_gave_the_score(monkeypatch, tiny
         page = shown("Audit", monkeypatch, **query)
         assert "Closest" in page
         assert "The reason" not in page
+
+
+@pytest.mark.parametrize("name", ["bert", "incite", "exact", "majority"])
+def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder):
+    exam = make_exam()
+    add_sitting(exam)
+    train_here(exam, None, "exact")
+    train_here(exam, tiny_encoder, name)
+    assert "Model 2" in shown("Models", monkeypatch, train=SCORERS[name].title)
+    assert "On the same 8 responses of 4 examinees" in shown("Models", monkeypatch, tab="Compare")
+    assert ("reliability diagram" in shown("Threshold", monkeypatch, errors="true")) == (name == "bert")
+    audit = shown("Audit", monkeypatch, text="insulin")
+    assert ("The reason" in audit) == (name in ("incite", "exact"))
+    assert ("Similar marked answers" in audit) == (name in ("bert", "majority"))
+    assert ("probabilities are" in audit) == (name == "bert")
 
 
 @pytest.mark.parametrize(

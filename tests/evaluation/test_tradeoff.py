@@ -31,7 +31,7 @@ def held_out(levels, size=400, seed=0):
 @pytest.mark.parametrize("by_item", [{}, {"A": 0.9, "C": 0.0}])
 def test_the_curve_is_the_policy_and_scikit_learn_at_each_stop(levels, by_item):
     rows = held_out(levels)
-    curve = tradeoff.curve(rows, by_item=by_item)
+    curve = tradeoff.curve(rows, np.arange(500, 1001) / 1000, by_item)
     for point in curve.iloc[:460:45].itertuples():
         matched = decide(rows, Thresholds(point.threshold, by_item)).query("status == 'matched'")
         truth, given = matched["mark"].astype(str), matched["score"].astype(str)
