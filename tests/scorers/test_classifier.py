@@ -15,6 +15,7 @@ from tests.tiny import build_tiny_encoder
 
 NEW = asked("goutt", "acute gout flare", "celulitis", "septic joint", "a fracture")
 THREE = marks(("aaa", 0), ("aa a", 0), ("mmm", 0.5), ("m mm", 0.5), ("zzz", 1), ("z zz", 1))
+MODERATE = {"epochs": 40, "learning_rate": 1e-3}
 THOROUGH = {"epochs": 60, "learning_rate": 5e-3}
 
 
@@ -39,13 +40,13 @@ def test_it_learns_three_levels_and_reports_their_probabilities(tiny_encoder):
 def test_the_deciding_word_comes_first(tiny_encoder):
     wrong = ["a", "b", "c", "a b", "b c", "c a", "a b c"]
     marked = marks(*[(text, 0) for text in wrong], *[(f"{text} yy", 1) for text in wrong])
-    predictions = fit(tiny_encoder, marked, **THOROUGH).predict(asked("b a yy", "c b yy"))
+    predictions = fit(tiny_encoder, marked, **MODERATE).predict(asked("b a yy", "c b yy"))
     firsts = [Evidence.from_json(text).words[0] for text in predictions["evidence"]]
     assert [(word, value > 0) for word, value in firsts] == [("yy", True)] * 2
 
 
 def test_items_without_questions_are_told_apart(tiny_encoder):
-    model = fit(tiny_encoder, pd.concat([GOUT, GOUT.assign(item_id="q2")]), **THOROUGH)
+    model = fit(tiny_encoder, pd.concat([GOUT, GOUT.assign(item_id="q2")]), **MODERATE)
     first, second = (model.predict(NEW.assign(item_id=item))["confidence"] for item in ("q1", "q2"))
     assert (first - second).abs().max() > 1e-4
 
@@ -93,6 +94,13 @@ def test_saving_and_company_change_no_score(tmp_path, architecture):
     expected = model.predict(NEW)
     pd.testing.assert_frame_equal(Model.load(tmp_path / "model").predict(NEW), expected, check_exact=True)
     np.testing.assert_allclose(model.predict(NEW[:1])["confidence"], expected["confidence"][:1], atol=2e-6)
+
+
+@pytest.mark.parametrize(("architecture", "explains"), [("albert", True), ("deberta-v2", False)])
+def test_unusual_architectures_score_with_words_or_without(tmp_path, architecture, explains):
+    predictions = fit(build_tiny_encoder(tmp_path, architecture=architecture), **MODERATE).predict(NEW)
+    assert predictions["confidence"].nunique() > 1
+    assert any(Evidence.from_json(text).words for text in predictions["evidence"]) == explains
 
 
 def foreign(encoder, folder, labels, **config):

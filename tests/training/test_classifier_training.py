@@ -21,7 +21,7 @@ from grading.training.pairs import MIN_QUESTION_TOKENS, read_pairs
 from tests.scorers.frames import GOUT, RIGHT, WRONG, marks
 from tests.tiny import MAX_LENGTH, build_tiny_encoder
 
-ARCHITECTURES = ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra"]
+ARCHITECTURES = ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra", "camembert"]
 FLOAT32 = Device(best_device().kind)
 TEXTS = RIGHT + WRONG
 
