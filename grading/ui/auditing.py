@@ -83,7 +83,7 @@ def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
         page[["item_id", "response", "score", "confidence"]].assign(
             status=page["status"].map(tables.STATUS_WORDS)
         ),
-        tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=230)},
+        tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=205)},
         key=key,
         on_select=picked,
         selection_mode=["single-row", "single-cell"],

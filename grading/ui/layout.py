@@ -61,7 +61,9 @@ def title_row(title: str) -> DeltaGenerator:
 
 
 def choose_exam(known: Sequence[Exam]) -> Exam:
-    exam = choose("Exam", known, lambda exam: exam.name, default=st.session_state.get("exam-in-view"))
+    exam = choose(
+        "Exam", known, lambda exam: f"Exam: {exam.name}", default=st.session_state.get("exam-in-view")
+    )
     st.session_state["exam-in-view"] = exam.id
     return exam
 
@@ -83,7 +85,10 @@ def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
         stop_at_next_step(exam, "This exam has no responses yet.")
     with row:
         sitting = choose(
-            "Sitting", newest_first, lambda s: s.name, default=st.session_state.get("sitting-in-view")
+            "Sitting",
+            newest_first,
+            lambda s: f"Sitting: {s.name}",
+            default=st.session_state.get("sitting-in-view"),
         )
     st.session_state["sitting-in-view"] = sitting.id
     return sitting
