@@ -134,7 +134,11 @@ def _resolve(entries: list[LexiconEntry], item_id: str) -> dict[str, str]:
             remedy = f"Keep one of them for item {quote(item_id)}."
             raise UserError(
                 f"The lexicon gives {quote(variant)} two meanings: {quote(links[variant])} and {quote(term)}. "
-                + (remedy if item_id else "Delete one, or scope it to an item by filling in its item_id.")
+                + (
+                    remedy
+                    if item_id
+                    else 'Delete one, or scope it to an item: fill in "Only in item", or item_id in a file.'
+                )
             )
     return terms
 

@@ -21,9 +21,10 @@ if not models:
     layout.stop_at_next_step(exam, "A threshold belongs to a model, and this exam has none yet.")
 
 with title:
-    model = layout.choose("Model", models, lambda model: model.label)
-    if model != models[0] and st.button(f"See the newest, model {models[0].number}", type="tertiary"):
-        places.THRESHOLD.go(exam=exam.id, model=models[0].id)
+    newest = training.newest_for_use(models)
+    model = layout.choose("Model", models, lambda model: model.label, default=newest.id)
+    if model.id < newest.id and st.button(f"See the newest, model {newest.number}", type="tertiary"):
+        places.THRESHOLD.go(exam=exam.id, model=newest.id)
 trial, limits = thresholds.trial(model), thresholds.draft(model)
 
 

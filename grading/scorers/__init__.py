@@ -55,7 +55,8 @@ SCORERS: dict[str, ScorerInfo] = {
     ),
     "bert": ScorerInfo(
         title="BERT",
-        description="Reads the question with the response and gives each score a probability.",
+        description="A language model that reads the question with the response and gives each score a "
+        "probability. It suits long answers and many marks; on short, repeated ones it leaves more for people.",
         default_threshold=0.9,
         measure="confidence",
         default_encoder=BERT,
@@ -63,7 +64,8 @@ SCORERS: dict[str, ScorerInfo] = {
     ),
     "dapt": ScorerInfo(
         title="DAPT",
-        description="BERT, after it has read your own teaching material. That may or may not help.",
+        description="Domain-adaptive pre-training: BERT, after it has read your own teaching material. "
+        "That may or may not help, so train BERT too and compare them.",
         default_threshold=0.9,
         measure="confidence",
         default_encoder=BERT,
@@ -73,7 +75,8 @@ SCORERS: dict[str, ScorerInfo] = {
     ),
     "incite": ScorerInfo(
         title="INCITE-style",
-        description="Matches marked answers by spelling, allowing for your lexicon and small slips.",
+        description="Like the INCITE exam scorer, it matches marked answers by spelling, "
+        "allowing for your lexicon and small slips.",
         default_threshold=0.95,
         measure="similarity",
         default_encoder=None,

@@ -54,6 +54,11 @@ class ModelRecord:
         )
 
     @property
+    def is_yardstick(self) -> bool:
+        """Never offered as a default."""
+        return self.name == "majority"
+
+    @property
     def path(self) -> Path:
         return paths.folder("models") / self.folder
 
@@ -61,6 +66,10 @@ class ModelRecord:
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
     """Newest first."""
     return _records(db, select(schema.models).filter_by(exam_id=exam_id).order_by(-schema.models.c.id))
+
+
+def newest_for_use(records: Sequence[ModelRecord]) -> ModelRecord:
+    return next((record for record in records if not record.is_yardstick), records[0])
 
 
 def model(db: Connection, model_id: int) -> ModelRecord:

@@ -156,12 +156,13 @@ def show_undo(sitting: Sitting, rows: pd.DataFrame) -> None:
     last = audit.last_decision(sitting, who)
     if st.button("Undo", f"undo-{last and last.id}", shortcut="U", disabled=not last) and last:
         audit.undo(sitting, last.id, who)
+        st.toast(f"Took back the {last.score:g} that you gave this answer.")
         open_card(rows.loc[rows["answer_id"] == last.answer_id, "response_id"].iloc[0])
         st.rerun()
     if last:
         same = rows[rows["answer_id"] == last.answer_id]
         quoted = shorten(same["response"].iloc[0], 45, placeholder="…")
-        text.quiet(f'Saved: {last.score:g} for "{quoted}" ({text.count(len(same), "response")})')
+        text.quiet(f'Last saved: {last.score:g} for "{quoted}" ({text.count(len(same), "response")})')
 
 
 def _key_for(score: float) -> str | None:

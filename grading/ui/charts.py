@@ -77,7 +77,7 @@ def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     figure.update_xaxes(title=f"Need a human, of {total:,}. Higher and further left is better.")
     figure.update_yaxes(title="Macro F1 on matched" if macro else "F1 on matched")
     return figure.update_layout(
-        height=380, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": -0.25}
+        height=380, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     )
 
 

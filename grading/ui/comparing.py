@@ -19,7 +19,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
         text.notice("info", "Comparing takes two models with held-out results. Train another, under Train.")
         return
     with st.container(horizontal=True):
-        chosen = st.multiselect("Models", tested, list(tested)[:4], lambda i: tested[i].label)
+        chosen = st.multiselect("Models", tested, list(tested)[:6], lambda i: tested[i].label)
         per_hundred = st.number_input(
             "Wrong scores allowed in 100",
             0.0,
@@ -42,11 +42,21 @@ def show_comparison(models: list[ModelRecord]) -> None:
         "held out from all of these models. Each threshold is picked on these very marks, which flatters them all."
     )
     outcomes = [comparison.at_equal_error(trial.rows, per_hundred / 100) for trial in trials]
+    best_first = sorted(range(len(trials)), key=lambda at: -outcomes[at]["scored"].sum())
+    trials, outcomes = [trials[at] for at in best_first], [outcomes[at] for at in best_first]
+    most, next_most = (int(outcome["scored"].sum()) for outcome in outcomes[:2])
+    text.notice(
+        "info",
+        f"At this error {trials[0].tested.label} scores {most:,}, and {trials[1].tested.label} {next_most:,}. "
+        "Where their intervals overlap, the difference may be chance.",
+    )
     _show_work_saved(trials, outcomes, per_hundred / 100)
     curves, by_item = st.columns(2, gap="medium")
     with curves:
         st.subheader("Errors against workload", anchor=False)
-        charts.show(charts.trade_offs({trial.tested.label: trial.curve() for trial in trials}))
+        # The majority baseline has nothing to trade: it is the one point where it scores everything.
+        drawn = {t.tested.label: t.curve().head(1 if t.tested.is_yardstick else None) for t in trials}
+        charts.show(charts.trade_offs(drawn))
     with by_item:
         st.subheader("Scored by item, at that error", anchor=False)
         _show_by_item(trials, outcomes)
@@ -76,7 +86,7 @@ def _show_work_saved(trials: list[Trial], outcomes: list[pd.DataFrame], error_ra
         ),
         "Threshold": NumberColumn(format="%.4f"),
         "right": TextColumn(
-            "Right, with no threshold", help="If every suggestion were taken, however unsure."
+            "Right, if it scored all", help="If every suggestion were taken, however unsure."
         ),
     }
     tables.show(pd.DataFrame(lines), columns)
@@ -86,7 +96,9 @@ def _show_by_item(trials: list[Trial], outcomes: list[pd.DataFrame]) -> None:
     table = outcomes[0].groupby("item_id", sort=False).size().to_frame("responses")
     for trial, outcome in zip(trials, outcomes, strict=True):
         counts = outcome.groupby("item_id", sort=False)[["scored", "wrong"]].sum().astype(str)
-        table[f"Model {trial.tested.number}"] = counts["scored"] + " (" + counts["wrong"] + " wrong)"
+        table[trial.tested.label.removeprefix("Model ")] = (
+            counts["scored"] + " (" + counts["wrong"] + " wrong)"
+        )
     tables.show(table.reset_index(), height=380)
 
 

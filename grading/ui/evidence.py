@@ -74,6 +74,10 @@ def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
             lines.append(
                 f"Words that moved it most {direction} {card['suggested_score']:g}: {', '.join(words)}"
             )
+    if not any(weight > 0 for _, weight in evidence.words):
+        lines.append(
+            "No word here pushed it towards that score: it leans on the question and the item's usual marks."
+        )
     st.html(f'<div class="sm-card sm-text">{"<br>".join(lines)}</div>')
 
 

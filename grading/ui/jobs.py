@@ -29,7 +29,7 @@ def show_jobs(exam: Exam) -> bool:
 
 def _progress(job: Job) -> None:
     stage = "Waiting its turn" if job.state == State.WAITING else job.stage or "Starting"
-    left = "" if job.seconds_left is None else f", about {text.duration(job.seconds_left)} left"
+    left = "" if job.seconds_left is None else f", about {text.duration(job.seconds_left)} left in this step"
     st.progress(job.fraction, text=f"**{job.title}.** {stage}{left}. It carries on if you close this tab.")
     if st.button("Cancel", key=f"cancel-{job.id}"):
         activity.cancel(job.id)

@@ -16,20 +16,22 @@ from grading.workflow.exams import Exam
 def show_editor(exam: Exam) -> None:
     text.quiet(
         "Each row gives two ways to write one thing. Give an ambiguous entry, such as MS, an item: it then holds "
-        "only there. Changes are saved at once, for this exam's models trained from now on. "
+        "only there. Double-click a cell to change it; tick rows and press Delete to remove them. Changes are saved "
+        "at once, and count from the next time you press Train. "
         "The starting list was written by a language model: have a clinician read it."
     )
     saved = materials.lexicon(exam)
     table, side = st.columns([3, 2], gap="medium")
-    item_ids = list(exams.questions(exam))
+    questions = exams.questions(exam)
     with side:
         with text.errors_shown():
-            _add_one(exam, saved, item_ids)
+            _add_one(exam, saved, questions)
         with text.errors_shown():
             _exchange(exam, saved)
     with table:
+        _show_actions(exam, saved)
         messages = st.container()
-        known = list(dict.fromkeys([*item_ids, *(entry.item_id for entry in saved if entry.item_id)]))
+        known = list(dict.fromkeys([*questions, *(entry.item_id for entry in saved if entry.item_id)]))
         edited = st.data_editor(
             _as_frame(saved).replace({"item_id": {"": None}}),
             column_config=tables.COLUMNS
@@ -37,7 +39,7 @@ def show_editor(exam: Exam) -> None:
             num_rows="delete",
             hide_index=True,
             placeholder="",
-            height=430,
+            height=390,
             key=f"lexicon-{exam.id}-{hash(saved)}",
         )
         entries = tuple(LexiconEntry(*row) for row in edited.fillna("").itertuples(index=False))
@@ -46,13 +48,19 @@ def show_editor(exam: Exam) -> None:
                 _save(exam, entries)
 
 
-def _add_one(exam: Exam, saved: tuple[LexiconEntry, ...], item_ids: list[str]) -> None:
+def _add_one(exam: Exam, saved: tuple[LexiconEntry, ...], questions: dict[str, str]) -> None:
     with st.form(f"entry-{hash(saved)}"):
         with st.container(horizontal=True):
             term = st.text_input("Term", placeholder="multiple sclerosis")
             variant = st.text_input("Also written", placeholder="MS")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            item_id = st.selectbox("Only in item", item_ids, None, placeholder="Every item")
+            item_id = st.selectbox(
+                "Only in item",
+                questions,
+                None,
+                lambda i: f"{i} {questions[i][:70]}",
+                placeholder="Every item",
+            )
             added = st.form_submit_button("Add", type="primary")
     if added:
         _save(exam, [LexiconEntry(term.strip(), variant.strip(), item_id or ""), *saved])
@@ -64,20 +72,25 @@ def _exchange(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
         upload.FILE_TYPES,
         key=f"lexicon-file-{hash(saved)}",
     )
-    with st.container(horizontal=True):
-        st.download_button(
-            "Download this one", files.to_csv(_as_frame(saved)), "lexicon.csv", on_click="ignore"
-        )
-        with st.popover("Start again", key=f"restore-{hash(saved)}"):
-            if st.button("Replace my changes with the starting list"):
-                _save(exam, None)
     if file:
         entries = understand_lexicon(upload.table_from(file))
+        new = [entry for entry in entries if entry not in saved]
+        tables.show(_as_frame(entries), height=150)
         with st.container(horizontal=True):
-            if st.button(f"Add its {text.count(len(entries), 'entry', 'entries')}"):
-                _save(exam, list(dict.fromkeys([*entries, *saved])))
-            if st.button("Use only its entries"):
+            if st.button(f"Add the {len(new):,} that are new", disabled=not new):
+                _save(exam, [*new, *saved])
+            if st.button(f"Use only these {len(entries):,}"):
                 _save(exam, entries)
+
+
+def _show_actions(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
+    before = st.session_state.get(f"lexicon-before-{exam.id}")
+    with st.container(horizontal=True):
+        if st.button("Undo the last change", disabled=before is None):
+            _save(exam, before)
+        if st.button("Back to the starting list"):
+            _save(exam, None)
+        st.download_button("Download", files.to_csv(_as_frame(saved)), "lexicon.csv", on_click="ignore")
 
 
 def _as_frame(entries: Sequence[LexiconEntry]) -> pd.DataFrame:
@@ -85,5 +98,7 @@ def _as_frame(entries: Sequence[LexiconEntry]) -> pd.DataFrame:
 
 
 def _save(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
+    before = materials.lexicon(exam)
     materials.save_lexicon(exam, entries)
+    st.session_state[f"lexicon-before-{exam.id}"] = before
     st.rerun()

@@ -31,7 +31,7 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
             materials.show_perplexity(adaptation)
         when = text.moment(model.created_at)
         if model.origin:
-            source, history = model.origin, f"Loaded {when}."
+            source, history = model.origin, f"Loaded {when}. Marks on blank responses are not counted."
         else:
             source = ", ".join(sitting_names[i] for i in model.sitting_ids) or "the key"
             history = f"Trained {when} in {text.duration(model.seconds)} on {model.device}."
@@ -49,7 +49,11 @@ def _show_results(model: ModelRecord) -> None:
         st.write(f"No held-out results of its own: it is model {trial.tested.number}, refitted on all marks.")
     else:
         f = trial.figures(Thresholds(model.info.default_threshold))
-        f1 = "undefined" if pd.isna(f.f1) else f"{f.f1:.3f} (95% interval {f.f1_low:.3f} to {f.f1_high:.3f})"
+        f1 = (
+            "undefined"
+            if pd.isna(f.f1)
+            else f"{_score(f.f1)} (95% interval {_score(f.f1_low)} to {_score(f.f1_high)})"
+        )
         kappa = "undefined" if pd.isna(f.kappa) else f"{f.kappa:.3f}"
         st.markdown(
             f"On {text.count(f.examinees, 'held-out examinee')} at threshold {f.threshold:g}: "
@@ -58,6 +62,11 @@ def _show_results(model: ModelRecord) -> None:
             f"{'macro F1' if f.macro else 'F1'} {f1}, kappa {kappa}.",
             help=F1_HELP,
         )
+
+
+def _score(value: float) -> str:
+    """Like the slider, it never rounds a figure up to perfect."""
+    return f"{value if value == 1 else min(value, 0.999):.3f}"
 
 
 def _show_export(model: ModelRecord) -> None:

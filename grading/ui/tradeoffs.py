@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from grading.evaluation import tradeoff
-from grading.evaluation.calibration import calibration
+from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
 from grading.ui import charts, layout, places, tables, text
 from grading.ui.slider import Workload
@@ -23,7 +24,12 @@ def choose_overlays(trial: Trial) -> dict[str, pd.DataFrame]:
         shown = [
             label
             for place, (label, model) in enumerate(others.items())
-            if st.checkbox(label, place < 2, key=f"overlay-{model.id}", persist_state="session")
+            if st.checkbox(
+                label,
+                place < 3 and not model.is_yardstick,
+                key=f"overlay-{model.id}",
+                persist_state="session",
+            )
         ]
     return {label: thresholds.trial(others[label], trial.tested).curve(stops=trial.stops) for label in shown}
 
@@ -98,6 +104,7 @@ def show_calibration(trial: Trial) -> None:
     if found is None:
         return
     st.subheader("Can its confidence be taken at its word?", anchor=False)
+    text.notice("info", _in_words(found))
     figures, diagram = st.columns([1, 2], gap="medium")
     figures.metric(
         "Brier score", f"{found.brier:.3f}", help="The mean squared error of its probabilities: 0 is perfect."
@@ -110,10 +117,23 @@ def show_calibration(trial: Trial) -> None:
     with figures:
         text.quiet(
             f"On {text.count(found.responses, 'held-out response')}, matched or not. "
+            "Blank ones are left out. "
             "Points below the dotted line of this reliability diagram show overconfidence."
         )
     with diagram:
         charts.show(charts.reliability_diagram(found.bins))
+
+
+def _in_words(found: Calibration) -> str:
+    confidence, accuracy = (
+        np.average(found.bins[name], weights=found.bins["responses"]) for name in ("confidence", "accuracy")
+    )
+    verdict = (
+        "Its confidence is close to the truth"
+        if found.ece < 0.05
+        else "Do not take its confidence at its word"
+    )
+    return f"{verdict}: on average it was {confidence:.0%} sure, and it was right {accuracy:.0%} of the time."
 
 
 def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:

@@ -131,7 +131,7 @@ def _forecast(
     exam: Exam, name: str, settings: Settings, data: TrainingData, documents: list[Document]
 ) -> str:
     if settings.encoder is None:
-        return "It needs no training, only matching."
+        return "It is ready in seconds, with no language model."
     seconds = machine.estimate(exam, name, settings, data, sum(document.words for document in documents))
     if seconds is not None:
         return f"Estimated time: about {text.duration(seconds)}, from this computer's measured speed."

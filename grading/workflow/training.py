@@ -15,6 +15,7 @@ from grading.store import exams, marks, models
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
+from grading.store.models import newest_for_use as newest_for_use
 from grading.training.download import download_size_mb, is_on_disk
 from grading.workflow import materials
 

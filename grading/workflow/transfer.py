@@ -1,6 +1,7 @@
 """Taking a model to another computer, and bringing one in."""
 
 import io
+import shutil
 import time
 import uuid
 from pathlib import Path
@@ -28,9 +29,17 @@ def export(model: ModelRecord) -> bytes:
 
 
 def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
-    file = paths.folder("incoming") / f"{uuid.uuid4().hex}{archive.SUFFIX}"
-    file.write_bytes(data)
-    return _submit(exam, source=str(file), origin=name, name=None, uploaded=True)
+    """Unpacked here, so that a file which is no model is refused at once and not after the queue."""
+    folder = paths.folder("incoming") / uuid.uuid4().hex
+    file = folder.with_suffix(archive.SUFFIX)
+    try:
+        file.write_bytes(data)
+        archive.unpack(file, folder)
+    except UserError as error:
+        raise UserError(str(error).replace(file.name, name)) from error
+    finally:
+        file.unlink(missing_ok=True)
+    return _submit(exam, source=str(folder), origin=name, name=None, uploaded=True)
 
 
 def start_loading(exam: Exam, source: str, name: str | None = None) -> int:
@@ -61,14 +70,14 @@ def load(
         if not uploaded:
             raise
         # It may hold students' answers, and trying the same bytes again cannot help.
-        Path(source).unlink(missing_ok=True)
-        raise UserError(str(error).replace(source, origin).replace(Path(source).name, origin)) from error
+        shutil.rmtree(source, ignore_errors=True)
+        raise UserError(str(error).replace(source, origin)) from error
     store = tasks.finish_model(model, exam_id, data, scratch, progress, started=started, origin=origin)
 
     def finish(db: Connection) -> None:
         store(db)
         if uploaded:
-            Path(source).unlink(missing_ok=True)
+            shutil.rmtree(source, ignore_errors=True)
 
     return finish
 

@@ -59,7 +59,7 @@ def test_from_a_file_to_exported_scores(page, server):
     for key in "01":  # One of them is the suggestion's own key.
         settle(page)
         page.keyboard.press(key)
-        expect(page.get_by_text(f'Saved: {key} for "zzz')).to_be_visible()
+        expect(page.get_by_text(f'Last saved: {key} for "zzz')).to_be_visible()
         settle(page)
         page.keyboard.press("u")
         expect(page.get_by_text("Needs a human. Its similarity")).to_be_visible()
@@ -73,7 +73,7 @@ def test_from_a_file_to_exported_scores(page, server):
     page.keyboard.press("Enter")
     settle(page)
     page.keyboard.press("0")
-    expect(page.get_by_text('Saved: 0 for "INSULIN" (2 responses)')).to_be_visible()
+    expect(page.get_by_text('Last saved: 0 for "INSULIN" (2 responses)')).to_be_visible()
     page.reload()
     expect(page.get_by_text("=needs a dose")).to_be_visible()
 

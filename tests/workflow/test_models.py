@@ -7,7 +7,6 @@ import pytest
 from grading import paths
 from grading.encoders import Shape
 from grading.errors import UserError
-from grading.jobs import queue
 from grading.progress import silent
 from grading.scorers import SCORERS
 from grading.settings import LexiconEntry, Settings
@@ -79,9 +78,8 @@ def test_a_plain_folder_loads_as_an_encoder_but_not_as_a_classifier_without_a_he
 
 
 def test_a_damaged_upload_is_refused_under_its_own_name_and_not_kept(exam):
-    job_id = transfer.start_loading_file(exam, "mine.smmodel", b"not a model")
-    wait_for_jobs()
-    assert "mine.smmodel" in queue.get(job_id).error
+    with pytest.raises(UserError, match=r"^mine\.smmodel"):
+        transfer.start_loading_file(exam, "mine.smmodel", b"not a model")
     assert list(paths.folder("incoming").iterdir()) == []
 
 
