@@ -1,7 +1,7 @@
 """How the classifiers are trained. The paper gives no hyperparameters: these are ours. Imports no torch."""
 
 MAX_EPOCHS = 6
-TYPICAL_EPOCHS = 4
+TYPICAL_EPOCHS = 5
 """How many run before early stopping, for estimates of time."""
 PATIENCE = 2
 """Epochs without a lower validation loss before training stops."""
