@@ -82,11 +82,6 @@ class Model:
 
         items = gather_items(marked, key)
         scorer = Classifier.adopt(folder, _with_references(items), settings)
-        if not items:
-            raise UserError(
-                f"{settings.encoder} is a plain classifier, which does not know this exam's items or their scores. "
-                "Give it marked responses or an answer key too."
-            )
         return cls("bert", items, scorer, _examinees_in(marked))
 
     def has_seen(self, examinee_ids: pd.Series) -> pd.Series:

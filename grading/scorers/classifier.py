@@ -87,11 +87,12 @@ class Classifier:
     @classmethod
     def adopt(cls, folder: Path, items: Sequence[Item], settings: Settings) -> Self:
         """A transformers sequence classifier, as it is. `items` give it questions and similar marked answers."""
+        network = Adopted.load(folder)
         if not any(item.references for item in items):
             raise UserError(
-                "A classifier needs some marked answers, to tell which scores its labels stand for."
+                "A classifier needs some marked answers, to tell which scores its labels stand for. "
+                "Give it marked responses (--marked FILE) or an answer key too."
             )
-        network = Adopted.load(folder)
         levels = label_scores(network.labels, score_levels(items))
         questions = {item.item_id: item.question for item in items}
         settings = replace(settings, encoder=settings.encoder or str(folder), epochs=None, learning_rate=None)
