@@ -1,0 +1,105 @@
+"""Naming the way in which a response differs from a credited reference."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from grading.wording import cues
+from grading.wording.cues import Kind
+from grading.wording.terms import Term
+
+LOOK_ALIKE = 0.7
+
+
+class Guard(StrEnum):
+    """The values are stored with predictions."""
+
+    NEGATION = "negation"
+    NUMBER = "number"
+    UNIT = "unit"
+    FREQUENCY = "frequency"
+    ROUTE = "route"
+    SIDE = "side"
+    SIGN = "sign"
+    OPPOSITE = "opposite"
+    LOOK_ALIKE = "look-alike"
+    ORDER = "order"
+    LIST = "list"
+    COPY = "copy"
+    UNSUPPORTED = "unsupported"
+    INCOMPLETE = "incomplete"
+
+
+class Finding(NamedTuple):
+    guard: Guard
+    reason: str
+    """A sentence for users, which quotes their text."""
+
+
+_FOR_KIND = {
+    Kind.NUMBER: Guard.NUMBER,
+    Kind.FREQUENCY: Guard.FREQUENCY,
+    Kind.ROUTE: Guard.ROUTE,
+    Kind.SIDE: Guard.SIDE,
+    Kind.SIGN: Guard.SIGN,
+    Kind.DIRECTION: Guard.OPPOSITE,
+    Kind.NEGATION: Guard.NEGATION,
+    Kind.HEDGE: Guard.LIST,
+}
+
+
+def contrast(said: Iterable[Term], marked: Iterable[Term], *, look_alikes: bool = True) -> Finding | None:
+    """The first term of the response that stands against one of the reference's."""
+    marked = list(marked)
+    for ours in said:
+        for theirs in marked:
+            guard = _clash(ours, theirs)
+            if guard and (look_alikes or guard != Guard.LOOK_ALIKE):
+                return Finding(guard, f"Says {ours.shown}; the marked answer says {theirs.shown}.")
+    return None
+
+
+def added(term: Term) -> Finding:
+    if term.kind == Kind.NEGATION:
+        return Finding(Guard.NEGATION, f'Has a negation, "{term.shown}", that the marked answer does not.')
+    if term.kind == Kind.HEDGE:
+        return Finding(Guard.LIST, f'Hedges with "{term.shown}"; the marked answer does not.')
+    if term.kind == Kind.WORD:
+        return Finding(Guard.UNSUPPORTED, f'Says "{term.shown}", which no credited answer to this item does.')
+    return Finding(_FOR_KIND[term.kind], f"Adds {term.shown}, which the marked answer does not say.")
+
+
+def left_out(terms: list[Term], marked: str) -> Finding:
+    guard = next((_FOR_KIND[term.kind] for term in terms if term.kind == Kind.NEGATION), Guard.INCOMPLETE)
+    return Finding(
+        guard, f'Leaves out "{", ".join(term.shown for term in terms)}" from the marked answer "{marked}".'
+    )
+
+
+def _clash(ours: Term, theirs: Term) -> Guard | None:
+    if ours.key == theirs.key or Kind.NEGATION in (ours.kind, theirs.kind):
+        return None
+    if _are_opposed(ours.key, theirs.key):
+        return Guard.OPPOSITE
+    if ours.kind != theirs.kind or ours.kind in (Kind.DIRECTION, Kind.HEDGE):
+        return None
+    if ours.kind == Kind.WORD:
+        return Guard.LOOK_ALIKE if OSA.normalized_similarity(ours.key, theirs.key) >= LOOK_ALIKE else None
+    if ours.kind == Kind.NUMBER and ours.key.split()[0] == theirs.key.split()[0]:
+        return Guard.UNIT
+    return _FOR_KIND[ours.kind]
+
+
+def _are_opposed(one: str, other: str) -> bool:
+    if any({one, other} <= group for group in cues.OPPOSITES):
+        return True
+    shorter, longer = sorted((one, other), key=len)
+    if len(shorter) > 4 and longer.removesuffix(shorter) in cues.NEGATING_PREFIXES:
+        return True
+    rests = (
+        [{word.removeprefix(prefix) for prefix in group} - {word} for word in (one, other)]
+        for group in cues.OPPOSED_PREFIXES
+    )
+    return any(ours & theirs for ours, theirs in rests)

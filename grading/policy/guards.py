@@ -1,0 +1,136 @@
+"""Guards: reasons to send a response to a human although a model would credit it. They never give a score.
+
+One rule lies under most of them. A response may be credited only if it says all that some credited reference
+says, in a way that agrees with it, and whatever else it says has the support of another.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from grading.lexicon import Lexicon
+from grading.policy import arrangement
+from grading.policy.differences import Finding, Guard, added, contrast, left_out
+from grading.references import Item, Reference
+from grading.text import normalise
+from grading.wording import cues
+from grading.wording.cues import Kind
+from grading.wording.reader import Reader
+from grading.wording.terms import Statement, Term
+
+
+class _Answers:
+    """Some of an item's references, indexed by their terms."""
+
+    def __init__(self, read: Sequence[tuple[Reference, Statement]]) -> None:
+        self.typed = {statement: reference.response for reference, statement in read if statement.keys}
+        self.texts = {reference.text for reference, _ in read}
+        self.having: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.typed:
+            for key in statement.content:
+                self.having[key].append(statement)
+        self._by_rarest: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.typed:
+            self._by_rarest[min(statement.content, key=lambda key: len(self.having[key]))].append(statement)
+
+    def within(self, response: Statement) -> list[Statement]:
+        """Those whose every term the response has, the fullest first."""
+        found = (
+            s for key in response.content for s in self._by_rarest.get(key, ()) if s.keys <= response.keys
+        )
+        return sorted(found, key=lambda statement: -len(statement.keys))
+
+    def closest(self, response: Statement) -> Statement | None:
+        shared = Counter(statement for key in response.content for statement in self.having.get(key, ()))
+        return max(shared, key=lambda s: shared[s] / len(s.keys | response.keys), default=None)
+
+
+class ItemGuards:
+    def __init__(self, item: Item, lexicon: Lexicon) -> None:
+        self._reader = Reader(item, lexicon)
+        self._read = [(r, self._reader.read(r.text)) for r in item.references if r.is_settled]
+        self._question = self._reader.read(normalise(item.question)).keys
+        self._sides: dict[float, tuple[_Answers, _Answers]] = {}
+
+    def check(self, text: str, score: float) -> Finding | None:
+        """For a normalised text that a model would give `score`."""
+        if not score > 0:
+            return None
+        if score not in self._sides:
+            self._sides[score] = (
+                _Answers([pair for pair in self._read if pair[0].score >= score]),
+                _Answers([pair for pair in self._read if pair[0].score < score]),
+            )
+        credited, refused = self._sides[score]
+        response = self._reader.read(text)
+        if text in credited.texts or (response in credited.typed and response not in refused.typed):
+            return None
+        anchors = credited.within(response)
+        said = frozenset().union(*(anchor.keys for anchor in anchors))
+        extras = [term for key, term in response.content.items() if key not in said]
+        if len(extras) > 1 and response.keys <= self._question:
+            return Finding(Guard.COPY, "Only repeats words of the question.")
+        if not anchors:
+            return _shortfall(response, credited)
+        return (
+            _denial(extras)
+            or _list(response, said, credited, refused)
+            or contrast(extras, (t for anchor in anchors for t in anchor.content.values()), look_alikes=False)
+            or _addition(extras, said, credited)
+            or _rearrangement(response, anchors, credited)
+        )
+
+
+def _shortfall(response: Statement, credited: _Answers) -> Finding:
+    """It lacks something of every credited reference: say what, against the closest."""
+    closest = credited.closest(response)
+    marked = (
+        closest.content if closest else {key: have[0].content[key] for key, have in credited.having.items()}
+    )
+    extras = [term for key, term in response.content.items() if key not in marked]
+    missing = [term for key, term in marked.items() if key not in response.keys]
+    found = _denial(extras) or contrast(extras, missing) or _addition(extras, frozenset(marked), credited)
+    if closest:
+        return found or left_out(missing, credited.typed[closest])
+    return found or Finding(Guard.INCOMPLETE, "Says nothing that a credited answer to this item says.")
+
+
+def _denial(extras: list[Term]) -> Finding | None:
+    return next((added(term) for term in extras if term.kind in (Kind.NEGATION, Kind.HEDGE)), None)
+
+
+def _addition(extras: list[Term], said: frozenset[str], credited: _Answers) -> Finding | None:
+    """The question supports nothing: a vignette names the wrong drugs as well as the right one."""
+    for term in extras:
+        sources = credited.having.get(term.key, [])
+        # A dose or a side is supported only for the thing that it was written about.
+        if not (sources if term.kind == Kind.WORD else any(source.keys & said for source in sources)):
+            return added(term)
+    return None
+
+
+def _list(response: Statement, said: frozenset[str], credited: _Answers, refused: _Answers) -> Finding | None:
+    for entry in response.split(lambda term: term.kind == Kind.BREAK):
+        for wrong in refused.within(entry):
+            if wrong.keys == entry.keys and not wrong.keys <= said:
+                return Finding(Guard.LIST, f'Also offers "{refused.typed[wrong]}", which was marked lower.')
+    for wrong in refused.within(response):
+        together = (s for s in credited.having.get(next(iter(wrong.content)), ()) if wrong.keys <= s.keys)
+        if wrong.keys.isdisjoint(said) and not any(s.keys & said for s in together):
+            return Finding(Guard.LIST, f'Also says "{refused.typed[wrong]}", which was marked lower.')
+    options = response.split(lambda term: term.key in cues.ALTERNATIVES)
+    if len(options) > 1 and not all(credited.within(option) for option in options):
+        return Finding(Guard.LIST, "Offers alternatives, and not every one is a credited answer.")
+    return None
+
+
+def _rearrangement(response: Statement, anchors: list[Statement], credited: _Answers) -> Finding | None:
+    marked = credited.typed[anchors[0]]
+    related = list(dict.fromkeys(s for key in response.content for s in credited.having.get(key, ())))
+    if arrangement.is_reversed(response, anchors):
+        return Finding(Guard.ORDER, f'Gives the opposite order or direction to the marked answer "{marked}".')
+    swaps = [arrangement.swapped(response, a) for a in anchors if len(a.keys) == len(anchors[0].keys)]
+    if all(swaps) and swaps[0]:
+        return Finding(Guard.ORDER, f'Swaps {swaps[0][0]} and {swaps[0][1]} in the marked answer "{marked}".')
+    if pair := arrangement.mispaired(response, related):
+        return Finding(Guard.ORDER, f"Pairs {pair[0]} with {pair[1]}, which no credited answer does.")
+    return None

@@ -1,0 +1,1 @@
+"""What the words of a response say: spelling, and the terms that guards and acta-plus compare."""

@@ -1,0 +1,84 @@
+"""Reading texts in the light of one item's references: misspellings mended, and the lexicon applied."""
+
+import re
+from collections import Counter, defaultdict
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from grading.lexicon import Lexicon
+from grading.references import Item
+from grading.scorers.slips import abbreviations_in
+from grading.wording.spelling import is_slip, is_word, without_accents
+from grading.wording.terms import Statement, parse, with_arabic_numerals
+
+_WORD = re.compile(r"\b[^\W\d_]+\b")
+_TWO_WORDS = re.compile(r"\b([^\W\d_]{2,})[ -](?=([^\W\d_]{2,})\b)")
+
+
+class Reader:
+    def __init__(self, item: Item, lexicon: Lexicon) -> None:
+        self._item_id = item.item_id
+        self._lexicon = lexicon
+        self._known = lexicon.words(item.item_id)
+        self._counts: Counter[str] = Counter()
+        self._scores: dict[str, set[float]] = defaultdict(set)
+        self._apart: dict[str, str] = {}
+        """How the references write what someone may run together."""
+        for reference in item.references:
+            text = without_accents(reference.text)
+            for word in _WORD.findall(text):
+                self._counts[word] += max(1, reference.examinees) + len(reference.key_scores)
+                self._scores[word].add(reference.score)
+            self._apart |= {first + second: f"{first} {second}" for first, second in _TWO_WORDS.findall(text)}
+            self._apart |= {f"{name}s": f"{name}'s" for name in re.findall(r"(\w+)'s\b", text)}
+        abbreviations = abbreviations_in(reference.response for reference in item.references)
+        self._targets = sorted({*self._counts, *self._known} - {w for w in abbreviations if not is_word(w)})
+        self._mended: dict[str, str] = {}
+
+    def respell(self, text: str) -> str:
+        """A normalised text with its misspellings of the item's words, and of the lexicon's, mended."""
+        joined = _TWO_WORDS.sub(self._join, without_accents(text))
+        return _WORD.sub(lambda found: self._mend(found[0]), joined)
+
+    def rewrite(self, text: str) -> str:
+        return self._lexicon.canonical(with_arabic_numerals(self.respell(text)), self._item_id)
+
+    def read(self, text: str) -> Statement:
+        return parse(self.rewrite(text))
+
+    def _join(self, found: re.Match[str]) -> str:
+        """Close up "hyper kalaemia" where the item's references write it as one word."""
+        whole = found[1] + found[2]
+        return (
+            found[1] if whole in self._counts and (is_word(whole) or whole not in self._apart) else found[0]
+        )
+
+    def _mend(self, word: str) -> str:
+        if word not in self._mended:
+            is_right = word in self._known or is_word(word)
+            self._mended[word] = word if is_right else self._apart.get(word) or self._intended(word)
+        return self._mended[word]
+
+    def _intended(self, typed: str) -> str:
+        """The one word that it is closest to. Between two that could differ in meaning, it is left alone."""
+        near = process.extract(typed, self._targets, scorer=OSA.distance, score_cutoff=2, limit=None)
+        slips = [(distance, word) for word, distance, _ in near if self._may_stand_for(typed, word)]
+        closest = [word for distance, word in slips if distance == min(slips)[0]]
+        meanings = {self._meaning(word) for word in closest}
+        return self._mend(max(closest, key=self._standing)) if len(meanings) == 1 else typed
+
+    def _meaning(self, word: str) -> frozenset[str]:
+        return parse(self._lexicon.canonical(self._mend(word), self._item_id)).keys
+
+    def _may_stand_for(self, typed: str, word: str) -> bool:
+        if self._standing(word) <= self._standing(typed) or not is_slip(typed, word):
+            return False
+        # People's marks may show that a word which no dictionary has is another term.
+        return (
+            typed not in self._scores or word not in self._scores or self._scores[typed] <= self._scores[word]
+        )
+
+    def _standing(self, word: str) -> tuple[bool, int, str]:
+        """Mending goes only towards better attested spellings, so it cannot go round in a circle."""
+        return word in self._known or is_word(word), self._counts[word], word
