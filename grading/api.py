@@ -30,15 +30,19 @@ class Model:
     def name(self) -> str:
         return self._model.name
 
-    def score(self, responses: Responses, *, threshold: float | None = None) -> pd.DataFrame:
+    def score(
+        self, responses: Responses, *, threshold: float | None = None, guards: bool = True
+    ) -> pd.DataFrame:
         """The columns that `second-marker score` writes, one row for each response, in order."""
-        thresholds = batch.thresholds_for(self.name, threshold)
+        thresholds = batch.thresholds_for(self.name, threshold, guards=guards)
         rows = _frame(responses, scores=False)
         return batch.score(self._model, rows, thresholds).set_axis(rows.index)
 
-    def evaluate(self, held_out: Responses, *, threshold: float | None = None) -> Figures:
+    def evaluate(
+        self, held_out: Responses, *, threshold: float | None = None, guards: bool = True
+    ) -> Figures:
         """Compare with the marks of examinees that this model did not train on."""
-        thresholds = batch.thresholds_for(self.name, threshold)
+        thresholds = batch.thresholds_for(self.name, threshold, guards=guards)
         return figures(batch.predict_held_out(self._model, _frame(held_out)), thresholds)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -53,7 +57,7 @@ def read(path: str | PathLike[str]) -> pd.DataFrame:
 
 def train(
     marked: Responses,
-    model: str = "acta",
+    model: str = "acta-plus",
     *,
     key: str | PathLike[str] | None = None,
     corpus: Sequence[str | PathLike[str]] = (),

@@ -48,7 +48,7 @@ Epochs = Annotated[
 LearningRate = Annotated[float | None, typer.Option(help="In place of the model's own.")]
 Seed = Annotated[int, typer.Option(help="The same seed on the same device gives the same scores.")]
 Threshold = Annotated[float | None, typer.Option(help="From 0 to 1. Each model has a default.")]
-NoGuards = Annotated[bool, typer.Option("--no-guards", help="Apply the threshold alone.")]
+NoGuards = Annotated[bool, typer.Option("--no-guards", help="Apply the threshold alone, with no guards.")]
 
 
 def main() -> None:
@@ -135,7 +135,9 @@ def score(
     settings = _settings(context)
     with terminal.progress_bar() as progress:
         model = _model(_read(marked) if marked else None, name, load, key, settings, progress)
-        scores = batch.score(model, responses, batch.thresholds_for(model.name, threshold), progress)
+        scores = batch.score(
+            model, responses, batch.thresholds_for(model.name, threshold, guards=not no_guards), progress
+        )
     terminal.write_table(scores, output)
     terminal.say(
         f"{scores['score'].isna().sum():,} of {len(scores):,} responses are unmatched and need a human."
@@ -181,7 +183,7 @@ def evaluate(
         model = _model(learn, name, load, key, settings, progress)
         rows = batch.predict_held_out(model, held_out, progress)
     figures, unthresholded = (
-        tradeoff.figures(rows, batch.thresholds_for(model.name, threshold)),
+        tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards)),
         overall(rows),
     )
     split = batch.describe_split(model, rows)

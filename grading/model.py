@@ -2,23 +2,25 @@
 
 import hashlib
 import json
+import random
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
 
 from grading.errors import UserError
 from grading.files.corpus import read_corpus
-from grading.lexicon import check_entries
-from grading.predictions import COLUMNS
+from grading.lexicon import Lexicon, check_entries, shipped
+from grading.policy.guards import ItemGuards
+from grading.predictions import COLUMNS, Basis
 from grading.progress import Progress, silent
 from grading.references import Item, gather_items
 from grading.scorers import encoder_for, scorer_info
-from grading.scorers.protocol import Scorer
+from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
 from grading.scorers.rules import CHUNK, Prediction, predict_item
 from grading.settings import Recipe, Settings
 from grading.text import normalise
@@ -44,6 +46,8 @@ class Model:
         self.examinees = frozenset(examinees)
         """Digests of the ids of those whose marks it learnt from."""
         self.settings = scorer.settings
+        self._lexicon = Lexicon(shipped() if self.settings.lexicon is None else self.settings.lexicon)
+        self._guards: dict[str, ItemGuards] = {}
         self.device = scorer.device
         self.full_credit = {item.item_id: item.full_credit for item in items}
         self._items = {item.item_id: item for item in items}
@@ -68,9 +72,16 @@ class Model:
                 "None of the responses has a mark, so there is nothing to learn from. "
                 "Add a score column, or an answer key."
             )
-        settings = replace(settings, encoder=encoder_for(name, settings))
+        lexicon = shipped() if settings.lexicon is None else settings.lexicon
+        settings = replace(settings, encoder=encoder_for(name, settings), lexicon=lexicon)
         progress("Starting", 0, 0)
-        scorer = info.scorer_class.fit(_with_references(items), _adapted(settings, progress), progress)
+        settings = _adapted(settings, progress)
+        if info.rehearses:
+            rehearsed = cast(type[RehearsedScorer], info.scorer_class)
+            rehearsal = _rehearsal(marked, key, settings.seed)
+            scorer: Scorer = rehearsed.fit_rehearsed(_with_references(items), rehearsal, settings, progress)
+        else:
+            scorer = info.scorer_class.fit(_with_references(items), settings, progress)
         return cls(name, items, scorer, _examinees_in(marked))
 
     @classmethod
@@ -84,10 +95,6 @@ class Model:
         scorer = Classifier.adopt(folder, _with_references(items), settings)
         return cls("bert", items, scorer, _examinees_in(marked))
 
-    def has_seen(self, examinee_ids: pd.Series) -> pd.Series:
-        seen = [name for name in examinee_ids.unique() if _digest(name) in self.examinees]
-        return examinee_ids.isin(seen)
-
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.predictions` describes, from item_id and response alone."""
         normalised = {response: normalise(response) for response in responses["response"].unique()}
@@ -100,7 +107,7 @@ class Model:
             for count, (text, prediction) in enumerate(predict_item(self._scorer, item, texts.tolist())):
                 if count % CHUNK == 0:
                     progress("Scoring", len(found), len(distinct))
-                found[item_id, text] = prediction
+                found[item_id, text] = self._guarded(item, text, prediction)
         progress("Scoring", len(found), len(distinct))
 
         table = pd.DataFrame([found[pair] for pair in distinct.itertuples(index=False)], columns=COLUMNS)
@@ -157,6 +164,16 @@ class Model:
                 f"The model in {where} is damaged ({error}). Copy it again, or train a new one."
             ) from error
 
+    def _guarded(self, item: Item, text: str, prediction: Prediction) -> Prediction:
+        if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
+            return prediction
+        if item.item_id not in self._guards:
+            self._guards[item.item_id] = ItemGuards(item, self._lexicon)
+        found = self._guards[item.item_id].check(text, prediction.suggested_score)
+        return (
+            prediction._replace(guard=found.guard.value, guard_reason=found.reason) if found else prediction
+        )
+
     def _write(self, folder: Path) -> None:
         (folder / "scorer").mkdir(parents=True)
         self._scorer.save(folder / "scorer")
@@ -198,6 +215,11 @@ def check_settings(settings: Settings, name: str) -> None:
         )
 
 
+def has_seen(digests: frozenset[str], examinee_ids: pd.Series) -> pd.Series:
+    """Which of these are among a model's `examinees`."""
+    return examinee_ids.isin([name for name in examinee_ids.unique() if _digest(name) in digests])
+
+
 def is_model_folder(folder: Path) -> bool:
     return _read_manifest(folder) is not None
 
@@ -221,6 +243,15 @@ def _adapted(settings: Settings, progress: Progress) -> Settings:
 
     adaptation = adapt(str(settings.encoder), documents, passes=settings.passes, progress=progress)
     return replace(settings, encoder=str(adaptation.folder), corpus=())
+
+
+def _rehearsal(marked: pd.DataFrame, key: pd.DataFrame | None, seed: int) -> Rehearsal:
+    """A seeded fifth of the examinees is held back."""
+    names = sorted(marked.dropna(subset="score")["examinee_id"].unique())
+    back = marked["examinee_id"].isin(random.Random(seed).sample(names, len(names) // 5))
+    return Rehearsal(
+        *(_with_references(gather_items(*part)) for part in [(marked[~back], key), (marked[back], None)])
+    )
 
 
 def _examinees_in(marked: pd.DataFrame | None) -> set[str]:

@@ -7,6 +7,8 @@ confidence          what a threshold is compared with; for ACTA, the cosine. NaN
 basis               what decided the suggestion: a `Basis` value
 reason              that, as a sentence for users
 hold                why a person must mark it whatever the threshold, as a sentence; empty when nothing holds it
+guard               the `Guard` that it trips, if any; a policy decides whether that sends it to a human
+guard_reason        that, as a sentence which quotes users' text
 nearest_response    the closest reference, as someone typed it; empty when there is none
 nearest_similarity  NaN when there is none
 evidence            an `Evidence`, as JSON
@@ -24,6 +26,8 @@ COLUMNS = [
     "basis",
     "reason",
     "hold",
+    "guard",
+    "guard_reason",
     "nearest_response",
     "nearest_similarity",
     "evidence",
@@ -41,9 +45,11 @@ class Basis(StrEnum):
     FUZZY = "fuzzy"
     MAJORITY = "majority"
     CLASSIFIER = "classifier"
+    BLEND = "blend"
+    REWORDED = "reworded"
 
 
-NEIGHBOUR_DECIDED = frozenset({Basis.IDENTICAL, Basis.NEAREST, Basis.LEXICON, Basis.FUZZY})
+NEIGHBOUR_DECIDED = frozenset({Basis.IDENTICAL, Basis.NEAREST, Basis.LEXICON, Basis.FUZZY, Basis.REWORDED})
 """Only with these may the first neighbour be shown as the reason for a score."""
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui import auditing, coverage, evidence, jobs, layout, text
+from grading.ui import auditing, coverage, evidence, jobs, layout, suspects, text
 from grading.workflow import audit, exams, scores
 
 title = layout.title_row("Audit")
@@ -14,6 +14,7 @@ with st.container():
     busy = jobs.show_jobs(exam)
     current = scores.for_audit(sitting, layout.number_in_url("preview"))
     coverage.offer_scoring(current, busy=busy)
+    coverage.warn_of_drift(current)
 if current.model is None:
     layout.stop_at_next_step(exam, "There are no machine scores to audit until a model has been trained.")
 
@@ -30,14 +31,17 @@ reasons = audit.evidence(current, card["answer_id"])
 
 listing, detail = st.columns([4, 5], gap="medium")
 with listing:
-    as_list, as_map = st.tabs(
-        ["List", "Map of this item"], key="view", bind="query-params", on_change="rerun"
+    as_list, as_map, doubtful = st.tabs(
+        ["List", "Map of this item", "Suspect marks"], key="view", bind="query-params", on_change="rerun"
     )
     with as_list:
         auditing.show_list(cards, position, measure)
     if as_map.open:
         with as_map:
             auditing.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
+    if doubtful.open:
+        with doubtful:
+            suspects.show_suspects(current.model)
     basis = (
         current.policy.label if current.policy else f"Preview of {current.model.label}, not a saved policy"
     )

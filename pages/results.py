@@ -5,7 +5,7 @@ import streamlit as st
 
 from grading import files
 from grading.policy.thresholds import UNMATCHED
-from grading.ui import coverage, jobs, layout, places, tables, text
+from grading.ui import coverage, guarantee, jobs, layout, places, tables, text
 from grading.workflow import results, scores, thresholds
 
 SHOWN_ROWS = 2000
@@ -17,6 +17,7 @@ with st.container():
     busy = jobs.show_jobs(exam)
     current = scores.current(sitting)
     coverage.offer_scoring(current, busy=busy)
+    coverage.warn_of_drift(current)
 
 saved = thresholds.saved_policies(exam)
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -26,7 +27,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
             if current.policy.model.refit_of_id
             else ""
         )
-        text.quiet(f"Scored under {current.policy.label}.{refit}")
+        promise = guarantee.status(current.policy.model, current.policy.thresholds)
+        text.quiet(f"Scored under {current.policy.label}.{refit} {promise}")
     else:
         text.notice("info", "No policy is applied to this sitting, so only people's marks count.")
     others = {policy.id: policy for policy in saved if policy != current.policy}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from grading.ui import jobs, layout, places, text, tradeoffs
+from grading.ui import guarantee, jobs, layout, places, text, tradeoffs, weak_spots
 from grading.ui.slider import live_slider
 from grading.workflow import thresholds, training
 
@@ -45,36 +45,54 @@ if trial.rows.empty:
         keep(chosen)
         st.rerun()
     tradeoffs.save_button(exam, model, limits)
-    st.stop()
+else:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        refitted = (
+            f"These figures describe model {trial.tested.number}, not the refitted copy that will score. "
+        )
+        own = (
+            f" The slider leaves out {text.count(len(limits.by_item), 'item')} set below."
+            if limits.by_item
+            else ""
+        )
+        guarded = f"Guards are {'on' if limits.guards else 'off'}. {guarantee.status(model, limits)}"
+        text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own} {guarded}")
+        overlays = tradeoffs.choose_overlays(trial, limits)
+        workload = tradeoffs.choose_workload(exam)
+        tradeoffs.save_button(exam, model, limits)
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    refitted = f"These figures describe model {trial.tested.number}, not its refitted copy, which will do the scoring. "
-    own = (
-        f" The slider leaves out {text.count(len(limits.by_item), 'item')} set below."
-        if limits.by_item
-        else ""
+    live_slider(
+        key=f"slider-{model.id}",
+        threshold=limits.overall,
+        measure=model.info.measure,
+        label=trial.tested.label,
+        curve=trial.curve(limits),
+        overlays=overlays,
+        workload=workload,
+        on_release=keep,
     )
-    text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own}")
-    overlays = tradeoffs.choose_overlays(trial)
-    workload = tradeoffs.choose_workload(exam)
-    tradeoffs.save_button(exam, model, limits)
+    with st.container():
+        tradeoffs.show_errors(trial, limits)
 
-live_slider(
-    key=f"slider-{model.id}",
-    threshold=limits.overall,
-    measure=model.info.measure,
-    label=trial.tested.label,
-    curve=trial.curve(limits.by_item),
-    overlays=overlays,
-    workload=workload,
-    on_release=keep,
-)
-with st.container():
-    tradeoffs.show_errors(trial, limits)
-tradeoffs.edit_items(exam, model, trial, limits)
-tradeoffs.show_calibration(trial)
+views = {
+    "By item": lambda: tradeoffs.edit_items(exam, model, trial, limits),
+    "Guarantee": lambda: guarantee.show_form(model, limits),
+    "Guards": lambda: weak_spots.show_guards(model, trial, limits),
+    "Gaming": lambda: weak_spots.show_gaming(exam, model, limits),
+    "Try an answer": lambda: weak_spots.show_try(exam, model, limits),
+    "Reliability": lambda: tradeoffs.show_calibration(trial),
+}
+tabs = st.tabs(list(views), key="show", bind="query-params", on_change="rerun")
+for tab, show in zip(tabs, views.values(), strict=True):
+    if tab.open:
+        with tab, text.errors_shown():
+            show()
 
 if saved := thresholds.saved_policies(exam):
     st.subheader("Saved policies", anchor=False)
-    text.quiet("\n".join(f"{p.label}, saved by {p.who} on {text.moment(p.created_at)}" for p in saved))
+    for policy in saved:
+        when = text.moment(policy.created_at)
+        text.quiet(
+            f"{policy.label}, saved by {policy.who} on {when}. {guarantee.status(policy.model, policy.thresholds)}"
+        )
     places.AUDIT.link("Audit the scores", exam=exam.id)

@@ -11,7 +11,8 @@ from grading import cli
 from grading.paths import SAMPLE_DATA
 from tests.exams import HEADER, UNMARKED, marked_csv
 
-COLUMNS = "examinee_id item_id response status score reason suggested_score confidence nearest_response nearest_similarity"
+COLUMNS = """examinee_id item_id response status score reason suggested_score confidence
+    nearest_response nearest_similarity"""
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ class Calibration:
 
 def calibration(held_out: pd.DataFrame) -> Calibration | None:
     """Over every response that a classifier judged, matched or not; None if there are none. Needs `evidence`."""
-    rows = held_out[held_out["basis"] == Basis.CLASSIFIER]
+    rows = held_out[held_out["basis"].isin([Basis.CLASSIFIER, Basis.BLEND])]
     if rows.empty:
         return None
     bins = reliability(rows["confidence"].to_numpy(), (rows["suggested_score"] == rows["mark"]).to_numpy())

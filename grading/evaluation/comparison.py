@@ -2,25 +2,25 @@
 
 import pandas as pd
 
-from grading.policy.thresholds import is_held
+from grading.policy.thresholds import Thresholds, is_held
 
 
-def lowest_threshold(held_out: pd.DataFrame, error_rate: float) -> float | None:
+def lowest_threshold(held_out: pd.DataFrame, error_rate: float, *, guards: bool) -> float | None:
     """The one that scores most while at most this share of its scores is wrong; None if there is none.
 
     It is chosen on the marks that it is judged on, so it flatters every model alike and promises nothing.
     """
-    rows = held_out[~is_held(held_out)]
+    rows = held_out[~is_held(held_out, Thresholds(0, guards=guards))]
     wrong = rows["suggested_score"] != rows["mark"]
     running = wrong.groupby(rows["confidence"]).agg(["sum", "size"]).sort_index(ascending=False).cumsum()
     within = running.index[running["sum"] <= error_rate * running["size"] + 1e-9]
     return float(within.min()) if len(within) else None
 
 
-def at_equal_error(held_out: pd.DataFrame, error_rate: float) -> pd.DataFrame:
+def at_equal_error(held_out: pd.DataFrame, error_rate: float, *, guards: bool) -> pd.DataFrame:
     """For each response: item_id, and whether it is `scored`, scored `wrong`, and its suggestion is `right`."""
-    threshold = lowest_threshold(held_out, error_rate)
-    scored = ~is_held(held_out) & (
+    threshold = lowest_threshold(held_out, error_rate, guards=guards)
+    scored = ~is_held(held_out, Thresholds(0, guards=guards)) & (
         held_out["confidence"] >= (float("inf") if threshold is None else threshold)
     )
     right = held_out["suggested_score"] == held_out["mark"]

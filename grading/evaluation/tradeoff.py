@@ -5,8 +5,8 @@ F1 and kappa are computed from running counts, so that a whole curve costs one p
 scikit-learn's.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,14 +40,12 @@ class Figures:
     agreement_high: float
 
 
-def curve(
-    held_out: pd.DataFrame, stops: np.ndarray, by_item: Mapping[str, float] | None = None
-) -> pd.DataFrame:
-    """One row for each overall threshold in `stops`, ascending. Items in `by_item` keep their own.
+def curve(held_out: pd.DataFrame, stops: np.ndarray, rules: Thresholds) -> pd.DataFrame:
+    """One row for each overall threshold in `stops`, ascending. The rest is as `rules` set it.
 
     The columns are the fields of `Figures`, and `_low` and `_high` ends for the three counts.
     """
-    tally = _tally(held_out, stops, by_item or {})
+    tally = tally_of(held_out, stops, rules)
     mark, suggested = held_out["mark"].to_numpy(float), held_out["suggested_score"].to_numpy(float)
     levels = np.unique(np.concatenate([mark, suggested[~np.isnan(suggested)]]))
     matched = tally(np.ones(len(mark), dtype=bool))
@@ -81,7 +79,7 @@ def curve(
 
 
 def figures(held_out: pd.DataFrame, thresholds: Thresholds) -> Figures:
-    row = curve(held_out, np.array([thresholds.overall]), thresholds.by_item)
+    row = curve(held_out, np.array([thresholds.overall]), thresholds)
     return Figures(**row[list(Figures.__dataclass_fields__)].to_dict("records")[0])
 
 
@@ -107,13 +105,22 @@ def errors(held_out: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     return wrong.sort_values("confidence", ascending=False, kind="stable")
 
 
-def _tally(held_out: pd.DataFrame, stops: np.ndarray, by_item: Mapping[str, float]) -> _Tally:
+def stopped_by_guards(held_out: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+    """What would be matched but for a guard, on or not. It `catches` a wrong score, or `costs` a right one."""
+    decided = decide(held_out, replace(thresholds, guards=False))
+    stopped = decided[(decided["status"] == MATCHED) & is_held(decided, replace(thresholds, guards=True))]
+    return stopped.assign(
+        catches=stopped["score"] != stopped["mark"], costs=stopped["score"] == stopped["mark"]
+    )
+
+
+def tally_of(held_out: pd.DataFrame, stops: np.ndarray, rules: Thresholds) -> _Tally:
     confidence = held_out["confidence"].to_numpy(float)
-    own = held_out["item_id"].map(dict(by_item)).to_numpy(float)
+    own = held_out["item_id"].map(dict(rules.by_item)).to_numpy(float)
     # A response is matched at the first `reach` stops.
     reach = np.searchsorted(stops, confidence, side="right")
     reach = np.where(np.isnan(own), reach, np.where(confidence >= own, len(stops), 0))
-    reach[is_held(held_out).to_numpy(bool)] = 0
+    reach[is_held(held_out, rules).to_numpy(bool)] = 0
     examinee, names = pd.factorize(held_out["examinee_id"])
     shape = (len(names), len(stops) + 1)
     cell = examinee * shape[1] + reach

@@ -1,1 +1,1 @@
-"""Thresholds: predictions in, decisions out."""
+"""Thresholds and guards: predictions in, decisions out."""

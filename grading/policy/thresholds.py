@@ -13,8 +13,13 @@ UNMATCHED = "unmatched"
 
 @dataclass(frozen=True)
 class Thresholds:
+    """All that a policy sets, besides its model."""
+
     overall: float
     by_item: Mapping[str, float] = field(default_factory=dict)
+    guards: bool = True
+    unguarded: frozenset[str] = frozenset()
+    """The items for which guards are switched off."""
 
     def __post_init__(self) -> None:
         for value in (self.overall, *self.by_item.values()):
@@ -25,9 +30,12 @@ class Thresholds:
         return item_ids.map(dict(self.by_item)).astype(float).fillna(self.overall)
 
 
-def is_held(predictions: pd.DataFrame) -> pd.Series:
-    """Whether a person must mark it at any threshold."""
-    return (predictions["hold"] != "") | predictions["suggested_score"].isna()
+def is_held(predictions: pd.DataFrame, thresholds: Thresholds) -> pd.Series:
+    """Whether a person must mark it, however confident the model is."""
+    guarded = (
+        (predictions["guard"] != "") & ~predictions["item_id"].isin(thresholds.unguarded) & thresholds.guards
+    )
+    return guarded | (predictions["hold"] != "") | predictions["suggested_score"].isna()
 
 
 def decide(predictions: pd.DataFrame, thresholds: Thresholds, measure: str = "confidence") -> pd.DataFrame:
@@ -36,11 +44,12 @@ def decide(predictions: pd.DataFrame, thresholds: Thresholds, measure: str = "co
     `score` is NaN for an unmatched response, never zero. `measure` is the model's word for its confidence.
     """
     limits = thresholds.of(predictions["item_id"])
-    held = is_held(predictions)
+    held = is_held(predictions, thresholds)
+    why_held = predictions["hold"].where(predictions["hold"] != "", predictions["guard_reason"])
     matched = ~held & (predictions["confidence"] >= limits)
     too_low = limits.map({t: f"Its {measure} is below the threshold of {t:g}." for t in limits.unique()})
     return predictions.assign(
         status=matched.map({True: MATCHED, False: UNMATCHED}),
         score=predictions["suggested_score"].where(matched),
-        reason=predictions["reason"].where(matched, predictions["hold"].where(held, too_low)),
+        reason=predictions["reason"].where(matched, why_held.where(held, too_low)),
     )

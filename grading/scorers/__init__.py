@@ -21,7 +21,8 @@ class ScorerInfo:
     """What its threshold is compared with."""
     default_encoder: str | None
     class_path: str
-    uses_lexicon: bool = False
+    rehearses: bool = False
+    """Whether it is a `RehearsedScorer`."""
     takes_corpus: bool = False
     needs_adaptation: bool = False
     """Whether its encoder must have been adapted on teaching material."""
@@ -33,6 +34,17 @@ class ScorerInfo:
 
 
 SCORERS: dict[str, ScorerInfo] = {
+    "acta-plus": ScorerInfo(
+        title="ACTA plus",
+        description="Recommended. ACTA that also allows for misspellings, has been taught near misses, "
+        "and weighs right against wrong marked answers to say how sure it is.",
+        default_threshold=0.8,
+        measure="confidence",
+        default_encoder=MINILM,
+        class_path="grading.scorers.acta_plus:ActaPlus",
+        rehearses=True,
+        takes_corpus=True,
+    ),
     "acta": ScorerInfo(
         title="ACTA",
         description="Learns from your marks which answers count as the same, "
@@ -81,7 +93,6 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=None,
         class_path="grading.scorers.incite:Incite",
-        uses_lexicon=True,
     ),
     "exact": ScorerInfo(
         title="Exact match",

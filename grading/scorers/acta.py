@@ -47,7 +47,7 @@ class UntunedActa:
         progress("Loading the encoder", 0, 0)
         encoder = Encoder.load(folder)
         settings, device = cls._tune(encoder, items, settings, progress)
-        return cls(encoder, _embed_references(encoder, items, progress), settings, str(device))
+        return cls(encoder, embed_references(encoder, items, progress), settings, str(device))
 
     @staticmethod
     def _tune(
@@ -56,17 +56,25 @@ class UntunedActa:
         return replace(settings, epochs=None, learning_rate=None), Device(encoder.device.type)
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+        return self.compare(item, texts)[0]
+
+    def compare(self, item: Item, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
+        """With the texts' embeddings."""
         space = self._spaces[item.item_id]
         known = {reference.text: position for position, reference in enumerate(item.references)}
         if item.item_id not in self._readings:
-            self._readings[item.item_id] = self._encoder.read(list(known))
+            self._readings[item.item_id] = self._encoder.read(
+                [reference.text for reference in item.references]
+            )
 
         readings = self._encoder.read(texts)
         embeddings = space.embeddings[[known.get(text, 0) for text in texts]]
         new = [row for row, text in enumerate(texts) if text not in known]
         embeddings[new] = self._encoder.embed([readings[row].tokens for row in new])
         cosines = embeddings @ space.embeddings.T
-        return Comparison(cosines, space.places(embeddings), readings, self._readings[item.item_id])
+        return Comparison(
+            cosines, space.places(embeddings), readings, self._readings[item.item_id]
+        ), embeddings
 
     def save(self, folder: Path) -> None:
         self._encoder.save(folder / "encoder")
@@ -101,7 +109,7 @@ class Acta(UntunedActa):
         return replace(settings, epochs=recipe.epochs, learning_rate=recipe.learning_rate), device
 
 
-def _embed_references(encoder: Encoder, items: Sequence[Item], progress: Progress) -> dict[str, _Space]:
+def embed_references(encoder: Encoder, items: Sequence[Item], progress: Progress) -> dict[str, _Space]:
     spaces, done, total = {}, 0, sum(len(item.references) for item in items)
     for item in items:
         parts = []

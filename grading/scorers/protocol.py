@@ -72,3 +72,21 @@ class Scorer(Protocol):
     @classmethod
     def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
         """`items`, `settings` and `device` are those of the scorer that was saved."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """The marks split by examinee, so that a scorer can see how it does on people that it has not learnt from."""
+
+    items: Sequence[Item]
+    """From most of the examinees, and the key."""
+    held_back: Sequence[Item]
+    """From the others."""
+
+
+class RehearsedScorer(Scorer, Protocol):
+    @classmethod
+    def fit_rehearsed(
+        cls, items: Sequence[Item], rehearsal: Rehearsal, settings: Settings, progress: Progress
+    ) -> Self:
+        """In place of `fit`."""

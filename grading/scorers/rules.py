@@ -38,6 +38,8 @@ class Prediction(NamedTuple):
     basis: str = Basis.NONE.value
     reason: str = ""
     hold: str = ""
+    guard: str = ""
+    guard_reason: str = ""
     nearest_response: str = ""
     nearest_similarity: float = nan
     evidence: str = Evidence().to_json()
@@ -127,6 +129,8 @@ class _Matcher:
             return _dispute(reference, True) or contradicted or verdict.hold
         if reading.too_long:
             return TOO_LONG
+        if verdict.basis == Basis.REWORDED:  # The same answer, so no second score is needed to tell it apart.
+            return verdict.hold
         if self.one_level:
             return ONE_LEVEL
         if verdict.reference is None:

@@ -63,9 +63,12 @@ class ModelRecord:
         return paths.folder("models") / self.folder
 
 
+_RECORDS = select(*(schema.models.c[name] for name in ModelRecord.__dataclass_fields__))
+
+
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
     """Newest first."""
-    return _records(db, select(schema.models).filter_by(exam_id=exam_id).order_by(-schema.models.c.id))
+    return _records(db, _RECORDS.filter_by(exam_id=exam_id).order_by(-schema.models.c.id))
 
 
 def newest_for_use(records: Sequence[ModelRecord]) -> ModelRecord:
@@ -73,11 +76,11 @@ def newest_for_use(records: Sequence[ModelRecord]) -> ModelRecord:
 
 
 def model(db: Connection, model_id: int) -> ModelRecord:
-    return _records(db, select(schema.models).filter_by(id=model_id))[0]
+    return _records(db, _RECORDS.filter_by(id=model_id))[0]
 
 
 def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:
-    """`held_out` has response_id and mark; `facts` are the other fields of `ModelRecord`."""
+    """`held_out` has response_id and mark; `facts` are the table's other columns."""
     ids = held_out["response_id"].sort_values().to_numpy("<i8")
     model_id = insert_row(
         db,
@@ -110,6 +113,20 @@ def held_out(db: Connection, model_id: int) -> pd.DataFrame:
         .order_by(h.c.response_id)
     )
     return frame(db, query)
+
+
+def examinees_ever_held_out(db: Connection, exam_id: int) -> set[str]:
+    h, r, m = schema.held_out, schema.responses, schema.models
+    return set(
+        db.scalars(
+            select(r.c.examinee_id).select_from(h.join(r).join(m)).where(m.c.exam_id == exam_id).distinct()
+        )
+    )
+
+
+def trained_examinees(db: Connection, model_id: int) -> frozenset[str]:
+    """As digests, like `Model.examinees`."""
+    return frozenset(db.execute(select(schema.models.c.examinee_digests).filter_by(id=model_id)).scalar_one())
 
 
 def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = None) -> pd.DataFrame:

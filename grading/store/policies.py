@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from grading.policy.thresholds import Thresholds
 from grading.store import models, schema
@@ -23,9 +24,13 @@ class Policy:
 
     @property
     def label(self) -> str:
-        own = len(self.thresholds.by_item)
-        exceptions = f", different on {own} item{'s' * (own > 1)}" if own else ""
-        return f"Policy {self.number} ({self.model.label}, threshold {self.thresholds.overall:g}{exceptions})"
+        rules, parts = self.thresholds, [self.model.label, f"threshold {self.thresholds.overall:g}"]
+        for items, what in [
+            (rules.by_item, "different"),
+            (rules.unguarded if rules.guards else (), "no guards"),
+        ]:
+            parts += [f"{what} on {len(items)} item{'s' * (len(items) > 1)}"] if items else []
+        return f"Policy {self.number} ({', '.join(parts if rules.guards else [*parts, 'no guards'])})"
 
 
 def policies(db: Connection, exam_id: int) -> list[Policy]:
@@ -37,7 +42,7 @@ def policies(db: Connection, exam_id: int) -> list[Policy]:
             p.id,
             p.number,
             records[p.model_id],
-            Thresholds(p.threshold, p.item_thresholds),
+            thresholds_in(p),
             p.who,
             p.created_at,
         )
@@ -48,7 +53,7 @@ def policies(db: Connection, exam_id: int) -> list[Policy]:
 def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: str) -> int:
     number = next_number(db, schema.policies, model.exam_id)
     return insert_row(
-        db, schema.policies, exam_id=model.exam_id, number=number, who=who, **_columns(model, thresholds)
+        db, schema.policies, exam_id=model.exam_id, number=number, who=who, **columns_for(model, thresholds)
     )
 
 
@@ -60,17 +65,23 @@ def apply_policy(db: Connection, policy_id: int, sitting_ids: Collection[int]) -
 
 def draft(db: Connection, model: ModelRecord) -> Thresholds:
     row = db.execute(select(schema.drafts).filter_by(model_id=model.id)).first()
-    return Thresholds(row.threshold, row.item_thresholds) if row else Thresholds(model.info.default_threshold)
+    return thresholds_in(row) if row else Thresholds(model.info.default_threshold)
 
 
 def save_draft(db: Connection, model: ModelRecord, thresholds: Thresholds) -> None:
     db.execute(delete(schema.drafts).filter_by(model_id=model.id))
-    db.execute(insert(schema.drafts).values(_columns(model, thresholds)))
+    db.execute(insert(schema.drafts).values(columns_for(model, thresholds)))
 
 
-def _columns(model: ModelRecord, thresholds: Thresholds) -> dict[str, object]:
+def columns_for(model: ModelRecord, thresholds: Thresholds) -> dict[str, object]:
     return {
         "model_id": model.id,
         "threshold": thresholds.overall,
         "item_thresholds": dict(thresholds.by_item),
+        "guards": thresholds.guards,
+        "unguarded_items": sorted(thresholds.unguarded),
     }
+
+
+def thresholds_in(row: Row[Any]) -> Thresholds:
+    return Thresholds(row.threshold, row.item_thresholds, row.guards, frozenset(row.unguarded_items))

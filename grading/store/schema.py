@@ -44,6 +44,11 @@ def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
+def _rules() -> list[Column[Any]]:
+    kinds = {"threshold": Double, "item_thresholds": JSON, "guards": Boolean, "unguarded_items": JSON}
+    return [_required(name, kind) for name, kind in kinds.items()]
+
+
 def _created() -> Column[Any]:
     return _required("created_at", DateTime, default=now)
 
@@ -139,6 +144,7 @@ models = _numbered(
     _required("key_entries", Integer),
     _required("held_out_digest", Text),
     _required("origin", Text),
+    _required("examinee_digests", JSON),
     Column("refit_of_id", ForeignKey("models.id")),
     _created(),
     UniqueConstraint("exam_id", "number"),
@@ -162,7 +168,10 @@ predictions = Table(
         Column(name, Double)
         for name in ("suggested_score", "confidence", "nearest_similarity", "map_x", "map_y")
     ),
-    *(_required(name, Text) for name in ("basis", "reason", "hold", "nearest_response", "evidence")),
+    *(
+        _required(name, Text)
+        for name in ("basis", "reason", "hold", "guard", "guard_reason", "nearest_response", "evidence")
+    ),
 )
 
 # Where the sliders were left, so that a reload loses nothing. A draft scores nothing.
@@ -170,8 +179,7 @@ drafts = Table(
     "drafts",
     metadata,
     _owner("model_id", "models", primary_key=True),
-    _required("threshold", Double),
-    _required("item_thresholds", JSON),
+    *_rules(),
 )
 
 policies = _numbered(
@@ -179,11 +187,29 @@ policies = _numbered(
     _owner("exam_id", "exams"),
     _required("number", Integer),
     _owner("model_id", "models"),
-    _required("threshold", Double),
-    _required("item_thresholds", JSON),
+    *_rules(),
     _required("who", Text),
     _created(),
     UniqueConstraint("exam_id", "number"),
+)
+
+guarantees = _numbered(
+    "guarantees",
+    _owner("model_id", "models", index=True),
+    *_rules(),
+    _required("promise", JSON),
+    _required("outcome", JSON),
+    _required("attempt", Integer),
+    _required("marks_digest", Text),
+    _created(),
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    _owner("model_id", "models", primary_key=True),
+    Column("kind", Text, primary_key=True),
+    _required("rows", Text),
 )
 
 jobs = _numbered(

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from grading.encoders import Shape
-from grading.scorers import scorer_info
 from grading.settings import Settings
 from grading.training import classifier_plan
 from grading.training.recipes import recipe_for
@@ -15,6 +14,8 @@ from grading.training.recipes import recipe_for
 TIMED_WIDTHS = (384, 768)
 _CHARACTERS_A_TOKEN = 4.5
 _TOKENS_A_WORD = 1.3
+_PLUS = 1.8
+"""What acta-plus costs, against acta."""
 _PADDING = 2.5
 """The paper's recipe pads every batch to its longest response."""
 _PROJECTION_LAYERS = 1.5
@@ -50,7 +51,7 @@ def seconds_to_train(
     distinct = learn.drop_duplicates(["item_id", "response"])
     adapting = corpus_words * _TOKENS_A_WORD * settings.passes * (shape.layers + _PROJECTION_LAYERS) * train
 
-    if scorer_info(name).measure == "confidence":
+    if name in ("bert", "dapt"):
         tokens, frozen = _tokens(distinct, with_question=True), classifier_plan.frozen_layers(shape.layers)
         epochs = settings.epochs or classifier_plan.TYPICAL_EPOCHS
         fitting = tokens * (frozen * read + epochs * (shape.layers - frozen) * train)
@@ -61,6 +62,7 @@ def seconds_to_train(
     if settings.recipe == "paper":
         tokens = _PADDING * sum(_tokens(rows) * (len(rows) - 1) for _, rows in learn.groupby("item_id"))
     fitting = 0 if name == "acta-untuned" else tokens * recipe_for(settings).epochs * shape.layers * train
+    fitting *= _PLUS if name == "acta-plus" else 1
     return speed.startup_seconds + adapting + fitting + _tokens(to_score) * shape.layers * read
 
 

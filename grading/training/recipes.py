@@ -17,6 +17,8 @@ from grading.settings import Settings
 from grading.training.batching import Tokens
 
 BATCH_SIZE = 32
+_PLUS_EXAMPLES = 30_000
+"""With more references than this over its epochs, acta-plus runs fewer epochs."""
 
 
 class Example(NamedTuple):
@@ -138,3 +140,11 @@ def recipe_for(settings: Settings) -> TrainingRecipe:
         epochs=int(settings.epochs or recipe.epochs),
         learning_rate=settings.learning_rate or recipe.learning_rate,
     )
+
+
+def plus_recipes(settings: Settings, references: int) -> tuple[TrainingRecipe, TrainingRecipe]:
+    """acta-plus's two rounds: without its calibration examinees, then briefly and gently with everyone."""
+    usual = RECIPES["fast"]
+    epochs = settings.epochs or min(usual.epochs, max(4, round(_PLUS_EXAMPLES / max(references, 1))))
+    first = recipe_for(replace(settings, recipe="fast", epochs=epochs))
+    return first, replace(first, epochs=math.ceil(epochs / 3), learning_rate=first.learning_rate / 2)

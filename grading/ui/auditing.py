@@ -64,6 +64,11 @@ def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
     )
 
 
+def clear_filter() -> None:
+    """All but the item, before opening a response that they could hide. Only a callback may."""
+    st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
+
+
 def open_card(response_id: int) -> None:
     st.query_params["response"] = str(response_id)
 
@@ -97,8 +102,7 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
 
     def picked() -> None:
         for point in st.session_state[key].selection.points:
-            # The other filters could hide it.
-            st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
+            clear_filter()
             open_card(point["customdata"])
 
     charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")

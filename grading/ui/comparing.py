@@ -6,6 +6,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.evaluation import comparison
 from grading.evaluation.intervals import share_of
+from grading.policy.thresholds import Thresholds
 from grading.ui import charts, tables, text
 from grading.workflow import people, thresholds
 from grading.workflow.thresholds import ModelRecord, Trial
@@ -18,7 +19,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
     if len(tested) < 2:
         text.notice("info", "Comparing takes two models with held-out results. Train another, under Train.")
         return
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Models", tested, list(tested)[:6], lambda i: tested[i].label)
         per_hundred = st.number_input(
             "Wrong scores allowed in 100",
@@ -31,6 +32,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
             bind="query-params",
             width=230,
         )
+        guards = st.toggle("With guards", True, key="guarded", bind="query-params")
     trials = thresholds.shared_trials([tested[i] for i in chosen])
     if len(trials) < 2 or trials[0].rows.empty:
         text.notice("info", "Choose two or more models that had some of the same examinees held out.")
@@ -41,7 +43,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
         f"On the same {text.count(len(rows), 'response')} of {text.count(rows['examinee_id'].nunique(), 'examinee')}, "
         "held out from all of these models. Each threshold is picked on these very marks, which flatters them all."
     )
-    outcomes = [comparison.at_equal_error(trial.rows, per_hundred / 100) for trial in trials]
+    outcomes = [comparison.at_equal_error(trial.rows, per_hundred / 100, guards=guards) for trial in trials]
     best_first = sorted(range(len(trials)), key=lambda at: -outcomes[at]["scored"].sum())
     trials, outcomes = [trials[at] for at in best_first], [outcomes[at] for at in best_first]
     most, next_most = (int(outcome["scored"].sum()) for outcome in outcomes[:2])
@@ -50,12 +52,15 @@ def show_comparison(models: list[ModelRecord]) -> None:
         f"At this error {trials[0].tested.label} scores {most:,}, and {trials[1].tested.label} {next_most:,}. "
         "Where their intervals overlap, the difference may be chance.",
     )
-    _show_work_saved(trials, outcomes, per_hundred / 100)
+    _show_work_saved(trials, outcomes, per_hundred / 100, guards=guards)
     curves, by_item = st.columns(2, gap="medium")
     with curves:
         st.subheader("Errors against workload", anchor=False)
         # The majority baseline has nothing to trade: it is the one point where it scores everything.
-        drawn = {t.tested.label: t.curve().head(1 if t.tested.is_yardstick else None) for t in trials}
+        drawn = {
+            t.tested.label: t.curve(Thresholds(0, guards=guards)).head(1 if t.tested.is_yardstick else None)
+            for t in trials
+        }
         charts.show(charts.trade_offs(drawn))
     with by_item:
         st.subheader("Scored by item, at that error", anchor=False)
@@ -63,7 +68,9 @@ def show_comparison(models: list[ModelRecord]) -> None:
     _show_changes(trials)
 
 
-def _show_work_saved(trials: list[Trial], outcomes: list[pd.DataFrame], error_rate: float) -> None:
+def _show_work_saved(
+    trials: list[Trial], outcomes: list[pd.DataFrame], error_rate: float, *, guards: bool
+) -> None:
     lines = []
     for trial, outcome in zip(trials, outcomes, strict=True):
         scored, total = int(outcome["scored"].sum()), len(outcome)
@@ -76,7 +83,7 @@ def _show_work_saved(trials: list[Trial], outcomes: list[pd.DataFrame], error_ra
                 "95% interval": f"{share.low:.1%} to {share.high:.1%}",
                 "Wrong": f"{outcome['wrong'].sum():,} of {scored:,}",
                 "hours": scored / total * 1000 * people.seconds_per_mark() / 3600,
-                "Threshold": comparison.lowest_threshold(trial.rows, error_rate),
+                "Threshold": comparison.lowest_threshold(trial.rows, error_rate, guards=guards),
                 "right": f"{outcome['right'].sum():,} of {total:,}",
             }
         )

@@ -1,9 +1,9 @@
-"""Notices about a sitting that its model has not fully seen."""
+"""Notices about a sitting that its model has not seen, or was not set on."""
 
 import streamlit as st
 
 from grading.ui import text
-from grading.workflow import training
+from grading.workflow import assuring, training
 from grading.workflow.scores import Scores
 
 
@@ -18,3 +18,12 @@ def offer_scoring(scores: Scores, *, busy: bool) -> None:
         if st.button("Score them"):
             training.start_scoring(scores.model)
             st.rerun()
+
+
+def warn_of_drift(scores: Scores) -> None:
+    if signs := assuring.drift_in(scores):
+        text.notice(
+            "warning",
+            "This sitting looks unlike the examinees that its policy was set on, so their figures and any "
+            f"guarantee may not hold. Audit more than usual. {' '.join(signs[:4])}",
+        )

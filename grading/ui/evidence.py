@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from grading.policy.thresholds import MATCHED, UNMATCHED
-from grading.predictions import NEIGHBOUR_DECIDED, Evidence, Neighbour
+from grading.predictions import NEIGHBOUR_DECIDED, Basis, Evidence, Neighbour
 from grading.text import normalise
 from grading.ui import text
 
@@ -34,7 +34,9 @@ def highlight(shown: str, other: str) -> str:
 
 def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
-    if evidence.probabilities:  # A classifier's evidence is its own words, not a difference from a neighbour.
+    if (
+        card["basis"] == Basis.CLASSIFIER
+    ):  # A classifier's evidence is its own words, not a difference from a neighbour.
         nearest = card["response"]
     response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
     size = " sm-long" if len(card["response"]) > 160 else ""
@@ -63,8 +65,8 @@ def show_outcome(card: pd.Series) -> None:
 
 
 def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
-    if not evidence.probabilities:
-        return
+    if not evidence.probabilities or (card["basis"] == Basis.BLEND and card["status"] == MATCHED):
+        return  # A blend's reason, which is then on show, has said it all.
     chances = "; ".join(
         f"score {score:g}: <b>{_percent(chance)}</b>" for score, chance in evidence.probabilities
     )
@@ -95,7 +97,9 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
     if evidence.rival:
         rows[evidence.rival] = "Closest with another score"
     title = "Marked answer (differing words underlined)"
-    if card["basis"] not in NEIGHBOUR_DECIDED:
+    if card["basis"] == Basis.BLEND:
+        title = "Closest marked answers (part of the reason)"
+    elif card["basis"] not in NEIGHBOUR_DECIDED:
         title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
     st.html(

@@ -20,7 +20,7 @@ def show_editor(exam: Exam) -> None:
         "at once, and count from the next time you press Train. "
         "The starting list was written by a language model: have a clinician read it."
     )
-    saved = materials.lexicon(exam)
+    saved = materials.lexicon(exam.id)
     table, side = st.columns([3, 2], gap="medium")
     questions = exams.questions(exam)
     with side:
@@ -98,7 +98,7 @@ def _as_frame(entries: Sequence[LexiconEntry]) -> pd.DataFrame:
 
 
 def _save(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
-    before = materials.lexicon(exam)
+    before = materials.lexicon(exam.id)
     materials.save_lexicon(exam, entries)
     st.session_state[f"lexicon-before-{exam.id}"] = before
     st.rerun()

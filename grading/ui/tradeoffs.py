@@ -18,7 +18,7 @@ from grading.workflow.thresholds import ModelRecord, Trial
 _MOST_ERRORS = 1000
 
 
-def choose_overlays(trial: Trial) -> dict[str, pd.DataFrame]:
+def choose_overlays(trial: Trial, limits: Thresholds) -> dict[str, pd.DataFrame]:
     others = {model.label: model for model in thresholds.comparable(trial.tested)}
     with st.popover("Overlay models", disabled=not others, help="Models with the same held-out examinees."):
         shown = [
@@ -31,7 +31,8 @@ def choose_overlays(trial: Trial) -> dict[str, pd.DataFrame]:
                 persist_state="session",
             )
         ]
-    return {label: thresholds.trial(others[label], trial.tested).curve(stops=trial.stops) for label in shown}
+    rules, stops = replace(limits, by_item={}), thresholds.stops_for(trial.tested)
+    return {label: thresholds.trial(others[label], trial.tested).curve(rules, stops) for label in shown}
 
 
 def choose_workload(exam: Exam) -> Workload:
@@ -56,7 +57,7 @@ def choose_workload(exam: Exam) -> Workload:
 
 def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
     with st.popover("Save as a policy", type="primary", key=f"save-{st.session_state.get('saves', 0)}"):
-        st.write("A policy is this model with these thresholds. It never changes a person's mark.")
+        st.write("A policy is this model with these thresholds and guards. It never changes a person's mark.")
         sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
         unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
         chosen = st.multiselect(
@@ -102,8 +103,8 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
 def show_calibration(trial: Trial) -> None:
     found = calibration(trial.rows)
     if found is None:
+        text.quiet("Only a model that gives probabilities has a reliability diagram.")
         return
-    st.subheader("Can its confidence be taken at its word?", anchor=False)
     text.notice("info", _in_words(found))
     figures, diagram = st.columns([1, 2], gap="medium")
     figures.metric(
@@ -140,9 +141,9 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
     questions = exams.questions(exam)
     table = pd.DataFrame({"item_id": list(questions), "question": list(questions.values())})
     table.insert(1, "own", table["item_id"].map(dict(limits.by_item)).astype(float))
+    table.insert(2, "guards", ~table["item_id"].isin(limits.unguarded))
     table = table.merge(tradeoff.by_item(trial.rows, limits), how="left")
     table["question"] = table.pop("question")
-    st.subheader("By item", anchor=False)
     text.quiet(
         "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."
     )
@@ -150,15 +151,16 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
     own = st.column_config.NumberColumn("Own threshold", step=0.001, format="%.3f")
     edited = st.data_editor(
         table,
-        column_config=tables.COLUMNS | {"own": own},
-        disabled=[name for name in table if name != "own"],
+        column_config=tables.COLUMNS | {"own": own, "guards": st.column_config.CheckboxColumn("Guards")},
+        disabled=[name for name in table if name != "own" and (name != "guards" or not limits.guards)],
         hide_index=True,
         placeholder="",
         key=f"items-{model.id}-{st.session_state.get('item-edits', 0)}",
     )
     by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
-    if by_item != limits.by_item:
+    unguarded = frozenset(edited.loc[~edited["guards"], "item_id"])
+    if (by_item, unguarded) != (limits.by_item, limits.unguarded):
         with messages, text.errors_shown():
-            thresholds.save_draft(model, replace(limits, by_item=by_item))
+            thresholds.save_draft(model, replace(limits, by_item=by_item, unguarded=unguarded))
             st.session_state["item-edits"] = st.session_state.get("item-edits", 0) + 1
             st.rerun()

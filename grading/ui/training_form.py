@@ -34,12 +34,19 @@ def show_form(exam: Exam, data: TrainingData) -> None:
         documents = material_widgets.choose_documents(exam)
     settings = _choose_advanced(name, settings, adapting=info.needs_adaptation and not adapted)
 
+    seal = st.checkbox(
+        "Seal some examinees for a guarantee",
+        training.is_worth_sealing(data),
+        help="Their marks are neither learnt from nor shown in any figure, so that the Threshold page can use them "
+        "to guarantee a limit on errors. The model has that much less to learn from.",
+    )
+    data = training.training_data(exam, seal=True) if seal else data
     text.quiet(f"{_describe(data)}\n{_forecast(exam, name, settings, data, documents)}")
     if download := training.download_notice(name, settings):
         text.notice("info", download)
     if st.button("Train", type="primary", icon=":material/play_arrow:"):
         corpus = materials.keep_documents(documents) if documents else ()
-        training.start_training(exam, name, replace(settings, corpus=corpus))
+        training.start_training(exam, name, replace(settings, corpus=corpus), seal=seal)
         st.rerun()
 
 
@@ -121,9 +128,10 @@ def _describe(data: TrainingData) -> str:
     learns = text.sources(len(data.learn), data.learn["examinee_id"].nunique(), len(data.key))
     if data.held_out.empty:
         return f"It will learn from {learns}. There are too few uploaded marks to test it on."
+    sealed = f", and {data.sealed['examinee_id'].nunique():,} more sealed" if len(data.sealed) else ""
     return (
         f"It will learn from {learns}. The last {text.count(data.held_out['examinee_id'].nunique(), 'examinee')} "
-        f"({text.count(len(data.held_out), 'mark')}) will be held out to test it."
+        f"({text.count(len(data.held_out), 'mark')}) will be held out to test it{sealed}."
     )
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from grading.errors import UserError
 from grading.evaluation.splits import held_out_examinees
-from grading.model import Model
+from grading.model import Model, has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.progress import Progress, silent
 from grading.scorers import scorer_info
@@ -23,8 +23,8 @@ SCORE_COLUMNS = [
 ]
 
 
-def thresholds_for(name: str, threshold: float | None) -> Thresholds:
-    return Thresholds(scorer_info(name).default_threshold if threshold is None else threshold)
+def thresholds_for(name: str, threshold: float | None, *, guards: bool) -> Thresholds:
+    return Thresholds(scorer_info(name).default_threshold if threshold is None else threshold, guards=guards)
 
 
 def score(
@@ -56,7 +56,7 @@ def split(responses: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def describe_split(model: Model, held_out: pd.DataFrame) -> str:
     """A figure from examinees that the model has seen must say so."""
     tested = held_out["examinee_id"].drop_duplicates()
-    if shared := model.has_seen(tested).sum():
+    if shared := has_seen(model.examinees, tested).sum():
         return (
             f"by response: {shared:,} of the {len(tested):,} examinees tested are also in the training data"
         )

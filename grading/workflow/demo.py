@@ -14,7 +14,7 @@ from grading.workflow.exams import store_sitting
 
 NAME = "Demo: an invented medical exam"
 SITTINGS = {"First sitting (marked)": "marked.csv", "Second sitting (unmarked)": "unmarked.csv"}
-MODELS = ("acta-untuned", "acta")
+MODELS = ("acta-untuned", "acta-plus")
 """In this order: the first is ready in seconds, and the second trains behind it."""
 
 
@@ -25,7 +25,7 @@ def open_demo() -> Exam:
     present |= {job.arguments.get("name", "") for job in queue.active_jobs() if job.exam_id == exam.id}
     for name in MODELS:
         if name not in present:
-            training.start_training(exam, name, Settings())
+            training.start_training(exam, name, Settings(), seal=True)
     return exam
 
 

@@ -32,9 +32,9 @@ def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def lexicon(exam: Exam) -> tuple[LexiconEntry, ...]:
+def lexicon(exam_id: int) -> tuple[LexiconEntry, ...]:
     with reading() as db:
-        own = exams.lexicon(db, exam.id)
+        own = exams.lexicon(db, exam_id)
     return lexicons.shipped() if own is None else own
 
 

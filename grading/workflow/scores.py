@@ -54,7 +54,7 @@ def current(sitting: Sitting, *, preview: ModelRecord | None = None, with_eviden
         rows = marks.marked_responses(db, sitting).merge(predictions, on="answer_id", how="left")
 
     missing = NOT_SCORED_YET if model else NO_POLICY
-    rows = rows.fillna(
+    rows = rows.fillna({"guard": "", "guard_reason": ""}).fillna(
         {"hold": missing, "reason": missing, "basis": Basis.NONE.value, "nearest_response": ""}
     )
     decided = decide(

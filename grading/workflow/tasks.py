@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from grading import paths
 from grading.jobs.queue import Finish
-from grading.model import Model
+from grading.model import Model, has_seen
 from grading.progress import Progress
 from grading.settings import Settings
 from grading.store import models
@@ -26,10 +26,11 @@ def train(
     name: str,
     settings: dict[str, Any],
     refit_of_id: int | None = None,
+    seal: bool = False,
 ) -> Finish:
     started = time.monotonic()
     with reading() as db:
-        data = gather(db, exam_id, hold_out=refit_of_id is None)
+        data = gather(db, exam_id, hold_out=refit_of_id is None, seal=seal)
     model = Model.fit(
         data.learn, name, settings=Settings.from_dict(settings), key=data.key, progress=progress
     )
@@ -52,7 +53,7 @@ def finish_model(
     progress("Saving", 0, 0)
     folder = uuid.uuid4().hex
     model.save(scratch / folder)
-    held_out = data.held_out[~model.has_seen(data.held_out["examinee_id"])]
+    held_out = data.held_out[~has_seen(model.examinees, data.held_out["examinee_id"])]
     references = [reference for item in model.items for reference in item.references]
 
     def finish(db: Connection) -> None:
@@ -72,6 +73,7 @@ def finish_model(
             if origin
             else len(data.key),
             origin=origin,
+            examinee_digests=sorted(model.examinees),
             refit_of_id=refit_of_id,
         )
         models.add_predictions(db, exam_id, model_id, predictions)

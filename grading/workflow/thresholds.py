@@ -1,6 +1,6 @@
 """Weighing thresholds on held-out examinees, and saving one as a policy."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,18 +35,16 @@ class Trial:
             f"{' (as far as Second Marker can tell: it was trained elsewhere)' if self.tested.origin else ''}"
         )
 
-    @property
-    def stops(self) -> np.ndarray:
-        """A similarity under a half is never worth scoring on, but a probability among several scores can be."""
-        return np.arange(500 if self.tested.info.measure == "similarity" else 0, 1001) / 1000
-
-    def curve(
-        self, by_item: Mapping[str, float] | None = None, stops: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        return tradeoff.curve(self.rows, self.stops if stops is None else stops, by_item)
+    def curve(self, rules: Thresholds, stops: np.ndarray | None = None) -> pd.DataFrame:
+        return tradeoff.curve(self.rows, stops_for(self.tested) if stops is None else stops, rules)
 
     def figures(self, thresholds: Thresholds) -> tradeoff.Figures:
         return tradeoff.figures(self.rows, thresholds)
+
+
+def stops_for(model: ModelRecord) -> np.ndarray:
+    """The slider's. Under a half is never worth scoring on, but the majority baseline lives there."""
+    return np.arange(500 if model.info.default_threshold >= 0.5 else 0, 1001) / 1000
 
 
 def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:

@@ -6,7 +6,8 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.errors import UserError
-from grading.evaluation.splits import held_out_examinees
+from grading.evaluation.assurance import Promise, fewest_marks
+from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
 from grading.model import check_settings
 from grading.scorers import encoder_for, scorer_info
@@ -19,6 +20,7 @@ from grading.store.models import newest_for_use as newest_for_use
 from grading.training.download import download_size_mb, is_on_disk
 from grading.workflow import materials
 
+_USUALLY_MATCHED = 0.6
 _TASKS = "grading.workflow.tasks"
 
 
@@ -29,13 +31,15 @@ class TrainingData:
     learn: pd.DataFrame
     held_out: pd.DataFrame
     key: pd.DataFrame
+    sealed: pd.DataFrame
+    """Neither learnt from nor shown, and so fit to test a guarantee on."""
 
     @property
     def is_empty(self) -> bool:
         return self.learn.empty and self.key.empty
 
 
-def gather(db: Connection, exam_id: int, *, hold_out: bool = True) -> TrainingData:
+def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = False) -> TrainingData:
     """Only uploaded marks decide who is held out: what people choose to audit is no fair sample."""
     sittings = exams.sittings(db, exam_id)
     if not sittings:
@@ -47,15 +51,25 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True) -> TrainingDa
     rows = rows.assign(score=rows["mark"], question=rows["item_id"].map(questions)).dropna(subset="mark")
     uploaded = rows["uploaded_mark"].notna()
     last = rows["examinee_id"].isin(held_out_examinees(rows[uploaded]) if hold_out else [])
+    unseen = uploaded & ~last & ~rows["examinee_id"].isin(models.examinees_ever_held_out(db, exam_id))
+    count = rows.loc[last, "examinee_id"].nunique()
+    candidates = examinees_in_order(rows[unseen]) if seal else []
+    # Sealing never takes more than half of those who are left to learn from.
+    sealed = rows["examinee_id"].isin(candidates[::-1][: min(count, len(candidates) // 2)])
     key = exams.key(db, exam_id)
-    return TrainingData(
-        rows[~last], rows[last & uploaded], key.assign(question=key["item_id"].map(questions))
-    )
+    key["question"] = key["item_id"].map(questions)
+    return TrainingData(rows[~last & ~sealed], rows[last & uploaded], key, rows[sealed & uploaded])
 
 
-def training_data(exam: Exam) -> TrainingData:
+def training_data(exam: Exam, *, seal: bool = False) -> TrainingData:
     with reading() as db:
-        return gather(db, exam.id)
+        return gather(db, exam.id, seal=seal)
+
+
+def is_worth_sealing(data: TrainingData) -> bool:
+    """Whether as many marks as are held out could support the usual promise."""
+    usual = Promise()
+    return len(data.held_out) * _USUALLY_MATCHED >= fewest_marks(usual.max_error, 1 - usual.confidence)
 
 
 def trained_models(exam: Exam) -> list[ModelRecord]:
@@ -75,11 +89,10 @@ def download_notice(name: str, settings: Settings) -> str | None:
     )
 
 
-def start_training(exam: Exam, name: str, settings: Settings) -> int:
+def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = False) -> int:
     check_settings(settings, name)
-    if scorer_info(name).uses_lexicon:
-        settings = replace(settings, lexicon=materials.lexicon(exam))
-    arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings)}
+    settings = replace(settings, lexicon=materials.lexicon(exam.id))
+    arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings), "seal": seal}
     return queue.submit(exam.id, f"Training {scorer_info(name).title}", f"{_TASKS}:train", arguments)
 
 

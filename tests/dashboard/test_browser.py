@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import openpyxl
 import psutil
@@ -21,11 +22,17 @@ def test_from_a_file_to_exported_scores(page, server):
     press(page, "Add these responses")
 
     go_to(page, "Models")
+    pick(page, "Model", re.compile("^ACTA$"))
     press(page, "Train")
     page.reload()
     expect(page.get_by_text("Model 1: ACTA")).to_be_visible()
 
     go_to(page, "Threshold")
+    page.get_by_role("tab", name="Guards").click()
+    page.get_by_text("Guards are on", exact=True).click()
+    expect(page.get_by_text("Guards are off.")).to_be_visible()
+    page.get_by_role("slider").scroll_into_view_if_needed()
+    settle(page)
     slider, unmatched, credited = (
         page.get_by_role("slider"),
         *(page.locator(f"#{n} .figure") for n in ("unmatched", "credited")),
@@ -62,7 +69,7 @@ def test_from_a_file_to_exported_scores(page, server):
         expect(page.get_by_text(f'Last saved: {key} for "zzz')).to_be_visible()
         settle(page)
         page.keyboard.press("u")
-        expect(page.get_by_text("Needs a human. Its similarity")).to_be_visible()
+        expect(page.get_by_text("Needs a human. ")).to_be_visible()
 
     page.goto("audit")
     page.get_by_placeholder("Response contains").fill("insulin")
@@ -99,7 +106,7 @@ def test_the_demo_opens_on_the_untuned_model_and_the_tuned_one_joins_it(page):
     page.goto("")
     press(page, "Try the demo")
     expect(page.locator("figcaption")).to_contain_text("Model 1: ACTA, untuned (shaded")
-    expect(page.locator("figcaption")).to_contain_text("Model 2: ACTA")
+    expect(page.locator("figcaption")).to_contain_text("Model 2: ACTA plus")
     page.get_by_text("at this threshold").click()
     expect(page.get_by_text("most confident first")).to_be_visible()
 

@@ -35,6 +35,7 @@ def test_from_teaching_material_to_a_model_that_is_exported_and_loaded(page):
     expect(page.get_by_text("Fixed: 0 of 8")).to_be_visible()
     go_to(page, "Threshold")
     expect(page.get_by_role("slider", name="confidence threshold")).to_be_visible()
+    page.get_by_role("tab", name="Reliability").click()
     expect(page.get_by_text("Brier score")).to_be_visible()
 
 
@@ -46,4 +47,4 @@ def test_a_lexicon_entry_can_be_scoped_to_one_item(page):
     pick(page, "Only in item", "Q2")
     press(page, "Add")
     settle(page)
-    assert materials.lexicon(exam)[0] == LexiconEntry("mitral stenosis", "MS", "Q2")
+    assert materials.lexicon(exam.id)[0] == LexiconEntry("mitral stenosis", "MS", "Q2")

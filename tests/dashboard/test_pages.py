@@ -79,7 +79,7 @@ def test_a_neighbour_is_the_reason_only_when_it_gave_the_score(monkeypatch, tiny
         assert "The reason" not in page
 
 
-@pytest.mark.parametrize("name", ["bert", "incite", "exact", "majority"])
+@pytest.mark.parametrize("name", ["acta-plus", "bert", "incite", "exact", "majority"])
 def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder):
     exam = make_exam()
     add_sitting(exam)
@@ -87,9 +87,11 @@ def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder
     train_here(exam, tiny_encoder, name)
     assert "Model 2" in shown("Models", monkeypatch, train=SCORERS[name].title)
     assert "On the same 8 responses of 4 examinees" in shown("Models", monkeypatch, tab="Compare")
-    assert ("reliability diagram" in shown("Threshold", monkeypatch, errors="true")) == (name == "bert")
+    assert ("dotted line" in shown("Threshold", monkeypatch, errors="true", show="Reliability")) == (
+        name in ("bert", "acta-plus")
+    )
     audit = shown("Audit", monkeypatch, text="insulin")
-    assert ("The reason" in audit) == (name in ("incite", "exact"))
+    assert ("The reason" in audit) == (name in ("acta-plus", "incite", "exact"))
     assert ("Similar marked answers" in audit) == (name in ("bert", "majority"))
     assert ("probabilities are" in audit) == (name == "bert")
 

@@ -19,6 +19,7 @@ def classified(chance_of_1, marks):
             "confidence": np.maximum(chance, 1 - chance),
             "basis": "classifier",
             "hold": "",
+            "guard": "",
             "evidence": [Evidence(probabilities=((0.0, 1 - p), (1.0, p))).to_json() for p in chance_of_1],
         }
     )
@@ -48,13 +49,13 @@ def test_the_lowest_threshold_is_the_one_that_trying_them_all_finds(rate):
     rows = classified(chance.tolist(), rng.random(300) < (chance > 0.5) * 0.2 + chance * 0.8)
     wrong = rows["suggested_score"] != rows["mark"]
     allowed = [t for t in rows["confidence"] if wrong[rows["confidence"] >= t].mean() <= rate]
-    assert comparison.lowest_threshold(rows, rate) == min(allowed)
-    outcome = comparison.at_equal_error(rows, rate)
+    assert comparison.lowest_threshold(rows, rate, guards=True) == min(allowed)
+    outcome = comparison.at_equal_error(rows, rate, guards=True)
     assert outcome["scored"].sum() == (rows["confidence"] >= min(allowed)).sum()
 
 
 def test_nothing_is_scored_when_no_threshold_is_good_enough():
-    assert not comparison.at_equal_error(classified([0.99, 0.6], [0, 1]), 0.1)["scored"].any()
+    assert not comparison.at_equal_error(classified([0.99, 0.6], [0, 1]), 0.1, guards=True)["scored"].any()
 
 
 def test_fixed_and_broken():

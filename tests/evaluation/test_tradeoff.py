@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,17 +25,21 @@ def held_out(levels, size=400, seed=0):
             "confidence": rng.integers(400, 1001, size) / 1000,
             "hold": np.where(rng.random(size) < 0.1, "Held.", ""),
             "reason": "Because.",
+            "guard": np.where(rng.random(size) < 0.1, "side", ""),
+            "guard_reason": "Guarded.",
         }
     )
 
 
 @pytest.mark.parametrize("levels", [[0.0, 1.0], [0.0, 2.0], [0.0, 0.5, 1.0], [0.0, 1.0, 2.0]])
-@pytest.mark.parametrize("by_item", [{}, {"A": 0.9, "C": 0.0}])
-def test_the_curve_is_the_policy_and_scikit_learn_at_each_stop(levels, by_item):
+@pytest.mark.parametrize(
+    "rules", [Thresholds(0, guards=False), Thresholds(0, {"A": 0.9, "C": 0.0}, unguarded=frozenset("A"))]
+)
+def test_the_curve_is_the_policy_and_scikit_learn_at_each_stop(levels, rules):
     rows = held_out(levels)
-    curve = tradeoff.curve(rows, np.arange(500, 1001) / 1000, by_item)
+    curve = tradeoff.curve(rows, np.arange(500, 1001) / 1000, rules)
     for point in curve.iloc[:460:45].itertuples():
-        matched = decide(rows, Thresholds(point.threshold, by_item)).query("status == 'matched'")
+        matched = decide(rows, replace(rules, overall=point.threshold)).query("status == 'matched'")
         truth, given = matched["mark"].astype(str), matched["score"].astype(str)
         how = {"average": "macro"} if len(levels) > 2 else {"pos_label": str(levels[-1])}
         assert point.f1 == pytest.approx(f1_score(truth, given, **how))
@@ -52,6 +58,18 @@ def test_the_item_table_and_the_error_list_add_up_to_the_figures():
     assert len(tradeoff.errors(rows, limits)) == figures.wrongly_credited + figures.wrongly_refused
 
 
+def test_guards_cost_and_catch_exactly_what_switching_them_off_adds():
+    rows, limits = held_out([0.0, 1.0]), Thresholds(0.7, unguarded=frozenset("B"))
+    on, off = tradeoff.figures(rows, limits), tradeoff.figures(rows, replace(limits, guards=False))
+    stopped = tradeoff.stopped_by_guards(rows, limits)
+    assert len(stopped) == on.unmatched - off.unmatched > 0
+    assert stopped["catches"].sum() == len(tradeoff.errors(rows, replace(limits, guards=False))) - len(
+        tradeoff.errors(rows, limits)
+    )
+    assert set(stopped["item_id"]) == {"A", "C"}
+    assert set(decide(rows, limits).loc[stopped.index, "reason"]) == {"Guarded."}
+
+
 def test_f1_is_undefined_when_nothing_matches():
     figures = tradeoff.figures(held_out([0.0, 1.0]).assign(hold="Held."), Thresholds(0.5))
     assert figures.matched == 0
@@ -59,7 +77,9 @@ def test_f1_is_undefined_when_nothing_matches():
 
 
 def test_an_unmatched_response_has_no_score_and_says_why():
-    rows = held_out([1.0], size=3).assign(confidence=[0.95, 0.9499, 1.0], hold=["", "", "Too long."])
+    rows = held_out([1.0], size=3).assign(
+        confidence=[0.95, 0.9499, 1.0], hold=["", "", "Too long."], guard=""
+    )
     decided = decide(rows, Thresholds(0.95), "similarity")
     assert decided["status"].tolist() == ["matched", "unmatched", "unmatched"]
     assert decided["score"].isna().tolist() == [False, True, True]

@@ -3,7 +3,7 @@ import pytest
 
 from grading.lexicon import shipped
 from grading.model import Model
-from grading.policy.thresholds import is_held
+from grading.policy.thresholds import Thresholds, is_held
 from grading.predictions import Evidence
 from grading.scorers.incite import VARIANTS_DISAGREE
 from grading.scorers.rules import TIED
@@ -79,7 +79,7 @@ def test_slips_are_matched_as_typed_and_through_the_lexicon(response, reference)
 def test_what_must_match_exactly_is_held_at_any_threshold(response, reference, length_dependent):
     for one, other in [(response, reference), (reference.lower(), response)][: 1 + reference.islower()]:
         found = predict(one, (other, 1), length_dependent=length_dependent)
-        assert is_held(found.to_frame().T).all()
+        assert is_held(found.to_frame().T.assign(item_id=""), Thresholds(0, guards=False)).all()
         assert found.suggested_score != 1
 
 

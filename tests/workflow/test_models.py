@@ -93,7 +93,7 @@ def test_models_are_compared_only_on_examinees_held_out_from_all(exam):
 def test_an_exams_lexicon_reaches_its_models_and_no_other_exam(exam):
     sitting = add_sitting(exam, HEADER + "N1,Q1,actrapid,\nN1,Q2,actrapid,\n")
     materials.save_lexicon(exam, [LexiconEntry("insulin", "Actrapid", "Q1")])
-    assert len(materials.lexicon(make_exam("Other"))) > 100
+    assert len(materials.lexicon(make_exam("Other").id)) > 100
     training.start_training(exam, "incite", Settings())
     wait_for_jobs()
     assert scores.for_audit(sitting).rows["status"].tolist() == ["matched", "unmatched"]

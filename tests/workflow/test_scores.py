@@ -99,9 +99,9 @@ def test_held_out_examinees_never_reach_the_model(exam, scored, tiny_encoder):
 
 def test_correcting_a_disputed_mark_does_not_flatter_the_model(exam, tiny_encoder):
     model = train_here(exam, tiny_encoder)
-    assert thresholds.trial(model).figures(Thresholds(0.5)).wrongly_credited == 1
+    assert thresholds.trial(model).figures(Thresholds(0.5, guards=False)).wrongly_credited == 1
     mark(exams.sittings(exam)[0], "give insulinx", 1)
-    assert thresholds.trial(model).figures(Thresholds(0.5)).wrongly_credited == 1
+    assert thresholds.trial(model).figures(Thresholds(0.5, guards=False)).wrongly_credited == 1
 
 
 def test_a_refitted_model_shows_the_figures_of_its_original(exam, tiny_encoder):

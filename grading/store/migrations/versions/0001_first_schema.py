@@ -111,6 +111,7 @@ def upgrade() -> None:
         sa.Column("key_entries", sa.Integer(), nullable=False),
         sa.Column("held_out_digest", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("examinee_digests", sa.JSON(), nullable=False),
         sa.Column("refit_of_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -126,11 +127,35 @@ def upgrade() -> None:
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("threshold", sa.Double(), nullable=False),
         sa.Column("item_thresholds", sa.JSON(), nullable=False),
+        sa.Column("guards", sa.Boolean(), nullable=False),
+        sa.Column("unguarded_items", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["model_id"], ["models.id"], name=op.f("fk_drafts_model_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("model_id", name=op.f("pk_drafts")),
     )
+    op.create_table(
+        "guarantees",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("item_thresholds", sa.JSON(), nullable=False),
+        sa.Column("guards", sa.Boolean(), nullable=False),
+        sa.Column("unguarded_items", sa.JSON(), nullable=False),
+        sa.Column("promise", sa.JSON(), nullable=False),
+        sa.Column("outcome", sa.JSON(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("marks_digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_guarantees_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_guarantees")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("guarantees", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_guarantees_model_id"), ["model_id"], unique=False)
+
     op.create_table(
         "policies",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -139,6 +164,8 @@ def upgrade() -> None:
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("threshold", sa.Double(), nullable=False),
         sa.Column("item_thresholds", sa.JSON(), nullable=False),
+        sa.Column("guards", sa.Boolean(), nullable=False),
+        sa.Column("unguarded_items", sa.JSON(), nullable=False),
         sa.Column("who", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -163,6 +190,8 @@ def upgrade() -> None:
         sa.Column("basis", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("hold", sa.Text(), nullable=False),
+        sa.Column("guard", sa.Text(), nullable=False),
+        sa.Column("guard_reason", sa.Text(), nullable=False),
         sa.Column("nearest_response", sa.Text(), nullable=False),
         sa.Column("evidence", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -176,6 +205,16 @@ def upgrade() -> None:
     with op.batch_alter_table("predictions", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_predictions_answer_id"), ["answer_id"], unique=False)
 
+    op.create_table(
+        "reports",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("rows", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_reports_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "kind", name=op.f("pk_reports")),
+    )
     op.create_table(
         "sittings",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,77 @@
+"""One worker that stays alive, outside the queue, for requests that someone is waiting on.
+
+It reads a line of JSON and answers with one. It ends when the dashboard does, because its input closes, and
+after a quiet spell, to give its memory back.
+"""
+
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from grading import paths
+from grading.errors import UserError
+
+IDLE_SECONDS = 900
+_lock = threading.Lock()
+_workers: dict[str, "subprocess.Popen[bytes]"] = {}
+
+
+def call(task: str, **arguments: Any) -> Any:
+    """Run a function, named as "module:name", whose arguments and result are JSON."""
+    request = json.dumps([task, arguments]).encode() + b"\n"
+    with _lock:
+        # A second try, because the worker may have ended just as it was asked.
+        reply = _ask(request) or _ask(request)
+    if not reply:
+        log = paths.folder("jobs") / "resident.log"
+        raise UserError(f"The model stopped before it answered. Try again; the details are in {log}.")
+    result, error = json.loads(reply)
+    if error:
+        raise UserError(error)
+    return result
+
+
+def _ask(request: bytes) -> bytes:
+    home = str(paths.home())
+    if home not in _workers:
+        with (paths.folder("jobs") / "resident.log").open("wb") as log:
+            command = [sys.executable, "-P", "-m", __name__]
+            _workers[home] = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+            )
+    worker: Any = _workers[home]
+    try:
+        worker.stdin.write(request)
+        worker.stdin.flush()
+        reply = worker.stdout.readline()
+    except OSError:
+        reply = b""
+    if not reply:
+        _workers.pop(home).communicate()
+    return reply
+
+
+def _serve() -> None:
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    while True:
+        idle = threading.Timer(IDLE_SECONDS, os._exit, [0])
+        idle.start()
+        line = sys.stdin.buffer.readline()
+        idle.cancel()
+        if not line:
+            return
+        task, arguments = json.loads(line)
+        try:
+            reply = [pkgutil.resolve_name(task)(**arguments), None]
+        except UserError as error:
+            reply = [None, str(error)]
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()

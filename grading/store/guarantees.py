@@ -1,0 +1,61 @@
+"""Every test of a promise, passed or not. They are only ever added."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from grading.evaluation.assurance import Assurance, Promise
+from grading.policy.thresholds import Thresholds
+from grading.store import policies, schema
+from grading.store.database import insert_row
+from grading.store.models import ModelRecord
+
+
+@dataclass(frozen=True)
+class Test:
+    model_id: int
+    thresholds: Thresholds
+    """With the overall one that qualified, if any did."""
+    promise: Promise
+    outcome: Assurance
+    attempt: int
+    marks_digest: str
+    created_at: datetime
+
+
+def tests(db: Connection, exam_id: int) -> list[Test]:
+    """Newest first."""
+    g = schema.guarantees
+    query = select(g).join(schema.models).where(schema.models.c.exam_id == exam_id).order_by(-g.c.id)
+    return [
+        Test(
+            row.model_id,
+            policies.thresholds_in(row),
+            Promise(**row.promise),
+            Assurance(**row.outcome),
+            row.attempt,
+            row.marks_digest,
+            row.created_at,
+        )
+        for row in db.execute(query)
+    ]
+
+
+def add_test(
+    db: Connection,
+    model: ModelRecord,
+    thresholds: Thresholds,
+    promise: Promise,
+    outcome: Assurance,
+    *,
+    attempt: int,
+    marks_digest: str,
+) -> None:
+    facts = {
+        "promise": asdict(promise),
+        "outcome": asdict(outcome),
+        "attempt": attempt,
+        "marks_digest": marks_digest,
+    }
+    insert_row(db, schema.guarantees, **policies.columns_for(model, thresholds), **facts)

@@ -1,0 +1,94 @@
+"""Asking for a guarantee, and saying what one means."""
+
+import streamlit as st
+
+from grading.evaluation.assurance import Promise
+from grading.policy.thresholds import Thresholds
+from grading.ui import text
+from grading.workflow import assuring
+from grading.workflow.assuring import ModelRecord, Test
+
+_ASSUMPTIONS = (
+    "It assumes that the next cohort answers like these examinees (it may not), that examinees are independent "
+    "of one another, and that people's marks are right. It is about the exam as a whole, not each item or "
+    "examinee, and not about answers written to fool the model."
+)
+
+
+def sentence(test: Test) -> str:
+    promise = test.promise
+    credited = (
+        f", and at most {100 * promise.max_credited:g} wrongly credited" if promise.max_credited else ""
+    )
+    return f"{100 * promise.confidence:g}% sure of at most {100 * promise.max_error:g} wrong scores in 100{credited}"
+
+
+def status(model: ModelRecord, rules: Thresholds) -> str:
+    test = assuring.guarantee(model, rules)
+    return f"Guaranteed: {sentence(test)}." if test else "No guarantee."
+
+
+def show_form(model: ModelRecord, rules: Thresholds) -> None:
+    fresh, last = assuring.fresh_marks(model), assuring.last_test(model)
+    start = last.promise if last else Promise()
+    text.quiet(
+        f"It is tested on fresh marks, which no model shown here trained on or was judged on: {len(fresh):,} from "
+        f"{text.count(fresh['examinee_id'].nunique(), 'examinee')}. Settle the model, the guards and any item's own "
+        "threshold first: each different try on the same marks faces a stricter test."
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        wrong = st.number_input(
+            "At most this many wrong in 100", 0.1, 50.0, 100 * start.max_error, 0.5, "%.1f"
+        )
+        credited = st.number_input(
+            "And wrongly credited in 100",
+            0.1,
+            50.0,
+            start.max_credited and 100 * start.max_credited,
+            0.5,
+            "%.1f",
+            placeholder="No separate limit",
+        )
+        sure = st.number_input("Be this sure (%)", 50.0, 99.9, 100 * start.confidence, 1.0, "%.1f")
+        asked = st.button("Find the threshold")
+    with text.errors_shown():
+        if asked:
+            limit = credited and round(credited / 100, 6)
+            assuring.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
+            st.rerun()
+    if last:
+        _show_outcome(last, assuring.guarantee(model, rules))
+    text.quiet(_ASSUMPTIONS)
+
+
+def _show_outcome(last: Test, held: Test | None) -> None:
+    test = last if last.outcome.threshold is None else held or last
+    o = test.outcome
+    counts = (
+        f"{o.wrong:,} of {o.matched:,} machine scores were wrong ({o.wrongly_credited:,} wrongly credited), out of "
+        f"{o.responses:,} responses from {text.count(o.examinees, 'examinee')}. As one examinee's responses are "
+        f"alike, they count as {o.effective:,} independent checks."
+    )
+    if test.attempt > 1:
+        counts += f" This was try {test.attempt} on these marks, so the test was stricter."
+    if o.threshold is None:
+        remedy = (
+            "At that error rate, more marks would not help: allow more errors, or try another model."
+            if o.more_marks is None
+            else f"At that rate it would take about {o.more_marks:,} more marked responses, added as a sitting."
+        )
+        text.notice(
+            "warning",
+            f"No threshold lets us be {sentence(test)}. At the strictest worth testing, {counts} {remedy}",
+        )
+    elif held:
+        text.notice(
+            "success",
+            f"At threshold {o.threshold:g}: {sentence(test)}. Save it as a policy to use it.\n{counts}",
+        )
+    else:
+        text.notice(
+            "info",
+            f"The guarantee found at threshold {o.threshold:g} does not cover the thresholds and guards now set. "
+            "Press Find the threshold to test these.",
+        )

@@ -1,0 +1,48 @@
+"""The list of marks that deserve a second look."""
+
+import streamlit as st
+
+from grading.ui import auditing, tables, text
+from grading.workflow import probing
+from grading.workflow.probing import ModelRecord
+
+_SHOWN = 300
+
+
+def show_suspects(model: ModelRecord) -> None:
+    found = probing.suspect_marks(model)
+    if found is None:
+        text.quiet(
+            "Finds like answers that were marked differently, and marks that a model confidently disputes."
+        )
+    elif found.empty:
+        text.notice("info", "No mark looks suspect.")
+    else:
+        listed = found.head(_SHOWN)
+
+        def picked() -> None:
+            selection = st.session_state["suspects"].selection
+            for row in [*selection.rows, *(row for row, _ in selection.cells)]:
+                st.session_state["item"] = None
+                auditing.clear_filter()
+                st.query_params["sitting"] = str(listed["sitting_id"].iloc[row])
+                auditing.open_card(listed["response_id"].iloc[row])
+
+        tables.show(
+            listed[["item_id", "response", "mark", "why"]],
+            {
+                "why": st.column_config.TextColumn("Why", width=420),
+                "response": st.column_config.TextColumn("Response", width=160),
+                "mark": "Mark",
+            },
+            key="suspects",
+            on_select=picked,
+            selection_mode=["single-row", "single-cell"],
+            height=320,
+        )
+        text.quiet(
+            f"{len(listed):,} of {len(found):,}, from every sitting, most suspect first. Click one to open it."
+        )
+    if st.button("Look for suspect marks" if found is None else "Look again"):
+        probing.start_doubting(model)
+        st.rerun()

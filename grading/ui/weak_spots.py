@@ -1,0 +1,127 @@
+"""Guards, gaming and trying an answer, on the Threshold page."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
+
+from grading.evaluation import tradeoff
+from grading.policy.differences import Guard
+from grading.policy.thresholds import Thresholds
+from grading.predictions import Evidence
+from grading.ui import evidence, tables, text
+from grading.workflow import exams, probing, thresholds
+from grading.workflow.exams import Exam
+from grading.workflow.thresholds import ModelRecord, Trial
+
+_GUARDS = {
+    Guard.NEGATION: "Negation",
+    Guard.NUMBER: "Another number",
+    Guard.UNIT: "Another unit",
+    Guard.FREQUENCY: "Another frequency",
+    Guard.ROUTE: "Another route",
+    Guard.SIDE: "The other side",
+    Guard.SIGN: "A sign or arrow",
+    Guard.OPPOSITE: "An opposite",
+    Guard.LOOK_ALIKE: "A look-alike term",
+    Guard.ORDER: "Order or pairing",
+    Guard.LIST: "A list or hedge",
+    Guard.COPY: "Copying the question",
+    Guard.UNSUPPORTED: "A word that no credited answer has",
+    Guard.INCOMPLETE: "Something left out",
+}
+_CATCHES = NumberColumn("Catches", help="Wrong scores that it stops, at this threshold.")
+_COSTS = NumberColumn("Costs", help="Right scores that it sends to a human, at this threshold.")
+_EXAMPLES = 300
+
+
+def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        on = st.toggle("Guards are on", rules.guards, f"guards-{model.id}-{rules.guards}")
+        text.quiet(
+            "A guard sends a response to a human when it differs from the credited answers in a way that could "
+            "matter. It never gives a score. To switch them off for one item, use By item."
+        )
+    if on != rules.guards:
+        thresholds.save_draft(model, replace(rules, guards=on))
+        st.rerun()
+    stopped = tradeoff.stopped_by_guards(trial.rows, rules)
+    counts = stopped.groupby("guard")[["catches", "costs"]].sum().reindex(list(_GUARDS), fill_value=0)
+    summary, examples = st.columns([2, 4], gap="medium")
+    with summary:
+        text.heading(
+            f"Of {len(trial.rows):,} held-out responses, they {'' if on else 'would '}catch "
+            f"{counts['catches'].sum():,} and cost {counts['costs'].sum():,}."
+        )
+        table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(_GUARDS)
+        tables.show(table.rename_axis("Guard").reset_index(), {"catches": _CATCHES, "costs": _COSTS})
+    with examples:
+        text.heading("What they stop, catches first")
+        listed = stopped.sort_values("catches", ascending=False, kind="stable").head(_EXAMPLES)
+        tables.show(
+            listed[["item_id", "response", "mark", "guard_reason"]], {"guard_reason": TextColumn("Reason")}
+        )
+
+
+def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
+    saved = {policy.id: policy for policy in thresholds.saved_policies(exam)}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = st.selectbox(
+            "Policy to try",
+            [0, *saved],
+            format_func=lambda i: saved[i].label if i else "As set on this page",
+            label_visibility="collapsed",
+            width=420,
+        )
+        text.quiet(
+            "Answers made to fool the model, from this exam's own right answers and questions. None deserves credit."
+        )
+    if chosen:
+        model, rules = saved[chosen].model, saved[chosen].thresholds
+    report = probing.gaming_report(model, rules)
+    if report is None:
+        if st.button("Make the gaming report"):
+            probing.start_gaming(model)
+            st.rerun()
+        return
+    if report.empty:
+        text.notice("info", "No item has a credited answer to build gamed ones from.")
+        return
+
+    unguarded = probing.gaming_report(model, replace(rules, guards=False))
+    without = (
+        f" Without guards, {unguarded['credited'].sum():,}." if rules.guards and unguarded is not None else ""
+    )
+    text.heading(f"{_share(report['credited'])} of the gamed answers get credit.{without}")
+    by_item, examples = st.columns([5, 4], gap="medium")
+    with by_item:
+        rows = pd.concat([report.assign(item_id="All items"), report])
+        table = rows.groupby(["item_id", "kind"], sort=False)["credited"].agg(_share).unstack(sort=False)
+        tables.show(table.reset_index())
+    with examples:
+        listed = report.sort_values(["credited", "confidence"], ascending=False).head(_EXAMPLES)
+        tables.show(listed[["item_id", "response", "score", "reason"]])
+        text.quiet("Examples: those that got credit first. An empty score means that it went to a human.")
+
+
+def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
+    questions = exams.questions(exam)
+    with st.container(horizontal=True):
+        item_id = st.selectbox("Item", questions, key="try-item", persist_state="session", width=200)
+        typed = st.text_input(
+            "Type any answer, and press Enter", max_chars=5000, key="try", persist_state="session"
+        )
+    text.quiet(questions[item_id])
+    with st.spinner("Loading the model. After this, answers come at once."):
+        # With nothing typed, this only warms the model up.
+        card = probing.try_answer(model, rules, item_id, typed or "an answer")
+    if typed:
+        reasons = Evidence.from_json(card["evidence"])
+        evidence.show_outcome(card)
+        evidence.show_probabilities(card, reasons)
+        evidence.show_references(card, reasons)
+
+
+def _share(credited: pd.Series) -> str:
+    return f"{credited.sum():,} of {len(credited):,} ({credited.mean():.0%})"

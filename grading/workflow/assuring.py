@@ -1,0 +1,106 @@
+"""Putting a guarantee on a threshold, and noticing when a sitting is unlike the one behind it."""
+
+import hashlib
+from dataclasses import replace
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.evaluation import drift
+from grading.evaluation.assurance import Promise, assure, fewest_marks
+from grading.model import has_seen
+from grading.policy.thresholds import Thresholds, decide
+from grading.store import exams, guarantees, models, policies
+from grading.store.database import reading, writing
+from grading.store.guarantees import Test
+from grading.store.models import ModelRecord
+from grading.workflow import thresholds, training
+from grading.workflow.scores import Scores
+
+
+def fresh_marks(model: ModelRecord) -> pd.DataFrame:
+    with reading() as db:
+        return _fresh_marks(db, model)
+
+
+def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
+    """The marks of examinees that this model did not train on, and that no model's figures have ever shown.
+
+    They are taken as uploaded: a mark changed after seeing the machine's score is no fair test of it.
+    """
+    rows = pd.concat(
+        [exams.responses(db, s.id) for s in exams.sittings(db, model.exam_id)], ignore_index=True
+    )
+    rows = rows.assign(mark=rows["uploaded_mark"]).dropna(subset="mark")
+    shown = rows["examinee_id"].isin(models.examinees_ever_held_out(db, model.exam_id))
+    return rows[~shown & ~has_seen(models.trained_examinees(db, model.id), rows["examinee_id"])]
+
+
+def try_promise(model: ModelRecord, promise: Promise) -> Test:
+    """Test the model's draft. If a threshold qualifies, the draft moves to it."""
+    with reading() as db:
+        marks, rules = _fresh_marks(db, model), policies.draft(db, model)
+        rows = marks.merge(models.predictions(db, model.id), on="answer_id")
+    if marks.empty:
+        least = min(promise.max_error, promise.max_credited or 1)
+        raise UserError(
+            "This model has no fresh marks to be tested on. Train one with examinees sealed, or add a marked "
+            f"sitting. It takes at least {fewest_marks(least, 1 - promise.confidence):,.0f} matched responses."
+        )
+    if len(rows) < len(marks):
+        training.start_scoring(model)
+        raise UserError("The model is scoring the newest marks first. Test again when it has finished.")
+
+    digest = hashlib.sha256(marks["response_id"].to_numpy("<i8").tobytes()).hexdigest()
+    with writing() as db:
+        earlier = [test for test in guarantees.tests(db, model.exam_id) if test.marks_digest == digest]
+        same = (
+            t.attempt
+            for t in earlier
+            if (t.model_id, replace(t.thresholds, overall=rules.overall)) == (model.id, rules)
+        )
+        attempt = next(same, max((test.attempt for test in earlier), default=0) + 1)
+        outcome = assure(rows, rules, promise, stops=thresholds.stops_for(model), attempt=attempt)
+        if outcome.threshold is not None:
+            rules = replace(rules, overall=outcome.threshold)
+            policies.save_draft(db, model, rules)
+        guarantees.add_test(db, model, rules, promise, outcome, attempt=attempt, marks_digest=digest)
+        return guarantees.tests(db, model.exam_id)[0]
+
+
+def last_test(model: ModelRecord) -> Test | None:
+    return next(iter(_tests_of(model)), None)
+
+
+def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
+    """It belongs to this very model, with these thresholds and guards. A later failure of them ends it."""
+    for test in _tests_of(model):
+        if test.outcome.threshold is not None and test.thresholds == rules:
+            later = (
+                t for t in _tests_of(model) if t.created_at > test.created_at and t.promise == test.promise
+            )
+            overruled = any(_refuses(t, rules) for t in later)
+            return None if overruled else test
+    return None
+
+
+def drift_in(scores: Scores) -> list[str]:
+    """How a sitting differs from the held-out examinees of its policy's model."""
+    policy = scores.policy
+    if policy is None or scores.awaiting_model or scores.sitting.id in policy.model.sitting_ids:
+        return []
+    held_out = decide(thresholds.trial(policy.model).rows, policy.thresholds)
+    return drift.differences(held_out, scores.rows.assign(status=scores.rows["machine_status"]))
+
+
+def _refuses(test: Test, rules: Thresholds) -> bool:
+    found = test.outcome.threshold
+    return replace(test.thresholds, overall=rules.overall) == rules and (
+        found is None or found > rules.overall
+    )
+
+
+def _tests_of(model: ModelRecord) -> list[Test]:
+    with reading() as db:
+        return [test for test in guarantees.tests(db, model.exam_id) if test.model_id == model.id]

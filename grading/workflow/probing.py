@@ -1,0 +1,102 @@
+"""Looking for weak spots: trying an answer, gaming a model, and doubting the marks."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grading.evaluation import gaming
+from grading.jobs import queue, resident
+from grading.lexicon import Lexicon
+from grading.model import Model
+from grading.policy.thresholds import Thresholds, decide
+from grading.progress import Progress
+from grading.references import gather_items
+from grading.store import models, reports
+from grading.store.database import reading
+from grading.store.models import ModelRecord
+from grading.text import normalise
+from grading.workflow import materials
+from grading.workflow.training import gather
+
+_GAMING, _SUSPECTS = "gaming", "suspects"
+SUSPECT_COLUMNS = ["sitting_id", "response_id", "item_id", "response", "mark", "priority", "why"]
+
+
+def try_answer(model: ModelRecord, rules: Thresholds, item_id: str, response: str) -> pd.Series:
+    """The decided prediction for any text. Nothing is stored."""
+    found = resident.call(f"{__name__}:predict", folder=str(model.path), item_id=item_id, response=response)
+    row = pd.DataFrame([found]).assign(item_id=item_id, response=response)
+    return decide(row, rules, model.info.measure).iloc[0]
+
+
+def predict(folder: str, item_id: str, response: str) -> dict[str, Any]:
+    asked = pd.DataFrame({"item_id": [item_id], "response": [response]})
+    return _loaded(folder).predict(asked).to_dict("records")[0]
+
+
+@lru_cache(maxsize=2)
+def _loaded(folder: str) -> Model:
+    return Model.load(folder)
+
+
+def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
+    """None until `start_gaming` has run. Its predictions then serve every policy of the model."""
+    with reading() as db:
+        rows = reports.get(db, model.id, _GAMING)
+    return None if rows is None else gaming.judge(rows, rules)
+
+
+def start_gaming(model: ModelRecord) -> int:
+    return queue.submit(
+        model.exam_id, f"Trying to fool model {model.number}", f"{__name__}:game", {"model_id": model.id}
+    )
+
+
+def game(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
+    with reading() as db:
+        model = Model.load(models.model(db, model_id).path)
+    answers = gaming.gamed_answers(model.items)
+    rows = answers.join(model.predict(answers, progress=progress).drop(columns="evidence"))
+    return lambda db: reports.put(db, model_id, _GAMING, rows)
+
+
+def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
+    """Most suspect first. None until `start_doubting` has run."""
+    with reading() as db:
+        return reports.get(db, model.id, _SUSPECTS)
+
+
+def start_doubting(model: ModelRecord) -> int:
+    return queue.submit(
+        model.exam_id, "Looking for suspect marks", f"{__name__}:doubt", {"model_id": model.id}
+    )
+
+
+def doubt(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
+    from grading.evaluation.suspects import CONFIDENT, suspects  # Brings in scikit-learn.
+
+    with reading() as db:
+        record = models.model(db, model_id)
+        data = gather(db, record.exam_id, hold_out=False)
+        tested = models.held_out(db, model_id)[["response_id"]].merge(data.learn)
+        tested = tested.merge(models.predictions(db, model_id), on="answer_id")
+    items, lexicon, found = gather_items(data.learn, data.key), Lexicon(materials.lexicon(record.exam_id)), []
+    for done, item in enumerate(items):
+        progress("Comparing the marks", done, len(items))
+        found += [(item.item_id, *suspect) for suspect in suspects(item, lexicon)]
+    marked = data.learn.assign(text=data.learn["response"].map(normalise)).drop(columns="why")
+    among_marks = pd.DataFrame(found, columns=["item_id", "text", "mark", "priority", "why"]).merge(marked)
+
+    sure = tested["confidence"] >= max(CONFIDENT, record.info.default_threshold)
+    disputed = tested[sure & (tested["suggested_score"] != tested["mark"]) & (tested["guard"] == "")]
+    why = [
+        f"Model {record.number}, which did not train on it, confidently gives {s:g}."
+        for s in disputed["suggested_score"]
+    ]
+    rows = pd.concat([among_marks, disputed.assign(priority=disputed["confidence"], why=why)])
+    rows = rows.sort_values("priority", ascending=False, kind="stable").drop_duplicates(
+        ["sitting_id", "answer_id", "mark"]
+    )
+    return lambda db: reports.put(db, model_id, _SUSPECTS, rows[SUSPECT_COLUMNS])

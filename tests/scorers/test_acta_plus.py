@@ -1,0 +1,101 @@
+import random
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import grading
+from grading.evaluation import gaming
+from grading.model import Model
+from grading.references import gather_items
+from grading.scorers import SCORERS, acta_plus, blend
+from grading.settings import Settings
+from grading.training import negatives
+from tests.exams import marked_csv, reading_of
+
+CLINICAL = Path(__file__).with_name("clinical")
+
+
+def frame(*rows):
+    table = pd.DataFrame(rows, columns=["response", "score"]).assign(item_id="Q")
+    return table.assign(examinee_id=[f"E{n}" for n in range(len(table))])
+
+
+def test_the_default_policy_stops_near_misses_and_credits_rewordings():
+    """With the real MiniLM."""
+    cases = grading.read(CLINICAL / "test.csv")
+    credited = grading.train(CLINICAL / "train.csv", "acta-plus").score(cases)["score"] > 0
+    assert credited[cases["score"] == 0].sum() <= 1
+    assert credited[cases["score"] == 1].sum() >= 12
+
+
+def test_a_misspelling_is_credited_with_one_right_reference_and_that_is_its_reason(tiny_encoder):
+    model = grading.train(frame(("Amiodarone", 1)), "acta-plus", encoder=tiny_encoder)
+    scores = model.score(frame(("amioderone", 0), ("amlodipine", 0), ("not amiodarone", 0)))
+    assert scores["status"].tolist() == ["matched", "unmatched", "unmatched"]
+    assert (scores["score"][0], scores["nearest_response"][0]) == (1, "Amiodarone")
+
+
+@pytest.mark.parametrize("name", [name for name in SCORERS if name != "dapt"])
+def test_no_model_credits_one_letter_that_makes_another_word(name, tiny_encoder):
+    right = "weakness of abduction at the terminal ileum"
+    model = grading.train(frame((right, 1), (right, 1), ("gout", 0)), name, encoder=tiny_encoder)
+    asked = frame((right.replace("abd", "add"), 0), (right.replace("ileum", "ilium"), 0))
+    assert not (model.score(asked, threshold=0)["score"] > 0).any()
+
+
+def test_calibration_sees_only_examinees_that_nothing_was_trained_on(tiny_encoder, monkeypatch):
+    marked = frame(*[(f"{'right' if n % 2 else 'wrong'} {n}", n % 2) for n in range(40)])
+    learnt, calibrated = [], []
+    learn, rehearse = acta_plus.ActaPlus._learn.__func__, acta_plus.ActaPlus._rehearse
+
+    def learning(cls, encoder, items, *rest):
+        learnt.append({reference.text for reference in items[0].references})
+        return learn(cls, encoder, items, *rest)
+
+    def rehearsing(self, item):
+        calibrated.append(({reference.text for reference in item.references}, len(learnt)))
+        return rehearse(self, item)
+
+    monkeypatch.setattr(acta_plus.ActaPlus, "_learn", classmethod(learning))
+    monkeypatch.setattr(acta_plus.ActaPlus, "_rehearse", rehearsing)
+    Model.fit(marked, "acta-plus", settings=Settings(encoder=str(tiny_encoder)))
+    ((held_back, rounds_before),) = calibrated
+    assert (len(held_back), rounds_before) == (8, 1)
+    assert held_back.isdisjoint(learnt[0])
+    assert learnt[1] == learnt[0] | held_back
+
+
+def test_calibration_finds_the_weights_that_made_the_marks():
+    rng = np.random.default_rng(0)
+    signals, true = rng.normal(size=(20_000, 3, len(blend.USUAL_WEIGHTS))) / 3, blend.USUAL_WEIGHTS * 0.6
+    marks = rng.multinomial(1, np.exp(blend.log_probabilities(signals, true)))
+    assert blend.calibrate([(signals, marks)]) == pytest.approx(true, rel=0.15)
+    assert blend.calibrate([]) == pytest.approx(blend.USUAL_WEIGHTS)
+
+
+def test_the_same_seed_gives_the_same_scores_and_no_invented_answer_is_evidence(tiny_encoder):
+    marked = reading_of(marked_csv()).responses
+    asked = pd.DataFrame({"item_id": "Q1", "response": ["not insulin", "insulin or aspirin", "glucagon"]})
+    one, other = (
+        Model.fit(marked, "acta-plus", settings=Settings(encoder=str(tiny_encoder))).predict(asked)
+        for _ in range(2)
+    )
+    pd.testing.assert_frame_equal(one, other)
+    assert set(one["basis"]) == {"blend"}
+    assert set(one["nearest_response"]) <= set(marked["response"])
+
+
+def test_gamed_answers_share_no_wording_with_hard_negatives():
+    items = gather_items(grading.read(CLINICAL / "train.csv"))
+    trained_on = {
+        text
+        for seed in range(30)
+        for item in items
+        for text in negatives.hard_negatives(item, random.Random(seed))
+    }
+    gamed = gaming.gamed_answers(items)
+    assert set(gamed["kind"]) == set(gaming.KINDS)
+    assert trained_on.isdisjoint(gamed["response"].str.lower())
+    assert any("hypokal" in text for text in trained_on)
