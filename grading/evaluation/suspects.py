@@ -25,7 +25,7 @@ class Suspect(NamedTuple):
 
 def suspects(item: Item, lexicon: Lexicon) -> list[Suspect]:
     """At most one for each text and mark: its strongest."""
-    reader = Reader(item, lexicon)
+    reader = Reader(item, lexicon, trust_marks=False)
     found = [*_marked_differently(item, reader), *_disputed_out_of_fold(item, reader)]
     return list({suspect[:2]: suspect for suspect in sorted(found, key=lambda s: s.priority)}.values())
 

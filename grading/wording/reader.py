@@ -17,7 +17,8 @@ _TWO_WORDS = re.compile(r"\b([^\W\d_]{2,})[ -](?=([^\W\d_]{2,})\b)")
 
 
 class Reader:
-    def __init__(self, item: Item, lexicon: Lexicon) -> None:
+    def __init__(self, item: Item, lexicon: Lexicon, *, trust_marks: bool = True) -> None:
+        """With `trust_marks`, a spelling that people marked differently is taken to be another term."""
         self._item_id = item.item_id
         self._lexicon = lexicon
         self._known = lexicon.words(item.item_id)
@@ -29,7 +30,8 @@ class Reader:
             text = without_accents(reference.text)
             for word in _WORD.findall(text):
                 self._counts[word] += max(1, reference.examinees) + len(reference.key_scores)
-                self._scores[word].add(reference.score)
+                if trust_marks:
+                    self._scores[word].add(reference.score)
             self._apart |= {first + second: f"{first} {second}" for first, second in _TWO_WORDS.findall(text)}
             self._apart |= {f"{name}s": f"{name}'s" for name in re.findall(r"(\w+)'s\b", text)}
         abbreviations = abbreviations_in(reference.response for reference in item.references)
@@ -74,7 +76,6 @@ class Reader:
     def _may_stand_for(self, typed: str, word: str) -> bool:
         if self._standing(word) <= self._standing(typed) or not is_slip(typed, word):
             return False
-        # People's marks may show that a word which no dictionary has is another term.
         return (
             typed not in self._scores or word not in self._scores or self._scores[typed] <= self._scores[word]
         )

@@ -90,7 +90,7 @@ def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder
     assert ("dotted line" in shown("Threshold", monkeypatch, errors="true", show="Reliability")) == (
         name in ("bert", "acta-plus")
     )
-    audit = shown("Audit", monkeypatch, text="insulin")
+    audit = shown("Audit", monkeypatch, text="insulin", preview="2")
     assert ("The reason" in audit) == (name in ("acta-plus", "incite", "exact"))
     assert ("Similar marked answers" in audit) == (name in ("bert", "majority"))
     assert ("probabilities are" in audit) == (name == "bert")
