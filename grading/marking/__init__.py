@@ -1,0 +1,1 @@
+"""Suggested scores while a person marks, and which answer to ask about next."""
