@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
 
 from grading.wording.terms import parse
 
-MEANING, LETTERS, TERMS = 0.5, 0.25, 0.25
-NEAR = 0.5
-_HASHING = {"n_features": 2**18, "alternate_sign": False, "binary": True, "dtype": np.float32}
+MEANING, LETTERS, TERMS = 0.55, 0.3, 0.15
+_HASHING = {"n_features": 2**17, "alternate_sign": False, "binary": True, "dtype": np.float32}
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, **_HASHING)
 _TERMS = HashingVectorizer(analyzer=lambda text: parse(text).keys or [text], **_HASHING)
 
@@ -27,7 +27,8 @@ class Features:
     @classmethod
     def of(cls, texts: Sequence[str], embeddings: np.ndarray) -> Self:
         parts = [LETTERS**0.5 * _LETTERS.transform(texts), TERMS**0.5 * _TERMS.transform(texts)]
-        return cls(MEANING**0.5 * embeddings.astype(np.float32), sparse.hstack(parts, format="csr"))
+        meaning = MEANING**0.5 * normalize(embeddings).astype(np.float32)
+        return cls(meaning, sparse.hstack(parts, format="csr"))
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Features":
         return Features(self.meaning[rows], self.wording[rows])
@@ -40,5 +41,9 @@ class Features:
 
     def likeness(self, other: "Features") -> np.ndarray:
         """These texts by the other's; 1 for the same text."""
-        cosine = self.meaning @ other.meaning.T + (self.wording @ other.wording.T).toarray()
-        return (1 - NEAR) * cosine + NEAR * cosine**3
+        return self.meaning @ other.meaning.T + (self.wording @ other.wording.T).toarray()
+
+    def total(self, weights: np.ndarray) -> "Features":
+        """One row, whose likeness to a text is the weighted sum of the likenesses of all these."""
+        row = weights.astype(np.float32)[None]
+        return Features(row @ self.meaning, sparse.csr_matrix(row) @ self.wording)

@@ -1,7 +1,7 @@
 """A Gaussian process classifier with a probit link, fitted by expectation propagation.
 
 Unlike logistic regression it knows what it has not seen, and works from marks that are all alike.
-The equations are those of Rasmussen and Williams, Gaussian Processes for Machine Learning, section 3.6.
+Each mark is stood in for by a Gaussian site, with precision tau and precision times mean nu.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from scipy.linalg.lapack import dtrtri
 from scipy.special import log_ndtr
 
 _SWEEPS = 12
-_STEP = 0.6
+_STEP = 0.7
 """All sites move at once, which overshoots unless damped."""
-_SETTLED = 0.02
+_SETTLED = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,12 @@ class Posterior:
             posterior = cls(nu - whitener.T @ (whitener @ (covariance @ nu)), whitener)
             before = mean
             mean, explained = posterior.predict(covariance)
-            variance = covariance.diagonal() - (explained**2).sum(axis=1)
+            variance = covariance.diagonal() - explained
             if np.abs(mean - before).max() < _SETTLED:
                 break
         return posterior
 
     def predict(self, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From texts' prior covariance with the marked ones: how far each text's mean moves, and a row for each.
-
-        The marks take the dot product of two texts' rows off their covariance.
-        """
-        return covariance @ self.weights, covariance @ self.whitener.T.astype(covariance.dtype)
+        """From texts' prior covariance with the marked ones: what each mean gains and each variance loses."""
+        whitened = covariance @ self.whitener.T.astype(covariance.dtype)
+        return covariance @ self.weights, (whitened**2).sum(axis=1)
