@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grading.errors import UserError
 
-BENCHMARKS = ["assurance", "trust", "training", "classifier", "adaptation", "words", "fairness"]
+BENCHMARKS = ["assurance", "trust", "training", "classifier", "adaptation", "words", "fairness", "marking"]
 
 
 def main() -> None:

@@ -50,6 +50,9 @@ with listing:
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons)
     evidence.show_outcome(card)
+    with st.container():
+        if doubtful.open:
+            suspects.show_doubt(current.model, card)
     auditing.show_decision_keys(sitting, cards, position)
     with st.container():
         evidence.show_probabilities(card, reasons)

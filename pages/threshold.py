@@ -46,7 +46,8 @@ if trial.rows.empty:
         st.rerun()
     tradeoffs.save_button(exam, model, limits)
 else:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    words, actions = st.columns([6, 5], vertical_alignment="center")
+    with words:
         refitted = (
             f"These figures describe model {trial.tested.number}, not the refitted copy that will score. "
         )
@@ -55,8 +56,9 @@ else:
             if limits.by_item
             else ""
         )
-        guarded = f"Guards are {'on' if limits.guards else 'off'}. {guarantee.status(model, limits)}"
+        guarded = f"{weak_spots.guard_status(limits)} {guarantee.status(model, limits)}"
         text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own} {guarded}")
+    with actions.container(horizontal=True, horizontal_alignment="right"):
         overlays = tradeoffs.choose_overlays(trial, limits)
         workload = tradeoffs.choose_workload(exam)
         tradeoffs.save_button(exam, model, limits)
@@ -78,7 +80,7 @@ views = {
     "By item": lambda: tradeoffs.edit_items(exam, model, trial, limits),
     "Guarantee": lambda: guarantee.show_form(model, limits),
     "Guards": lambda: weak_spots.show_guards(model, trial, limits),
-    "Gaming": lambda: weak_spots.show_gaming(exam, model, limits),
+    "Gaming": lambda: weak_spots.show_gaming(exam, model, limits, busy=busy),
     "Try an answer": lambda: weak_spots.show_try(exam, model, limits),
     "Reliability": lambda: tradeoffs.show_calibration(trial),
 }

@@ -21,6 +21,7 @@ from grading.policy.thresholds import Thresholds
 
 STOPS = np.arange(0, 1001) / 1000
 _MOST_MARKS = 1_000_000
+_USUAL_START = 0.4
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,23 @@ def assure(
     stop = start = _first_stop(matched, len(marked), needed)
     while stop > 0 and passes[stop] and passes[stop - 1]:
         stop -= 1
-    counts = [int(values[stop]) for values in (matched, wrong.sum(axis=0), credited.sum(axis=0), size)]
-    found = Assurance(float(stops[stop]), len(trials), len(marked), *counts)
+
+    def found(at: int) -> Assurance:
+        counts = (matched, wrong.sum(axis=0), credited.sum(axis=0), size)
+        return Assurance(float(stops[at]), len(trials), len(marked), *(int(values[at]) for values in counts))
+
+    def shortfall(at: int) -> float:
+        wanted = max(fewest_marks(limit, risk, float(np.nan_to_num(rate[at]))) for rate, limit in tests)
+        return len(marked) * (wanted / size[at] - 1) if size[at] else math.inf
+
     if passes[start]:
-        return found
-    wanted = max(fewest_marks(limit, risk, float(np.nan_to_num(rate[start]))) for rate, limit in tests)
-    more = len(marked) * (wanted / size[start] - 1) if size[start] else math.inf
-    return replace(found, threshold=None, more_marks=math.ceil(more) if more < _MOST_MARKS else None)
+        return found(stop)
+    # With more marks the search could start further to the strict end, where errors may be rarer.
+    stricter = start + np.unique(matched[start:], return_index=True)[1]
+    hopeful = [at for at in stricter if matched[at] >= _USUAL_START * len(marked) and not passes[at]]
+    best = min([start, *hopeful], key=shortfall)
+    more = shortfall(best)
+    return replace(found(best), threshold=None, more_marks=math.ceil(more) if more < _MOST_MARKS else None)
 
 
 def upper_bound(errors: np.ndarray | float, size: np.ndarray | float, risk: float) -> np.ndarray:
@@ -110,7 +121,7 @@ def _first_stop(matched: np.ndarray, responses: int, needed: float) -> int:
 
     A stricter start would fail for want of numbers, and end the search before it began.
     """
-    enough = min(max(needed, min(3 * needed, 0.4 * responses)), matched[0])
+    enough = min(max(needed, min(3 * needed, _USUAL_START * responses)), matched[0])
     return int(np.flatnonzero(matched >= enough)[-1])
 
 

@@ -64,5 +64,5 @@ def _disputed_out_of_fold(item: Item, reader: Reader) -> Iterator[Suspect]:
         for at, row in zip(np.flatnonzero(out), chances, strict=True):
             suggestion, reference = head.levels[row.argmax()], references[at]
             if reference.marks and suggestion != reference.score and row.max() >= CONFIDENT:
-                why = f"From the other marks, a classifier gives {suggestion:g} with {row.max():.0%} confidence."
+                why = f"Answers with like wording mostly got {suggestion:g}. An unusual answer may still be right."
                 yield Suspect(reference.text, reference.score, float(row.max()), why)

@@ -73,9 +73,8 @@ def added(term: Term) -> Finding:
 
 def left_out(terms: list[Term], marked: str) -> Finding:
     guard = next((_FOR_KIND[term.kind] for term in terms if term.kind == Kind.NEGATION), Guard.INCOMPLETE)
-    return Finding(
-        guard, f'Leaves out "{", ".join(term.shown for term in terms)}" from the marked answer "{marked}".'
-    )
+    words = ", ".join(dict.fromkeys(term.shown for term in terms))
+    return Finding(guard, f'Leaves out "{words}" from the marked answer "{marked}".')
 
 
 def _clash(ours: Term, theirs: Term) -> Guard | None:

@@ -22,7 +22,10 @@ class _Answers:
     """Some of an item's references, indexed by their terms."""
 
     def __init__(self, read: Sequence[tuple[Reference, Statement]]) -> None:
-        self.typed = {statement: reference.response for reference, statement in read if statement.keys}
+        # The best attested spelling comes last, and so is the one that reasons quote.
+        attested = sorted(read, key=lambda pair: (bool(pair[0].key_scores), pair[0].examinees))
+        spellings = {statement: reference.response for reference, statement in attested}
+        self.typed = {statement: spellings[statement] for _, statement in read if statement.keys}
         self.texts = {reference.text for reference, _ in read}
         self.having: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.typed:
@@ -64,13 +67,14 @@ class ItemGuards:
         response = self._reader.read(text)
         if text in credited.texts or (response in credited.typed and response not in refused.typed):
             return None
+        response = self._reader.as_typed(text)
         anchors = credited.within(response)
         said = frozenset().union(*(anchor.keys for anchor in anchors))
         extras = [term for key, term in response.content.items() if key not in said]
         if len(extras) > 1 and response.keys <= self._question:
             return Finding(Guard.COPY, "Only repeats words of the question.")
         if not anchors:
-            return _shortfall(response, credited)
+            return _shortfall(response, credited, self._reader)
         return (
             _denial(extras)
             or _list(response, said, credited, refused)
@@ -80,12 +84,13 @@ class ItemGuards:
         )
 
 
-def _shortfall(response: Statement, credited: _Answers) -> Finding:
+def _shortfall(response: Statement, credited: _Answers, reader: Reader) -> Finding:
     """It lacks something of every credited reference: say what, against the closest."""
     closest = credited.closest(response)
-    marked = (
-        closest.content if closest else {key: have[0].content[key] for key, have in credited.having.items()}
-    )
+    if closest:
+        marked = reader.as_typed(normalise(credited.typed[closest])).content
+    else:
+        marked = {key: have[0].content[key] for key, have in credited.having.items()}
     extras = [term for key, term in response.content.items() if key not in marked]
     missing = [term for key, term in marked.items() if key not in response.keys]
     found = _denial(extras) or contrast(extras, missing) or _addition(extras, frozenset(marked), credited)

@@ -174,9 +174,10 @@ class ActaPlus:
         best = int(chances.argmax())
         rival = np.delete(signals[:, 1], best).max()
         reason = (
-            f"It is {_percent(chances[best])} sure of {levels[best]:g}, from two signs: its similarity is "
+            f"It is {_percent(chances[best])} sure of {levels[best]:g}. Its similarity is "
             f"{signals[best, 1]:.2f} to the closest answer with that score and {rival:.2f} to the closest with "
-            f"another, and this item's classifier gives it {_percent(np.exp(signals[best, 0]))}."
+            f"another. Judged by its wording against all the item's marks, that score is "
+            f"{_percent(np.exp(signals[best, 0]))} likely."
         )
         probabilities = tuple(zip(levels.tolist(), chances.tolist(), strict=True))
         return Verdict(

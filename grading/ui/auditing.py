@@ -130,7 +130,9 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             st.button("Same", f"same-{name}", on_click=decide, args=[proposed], shortcut=_key_for(proposed))
     with st.container(horizontal=True):
         if proposed is not None:
-            label = f"{'Agree' if has_score else 'Accept'} ({proposed:g})"
+            label = (
+                f"{'Keep' if pd.notna(card['mark']) else 'Agree' if has_score else 'Accept'} ({proposed:g})"
+            )
             st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type="primary", shortcut="A")
         for score in others:
             label = f"{'Overrule' if has_score else 'Mark'} ({score:g})"

@@ -61,7 +61,10 @@ def show_outcome(card: pd.Series) -> None:
             if card["machine_status"] == MATCHED
             else f"The machine leaves it to a human.{suggestion}"
         )
-        text.notice("success", f"Score {card['score']:g}. {card['reason']}\n{machine}")
+        differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
+        text.notice(
+            "warning" if differs else "success", f"Score {card['score']:g}. {card['reason']}\n{machine}"
+        )
 
 
 def show_probabilities(card: pd.Series, evidence: Evidence) -> None:

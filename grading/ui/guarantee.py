@@ -25,15 +25,20 @@ def sentence(test: Test) -> str:
 
 def status(model: ModelRecord, rules: Thresholds) -> str:
     test = assuring.guarantee(model, rules)
-    return f"Guaranteed: {sentence(test)}." if test else "No guarantee."
+    if test:
+        return f"Guaranteed: {sentence(test)}."
+    last = assuring.last_test(model)
+    changed = last and last.outcome.threshold is not None
+    return f"No guarantee{': it was tested with other thresholds or guards' if changed else ''}."
 
 
 def show_form(model: ModelRecord, rules: Thresholds) -> None:
     fresh, last = assuring.fresh_marks(model), assuring.last_test(model)
     start = last.promise if last else Promise()
     text.quiet(
-        f"It is tested on fresh marks, which no model shown here trained on or was judged on: {len(fresh):,} from "
-        f"{text.count(fresh['examinee_id'].nunique(), 'examinee')}. Settle the model, the guards and any item's own "
+        f"It is tested on {len(fresh):,} fresh marks from {text.count(fresh['examinee_id'].nunique(), 'examinee')}. "
+        "They are not the held-out examinees above, so the counts differ: the model has neither trained on them "
+        "nor been judged on them. Settle the model, the guards and any item's own "
         "threshold first: each different try on the same marks faces a stricter test."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -57,18 +62,19 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
             assuring.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
             st.rerun()
     if last:
-        _show_outcome(last, assuring.guarantee(model, rules))
+        _show_outcome(last, assuring.guarantee(model, rules), model.info.default_threshold)
     text.quiet(_ASSUMPTIONS)
 
 
-def _show_outcome(last: Test, held: Test | None) -> None:
+def _show_outcome(last: Test, held: Test | None, usual: float) -> None:
     test = last if last.outcome.threshold is None else held or last
     o = test.outcome
     counts = (
         f"{o.wrong:,} of {o.matched:,} machine scores were wrong ({o.wrongly_credited:,} wrongly credited), out of "
-        f"{o.responses:,} responses from {text.count(o.examinees, 'examinee')}. As one examinee's responses are "
-        f"alike, they count as {o.effective:,} independent checks."
+        f"{o.responses:,} responses from {text.count(o.examinees, 'examinee')}."
     )
+    if o.effective < o.matched:
+        counts += f" As one examinee's responses are alike, they count as {o.effective:,} independent checks."
     if test.attempt > 1:
         counts += f" This was try {test.attempt} on these marks, so the test was stricter."
     if o.threshold is None:
@@ -79,13 +85,19 @@ def _show_outcome(last: Test, held: Test | None) -> None:
         )
         text.notice(
             "warning",
-            f"No threshold lets us be {sentence(test)}. At the strictest worth testing, {counts} {remedy}",
+            f"No threshold lets us be {sentence(test)}. At the most promising one, {counts} {remedy}",
         )
     elif held:
         text.notice(
             "success",
             f"At threshold {o.threshold:g}: {sentence(test)}. Save it as a policy to use it.\n{counts}",
         )
+        if o.threshold < usual:
+            text.notice(
+                "warning",
+                f"This is looser than the model's usual {usual:g}. It uses up the errors that you allowed, so "
+                "more unusual right answers will get 0. Allow fewer errors for a stricter threshold.",
+            )
     else:
         text.notice(
             "info",

@@ -1,12 +1,23 @@
 """The list of marks that deserve a second look."""
 
+import pandas as pd
 import streamlit as st
 
+from grading.text import normalise
 from grading.ui import auditing, tables, text
 from grading.workflow import probing
 from grading.workflow.probing import ModelRecord
 
 _SHOWN = 300
+
+
+def show_doubt(model: ModelRecord, card: pd.Series) -> None:
+    found = probing.suspect_marks(model)
+    if found is not None:
+        same = (found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])
+        same &= found["response"].map(normalise) == normalise(card["response"])
+        for why in found.loc[same, "why"].head(1):
+            text.notice("warning", f"This mark is suspect. {why}")
 
 
 def show_suspects(model: ModelRecord) -> None:
@@ -31,14 +42,15 @@ def show_suspects(model: ModelRecord) -> None:
         tables.show(
             listed[["item_id", "response", "mark", "why"]],
             {
-                "why": st.column_config.TextColumn("Why", width=420),
-                "response": st.column_config.TextColumn("Response", width=160),
+                "why": st.column_config.TextColumn("Why", width=250),
+                "response": st.column_config.TextColumn("Response", width=130),
                 "mark": "Mark",
             },
             key="suspects",
             on_select=picked,
             selection_mode=["single-row", "single-cell"],
             height=320,
+            row_height=56,
         )
         text.quiet(
             f"{len(listed):,} of {len(found):,}, from every sitting, most suspect first. Click one to open it."

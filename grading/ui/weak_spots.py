@@ -33,7 +33,14 @@ _GUARDS = {
 }
 _CATCHES = NumberColumn("Catches", help="Wrong scores that it stops, at this threshold.")
 _COSTS = NumberColumn("Costs", help="Right scores that it sends to a human, at this threshold.")
+_WRAPPED = {"response": TextColumn("Response", width=170), "reason": TextColumn("Reason", width=330)}
 _EXAMPLES = 300
+
+
+def guard_status(rules: Thresholds) -> str:
+    if rules.guards and rules.unguarded:
+        return f"Guards are off for {text.count(len(rules.unguarded), 'item')}."
+    return f"Guards are {'on' if rules.guards else 'off'}."
 
 
 def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
@@ -51,20 +58,19 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
     summary, examples = st.columns([2, 4], gap="medium")
     with summary:
         text.heading(
-            f"Of {len(trial.rows):,} held-out responses, they {'' if on else 'would '}catch "
-            f"{counts['catches'].sum():,} and cost {counts['costs'].sum():,}."
+            f"Of {len(trial.rows):,} held-out responses, they {'' if on else 'would '}stop "
+            f"{text.count(counts['catches'].sum(), 'wrong score')} and {text.count(counts['costs'].sum(), 'right one')}."
         )
         table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(_GUARDS)
         tables.show(table.rename_axis("Guard").reset_index(), {"catches": _CATCHES, "costs": _COSTS})
     with examples:
         text.heading("What they stop, catches first")
         listed = stopped.sort_values("catches", ascending=False, kind="stable").head(_EXAMPLES)
-        tables.show(
-            listed[["item_id", "response", "mark", "guard_reason"]], {"guard_reason": TextColumn("Reason")}
-        )
+        rows = listed[["item_id", "response", "mark"]].assign(reason=listed["guard_reason"])
+        tables.show(rows, _WRAPPED, row_height=56)
 
 
-def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
+def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool) -> None:
     saved = {policy.id: policy for policy in thresholds.saved_policies(exam)}
     with st.container(horizontal=True, vertical_alignment="center"):
         chosen = st.selectbox(
@@ -84,6 +90,8 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
         if st.button("Make the gaming report"):
             probing.start_gaming(model)
             st.rerun()
+        if busy:
+            text.notice("info", "Work is under way; its progress is at the top of this page.")
         return
     if report.empty:
         text.notice("info", "No item has a credited answer to build gamed ones from.")
@@ -93,15 +101,17 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
     without = (
         f" Without guards, {unguarded['credited'].sum():,}." if rules.guards and unguarded is not None else ""
     )
-    text.heading(f"{_share(report['credited'])} of the gamed answers get credit.{without}")
-    by_item, examples = st.columns([5, 4], gap="medium")
+    text.heading(
+        f"{_share(report['credited'])} of the gamed answers get credit. {guard_status(rules)}{without}"
+    )
+    by_item, examples = st.columns(2, gap="medium")
     with by_item:
         rows = pd.concat([report.assign(item_id="All items"), report])
         table = rows.groupby(["item_id", "kind"], sort=False)["credited"].agg(_share).unstack(sort=False)
         tables.show(table.reset_index())
     with examples:
         listed = report.sort_values(["credited", "confidence"], ascending=False).head(_EXAMPLES)
-        tables.show(listed[["item_id", "response", "score", "reason"]])
+        tables.show(listed[["item_id", "response", "score", "reason"]], _WRAPPED, row_height=56)
         text.quiet("Examples: those that got credit first. An empty score means that it went to a human.")
 
 
@@ -124,4 +134,4 @@ def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
 
 
 def _share(credited: pd.Series) -> str:
-    return f"{credited.sum():,} of {len(credited):,} ({credited.mean():.0%})"
+    return f"{credited.sum():,} of {len(credited):,} ({credited.mean():.1%})"

@@ -9,8 +9,9 @@ from rapidfuzz.distance import OSA
 from grading.lexicon import Lexicon
 from grading.references import Item
 from grading.scorers.slips import abbreviations_in
+from grading.wording.cues import Kind
 from grading.wording.spelling import is_slip, is_word, without_accents
-from grading.wording.terms import Statement, parse, with_arabic_numerals
+from grading.wording.terms import Statement, Term, parse, with_arabic_numerals
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _TWO_WORDS = re.compile(r"\b([^\W\d_]{2,})[ -](?=([^\W\d_]{2,})\b)")
@@ -48,6 +49,19 @@ class Reader:
 
     def read(self, text: str) -> Statement:
         return parse(self.rewrite(text))
+
+    def as_typed(self, text: str) -> Statement:
+        """`read`, with each word shown as it was written, so that a reason quotes "pth" and not "hormone"."""
+        typed = _WORD.findall(text)
+
+        def source(term: Term) -> Term:
+            if term.kind != Kind.WORD or term.shown in typed:
+                return term
+            runs = (" ".join(typed[at : at + size]) for size in (1, 2, 3) for at in range(len(typed)))
+            found = (run for run in runs if term.key in self.read(run).keys)
+            return term._replace(shown=next(found, term.shown))
+
+        return Statement(tuple(map(source, self.read(text).terms)))
 
     def _join(self, found: re.Match[str]) -> str:
         """Close up "hyper kalaemia" where the item's references write it as one word."""

@@ -80,6 +80,12 @@ def test_more_marks_do_not_help_a_model_that_is_too_often_wrong():
     assert (found.threshold, found.more_marks) == (None, None)
 
 
+def test_with_few_marks_the_advice_rests_on_the_threshold_that_could_pass():
+    """60 sure answers, all right, and 40 doubtful ones with 8 errors: 149 sure ones would do."""
+    found = assure(marked(np.repeat([1, 0.6], [60, 40]), np.arange(100) >= 92), RULES, Promise())
+    assert (found.threshold, found.matched, found.wrong, found.more_marks) == (None, 60, 0, 149)
+
+
 def test_nothing_is_promised_when_nothing_is_matched():
     assert assure(marked(np.ones(500), False).assign(hold="Held."), RULES, Promise()).threshold is None
 

@@ -151,3 +151,8 @@ def test_a_word_that_people_marked_differently_is_no_misspelling():
 def test_a_guard_only_looks_at_credit():
     (item,) = gather_items(pd.DataFrame({"item_id": "Q", "response": ["gout", "flu"], "score": [1.0, 0.0]}))
     assert ItemGuards(item, LEXICON).check("not flu", 0.0) is None
+
+
+def test_a_reason_quotes_words_as_they_were_written():
+    assert 'Says "pth"' in check("calcitonin, PTH", "calcitonin").reason
+    assert 'Leaves out "pth" from' in check("serum calcium", "serum calcium and PTH").reason
