@@ -5,7 +5,8 @@ from pathlib import PurePath
 import streamlit as st
 
 from grading import files
-from grading.ui import layout, places, tables, text, upload
+from grading.ui import layout, places, text, upload
+from grading.ui.key import show_key
 from grading.workflow import exams
 from grading.workflow.exams import Exam
 
@@ -24,17 +25,19 @@ def upload_responses(exam: Exam | None) -> None:
     if exam:
         exams.check_is_new(exam, reading, file.name)
     text.notice("info", f"{upload.summary(reading.responses)} Nothing is stored until you add them.")
-    for warning in [*reading.warnings, *(exams.mismatches(exam, reading.responses) if exam else [])]:
+    for warning in [*reading.warnings, *(exams.unknown_items(exam, reading.responses) if exam else [])]:
         text.notice("warning", warning)
+    settled = upload.settle_questions(exam, reading, file.file_id) if exam else reading
     with st.container(horizontal=True, vertical_alignment="bottom"):
         stem = PurePath(file.name).stem
         exam_name = "" if exam else st.text_input("Exam name", stem, max_chars=120)
         name = st.text_input(
             "Sitting name", stem if exam else "First sitting", 120, help="One cohort's responses."
         )
-        confirmed = st.button("Add these responses", type="primary")
+        confirmed = st.button("Add these responses", type="primary", disabled=settled is None)
+    reading = settled or reading
     with text.errors_shown():
-        if confirmed:
+        if confirmed and settled:
             if exam:
                 st.session_state["sitting-in-view"] = exams.add_sitting(
                     exam, reading, name=name, file_name=file.name
@@ -63,26 +66,6 @@ def show_sittings(exam: Exam) -> None:
                     if st.button("Remove it", f"remove-{sitting.id}"):
                         exams.remove_sitting(sitting)
                         finish(exam.id, f'Removed "{sitting.name}".')
-
-
-def show_key(exam: Exam) -> None:
-    text.quiet(
-        "Optional. Models trained from now on match against the key too. It needs the columns item_id and "
-        "response, and score if some entries are not worth 1."
-    )
-    entries = exams.key(exam)
-    file = st.file_uploader(
-        "An answer key", upload.FILE_TYPES, key=f"key-{st.session_state.get('uploads', 0)}"
-    )
-    if file:
-        replacing, entries = len(entries), files.understand_key(upload.table_from(file))
-        for warning in exams.mismatches(exam, entries):
-            text.notice("warning", warning)
-        if st.button("Replace the key with this one" if replacing else "Use this key", type="primary"):
-            exams.replace_key(exam, entries)
-            finish(exam.id, f"The key now has {text.count(len(entries), 'entry', 'entries')}.")
-    if len(entries):
-        tables.show(entries[["item_id", "response", "score"]])
 
 
 def finish(exam_id: int, message: str) -> None:

@@ -8,9 +8,11 @@ from grading import files
 from grading.files import AccountLine, Columns, Reading, Table
 from grading.ui import tables, text
 from grading.workflow import exams
+from grading.workflow.exams import Exam
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
 PREVIEW_ROWS = 200
+_SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"
 _FIELDS = {
     "examinee_id": "Examinee",
     "item_id": "Item",
@@ -51,6 +53,35 @@ def responses_from(upload: UploadedFile) -> Reading | None:
     if missing:
         return None
     return _understand(upload.file_id, table.sheet, Columns(**chosen), table)
+
+
+def settle_questions(exam: Exam, reading: Reading, file_id: str) -> Reading | None:
+    """Asks about each item whose question has changed. None until all are answered."""
+    changed, choices = exams.changed_questions(exam, reading.responses), {}
+    if not changed:
+        return reading
+    text.notice(
+        "warning",
+        f"The question has changed for {text.count(len(changed), 'item')}. Earlier marks may not suit a "
+        "new question, so choose for each before adding the responses.",
+    )
+    for item_id, wordings in changed.items():
+        with st.container(border=True, gap="xsmall"):
+            text.heading(f"Item {item_id}")
+            *sides, choice = st.columns(3)
+            for side, where, wording in zip(sides, ["In the exam", "In this file"], wordings, strict=True):
+                side.caption(where)
+                side.text(wording)
+            key = f"question-{file_id}-{hash((item_id, wordings))}"
+            choices[item_id] = choice.radio("Which is it?", [_SAME, _NEW], None, key=key)
+    if None in choices.values():
+        return None
+    new = [item_id for item_id in changed if choices[item_id] == _NEW]
+    settled = exams.with_new_items(exam, reading, new)
+    names = dict(zip(reading.responses["item_id"], settled.responses["item_id"], strict=True))
+    for item_id in new:
+        text.quiet(f"This file's item {item_id} will be stored as {names[item_id]}.")
+    return settled
 
 
 def show_responses(rows: pd.DataFrame, account: tuple[AccountLine, ...]) -> None:

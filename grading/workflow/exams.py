@@ -1,7 +1,9 @@
 """Exams, and getting responses and keys into them."""
 
 import hashlib
-from dataclasses import dataclass
+import itertools
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import pandas as pd
@@ -9,18 +11,21 @@ from sqlalchemy import Connection
 
 from grading.errors import UserError
 from grading.files import Reading
-from grading.store import exams, marks, models, policies
+from grading.store import exams, history, marks, models, policies, releases
 from grading.store.database import reading, writing
 from grading.store.exams import Exam, Sitting
+from grading.store.history import Action
+from grading.workflow import people
 
 
 class Step(Enum):
     UPLOAD = "Upload responses"
-    ADD_MARKS = "Add marked responses or a key"
+    ADD_MARKS = "Start marking"
     TRAIN = "Train a model"
     CHOOSE_THRESHOLD = "Choose a threshold"
     APPLY_POLICY = "Score the new sitting"
-    AUDIT = "Audit and download the scores"
+    AUDIT = "Audit the scores"
+    SEE_RELEASE = "See the released results"
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,12 @@ def overview(exam: Exam) -> Overview:
         total, marked = exams.count_responses(db, exam.id)
         if not held:
             step = Step.UPLOAD
+        elif releases.releases(db, held[-1].id):
+            step = Step.SEE_RELEASE
+        elif not marked and not any(sitting.policy_id for sitting in held):
+            step = Step.ADD_MARKS
         elif not models.models(db, exam.id):
-            step = Step.TRAIN if marks.score_levels(db, exam.id) else Step.ADD_MARKS
+            step = Step.TRAIN
         elif not policies.policies(db, exam.id):
             step = Step.CHOOSE_THRESHOLD
         else:
@@ -85,36 +94,67 @@ def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file
     earlier = exams.sittings(db, exam_id)
     digest = _new_digest(upload, file_name, earlier)
     name = _checked_name(name, "sitting", [sitting.name for sitting in earlier])
-    return exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
+    sitting_id = exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
+    marked = upload.responses["score"].count()
+    detail = f"{len(upload.responses):,} responses from {file_name}, {marked:,} with marks"
+    action = Action.UPLOAD_MARKS if marked else Action.UPLOAD
+    history.add_for(db, exams.sittings(db, exam_id)[-1], people.marker_name(), action, detail=detail)
+    return sitting_id
 
 
 def remove_sitting(sitting: Sitting) -> None:
     """For a file uploaded by mistake. One that work rests on stays."""
     with writing() as db:
-        if marks.latest_decision(db, sitting.exam_id, sitting_id=sitting.id):
-            raise UserError(
-                f'People have given marks in "{sitting.name}". Undo them on the Audit page first.'
-            )
+        if releases.releases(db, sitting.id):
+            raise UserError(f'The results of "{sitting.name}" have been released, so it stays.')
+        if marks.decisions(db, sitting)["score"].notna().any():
+            raise UserError(f'People have given marks in "{sitting.name}". Undo them first.')
         if any(sitting.id in model.sitting_ids for model in models.models(db, sitting.exam_id)):
             raise UserError(f'A model rests on the marks in "{sitting.name}". Start a new exam without it.')
+        history.add_for(db, sitting, people.marker_name(), Action.REMOVE)
         exams.remove_sitting(db, sitting)
 
 
 def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """Signs that uploaded responses or key entries belong to another exam."""
+    signs = unknown_items(exam, rows)
+    if changed := changed_questions(exam, rows):
+        signs.append(f"These items have another question here than in the exam: {_some(list(changed))}.")
+    return signs
+
+
+def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
+    """A warning, if there are any."""
+    known = questions(exam)
+    new = [item_id for item_id in rows["item_id"].unique() if known and item_id not in known]
+    return (
+        [f"These items are new to this exam: {_some(new)}. Check that it is the right exam."] if new else []
+    )
+
+
+def changed_questions(exam: Exam, rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    """For each item whose question differs by more than spacing: the exam's, and the upload's."""
     known = questions(exam)
     given = rows.groupby("item_id", sort=False)["question"].first()
-    new = [item_id for item_id in given.index if known and item_id not in known]
-    changed = [i for i, text in given.items() if text and known.get(i) and text.split() != known[i].split()]
-    signs = []
-    if new:
-        signs.append(f"These items are new to this exam: {_some(new)}. Check that it is the right exam.")
-    if changed:
-        signs.append(
-            f"These items have another question here than in the exam: {_some(changed)}. They would be scored "
-            "against answers to the earlier question. If the meaning changed, give them new identifiers."
+    return {
+        str(item_id): (known[item_id], text)
+        for item_id, text in given.items()
+        if text and known.get(item_id) and text.split() != known[item_id].split()
+    }
+
+
+def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Reading:
+    """These items become "Q1 (2)" and so on, so that no mark given to the earlier question reaches them."""
+    known, rows, names = questions(exam), upload.responses, {}
+    for item_id, question in (
+        rows[rows["item_id"].isin(item_ids)].groupby("item_id")["question"].first().items()
+    ):
+        names[item_id] = next(
+            name
+            for name in (f"{item_id} ({number})" for number in itertools.count(2))
+            if known.get(name, question).split() == question.split() and not rows["item_id"].eq(name).any()
         )
-    return signs
+    return replace(upload, responses=rows.assign(item_id=rows["item_id"].replace(names)))
 
 
 def counts_by_item(rows: pd.DataFrame) -> pd.DataFrame:
@@ -137,16 +177,6 @@ def stored_responses(sitting: Sitting) -> pd.DataFrame:
     with reading() as db:
         rows = marks.marked_responses(db, sitting)
     return rows[["examinee_id", "item_id", "response"]].assign(score=rows["mark"])
-
-
-def key(exam: Exam) -> pd.DataFrame:
-    with reading() as db:
-        return exams.key(db, exam.id)
-
-
-def replace_key(exam: Exam, entries: pd.DataFrame) -> None:
-    with writing() as db:
-        exams.replace_key(db, exam.id, entries)
 
 
 def _new_digest(upload: Reading, file_name: str, earlier: list[Sitting]) -> str:

@@ -1,0 +1,127 @@
+"""An exam's answer key, typed or uploaded."""
+
+import pandas as pd
+import streamlit as st
+
+from grading import files
+from grading.errors import UserError
+from grading.ui import places, tables, text, upload
+from grading.workflow import exams, keys
+from grading.workflow.exams import Exam
+
+_ACCEPTED, _REJECTED, _PARTIAL = "Accepted", "Rejected", "Partial credit"
+_MOST_ROWS = 40
+
+
+def show_key(exam: Exam, item_id: str | None = None) -> None:
+    """`item_id` is the item to open at. Changes are made in callbacks, so this works in a dialog too."""
+    entries = keys.key(exam)
+    with st.container(gap="xsmall"):
+        _show_outcome(exam)
+    if questions := exams.questions(exam):
+        item_ids = list(questions)
+        first = item_ids.index(item_id) if item_id in item_ids else 0
+        item = st.selectbox("Item", item_ids, first, key=f"key-item-{exam.id}-{first}", width=340)
+        full = keys.full_marks(exam, item)
+        text.heading(questions[item] or "No question was uploaded for this item.")
+        _ask_for_entry(exam, item, full)
+        _show_entries(exam, item, entries[entries["item_id"] == item], full)
+    with st.expander("Upload a whole key", expanded=entries.empty and item_id is None), text.errors_shown():
+        _ask_for_file(exam, replacing=len(entries))
+    if len(entries):
+        with st.expander("Every item's entries"):
+            tables.show(entries)
+
+
+def _show_outcome(exam: Exam) -> None:
+    kind, message = st.session_state.pop("key-outcome", (None, ""))
+    if kind == "error":
+        text.notice(kind, message)
+    elif kind:
+        text.notice(kind, f"{message} The machine's scores change only once it is updated.")
+        places.MARKING.link("See what would change", exam=exam.id, task="Machine")
+
+
+def _ask_for_entry(exam: Exam, item_id: str, full: float) -> None:
+    def add() -> None:
+        state = st.session_state
+        score = {_ACCEPTED: full, _REJECTED: 0.0}.get(state["key-verdict"], state.get("key-partial"))
+        if score is None:
+            state["key-outcome"] = ("error", "The partial credit has no score. Type what it is worth.")
+        elif _set(exam, item_id, state["key-answer"], score):
+            state["key-answer"] = ""
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("An answer", key="key-answer")
+        verdict = st.segmented_control(
+            "Counts as",
+            [_ACCEPTED, _REJECTED, _PARTIAL],
+            default=_ACCEPTED,
+            required=True,
+            key="key-verdict",
+            help=f"An accepted answer scores {full:g}, and a rejected one 0.",
+        )
+        if verdict == _PARTIAL:
+            st.number_input("Worth", 0.0, value=full / 2, step=0.5, format="%g", key="key-partial", width=130)
+        st.button("Add to the key", icon=":material/add:", on_click=add)
+
+
+def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) -> None:
+    def rescore(response: str, box: str) -> None:
+        _set(exam, item_id, response, st.session_state[box])
+
+    if entries.empty:
+        text.quiet("The key has no answer to this item. A key is optional.")
+    shown = entries.tail(_MOST_ROWS)
+    for number, response, score in shown[["response", "score"]].itertuples():
+        # Set on every run, so that a refused score, or another window's change, shows what is stored.
+        st.session_state[box := f"key-score-{exam.id}-{number}"] = score
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(response, width="stretch")
+            st.text(_REJECTED if score == 0 else _ACCEPTED if score >= full else _PARTIAL, width=110)
+            st.number_input(
+                "Score",
+                0.0,
+                step=0.5,
+                format="%g",
+                key=box,
+                on_change=rescore,
+                args=(response, box),
+                label_visibility="collapsed",
+                width=130,
+            )
+            st.button("Remove", f"key-remove-{number}", on_click=_set, args=(exam, item_id, response, None))
+    if len(shown) < len(entries):
+        text.quiet(f"The last {len(shown)} of {len(entries):,} entries. To change another, add it again.")
+
+
+def _ask_for_file(exam: Exam, *, replacing: int) -> None:
+    def use(entries: pd.DataFrame) -> None:
+        keys.replace_key(exam, entries)
+        st.session_state["key-uploads"] = uploads + 1
+        message = f"The key now has {text.count(len(entries), 'entry', 'entries')}."
+        st.session_state["key-outcome"] = ("success", message)
+
+    uploads = st.session_state.get("key-uploads", 0)
+    text.quiet("It needs the columns item_id and response, and score if some entries are not worth 1.")
+    if file := st.file_uploader("An answer key", upload.FILE_TYPES, key=f"key-file-{exam.id}-{uploads}"):
+        entries = files.understand_key(upload.table_from(file))
+        for warning in exams.mismatches(exam, entries):
+            text.notice("warning", warning)
+        if replacing:
+            held = text.count(replacing, "entry", "entries")
+            text.notice("warning", f"This replaces the whole key ({held}), including what was typed.")
+        label = "Replace the key with this one" if replacing else "Use this key"
+        st.button(label, type="primary", on_click=use, args=(entries,))
+        tables.show(entries[["item_id", "response", "score"]])
+
+
+def _set(exam: Exam, item_id: str, response: str, score: float | None) -> bool:
+    try:
+        keys.set_entry(exam, item_id, response, score)
+    except UserError as error:
+        st.session_state["key-outcome"] = ("error", str(error))
+        return False
+    done = "is out of the key" if score is None else f"scores {score:g} in the key"
+    st.session_state["key-outcome"] = ("success", f'"{response.strip()}" {done}.')
+    return True

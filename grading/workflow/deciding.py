@@ -1,0 +1,100 @@
+"""Recording a person's decision, and taking it back."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.evaluation.totals import Scheme
+from grading.store import exams, marks
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.marks import Kind
+
+_MOST_KEYS = 9
+
+
+@dataclass(frozen=True)
+class Step:
+    """One press of a key, on an answer or a group of them."""
+
+    batch: int
+    kind: Kind
+    score: float | None
+    answer_ids: list[int]
+
+
+def decide(
+    sitting: Sitting, answer_ids: Sequence[int], kind: Kind, score: float | None, *, who: str, why: str = ""
+) -> None:
+    """It covers every response in the sitting that is identical to one of these answers."""
+    with writing() as db:
+        sitting = exams.afresh(db, sitting)
+        rows = exams.responses(db, sitting)
+        rows = rows[rows["answer_id"].isin(answer_ids)]
+        if rows["answer_id"].nunique() < len(answer_ids):
+            raise UserError("That answer is no longer in this sitting. Reload the page.")
+        if score is not None:
+            check_score(sitting, rows["item_id"].iloc[0], score)
+        marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why.strip())
+
+
+def check_score(sitting: Sitting, item_id: str, score: float) -> None:
+    check_against(sitting.scheme, item_id, score)
+
+
+def check_against(scheme: Scheme, item_id: str, score: float) -> None:
+    if not (math.isfinite(score) and score >= 0):
+        raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
+    if score > (full := scheme.full_marks.get(item_id, math.inf)):
+        raise UserError(
+            f"{score:g} is above the full marks of item {item_id}, which are {full:g}. "
+            "Give less, or raise them on the Results page."
+        )
+
+
+def score_choices(sitting: Sitting, item_id: str) -> list[float]:
+    """The scores that this item has had, and each whole one up to its full marks."""
+    with reading() as db:
+        levels = marks.score_levels(db, sitting.exam_id)
+    full = float(sitting.scheme.items([item_id], levels)["full_marks"].iloc[0])
+    whole = range(int(full) + 1) if full <= _MOST_KEYS else [0]
+    return sorted({*map(float, whole), full, *levels.get(item_id, ())})
+
+
+def last_step(sitting: Sitting, who: str) -> Step | None:
+    """What Undo would take back. An appeal is changed only by another."""
+    with reading() as db:
+        made = _undoable(db, sitting, who)
+    if made.empty:
+        return None
+    last = made.iloc[-1]
+    answer_ids = made.loc[made["batch"] == last["batch"], "answer_id"].tolist()
+    score = None if pd.isna(last["score"]) else float(last["score"])
+    return Step(int(last["batch"]), Kind(last["kind"]), score, answer_ids)
+
+
+def undo(sitting: Sitting, step: Step, who: str) -> None:
+    """Undoing a step twice, as from two tabs, undoes it once."""
+    with writing() as db:
+        made = _undoable(db, sitting, who)
+        made = made[made["batch"] == step.batch]
+        if len(made):
+            answer_ids, undoing = made["answer_id"].tolist(), made["decision_id"].tolist()
+            why = f"Took back: {step.kind}"
+            marks.add_decisions(
+                db, sitting, answer_ids, Kind.UNDO, step.score, who=who, why=why, undoing=undoing
+            )
+
+
+def by(made: pd.DataFrame, who: str) -> pd.Series:
+    """Which decisions are this person's. Another letter case does not make a second marker."""
+    return made["who"].str.casefold() == who.casefold()
+
+
+def _undoable(db: Connection, sitting: Sitting, who: str) -> pd.DataFrame:
+    made = marks.decisions(db, sitting)
+    return made[by(made, who) & (made["kind"] != Kind.APPEAL)]
