@@ -3,7 +3,7 @@
 from datetime import datetime
 from math import isnan
 
-from grading.evaluation.fairness import Difference, Share
+from grading.evaluation.fairness import FEWEST_EXAMINEES, Difference, Share
 
 UNDEFINED = "not defined"
 
@@ -51,6 +51,13 @@ def flag(found: Difference) -> str:
     if not found.flagged:
         return ""
     return "Flagged, but could be chance" if found.could_be_chance else "Flagged"
+
+
+def withheld(groups: int) -> str:
+    return (
+        f"Withheld: {counted(groups, 'group')} of fewer than {FEWEST_EXAMINEES} examinees. Small groups "
+        "are counted together or with the next smallest, so that subtraction cannot reveal them."
+    )
 
 
 def moment(utc: datetime) -> str:

@@ -1,0 +1,174 @@
+"""The report to an exam board: what it says of a sitting's standings, now or as released."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from grading.evaluation import items
+from grading.evaluation.fairness import FLAG_ABOVE, Share, share
+from grading.evaluation.totals import COUNTS, FAIL, OPEN, PASS
+from grading.policy.thresholds import MATCHED
+from grading.reports import anonymity, page
+from grading.reports.histogram import Histogram, histogram
+from grading.store import exams, schema
+from grading.store.database import reading
+from grading.store.exams import Sitting
+from grading.store.guarantees import Test
+from grading.store.policies import Policy
+from grading.store.releases import Release
+from grading.workflow import assuring, checking, fairness, second_marking
+from grading.workflow.checking import Comparison
+from grading.workflow.fairness import Breakdown
+from grading.workflow.second_marking import Pair
+from grading.workflow.standings import Standings
+
+_MOST_ERRORS = 15
+_MOST_WRONG_ANSWERS = 3
+_FEWEST_GIVING_A_WRONG_ANSWER = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    examinees: int
+    pass_mark: float | None
+    possible: float
+    outcomes: list[tuple[str, int]]
+    totals: pd.Series
+    """The complete ones."""
+    reliability: float
+    sem: float
+    chart: Histogram | None
+    margin: float
+    at_risk: int
+    unchecked: int
+    """How many machine scores the results of those `at_risk` rest on."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    source: str
+    agreed: Share
+    wrongly_credited: Share
+    wrongly_refused: Share
+    unmatched: Share | None
+    """None for a sample, which is drawn from machine scores only."""
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Among the responses that have both a machine score and a mark."""
+
+    reviewed: int
+    credited: int
+    refused: int
+    distinct: int
+    commonest: list[Any]
+    """Rows of item_id, response, suggested_score, mark and responses."""
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    exam: str
+    sitting: Sitting
+    made_at: datetime
+    release: Release | None
+    results: Results
+    responses: int
+    statuses: pd.Series
+    policy: Policy | None
+    guarantee: Test | None
+    checks: list[Agreement]
+    pairs: list[Pair]
+    errors: Errors
+    items: list[Any]
+    """Rows of `Standings.items`, with the columns of `items.analyse`."""
+    wrong_answers: list[Any]
+    """Rows of `items.commonest_wrong`."""
+    fairness: list[Breakdown]
+
+
+def report(standings: Standings) -> bytes:
+    """One HTML file that needs nothing else, and prints on A4."""
+    return page.render("board.html", board=gather(standings), flag_above=FLAG_ABOVE)
+
+
+def gather(standings: Standings) -> Board:
+    sitting, policy, release, rows = standings.sitting, standings.policy, standings.release, standings.rows
+    with reading() as db:
+        exam = next(exam for exam in exams.all_exams(db) if exam.id == sitting.exam_id)
+    hide = partial(anonymity.without, rows["examinee_id"].unique().tolist())
+    by_item = standings.items.set_index("item_id")
+    weights = by_item["weight"].where(by_item["treatment"] == COUNTS, 0)
+    analysed = standings.items.join(items.analyse(rows, by_item["full_marks"], weights), on="item_id")
+    wrong = items.commonest_wrong(
+        rows, by_item["full_marks"], most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
+    )
+    return Board(
+        exam=exam.name,
+        sitting=sitting,
+        made_at=schema.now(),
+        release=release and replace(release, why=hide(release.why), waiver=hide(release.waiver)),
+        results=_results(standings),
+        responses=len(rows),
+        statuses=rows["status"].value_counts(),
+        policy=policy,
+        guarantee=assuring.guarantee(policy.model, policy.thresholds) if policy else None,
+        checks=[_agreement(comparison) for comparison in checking.comparisons(standings)],
+        pairs=second_marking.agreement(standings),
+        errors=_errors(rows, hide),
+        items=list(analysed.itertuples()),
+        wrong_answers=_quoted(wrong, hide),
+        fairness=fairness.break_down(standings, fairness.attributes(standings)),
+    )
+
+
+def _results(standings: Standings) -> Results:
+    pass_mark, totals = standings.scheme.pass_mark, standings.totals
+    complete, counts = totals["total"].dropna(), totals["result"].value_counts()
+    words = {PASS: "Pass", FAIL: "Fail"} | ({OPEN: "Could go either way"} if OPEN in counts else {})
+    return Results(
+        examinees=len(totals),
+        pass_mark=pass_mark,
+        possible=standings.possible,
+        outcomes=[] if pass_mark is None else [(said, int(counts.get(r, 0))) for r, said in words.items()],
+        totals=complete,
+        reliability=standings.reliability,
+        sem=standings.sem,
+        chart=histogram(complete.to_numpy(float), pass_mark) if len(complete) else None,
+        margin=standings.margin,
+        at_risk=int(standings.at_risk.sum()),
+        unchecked=len(standings.unchecked),
+    )
+
+
+def _agreement(comparison: Comparison) -> Agreement:
+    asked = comparison.rows
+    scored = asked.dropna(subset="machine")
+    return Agreement(
+        comparison.source,
+        comparison.agreed,
+        share(scored["machine"] > scored["mark"], scored["examinee_id"]),
+        share(scored["machine"] < scored["mark"], scored["examinee_id"]),
+        None if comparison.is_sample else share(asked["machine"].isna(), asked["examinee_id"]),
+    )
+
+
+def _errors(rows: pd.DataFrame, hide: Callable[[str], str]) -> Errors:
+    both = rows[(rows["machine_status"] == MATCHED) & rows["mark"].notna()]
+    excess = both["suggested_score"] - both["mark"]
+    distinct = (
+        both[excess != 0]
+        .groupby(["item_id", "answer_id", "suggested_score", "mark"], sort=False, as_index=False)
+        .agg(response=("response", "first"), responses=("response", "size"))
+        .sort_values("responses", ascending=False, kind="stable")
+    )
+    commonest = _quoted(distinct.head(_MOST_ERRORS), hide)
+    return Errors(len(both), int((excess > 0).sum()), int((excess < 0).sum()), len(distinct), commonest)
+
+
+def _quoted(answers: pd.DataFrame, hide: Callable[[str], str]) -> list[Any]:
+    return list(answers.assign(response=answers["response"].map(hide)).itertuples())
