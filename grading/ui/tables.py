@@ -35,7 +35,15 @@ COLUMNS: dict[str, Any] = {
     "wrongly_credited": NumberColumn("Wrongly credited", help=CREDITED_HELP),
     "wrongly_refused": NumberColumn("Wrongly refused", help=REFUSED_HELP),
     "total": NumberColumn("Total", help="Empty until every response has a score."),
-    "points_so_far": NumberColumn("Points so far"),
+    "result": TextColumn(
+        "Result", help="Pass or fail once no mark still to come could change it; open until then."
+    ),
+    "lowest": NumberColumn(
+        "Lowest possible", help="If every response that needs a human were to get nothing."
+    ),
+    "highest": NumberColumn(
+        "Highest possible", help="If every response that needs a human were to get full marks."
+    ),
     "items": NumberColumn("Items"),
     "scored_by_machine": NumberColumn("Machine scored"),
     "marked_by_people": NumberColumn("Marked by people"),

@@ -1,0 +1,180 @@
+"""Hearing one examinee's appeal against the newest release."""
+
+from typing import NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from grading.policy.thresholds import MATCHED
+from grading.predictions import Basis, Evidence
+from grading.reports.figures import number
+from grading.ui import evidence, history, layout, standing, tables, text
+from grading.ui.differences import show_differences
+from grading.workflow import appeals, audit, releasing, results, scores, standings
+from grading.workflow.exams import Sitting
+from grading.workflow.releasing import Release
+from grading.workflow.standings import Standings
+
+
+class _Choice(NamedTuple):
+    id: int
+    label: str
+
+
+def show_appeal(sitting: Sitting) -> None:
+    made = releasing.all_releases(sitting)
+    if not made:
+        text.notice(
+            "info", "An appeal is against released results. Make a release first, on the Release tab."
+        )
+        return
+    release = made[0]
+    listing, detail = st.columns([4, 5], gap="medium")
+    with listing:
+        sought = st.text_input(
+            "Examinee",
+            placeholder="The examinee's identifier, as in the uploaded file",
+            key="examinee",
+            bind="query-params",
+            icon=":material/search:",
+            label_visibility="collapsed",
+        ).strip()
+        if not sought:
+            text.quiet(f"Look up an examinee in release {release.number}, the newest.")
+            return
+        shown = standings.released(sitting, release)
+        theirs = _responses_of(shown.rows, sought)
+        if theirs.empty:
+            text.notice("info", f"Release {release.number} has no examinee “{sought}”. Check the identifier.")
+            return
+        _show_total(shown, release, theirs["examinee_id"].iloc[0])
+    with detail, st.container(gap="xsmall"):
+        choices = [
+            _Choice(row["response_id"], f"{row['item_id']}: {row['response'][:60] or '(blank)'}")
+            for row in theirs.to_dict("records")
+        ]
+        chosen = layout.choose("Response", choices, lambda choice: choice.label)
+        card, reasons = _with_evidence(shown, theirs.iloc[choices.index(chosen)])
+        item = shown.items.set_index("item_id").loc[card["item_id"]].to_dict()
+        evidence.show_response(card, item["question"], reasons)
+        evidence.show_outcome(card)
+        with st.container():
+            if not card["counts"]:
+                text.notice(
+                    "info", "This response does not count in the total, so its score changes no result."
+                )
+            evidence.show_probabilities(card, reasons)
+            evidence.show_references(card, reasons)
+        _offer_change(shown, release, card, item["full_marks"])
+    with listing:
+        _list_responses(theirs, choices.index(chosen))
+        _show_history(sitting, card)
+    changes = standing.since_release_before(shown)
+    if changes and card["examinee_id"] in {*changes.scores["examinee_id"], *changes.totals["examinee_id"]}:
+        st.subheader(f"From release {release.number - 1} to release {release.number}", anchor=False)
+        show_differences(changes)
+
+
+def _responses_of(rows: pd.DataFrame, sought: str) -> pd.DataFrame:
+    """Letter case is ignored, unless it tells two examinees apart."""
+    alike = [each for each in rows["examinee_id"].unique() if each.casefold() == sought.casefold()]
+    return rows[rows["examinee_id"] == (alike[0] if len(alike) == 1 else sought)]
+
+
+def _show_total(shown: Standings, release: Release, examinee: str) -> None:
+    total = shown.totals.set_index("examinee_id").loc[examinee].to_dict()
+    pass_mark = shown.scheme.pass_mark
+    result = "" if pass_mark is None else f": a {total['result']}, with the pass mark at {number(pass_mark)}"
+    text.heading(
+        f"In release {release.number}, {examinee} has {number(total['total'])} of {number(shown.possible)}{result}."
+    )
+
+
+def _with_evidence(shown: Standings, row: pd.Series) -> tuple[pd.Series, Evidence]:
+    """From the release's own model, whichever scores the sitting now."""
+    card = {**row.to_dict(), "examinees": 1, "basis": Basis.NONE}
+    if shown.policy is None:
+        return pd.Series(card), Evidence()
+    scored = scores.current(shown.sitting, preview=shown.policy.model)
+    card["basis"] = scored.rows.set_index("response_id").loc[row["response_id"], "basis"]
+    return pd.Series(card), audit.evidence(scored, row["answer_id"])
+
+
+def _list_responses(theirs: pd.DataFrame, position: int) -> None:
+    key = f"appeal-list-{theirs['response_id'].iloc[position]}"
+
+    def picked() -> None:
+        selection = st.session_state[key].selection
+        for row in [*selection.rows, *(row for row, _ in selection.cells)]:
+            st.query_params["response"] = str(theirs["response_id"].iloc[row])
+
+    tables.show(
+        theirs[["item_id", "response", "score"]].assign(status=theirs["status"].map(tables.STATUS_WORDS)),
+        {"response": st.column_config.TextColumn("Response", width=220)},
+        key=key,
+        on_select=picked,
+        selection_mode=["single-row", "single-cell"],
+        selection_default={"selection": {"rows": [position]}},
+        height=280 if len(theirs) > 7 else "auto",
+    )
+
+
+def _show_history(sitting: Sitting, card: pd.Series) -> None:
+    lines = results.history_table(sitting.exam_id, answer_ids=[int(card["answer_id"])])
+    lines = lines[lines["examinee_id"].isin(["", card["examinee_id"]])]
+    if lines.empty:
+        text.quiet("The history has no decision on this answer.")
+    else:
+        text.heading("History of this answer")
+        tables.show(lines[["who", "action", "score", "why", "when", "sitting"]], history.COLUMNS)
+
+
+def _offer_change(shown: Standings, release: Release, card: pd.Series, full_marks: float) -> None:
+    """The form belongs to one response of one release, so a second press cannot change another."""
+    response_id, rows, state = int(card["response_id"]), shown.rows, st.session_state
+    name = f"{release.id}-{response_id}"
+    alike = len(appeals.identical_to(rows, response_id))
+    others = rows[(rows["examinee_id"] == card["examinee_id"]) & (rows["response_id"] != response_id)]
+    unchecked = int((others["status"] == MATCHED).sum())
+
+    def decide() -> None:
+        if (score := state[f"appeal-score-{name}"]) is None:
+            layout.remember("The appeal has no new score. Type one.", "error")
+            return
+        with layout.errors_remembered():
+            made = appeals.decide(
+                shown.sitting,
+                release,
+                response_id,
+                score,
+                why=state[f"appeal-why-{name}"],
+                identical_too=state.get(f"appeal-alike-{name}", False),
+                confirm_others=state.get(f"appeal-others-{name}", False),
+            )
+            layout.remember(f"Release {made.number} is made, and release {release.number} is kept as it was.")
+            st.query_params["release"] = str(made.id)
+
+    with st.form(f"appeal-{name}", enter_to_submit=False), st.container(gap="xsmall"):
+        with st.container(horizontal=True):
+            st.number_input(
+                "New score",
+                value=None,
+                step=0.5,
+                format="%g",
+                placeholder=f"0 to {full_marks:g}",
+                key=f"appeal-score-{name}",
+                width=150,
+            )
+            st.text_input("Why the mark changes", key=f"appeal-why-{name}", max_chars=1000)
+        if alike:
+            st.checkbox(
+                f"Also change {text.count(alike, 'identical response')} with the same score",
+                key=f"appeal-alike-{name}",
+            )
+        if unchecked:
+            st.checkbox(
+                f"I have read and confirm this examinee's {text.count(unchecked, 'other machine score')}",
+                key=f"appeal-others-{name}",
+                help="Needed if the change leaves the examinee below or near the pass mark.",
+            )
+        st.form_submit_button("Change the mark and release again", type="primary", on_click=decide)

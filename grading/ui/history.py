@@ -1,0 +1,40 @@
+"""Who decided what, when and why."""
+
+import streamlit as st
+from streamlit.column_config import TextColumn
+
+from grading import files
+from grading.ui import tables, text
+from grading.workflow import results
+from grading.workflow.exams import Exam
+
+_SHOWN_LINES = 1000
+COLUMNS = {
+    "when": TextColumn("When"),
+    "who": TextColumn("Who"),
+    "action": TextColumn("What"),
+    "sitting": TextColumn("Sitting"),
+    "examinee_id": TextColumn(
+        "Examinee", help="Empty when the decision covers everyone who gave that answer."
+    ),
+    "detail": TextColumn("Detail"),
+    "why": TextColumn("Why"),
+}
+
+
+def show_history(exam: Exam) -> None:
+    lines = results.history_table(exam.id, most=_SHOWN_LINES + 1)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.quiet(
+            "Every sitting of this exam, newest first. Lines are only ever added: an undo is a line too."
+        )
+        st.download_button(
+            "Whole history (CSV)",
+            lambda: files.to_csv(results.history_table(exam.id)),
+            "history.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    tables.show(lines.head(_SHOWN_LINES), COLUMNS, height=430)
+    if len(lines) > _SHOWN_LINES:
+        text.quiet(f"This table stops at {_SHOWN_LINES:,} lines. The download has them all.")

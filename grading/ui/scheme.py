@@ -1,0 +1,129 @@
+"""Setting the pass mark and how items count, with a preview of what that changes."""
+
+import math
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, SelectboxColumn, TextColumn
+
+from grading.errors import UserError
+from grading.evaluation.totals import COUNTS, TREATMENTS
+from grading.reports.figures import number
+from grading.ui import layout, standing, tables, text
+from grading.ui.differences import show_differences
+from grading.workflow import standings
+from grading.workflow.standings import Standings
+
+TAB = "Pass mark and items"
+_COLUMNS = {
+    "item_id": TextColumn("Item", disabled=True),
+    "full_marks": NumberColumn("Full marks", min_value=0, required=True),
+    "weight": NumberColumn("Weight", min_value=0, required=True, help="Its scores are multiplied by this."),
+    "treatment": SelectboxColumn(
+        "In totals",
+        options=TREATMENTS,
+        required=True,
+        width=120,
+        help="A withdrawn item is left out. One credited to all gives everyone its full marks.",
+    ),
+    "question": TextColumn("Question", disabled=True),
+}
+
+
+def show_editor(now: Standings) -> None:
+    name = f"{now.sitting.id}-{hash(repr(now.scheme))}"
+    form, preview = st.columns(2, gap="medium")
+    with form:
+        wanted = _ask_for_marks(now, name) | _ask_for_items(now, name)
+    changes = {field: value for field, value in wanted.items() if value != getattr(now.scheme, field)}
+    with preview, text.errors_shown():
+        after = standings.under_scheme(now.sitting, **changes) if changes else now
+        if changes:
+            text.notice("info", "This is a preview. Nothing changes until you apply it.")
+        _describe(after)
+        if changes:
+            _offer_to_apply(now, changes, name)
+            show_differences(standings.differences(now, after))
+
+
+def _ask_for_marks(now: Standings, name: str) -> dict[str, Any]:
+    options: dict[str, Any] = {"min_value": 0.0, "value": None, "step": 0.5, "format": "%g"}
+    st.session_state.setdefault(f"pass-mark-{name}", now.scheme.pass_mark)
+    st.session_state.setdefault(f"margin-{name}", now.scheme.margin)
+    with st.container(horizontal=True):
+        pass_mark = st.number_input(
+            "Pass mark",
+            key=f"pass-mark-{name}",
+            placeholder="None",
+            help="In points of the weighted total. A total equal to it passes.",
+            **options,
+        )
+        margin = st.number_input(
+            "Margin",
+            key=f"margin-{name}",
+            placeholder="One standard error",
+            help="How many points above the pass mark is still near it. Left empty, it is one standard error of "
+            "measurement: roughly how far a total would move by chance on another paper of the same kind.",
+            **options,
+        )
+    return {"pass_mark": pass_mark, "margin": margin}
+
+
+def _ask_for_items(now: Standings, name: str) -> dict[str, Any]:
+    edited: pd.DataFrame = st.data_editor(
+        now.items,
+        column_config=tables.COLUMNS | _COLUMNS,
+        hide_index=True,
+        height=350 if len(now.items) > 9 else "auto",
+        key=f"items-{name}",
+    )
+    text.quiet("Double-click a cell to change it.")
+    set_by_hand = edited["item_id"].isin(list(now.scheme.full_marks))
+    unusual = {
+        ("weights", "weight"): edited["weight"] != 1,
+        ("treatments", "treatment"): edited["treatment"] != COUNTS,
+        ("full_marks", "full_marks"): set_by_hand | (edited["full_marks"] != now.items["full_marks"]),
+    }
+    return {
+        field: edited[rows].set_index("item_id")[column].to_dict()
+        for (field, column), rows in unusual.items()
+    }
+
+
+def _describe(shown: Standings) -> None:
+    text.heading(standing.outcomes(shown))
+    complete = f"{shown.totals['total'].notna().sum():,} complete of {text.count(len(shown.totals), 'total')}"
+    if math.isnan(shown.sem):
+        lines = [f"The standard error of measurement cannot be worked out from {complete}."]
+        if shown.scheme.margin is None:
+            lines.append("Until it can, or you type a margin, everyone counts as near the pass mark.")
+    else:
+        lines = [
+            f"The standard error of measurement is {number(shown.sem, 2)}, and reliability (Cronbach's alpha) is "
+            f"{number(shown.reliability, 2)}, from {complete}."
+        ]
+    if (pass_mark := shown.scheme.pass_mark) is not None:
+        near = min(pass_mark + shown.margin, shown.possible)
+        lines.append(
+            f"Below or near the pass mark, with at most {number(near, 2)}: {shown.at_risk.sum():,} of "
+            f"{text.count(len(shown.totals), 'examinee')}. They have "
+            f"{text.count(len(shown.unchecked), 'machine score')} for a person to check."
+        )
+    text.quiet("\n".join(lines))
+    if pass_mark is not None and pass_mark > shown.possible:
+        text.notice("warning", "The pass mark is above the points available, so nobody can pass. Lower it.")
+
+
+def _offer_to_apply(now: Standings, changes: dict[str, Any], name: str) -> None:
+    def apply() -> None:
+        why = st.session_state[f"scheme-why-{name}"]
+        with layout.errors_remembered():
+            if not why.strip():
+                raise UserError("The history needs a reason for this change. Type one, then apply it.")
+            standings.change_scheme(now.sitting, why=why, **changes)
+            layout.remember("The change is applied to the current standings.")
+
+    with st.form(f"scheme-{name}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Reason for the change", key=f"scheme-why-{name}", max_chars=1000)
+        st.form_submit_button("Apply the change", type="primary", on_click=apply)

@@ -1,0 +1,145 @@
+"""A sitting's scores and totals, as they are now or as they were released."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from grading.evaluation.totals import FAIL, OPEN, PASS
+from grading.reports.figures import number
+from grading.ui import coverage, guarantee, layout, places, tables, text
+from grading.ui.differences import show_differences
+from grading.workflow import releasing, results, scores, standings, thresholds
+from grading.workflow.exams import Exam, Sitting
+from grading.workflow.releasing import Release
+from grading.workflow.standings import Differences, Standings
+
+TAB = "Totals"
+_SHOWN_ROWS = 2000
+
+
+class _Choice(NamedTuple):
+    id: int
+    label: str
+    release: Release | None = None
+
+
+def choose_standings(exam: Exam, sitting: Sitting, *, busy: bool) -> Standings:
+    """The newest release comes first, so that nobody hands out a draft by mistake."""
+    made = releasing.all_releases(sitting)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    release = None
+    if made:
+        choices = [
+            _Choice(each.id, f"Release {each.number}: {text.moment(each.created_at)}", each) for each in made
+        ]
+        with row:
+            choices.append(_Choice(0, "Current standings, not released"))
+            release = layout.choose("Release", choices, lambda choice: choice.label).release
+    shown = standings.released(sitting, release) if release else standings.current(sitting)
+    with row:
+        _describe_policy(shown)
+        if release is None:
+            _offer_policies(exam, shown)
+    if release is None:
+        current = scores.current(sitting)
+        coverage.offer_scoring(current, busy=busy)
+        coverage.warn_of_drift(current)
+    else:
+        _describe_release(release, made[0])
+    return shown
+
+
+def _describe_policy(shown: Standings) -> None:
+    if policy := shown.policy:
+        refit = (
+            " Its model was refitted on all marks after it was measured." if policy.model.refit_of_id else ""
+        )
+        # A guarantee can be lost later, so its state today says nothing of a release.
+        promise = "" if shown.release else guarantee.status(policy.model, policy.thresholds)
+        text.quiet(f"Scored under {policy.label}.{refit} {promise}")
+    elif shown.release:
+        text.quiet("No policy was applied, so every score is a person's mark.")
+    else:
+        text.notice("info", "No policy is applied to this sitting, so only people's marks count.")
+
+
+def _offer_policies(exam: Exam, now: Standings) -> None:
+    saved = thresholds.saved_policies(exam)
+    if others := {policy.id: policy for policy in saved if policy != now.policy}:
+        with st.popover(
+            "Apply another policy" if now.policy else "Apply a policy",
+            type="secondary" if now.policy else "primary",
+            key=f"applying-{now.sitting.policy_id}",
+        ):
+            chosen = st.selectbox("Policy", others, format_func=lambda i: others[i].label, width=520)
+            if st.button("Score this sitting with it", type="primary"):
+                thresholds.apply_policy(others[chosen], [now.sitting.id])
+                st.rerun()
+    elif not saved:
+        layout.link_to_next_step(exam)
+
+
+def _describe_release(release: Release, newest: Release) -> None:
+    lines = [f"Released by {release.who}, and frozen. {release.why}".strip()]
+    if release.waiver:
+        lines.append(f"The check of failing and near results was waived: {release.waiver}")
+    if release != newest:
+        lines.insert(0, f"Release {newest.number} has replaced this one.")
+    text.notice("success" if release == newest else "warning", "\n".join(lines))
+
+
+def outcomes(shown: Standings) -> str:
+    if shown.scheme.pass_mark is None:
+        return f"Totals are out of {number(shown.possible)}, with no pass mark."
+    counts = shown.totals["result"].value_counts()
+    return (
+        f"Pass mark {number(shown.scheme.pass_mark)} of {number(shown.possible)}. "
+        f"Of {text.count(len(shown.totals), 'examinee')}: {counts.get(PASS, 0):,} pass, "
+        f"{counts.get(FAIL, 0):,} fail, {counts.get(OPEN, 0):,} open."
+    )
+
+
+def show_counts(shown: Standings) -> None:
+    counts = shown.rows["status"].value_counts()
+    for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
+        place.metric(words, f"{counts.get(status, 0):,} of {len(shown.rows):,}", border=True)
+    if incomplete := int(shown.totals["total"].isna().sum()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "warning",
+                f"{incomplete:,} of {text.count(len(shown.totals), 'total')} incomplete. A response that needs a "
+                "human has no score, not a zero, and its examinee's total stays empty until it is marked.",
+            )
+            places.MARKING.link(
+                "Mark them", exam=shown.sitting.exam_id, sitting=shown.sitting.id, task="Mark"
+            )
+
+
+def show_totals(shown: Standings) -> None:
+    text.heading(outcomes(shown))
+    table = results.totals(shown).drop(columns="status")
+    if shown.scheme.pass_mark is None:
+        table = table.drop(columns="result")
+    tables.show(table.head(_SHOWN_ROWS), height=280)
+    _say_if_cut(len(table))
+    if shown.release and (changes := since_release_before(shown)):
+        st.subheader(f"Since release {shown.release.number - 1}", anchor=False)
+        show_differences(changes)
+
+
+def since_release_before(shown: Standings) -> Differences | None:
+    for earlier in releasing.all_releases(shown.sitting):
+        if shown.release and earlier.number < shown.release.number:
+            return standings.differences(standings.released(shown.sitting, earlier), shown)
+    return None
+
+
+def show_scores(shown: Standings) -> None:
+    rows = shown.rows.head(_SHOWN_ROWS)[["examinee_id", "item_id", "response", "status", "score", "reason"]]
+    tables.show(rows.assign(status=rows["status"].map(tables.STATUS_WORDS)), height=420)
+    _say_if_cut(len(shown.rows))
+
+
+def _say_if_cut(rows: int) -> None:
+    if rows > _SHOWN_ROWS:
+        text.quiet(f"This table stops at {_SHOWN_ROWS:,} of {rows:,} rows. The downloads have them all.")
