@@ -7,9 +7,10 @@ from grading.workflow import audit, exams, scores
 
 title = layout.title_row("Audit")
 with title:
-    auditing.choose_name()
+    layout.choose_name()
 exam = layout.require_exam(title)
 sitting = layout.require_sitting(title, exam)
+layout.show_remembered()
 with st.container():
     busy = jobs.show_jobs(exam)
     current = scores.for_audit(sitting, layout.number_in_url("preview"))

@@ -1,5 +1,6 @@
 """Opening the database, and transactions on it."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -40,7 +41,11 @@ def frame(db: Connection, query: Select[Any]) -> pd.DataFrame:
     """The query's rows, with the same column types whether there are any or not."""
     kinds = {column.name: column.type.python_type for column in query.selected_columns}
     rows = pd.DataFrame(db.execute(query).all(), columns=list(kinds))
-    return rows.astype({name: _DTYPES[kind] for name, kind in kinds.items() if kind in _DTYPES})
+    dtypes = {name: _DTYPES[kind] for name, kind in kinds.items() if kind in _DTYPES}
+    optional = [
+        c.name for c in query.selected_columns if kinds[c.name] is int and getattr(c, "nullable", False)
+    ]
+    return rows.astype(dtypes | dict.fromkeys(optional, "float64"))
 
 
 def insert_row(db: Connection, table: Table, **values: Any) -> int:
@@ -51,6 +56,15 @@ def insert_frame(db: Connection, table: Table, rows: pd.DataFrame) -> None:
     for start in range(0, len(rows), _INSERT_ROWS):
         part = rows.iloc[start : start + _INSERT_ROWS]
         db.execute(insert(table), part.astype(object).where(part.notna(), None).to_dict("records"))
+
+
+def as_text(rows: pd.DataFrame) -> str:
+    """A small table, to be kept whole in one cell."""
+    return rows.to_json(orient="table", index=False, double_precision=15)
+
+
+def from_text(stored: str) -> pd.DataFrame:
+    return pd.read_json(io.StringIO(stored), orient="table", precise_float=True)
 
 
 def next_number(db: Connection, table: Table, exam_id: int) -> int:

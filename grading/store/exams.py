@@ -8,13 +8,17 @@ import pandas as pd
 from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from grading.errors import UserError
+from grading.evaluation.totals import Scheme
 from grading.files import AccountLine, Reading
 from grading.settings import LexiconEntry
 from grading.store import schema
 from grading.store.database import frame, insert_frame, insert_row
+from grading.store.recent import Recent
 from grading.text import normalise
 
 _FIELDS = ["examinee_id", "item_id", "response", "question", "score", "submitted_at"]
+_RECENT = Recent(4)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class Sitting:
     account: tuple[AccountLine, ...]
     warnings: tuple[str, ...]
     policy_id: int | None
+    scheme: Scheme
+    revision: str
+    """Changes whenever its responses do, and is never used again: a key for caches."""
     created_at: datetime
 
 
@@ -54,8 +61,21 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     found = []
     for row in db.execute(query).mappings():
         account = tuple(AccountLine(a["what"], a["count"], tuple(a["rows"])) for a in row["account"])
-        found.append(Sitting(**{**row, "account": account, "warnings": tuple(row["warnings"])}))
+        read = {"account": account, "warnings": tuple(row["warnings"]), "scheme": Scheme(**row["scheme"])}
+        found.append(Sitting(**{**row, **read}))
     return found
+
+
+def afresh(db: Connection, sitting: Sitting) -> Sitting:
+    """As it is now, which may not be as a page last saw it."""
+    for found in sittings(db, sitting.exam_id):
+        if found.id == sitting.id:
+            return found
+    raise UserError(f'The sitting "{sitting.name}" has been removed. Choose another.')
+
+
+def save_scheme(db: Connection, sitting_id: int, scheme: Scheme) -> None:
+    db.execute(update(schema.sittings).filter_by(id=sitting_id).values(scheme=asdict(scheme)))
 
 
 def add_sitting(
@@ -101,8 +121,22 @@ def questions(db: Connection, exam_id: int) -> dict[str, str]:
     return dict(db.execute(query).all())
 
 
-def responses(db: Connection, sitting_id: int) -> pd.DataFrame:
+def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
+    revision = db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting.id))
+    return _RECENT.get(revision, lambda: _responses(db, sitting.id))
+
+
+def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
+    """The upload's other columns, as text, indexed by response_id."""
+    r = schema.responses
+    found = dict(db.execute(select(r.c.id, r.c.attributes).filter_by(sitting_id=sitting_id)).all())
+    return pd.DataFrame(list(found.values()), pd.Index(list(found), name="response_id"), dtype="str").fillna(
+        ""
+    )
+
+
+def _responses(db: Connection, sitting_id: int) -> pd.DataFrame:
     r, answers = schema.responses, schema.answers
     query = (
         select(r.c.id.label("response_id"), r.c.answer_id, r.c.examinee_id, answers.c.item_id)

@@ -1,74 +1,106 @@
 """People's decisions, and which mark each response has as a result."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, func, select
 
-from grading.store import exams, schema
+from grading.store import exams, history, schema
 from grading.store.database import frame, insert_row
-
-UNDO = "undo"
-
-
-@dataclass(frozen=True)
-class Decision:
-    id: int
-    sitting_id: int
-    answer_id: int
-    kind: str
-    score: float
-    who: str
-    why: str
-    created_at: datetime
+from grading.store.exams import Sitting
+from grading.store.recent import Recent
 
 
-def add_decision(
-    db: Connection, sitting_id: int, answer_id: int, *, kind: str, score: float, who: str, why: str
-) -> int:
-    return insert_row(
-        db,
-        schema.decisions,
-        sitting_id=sitting_id,
-        answer_id=answer_id,
-        kind=kind,
-        score=score,
-        who=who,
-        why=why,
-    )
+class Kind(StrEnum):
+    """The values are stored."""
+
+    MARK = "mark"
+    CHECK = "blind check"
+    SECOND = "second mark"
+    AGREE = "agree"
+    OVERRULE = "overrule"
+    ADJUDICATE = "adjudicate"
+    APPEAL = "appeal"
+    FLAG = "flag"
+    COMMENT = "comment"
+    SKIP = "skip"
+    UNDO = "undo"
 
 
-def undo(db: Connection, decision: Decision, who: str) -> None:
-    where = {"sitting_id": decision.sitting_id, "answer_id": decision.answer_id}
-    insert_row(db, schema.decisions, **where, kind=UNDO, undoes_id=decision.id, who=who, why="")
+OPINIONS = [Kind.MARK, Kind.CHECK, Kind.SECOND]
+"""Given without seeing another person's mark. They never displace one: a difference is a disagreement."""
+REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
+"""Given with the standing score in view. The latest counts."""
+
+_BEHIND_A_MARK = ["decision_id", "kind", "score", "who", "why", "decided_at"]
+_UPLOADED_LEVELS = Recent(16)
 
 
-def latest_decision(db: Connection, exam_id: int, **matching: int | str) -> Decision | None:
-    """The newest one in force whose columns have these values."""
-    d = schema.decisions
-    query = _in_force(exam_id).where(*(d.c[name] == value for name, value in matching.items()))
-    row = db.execute(query.order_by(-d.c.id).limit(1)).mappings().first()
-    return Decision(**row) if row else None
+def add_decisions(
+    db: Connection,
+    sitting: Sitting,
+    answer_ids: Sequence[int],
+    kind: Kind,
+    score: float | None,
+    *,
+    who: str,
+    why: str,
+    response_id: int | None = None,
+    undoing: Sequence[int] = (),
+) -> None:
+    """One batch, which is undone together. With `response_id`, it is for that response alone."""
+    r, a, d = schema.responses, schema.answers, schema.decisions
+    batch = latest_id(db) + 1
+    for answer_id, undoes_id in zip(answer_ids, undoing or [None] * len(answer_ids), strict=True):
+        typed = select(a.c.item_id, r.c.response, r.c.examinee_id).join_from(r, a)
+        typed = typed.where(r.c.id == response_id if response_id else r.c.answer_id == answer_id)
+        item_id, response, examinee_id = db.execute(typed.where(r.c.sitting_id == sitting.id).limit(1)).one()
+        facts: dict[str, Any] = {"answer_id": answer_id, "score": score, "who": who, "why": why}
+        links = {"sitting_id": sitting.id, "response_id": response_id, "undoes_id": undoes_id}
+        insert_row(db, d, **(facts | ({"score": None} if undoing else {})), **links, kind=kind, batch=batch)
+        about = {"item_id": item_id, "response": response, "examinee_id": examinee_id if response_id else ""}
+        history.add_for(db, sitting, action=kind, **facts, **about)
 
 
-def marked_responses(db: Connection, sitting: exams.Sitting) -> pd.DataFrame:
+def latest_id(db: Connection) -> int:
+    return db.scalar(select(func.max(schema.decisions.c.id))) or 0
+
+
+def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> pd.DataFrame:
+    """Those made in this sitting and in force, now or just after decision `up_to`; oldest first.
+
+    decision_id, sitting_id, answer_id, response_id, batch, kind, score, who, why and decided_at.
+    """
+    return frame(db, _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id))
+
+
+def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """The sitting's responses, with `mark` (NaN when nobody gave one) and the decision behind it, if any.
 
-    A decision made in this sitting comes first, then the mark that was uploaded, then a decision on the same
-    answer in another sitting. So auditing one cohort never changes the marks that another was given.
+    The first of these counts: an appeal, the latest revision, the uploaded mark, the first opinion, and a
+    decision on the same answer in another sitting. So auditing one cohort never changes another's marks.
     The decision's columns are decision_id, kind, who, why and decided_at.
     """
-    decisions = frame(db, _in_force(sitting.exam_id)).rename(
-        columns={"id": "decision_id", "created_at": "decided_at"}
-    )
-    decisions["here"] = decisions.pop("sitting_id") == sitting.id
-    best = decisions.sort_values(["here", "decision_id"]).drop_duplicates("answer_id", keep="last")
+    rows = exams.responses(db, sitting)
+    made = frame(db, _in_force(sitting.exam_id).where(schema.decisions.c.score.is_not(None)))
+    here, revised = made["sitting_id"] == sitting.id, made["kind"].isin(REVISIONS)
+    opinions = made[made["kind"].isin(OPINIONS)].drop_duplicates(["sitting_id", "answer_id"])
+    opinion_here = opinions["sitting_id"] == sitting.id
 
-    rows = exams.responses(db, sitting.id)
-    found = rows[["answer_id"]].merge(best, how="left").drop(columns="answer_id")
-    found = found[found.pop("here").eq(True) | rows["uploaded_mark"].isna()].reindex(rows.index)
+    def latest(among: pd.DataFrame, by: str = "answer_id") -> np.ndarray:
+        among = among.drop_duplicates(by, keep="last")
+        return np.append(among.index, -1)[pd.Index(among[by]).get_indexer(rows[by])]
+
+    elsewhere = pd.concat([opinions[~opinion_here], made[revised & ~here]]).sort_index()
+    chosen = np.where(
+        rows["uploaded_mark"].isna(), _first(latest(opinions[opinion_here]), latest(elsewhere)), -1
+    )
+    appealed = latest(made[made["kind"] == Kind.APPEAL], "response_id")
+    chosen = _first(appealed, _first(latest(made[revised & here]), chosen))
+    found = made[_BEHIND_A_MARK].reindex(chosen).set_axis(rows.index)
     return rows.assign(mark=found.pop("score").fillna(rows["uploaded_mark"])).join(found)
 
 
@@ -76,19 +108,33 @@ def score_levels(db: Connection, exam_id: int) -> dict[str, list[float]]:
     """The scores that each item has been given, in uploads, decisions or the key, ascending."""
     a, r, d, k = schema.answers, schema.responses, schema.decisions, schema.key_entries
     uploaded = select(a.c.item_id, r.c.uploaded_mark).join_from(r, a).where(r.c.uploaded_mark.is_not(None))
+    revisions = tuple(sitting.revision for sitting in exams.sittings(db, exam_id))
+    given = _UPLOADED_LEVELS.get(
+        revisions, lambda: frame(db, uploaded.where(a.c.exam_id == exam_id).distinct())
+    )
     decided = _in_force(exam_id).join(a, d.c.answer_id == a.c.id).with_only_columns(a.c.item_id, d.c.score)
     keyed = select(k.c.item_id, k.c.score).filter_by(exam_id=exam_id)
+    others = db.execute(decided.where(d.c.score.is_not(None)).order_by(None).union(keyed))
     levels: dict[str, list[float]] = {}
-    for item_id, score in sorted(db.execute(uploaded.where(a.c.exam_id == exam_id).union(decided, keyed))):
+    for item_id, score in sorted({*given.itertuples(index=False, name=None), *map(tuple, others)}):
         levels.setdefault(item_id, []).append(score)
     return levels
 
 
-def _in_force(exam_id: int) -> Select[Any]:
+def _first(preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    return np.where(preferred >= 0, preferred, otherwise)
+
+
+def _in_force(exam_id: int, up_to: int | None = None) -> Select[Any]:
     d, undoing = schema.decisions, schema.decisions.alias()
-    return (
-        select(*(d.c[name] for name in Decision.__dataclass_fields__))
+    undone = select(undoing).where(undoing.c.undoes_id == d.c.id)
+    query = (
+        select(d.c.id.label("decision_id"), d.c.sitting_id, d.c.answer_id, d.c.response_id, d.c.batch)
+        .add_columns(d.c.kind, d.c.score, d.c.who, d.c.why, d.c.created_at.label("decided_at"))
         .join_from(d, schema.sittings)
-        .where(schema.sittings.c.exam_id == exam_id, d.c.kind != UNDO)
-        .where(~select(undoing).where(undoing.c.undoes_id == d.c.id).exists())
+        .where(schema.sittings.c.exam_id == exam_id, d.c.kind != Kind.UNDO)
+        .order_by(d.c.id)
     )
+    if up_to is not None:
+        query, undone = query.where(d.c.id <= up_to), undone.where(undoing.c.id <= up_to)
+    return query.where(~undone.exists())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Select, exists, select
+from sqlalchemy import Connection, Select, exists, func, select
 
 from grading import paths
 from grading.predictions import COLUMNS, Evidence
@@ -41,6 +41,8 @@ class ModelRecord:
     """The file, folder or hub name that it was loaded from; empty if it was trained here."""
     refit_of_id: int | None
     """Set when this is another model fitted again on all marks. It then has no figures of its own."""
+    as_of: int
+    """The last line of the history when its marks were gathered."""
     created_at: datetime
 
     @property
@@ -160,6 +162,10 @@ def predictions(
             p.c.answer_id.in_(select(r.c.answer_id).join(h).where(h.c.model_id == held_out_of))
         )
     return frame(db, query)
+
+
+def count_predictions(db: Connection, model_id: int | None) -> int:
+    return db.execute(select(func.count()).where(schema.predictions.c.model_id == model_id)).scalar_one()
 
 
 def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:

@@ -50,6 +50,10 @@ def policies(db: Connection, exam_id: int) -> list[Policy]:
     ]
 
 
+def policy(db: Connection, exam_id: int, policy_id: int | None) -> Policy | None:
+    return next((p for p in policies(db, exam_id) if p.id == policy_id), None) if policy_id else None
+
+
 def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: str) -> int:
     number = next_number(db, schema.policies, model.exam_id)
     return insert_row(

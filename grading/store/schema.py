@@ -1,5 +1,6 @@
 """The tables. A change here needs a migration in `migrations/versions`. Times are naive UTC."""
 
+import uuid
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,6 +30,10 @@ metadata = MetaData(
 
 def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
+
+
+def new_revision() -> str:
+    return uuid.uuid4().hex
 
 
 def _numbered(name: str, *columns: Any) -> Table:
@@ -92,6 +97,8 @@ sittings = _numbered(
     _required("account", JSON),
     _required("warnings", JSON),
     Column("policy_id", ForeignKey("policies.id")),
+    _required("scheme", JSON, default=dict),
+    _required("revision", Text, default=new_revision),
     _created(),
     UniqueConstraint("exam_id", "name"),
 )
@@ -121,6 +128,8 @@ decisions = _numbered(
     "decisions",
     _owner("sitting_id", "sittings", index=True),
     _owner("answer_id", "answers", index=True),
+    Column("response_id", ForeignKey("responses.id", ondelete="CASCADE"), index=True),
+    _required("batch", Integer),
     _required("kind", Text),
     Column("score", Double),
     Column("undoes_id", ForeignKey("decisions.id"), unique=True),
@@ -146,6 +155,7 @@ models = _numbered(
     _required("origin", Text),
     _required("examinee_digests", JSON),
     Column("refit_of_id", ForeignKey("models.id")),
+    _required("as_of", Integer),
     _created(),
     UniqueConstraint("exam_id", "number"),
 )
@@ -210,6 +220,56 @@ reports = Table(
     _owner("model_id", "models", primary_key=True),
     Column("kind", Text, primary_key=True),
     _required("rows", Text),
+)
+
+# The machine's scores in a random order, as they stood when a blind check of this policy began.
+samples = _numbered(
+    "samples",
+    _owner("sitting_id", "sittings", index=True),
+    _owner("policy_id", "policies"),
+    _owner("response_id", "responses", index=True),
+    _required("machine", Double),
+    _required("error_limit", Double),
+)
+
+releases = _numbered(
+    "releases",
+    _owner("sitting_id", "sittings"),
+    _required("number", Integer),
+    Column("policy_id", ForeignKey("policies.id")),
+    _required("scheme", JSON),
+    _required("last_decision_id", Integer),
+    *(Column(name, Double) for name in ("reliability", "sem", "margin")),
+    *(_required(name, Text) for name in ("items", "totals", "key", "who", "why", "waiver")),
+    _created(),
+    UniqueConstraint("sitting_id", "number"),
+)
+
+released_scores = Table(
+    "released_scores",
+    metadata,
+    _owner("release_id", "releases", primary_key=True),
+    _owner("response_id", "responses", primary_key=True, index=True),
+    *(
+        Column(name, Double)
+        for name in ("score", "mark", "uploaded_mark", "suggested_score", "confidence", "nearest_similarity")
+    ),
+    *(Column(name, Text) for name in ("status", "reason", "machine_status", "nearest_response", "who")),
+    Column("decided_at", DateTime),
+)
+
+# Rows are only ever added. They copy what they speak of, so that they outlive it.
+history = _numbered(
+    "history",
+    _owner("exam_id", "exams", index=True),
+    Column("sitting_id", Integer),
+    Column("answer_id", Integer, index=True),
+    Column("score", Double),
+    *(
+        _required(name, Text, default="")
+        for name in ("who", "action", "sitting", "item_id", "response", "examinee_id", "detail", "why")
+    ),
+    _created(),
 )
 
 jobs = _numbered(

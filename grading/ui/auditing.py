@@ -1,19 +1,16 @@
 """The Audit page's controls: its filters, its list, and the keys that decide."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from grading.ui import charts, tables, text
-from grading.workflow import audit, people
+from grading.ui import charts, keyboard, layout, tables, text
+from grading.workflow import audit, deciding, people
 from grading.workflow.audit import Filter, Sitting
 
 _LIST_ROWS = 200
-_KEYS_SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
 
 def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
@@ -117,17 +114,21 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
 
     def decide(score: float | None) -> None:
         score = st.session_state[f"other-{name}"] if score is None else score
-        audit.give_mark(sitting, card, score, who=people.marker_name(), why=st.session_state[f"why-{name}"])
-        st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
-        open_card(following)
+        why = st.session_state[f"why-{name}"]
+        with layout.errors_remembered():
+            audit.give_mark(sitting, card, score, who=people.marker_name(), why=why)
+            st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
+            open_card(following)
 
     proposed = audit.proposal(card)
-    others = [score for score in audit.score_choices(sitting, card["item_id"]) if score != proposed]
+    others = [score for score in deciding.score_choices(sitting, card["item_id"]) if score != proposed]
     has_score = pd.notna(card["score"])
     with st.container(key="unseen"):
-        st.components.v2.component("audit_keys", js=_KEYS_SCRIPT)()
+        keyboard.hand_back_keys()
         if proposed is not None:
-            st.button("Same", f"same-{name}", on_click=decide, args=[proposed], shortcut=_key_for(proposed))
+            st.button(
+                "Same", f"same-{name}", on_click=decide, args=[proposed], shortcut=keyboard.key_for(proposed)
+            )
     with st.container(horizontal=True):
         if proposed is not None:
             label = (
@@ -136,7 +137,13 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type="primary", shortcut="A")
         for score in others:
             label = f"{'Overrule' if has_score else 'Mark'} ({score:g})"
-            st.button(label, f"score-{score}-{name}", on_click=decide, args=[score], shortcut=_key_for(score))
+            st.button(
+                label,
+                f"score-{score}-{name}",
+                on_click=decide,
+                args=[score],
+                shortcut=keyboard.key_for(score),
+            )
         st.text_input(
             "Reason",
             key=f"why-{name}",
@@ -157,29 +164,6 @@ def show_movement_keys(cards: pd.DataFrame, position: int) -> None:
 
 
 def show_undo(sitting: Sitting, rows: pd.DataFrame) -> None:
-    """Says what was last saved, which is also what Undo would take back."""
-    who = people.marker_name()
-    last = audit.last_decision(sitting, who)
-    if st.button("Undo", f"undo-{last and last.id}", shortcut="U", disabled=not last) and last:
-        audit.undo(sitting, last.id, who)
-        st.toast(f"Took back the {last.score:g} that you gave this answer.")
-        open_card(rows.loc[rows["answer_id"] == last.answer_id, "response_id"].iloc[0])
+    if step := keyboard.show_undo(sitting, rows):
+        open_card(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0])
         st.rerun()
-    if last:
-        same = rows[rows["answer_id"] == last.answer_id]
-        quoted = shorten(same["response"].iloc[0], 45, placeholder="…")
-        text.quiet(f'Last saved: {last.score:g} for "{quoted}" ({text.count(len(same), "response")})')
-
-
-def _key_for(score: float) -> str | None:
-    return "H" if score == 0.5 else f"{score:g}" if score in range(10) else None
-
-
-def choose_name() -> None:
-    saved = people.marker_name()
-    st.markdown("Marking as", width="content")
-    name = st.text_input(
-        "Your name", saved, 100, icon=":material/person:", width=190, label_visibility="collapsed"
-    )
-    if name.strip() and name != saved:
-        people.set_marker_name(name)

@@ -1,9 +1,26 @@
 // Streamlit ignores shortcuts while a box has the focus. Once a choice is made, hand the keys back to the page.
+// M goes the other way, into the comment box.
 export default function () {
   const listening = new AbortController();
   const release = () => setTimeout(() => document.activeElement?.matches("input") && document.activeElement.blur(), 50);
   const options = { capture: true, signal: listening.signal };
-  document.addEventListener("keyup", (event) => event.key === "Enter" && release(), options);
-  document.addEventListener("click", (event) => event.target.closest?.("[role=option]") && release(), options);
+  document.addEventListener("keyup", (event) => ["Enter", "Escape"].includes(event.key) && release(), options);
+  document.addEventListener(
+    "click",
+    (event) => event.target.closest?.("[role=option], [data-testid=stCheckbox]") && release(),
+    options,
+  );
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      const box = document.querySelector("input[aria-label=Comment], input[aria-label=Reason]");
+      const busy = event.target.matches("input, textarea") || event.ctrlKey || event.metaKey || event.altKey;
+      if (event.key.toLowerCase() === "m" && box && !busy) {
+        event.preventDefault();
+        box.focus();
+      }
+    },
+    options,
+  );
   return () => listening.abort();
 }

@@ -1,14 +1,16 @@
 """What every page has: its title, the exam in view, and choices that live in the address."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn, Protocol, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from grading.errors import UserError
 from grading.ui import places, text
-from grading.workflow import exams
+from grading.workflow import exams, people
 from grading.workflow.exams import Exam, Sitting
 
 
@@ -25,6 +27,9 @@ def set_up() -> None:
         page_title="Second Marker", page_icon=Path(__file__).with_name("icon.svg"), layout="wide"
     )
     st.html(Path(__file__).with_name("page.css"))
+    people.identify_with(lambda: st.session_state.get("marker", ""))
+    if "marker" not in st.session_state:
+        st.session_state["marker"] = people.last_name_used()
 
 
 def number_in_url(name: str) -> int | None:
@@ -94,6 +99,27 @@ def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
     return sitting
 
 
+def choose_name() -> None:
+    """Each window keeps its own, so that two people can mark side by side."""
+
+    def keep() -> None:
+        if name := " ".join(st.session_state["name"].split()):
+            st.session_state["marker"] = name
+            people.set_marker_name(name)
+
+    st.session_state["name"] = people.marker_name()
+    st.markdown("Marking as", width="content")
+    st.text_input(
+        "Your name",
+        max_chars=100,
+        key="name",
+        on_change=keep,
+        icon=":material/person:",
+        width=190,
+        label_visibility="collapsed",
+    )
+
+
 def link_to_next_step(exam: Exam) -> None:
     step = exams.overview(exam).next_step
     places.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
@@ -105,13 +131,22 @@ def stop_at_next_step(exam: Exam, message: str) -> NoReturn:
     st.stop()
 
 
-def remember(message: str) -> None:
-    """Keep a success message for the next run of the page."""
-    st.session_state["message"] = message
+def remember(message: str, kind: text.Kind = "success") -> None:
+    """Keep a message for the next run of the page."""
+    st.session_state["message"] = (kind, message)
+
+
+@contextmanager
+def errors_remembered() -> Iterator[None]:
+    """For a callback, which runs before there is a page to show an error on."""
+    try:
+        yield
+    except UserError as error:
+        remember(str(error), "error")
 
 
 def show_remembered() -> None:
     # The slot is always there, so that what follows keeps its place and its state.
     with st.empty():
         if message := st.session_state.pop("message", None):
-            text.notice("success", message)
+            text.notice(*message)

@@ -34,14 +34,16 @@ RESPONSES = Place("Responses", "upload_file")
 MODELS = Place("Models", "model_training")
 THRESHOLD = Place("Threshold", "tune")
 AUDIT = Place("Audit", "fact_check")
+MARKING = Place("Marking", "edit_note")
 RESULTS = Place("Results", "download")
-ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, RESULTS)
+ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS)
 
 FOR_STEP = {
     Step.UPLOAD: RESPONSES,
-    Step.ADD_MARKS: RESPONSES,
+    Step.ADD_MARKS: MARKING,
     Step.TRAIN: MODELS,
     Step.CHOOSE_THRESHOLD: THRESHOLD,
     Step.APPLY_POLICY: RESULTS,
     Step.AUDIT: AUDIT,
+    Step.SEE_RELEASE: RESULTS,
 }

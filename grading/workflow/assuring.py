@@ -29,9 +29,7 @@ def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
 
     They are taken as uploaded: a mark changed after seeing the machine's score is no fair test of it.
     """
-    rows = pd.concat(
-        [exams.responses(db, s.id) for s in exams.sittings(db, model.exam_id)], ignore_index=True
-    )
+    rows = pd.concat([exams.responses(db, s) for s in exams.sittings(db, model.exam_id)], ignore_index=True)
     rows = rows.assign(mark=rows["uploaded_mark"]).dropna(subset="mark")
     shown = rows["examinee_id"].isin(models.examinees_ever_held_out(db, model.exam_id))
     return rows[~shown & ~has_seen(models.trained_examinees(db, model.id), rows["examinee_id"])]

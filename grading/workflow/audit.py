@@ -1,18 +1,17 @@
 """Looking at why responses got their scores, and agreeing or overruling."""
 
-import math
 from dataclasses import dataclass
 
 import pandas as pd
 
-from grading.errors import UserError
 from grading.policy.thresholds import MATCHED
 from grading.predictions import Evidence
-from grading.store import marks, models
-from grading.store.database import reading, writing
+from grading.store import models
+from grading.store.database import reading
 from grading.store.exams import Sitting
-from grading.store.marks import Decision
+from grading.store.marks import Kind
 from grading.text import normalise
+from grading.workflow import deciding
 from grading.workflow.scores import Scores
 
 
@@ -59,40 +58,16 @@ def evidence(scores: Scores, answer_id: int) -> Evidence:
         return models.evidence(db, scores.model.id, int(answer_id)) if scores.model else Evidence()
 
 
-def score_choices(sitting: Sitting, item_id: str) -> list[float]:
-    """The scores that this item has had, and always one with credit and one without."""
-    with reading() as db:
-        seen = marks.score_levels(db, sitting.exam_id).get(item_id, [])
-    return sorted({0.0, *seen, max(seen, default=0) or 1.0})
-
-
 def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> None:
     """For every response in the sitting that is identical to the card's."""
-    if not (math.isfinite(score) and score >= 0):
-        raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
     shown = proposal(card)
-    kind = "mark" if shown is None else "agree" if score == shown else "overrule"
-    with writing() as db:
-        marks.add_decision(
-            db, sitting.id, int(card["answer_id"]), kind=kind, score=score, who=who, why=why.strip()
-        )
+    kind = Kind.MARK if shown is None else Kind.AGREE if score == shown else Kind.OVERRULE
+    deciding.decide(sitting, [int(card["answer_id"])], kind, score, who=who, why=why)
 
 
 def proposal(card: pd.Series) -> float | None:
     """The score that agreeing would confirm: the one it has, else the model's suggestion."""
     return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)
-
-
-def last_decision(sitting: Sitting, who: str) -> Decision | None:
-    with reading() as db:
-        return marks.latest_decision(db, sitting.exam_id, sitting_id=sitting.id, who=who)
-
-
-def undo(sitting: Sitting, decision_id: int, who: str) -> None:
-    """Undoing a decision twice, as from two tabs, undoes it once."""
-    with writing() as db:
-        if decision := marks.latest_decision(db, sitting.exam_id, id=decision_id):
-            marks.undo(db, decision, who)
 
 
 def _passes(rows: pd.DataFrame, wanted: Filter) -> pd.Series:

@@ -1,14 +1,26 @@
 """Who is at the keyboard, and their pace of marking."""
 
 import getpass
+from collections.abc import Callable
 
 from grading.store import preferences
 from grading.store.database import reading, writing
 
 SECONDS_PER_MARK = 15
+_name_in_window: Callable[[], str] = str
+
+
+def identify_with(name_in_window: Callable[[], str]) -> None:
+    """The dashboard says how to tell its windows' users apart."""
+    global _name_in_window
+    _name_in_window = name_in_window
 
 
 def marker_name() -> str:
+    return _name_in_window() or last_name_used()
+
+
+def last_name_used() -> str:
     with reading() as db:
         return preferences.get(db, "marker_name", "") or getpass.getuser()
 

@@ -1,56 +1,67 @@
-"""The tables that leave the product: a score for each response, and a total for each examinee."""
+"""The tables that leave the product: scores by response, totals by examinee, and the history."""
 
 import re
 
 import pandas as pd
 
-from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.policy.thresholds import MATCHED
 from grading.predictions import Evidence
+from grading.store import history, models
+from grading.store.database import reading
 from grading.store.exams import Exam, Sitting
 from grading.workflow import scores
 from grading.workflow.batch import SCORE_COLUMNS
+from grading.workflow.standings import Standings
+
+_TIME = "%Y-%m-%d %H:%M:%S UTC"
+_HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "score", "detail", "why"]
 
 
-def response_table(sitting: Sitting) -> pd.DataFrame:
+def response_table(now: Standings) -> pd.DataFrame:
     """The `score` command's columns, then the nearest reference's mark, who marked it, and the policy."""
-    current = scores.current(sitting, with_evidence=True)
-    rows = current.rows
-    nearest = {text: Evidence.from_json(text).neighbours[:1] for text in rows["evidence"].dropna().unique()}
+    with reading() as db:
+        predicted = models.predictions(db, now.policy and now.policy.model.id, with_evidence=True)
+    rows, evidence = now.rows, predicted.set_index("answer_id")["evidence"]
+    evidence = evidence[evidence.index.isin(rows.loc[rows["nearest_similarity"].notna(), "answer_id"])]
+    nearest = {
+        answer: n.score for answer, text in evidence.items() for n in Evidence.from_json(text).neighbours[:1]
+    }
     return rows[SCORE_COLUMNS].assign(
-        nearest_mark=rows["evidence"].map({text: found[0].score for text, found in nearest.items() if found}),
+        nearest_mark=rows["answer_id"].map(nearest),
         marked_by=rows["who"],
-        marked_at=pd.to_datetime(rows["decided_at"]).dt.strftime("%Y-%m-%d %H:%M:%S UTC"),
-        policy=current.policy.label if current.policy else "",
+        marked_at=pd.to_datetime(rows["decided_at"]).dt.strftime(_TIME),
+        policy=now.policy.label if now.policy else "",
+        counts_in_total=rows["counts"].map({True: "yes", False: "no"}),
     )
 
 
-def totals(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row an examinee, from responses with examinee_id, item_id, status and score.
-
-    `total` stays empty while any response is unmatched, so that no gradebook takes one for a zero.
-    Where an examinee answered an item more than once, the last response in the file counts.
-    """
-    counted = rows.drop_duplicates(["examinee_id", "item_id"], keep="last")
+def totals(now: Standings) -> pd.DataFrame:
+    """`Standings.totals`, with what each rests on."""
+    rows, table = now.rows, now.totals.set_index("examinee_id")
     flags = pd.DataFrame(
         {
-            "points_so_far": counted["score"],
-            "items": 1,
-            "unmatched": counted["status"] == UNMATCHED,
-            "scored_by_machine": counted["status"] == MATCHED,
-            "marked_by_people": counted["status"] == scores.MARKED,
+            "items": rows["counts"],
+            "scored_by_machine": rows["counts"] & (rows["status"] == MATCHED),
+            "marked_by_people": rows["counts"] & (rows["status"] == scores.MARKED),
+            "repeats": rows.duplicated(["examinee_id", "item_id"]),
         }
     )
-    table = flags.groupby(counted["examinee_id"], sort=False).sum()
-    # Sums such as 0.1 + 0.2 would otherwise show their binary remainder.
-    table["points_so_far"] = table["points_so_far"].round(9)
-    complete = table["unmatched"] == 0
-    table.insert(0, "status", complete.map({True: "complete", False: "incomplete"}))
-    table.insert(0, "total", table["points_so_far"].where(complete))
-    repeats = rows.groupby("examinee_id").size().reindex(table.index) > table["items"]
-    table["note"] = repeats.map(
+    table = table.join(flags.groupby(rows["examinee_id"]).sum())
+    table.insert(1, "status", table["total"].notna().map({True: "complete", False: "incomplete"}))
+    repeated = table.pop("repeats") > 0
+    table["note"] = repeated.map(
         {True: "Answered an item more than once; the last response counts.", False: ""}
     )
     return table.reset_index()
+
+
+def history_table(
+    exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
+) -> pd.DataFrame:
+    """Newest first. A decision on an answer names no examinee, since it covers all who wrote it."""
+    with reading() as db:
+        lines = history.lines(db, exam_id, answer_ids=answer_ids, most=most)
+    return pd.DataFrame({"when": lines["created_at"].dt.strftime(_TIME)}).join(lines[_HISTORY])
 
 
 def file_name(exam: Exam, sitting: Sitting, ending: str) -> str:

@@ -1,20 +1,24 @@
 """The score that each response has now: a person's mark, else the machine's, else none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
+from sqlalchemy import Connection
 
 from grading.policy.thresholds import Thresholds, decide
 from grading.predictions import Basis
-from grading.store import marks, models, policies
+from grading.store import exams, marks, models, policies
 from grading.store.database import reading
 from grading.store.exams import Sitting
+from grading.store.marks import Kind
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
+from grading.store.recent import Recent
 
 MARKED = "marked"
 NO_POLICY = "No policy has been applied to this sitting."
 NOT_SCORED_YET = "The model has not scored this response yet."
+_RECENT = Recent(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +47,34 @@ def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     return current(sitting, preview=next((model for model in trained if model.id == model_id), newest))
 
 
-def current(sitting: Sitting, *, preview: ModelRecord | None = None, with_evidence: bool = False) -> Scores:
+def current(sitting: Sitting, *, preview: ModelRecord | None = None) -> Scores:
     """With `preview`, under that model's draft thresholds and not the sitting's policy."""
     with reading() as db:
-        policy = next((p for p in policies.policies(db, sitting.exam_id) if p.id == sitting.policy_id), None)
-        model, thresholds = (policy.model, policy.thresholds) if policy else (None, Thresholds(1))
-        if preview:
-            policy, model, thresholds = None, preview, policies.draft(db, preview)
-        predictions = models.predictions(db, model.id if model else None, with_evidence=with_evidence)
-        rows = marks.marked_responses(db, sitting).merge(predictions, on="answer_id", how="left")
+        return under(db, sitting, preview, policies.draft(db, preview)) if preview else within(db, sitting)
 
+
+def within(db: Connection, sitting: Sitting) -> Scores:
+    """Under the sitting's policy, as this transaction sees it."""
+    sitting = exams.afresh(db, sitting)
+    policy = policies.policy(db, sitting.exam_id, sitting.policy_id)
+    model, thresholds = (policy.model, policy.thresholds) if policy else (None, Thresholds(1))
+    return replace(under(db, sitting, model, thresholds), policy=policy)
+
+
+def under(db: Connection, sitting: Sitting, model: ModelRecord | None, thresholds: Thresholds) -> Scores:
+    sitting = exams.afresh(db, sitting)
+    predicted = model and (model.folder, models.count_predictions(db, model.id))
+    machine = _RECENT.get(
+        (sitting.revision, predicted, repr(thresholds)), lambda: _decided(db, sitting, model, thresholds)
+    )
+    return Scores(sitting, None, model, _with_marks(marks.marked_responses(db, sitting).join(machine)))
+
+
+def _decided(
+    db: Connection, sitting: Sitting, model: ModelRecord | None, thresholds: Thresholds
+) -> pd.DataFrame:
+    asked = exams.responses(db, sitting)[["answer_id", "item_id"]]
+    rows = asked.merge(models.predictions(db, model.id if model else None), on="answer_id", how="left")
     missing = NOT_SCORED_YET if model else NO_POLICY
     rows = rows.fillna({"guard": "", "guard_reason": ""}).fillna(
         {"hold": missing, "reason": missing, "basis": Basis.NONE.value, "nearest_response": ""}
@@ -60,18 +82,22 @@ def current(sitting: Sitting, *, preview: ModelRecord | None = None, with_eviden
     decided = decide(
         rows.assign(model_reason=rows["reason"]), thresholds, model.info.measure if model else ""
     )
-    return Scores(sitting, policy, model, _with_marks(decided))
+    return decided.drop(columns=asked.columns)
+
+
+def reason_for(marked: pd.DataFrame) -> pd.Series:
+    """From the kind, who and why of each mark."""
+    lead = marked["kind"].map({Kind.APPEAL.value: "Marked on appeal by "}).fillna("Marked by ").astype("str")
+    why = (": " + marked["why"]).where(marked["why"] != "", ".")
+    return (lead + marked["who"] + why).fillna("Marked in the uploaded file.")
 
 
 def _with_marks(rows: pd.DataFrame) -> pd.DataFrame:
     marked = rows["mark"].notna()
-    by_person = ("Marked by " + rows["who"] + (": " + rows["why"]).where(rows["why"] != "", ".")).fillna(
-        "Marked in the uploaded file."
-    )
     return rows.assign(
         machine_status=rows["status"],
         machine_reason=rows["reason"],
         status=rows["status"].mask(marked, MARKED),
         score=rows["score"].mask(marked, rows["mark"]),
-        reason=rows["reason"].mask(marked, by_person),
+        reason=rows["reason"].mask(marked, reason_for(rows)),
     )

@@ -13,8 +13,9 @@ from grading.jobs.queue import Finish
 from grading.model import Model, has_seen
 from grading.progress import Progress
 from grading.settings import Settings
-from grading.store import models
+from grading.store import history, models
 from grading.store.database import reading
+from grading.store.history import Action
 from grading.workflow.training import TrainingData, gather
 
 
@@ -75,7 +76,9 @@ def finish_model(
             origin=origin,
             examinee_digests=sorted(model.examinees),
             refit_of_id=refit_of_id,
+            as_of=data.as_of,
         )
+        history.add(db, exam_id, "Second Marker", Action.MODEL, detail=models.model(db, model_id).label)
         models.add_predictions(db, exam_id, model_id, predictions)
         (scratch / folder).rename(paths.folder("models") / folder)
 

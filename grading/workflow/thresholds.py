@@ -8,12 +8,13 @@ import pandas as pd
 
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
-from grading.store import models, policies
+from grading.store import exams, history, models, policies
 from grading.store.database import reading, writing
 from grading.store.exams import Exam
+from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
-from grading.workflow import training
+from grading.workflow import people, training
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,5 +109,8 @@ def save_policy(model: ModelRecord, thresholds: Thresholds, sitting_ids: Collect
 
 def apply_policy(policy: Policy, sitting_ids: Collection[int]) -> None:
     with writing() as db:
+        for sitting in exams.sittings(db, policy.model.exam_id):
+            if sitting.id in sitting_ids and sitting.policy_id != policy.id:
+                history.add_for(db, sitting, people.marker_name(), Action.POLICY, detail=policy.label)
         policies.apply_policy(db, policy.id, sitting_ids)
     training.start_scoring(policy.model)

@@ -12,7 +12,7 @@ from grading.jobs import queue
 from grading.model import check_settings
 from grading.scorers import encoder_for, scorer_info
 from grading.settings import Settings
-from grading.store import exams, marks, models
+from grading.store import exams, history, marks, models
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
@@ -33,6 +33,7 @@ class TrainingData:
     key: pd.DataFrame
     sealed: pd.DataFrame
     """Neither learnt from nor shown, and so fit to test a guarantee on."""
+    as_of: int
 
     @property
     def is_empty(self) -> bool:
@@ -58,7 +59,9 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = 
     sealed = rows["examinee_id"].isin(candidates[::-1][: min(count, len(candidates) // 2)])
     key = exams.key(db, exam_id)
     key["question"] = key["item_id"].map(questions)
-    return TrainingData(rows[~last & ~sealed], rows[last & uploaded], key, rows[sealed & uploaded])
+    return TrainingData(
+        rows[~last & ~sealed], rows[last & uploaded], key, rows[sealed & uploaded], history.latest(db)
+    )
 
 
 def training_data(exam: Exam, *, seal: bool = False) -> TrainingData:

@@ -9,7 +9,7 @@ from grading.store import preferences
 from grading.store.database import writing
 from grading.training.estimate import Speed
 from grading.ui import evidence, places
-from grading.workflow import exams
+from grading.workflow import keys
 from tests.exams import UNMARKED, add_sitting, make_exam, train_here
 
 
@@ -53,7 +53,7 @@ def test_with_no_marks_or_model(title, message, monkeypatch):
 
 def test_with_only_a_key_no_figure_is_claimed(monkeypatch, tiny_encoder):
     exam = make_exam(text=UNMARKED)
-    exams.replace_key(
+    keys.replace_key(
         exam, pd.DataFrame({"item_id": ["Q1"], "question": "", "response": "insulin", "score": 1.0})
     )
     train_here(exam, tiny_encoder)

@@ -4,13 +4,13 @@ import pytest
 from grading.errors import UserError
 from grading.model import Model
 from grading.policy.thresholds import Thresholds
-from grading.workflow import audit, exams, results, scores, thresholds, training
+from grading.workflow import audit, deciding, exams, results, scores, standings, thresholds, training
 from grading.workflow.audit import Filter
 from tests.exams import HEADER, add_sitting, train_here, wait_for_jobs
 
 
 def outcomes(sitting):
-    table = results.response_table(sitting)
+    table = results.response_table(standings.current(sitting))
     return [(row.status, None if pd.isna(row.score) else row.score) for row in table.itertuples()]
 
 
@@ -21,13 +21,15 @@ def mark(sitting, text, score, why=""):
 
 
 def undo(sitting):
-    audit.undo(sitting, audit.last_decision(sitting, "Physician").id, "Physician")
+    deciding.undo(sitting, deciding.last_step(sitting, "Physician"), "Physician")
 
 
 def test_a_policy_scores_what_it_can_and_leaves_the_rest_without_a_score(scored):
     matched = [("matched", 1), ("matched", 0), ("matched", 1)]
     assert outcomes(scored) == [*matched, ("unmatched", None), ("matched", 0), ("matched", 1)]
-    assert results.response_table(scored).loc[0, ["nearest_mark", "nearest_similarity"]].tolist() == [1, 1]
+    assert results.response_table(standings.current(scored)).loc[
+        0, ["nearest_mark", "nearest_similarity"]
+    ].tolist() == [1, 1]
 
 
 def test_without_a_policy_nothing_is_scored(exam, tiny_encoder):
@@ -38,17 +40,17 @@ def test_without_a_policy_nothing_is_scored(exam, tiny_encoder):
 
 
 def test_a_total_with_an_unmatched_response_is_empty_and_says_so(scored):
-    totals = results.totals(scores.current(scored).rows).set_index("examinee_id")
+    totals = results.totals(standings.current(scored)).set_index("examinee_id")
     assert totals["status"].tolist() == ["complete", "incomplete", "complete"]
     assert pd.isna(totals.loc["N2", "total"])
-    assert totals.loc["N2", "points_so_far"] == 1
+    assert totals.loc["N2", "lowest"] == 1
     mark(scored, "zzz 123 ?!", 0.5)
-    assert results.totals(scores.current(scored).rows)["total"].tolist() == [1, 1.5, 1]
+    assert results.totals(standings.current(scored))["total"].tolist() == [1, 1.5, 1]
 
 
 def test_a_repeated_item_counts_once(exam):
     sitting = add_sitting(exam, HEADER + "A,Q1,first,1\nA,Q1,second,0.5\n")
-    total = results.totals(scores.current(sitting).rows).iloc[0]
+    total = results.totals(standings.current(sitting)).iloc[0]
     assert total["total"] == 0.5
     assert "more than once" in total["note"]
 
@@ -57,7 +59,8 @@ def test_an_overruling_covers_identical_responses_and_undoes_in_order(scored):
     before = outcomes(scored)
     mark(scored, "INSULIN", 0, "Needs a dose")
     assert (
-        results.response_table(scored)["reason"][[0, 2]].tolist() == ["Marked by Physician: Needs a dose"] * 2
+        results.response_table(standings.current(scored))["reason"][[0, 2]].tolist()
+        == ["Marked by Physician: Needs a dose"] * 2
     )
     mark(scored, "INSULIN", 0.5)
     assert outcomes(scored)[2] == ("marked", 0.5)
@@ -65,7 +68,7 @@ def test_an_overruling_covers_identical_responses_and_undoes_in_order(scored):
     assert outcomes(scored)[2] == ("marked", 0)
     undo(scored)
     assert outcomes(scored) == before
-    assert audit.last_decision(scored, "Physician") is None
+    assert deciding.last_step(scored, "Physician") is None
 
 
 def test_no_threshold_or_retraining_changes_a_mark(exam, scored, tiny_encoder):
@@ -83,7 +86,7 @@ def test_a_decision_reaches_other_sittings_only_where_they_have_no_mark(exam, sc
     assert outcomes(last_year) == before
     later = add_sitting(exam, HEADER + "L1,Q1,insulin,\nL2,Q1,insulin,1\nL3,Q2,insulin,\n", "Next year")
     assert outcomes(later) == [("marked", 0), ("marked", 1), ("unmatched", None)]
-    assert results.response_table(later)["reason"][1] == "Marked in the uploaded file."
+    assert results.response_table(standings.current(later))["reason"][1] == "Marked in the uploaded file."
     with pytest.raises(UserError, match="given marks"):
         exams.remove_sitting(scored)
 

@@ -1,4 +1,4 @@
-"""First schema."""
+"""First schema.."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -37,6 +37,32 @@ def upgrade() -> None:
         sa.UniqueConstraint("exam_id", "item_id", "text", name=op.f("uq_answers_exam_id")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "history",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("exam_id", sa.Integer(), nullable=False),
+        sa.Column("sitting_id", sa.Integer(), nullable=True),
+        sa.Column("answer_id", sa.Integer(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("sitting", sa.Text(), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("response", sa.Text(), nullable=False),
+        sa.Column("examinee_id", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["exams.id"], name=op.f("fk_history_exam_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_history")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("history", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_history_answer_id"), ["answer_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_history_exam_id"), ["exam_id"], unique=False)
+
     op.create_table(
         "items",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -113,6 +139,7 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("examinee_digests", sa.JSON(), nullable=False),
         sa.Column("refit_of_id", sa.Integer(), nullable=True),
+        sa.Column("as_of", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["exam_id"], ["exams.id"], name=op.f("fk_models_exam_id"), ondelete="CASCADE"
@@ -225,6 +252,8 @@ def upgrade() -> None:
         sa.Column("account", sa.JSON(), nullable=False),
         sa.Column("warnings", sa.JSON(), nullable=False),
         sa.Column("policy_id", sa.Integer(), nullable=True),
+        sa.Column("scheme", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["exam_id"], ["exams.id"], name=op.f("fk_sittings_exam_id"), ondelete="CASCADE"
@@ -235,31 +264,31 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
-        "decisions",
+        "releases",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sitting_id", sa.Integer(), nullable=False),
-        sa.Column("answer_id", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("score", sa.Double(), nullable=True),
-        sa.Column("undoes_id", sa.Integer(), nullable=True),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("policy_id", sa.Integer(), nullable=True),
+        sa.Column("scheme", sa.JSON(), nullable=False),
+        sa.Column("last_decision_id", sa.Integer(), nullable=False),
+        sa.Column("reliability", sa.Double(), nullable=True),
+        sa.Column("sem", sa.Double(), nullable=True),
+        sa.Column("margin", sa.Double(), nullable=True),
+        sa.Column("items", sa.Text(), nullable=False),
+        sa.Column("totals", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
         sa.Column("who", sa.Text(), nullable=False),
         sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("waiver", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["policy_id"], ["policies.id"], name=op.f("fk_releases_policy_id")),
         sa.ForeignKeyConstraint(
-            ["answer_id"], ["answers.id"], name=op.f("fk_decisions_answer_id"), ondelete="CASCADE"
+            ["sitting_id"], ["sittings.id"], name=op.f("fk_releases_sitting_id"), ondelete="CASCADE"
         ),
-        sa.ForeignKeyConstraint(
-            ["sitting_id"], ["sittings.id"], name=op.f("fk_decisions_sitting_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["undoes_id"], ["decisions.id"], name=op.f("fk_decisions_undoes_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_decisions")),
-        sa.UniqueConstraint("undoes_id", name=op.f("uq_decisions_undoes_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_releases")),
+        sa.UniqueConstraint("sitting_id", "number", name=op.f("uq_releases_sitting_id")),
         sqlite_autoincrement=True,
     )
-    with op.batch_alter_table("decisions", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_decisions_answer_id"), ["answer_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_decisions_sitting_id"), ["sitting_id"], unique=False)
-
     op.create_table(
         "responses",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -284,6 +313,38 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_responses_sitting_id"), ["sitting_id"], unique=False)
 
     op.create_table(
+        "decisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sitting_id", sa.Integer(), nullable=False),
+        sa.Column("answer_id", sa.Integer(), nullable=False),
+        sa.Column("response_id", sa.Integer(), nullable=True),
+        sa.Column("batch", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("undoes_id", sa.Integer(), nullable=True),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["answer_id"], ["answers.id"], name=op.f("fk_decisions_answer_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["response_id"], ["responses.id"], name=op.f("fk_decisions_response_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sitting_id"], ["sittings.id"], name=op.f("fk_decisions_sitting_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["undoes_id"], ["decisions.id"], name=op.f("fk_decisions_undoes_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_decisions")),
+        sa.UniqueConstraint("undoes_id", name=op.f("uq_decisions_undoes_id")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("decisions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_decisions_answer_id"), ["answer_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_decisions_response_id"), ["response_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_decisions_sitting_id"), ["sitting_id"], unique=False)
+
+    op.create_table(
         "held_out",
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("response_id", sa.Integer(), nullable=False),
@@ -298,3 +359,54 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("held_out", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_held_out_response_id"), ["response_id"], unique=False)
+
+    op.create_table(
+        "released_scores",
+        sa.Column("release_id", sa.Integer(), nullable=False),
+        sa.Column("response_id", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("mark", sa.Double(), nullable=True),
+        sa.Column("uploaded_mark", sa.Double(), nullable=True),
+        sa.Column("suggested_score", sa.Double(), nullable=True),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.Column("nearest_similarity", sa.Double(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("machine_status", sa.Text(), nullable=True),
+        sa.Column("nearest_response", sa.Text(), nullable=True),
+        sa.Column("who", sa.Text(), nullable=True),
+        sa.Column("decided_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["release_id"], ["releases.id"], name=op.f("fk_released_scores_release_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["response_id"], ["responses.id"], name=op.f("fk_released_scores_response_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("release_id", "response_id", name=op.f("pk_released_scores")),
+    )
+    with op.batch_alter_table("released_scores", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_released_scores_response_id"), ["response_id"], unique=False)
+
+    op.create_table(
+        "samples",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sitting_id", sa.Integer(), nullable=False),
+        sa.Column("policy_id", sa.Integer(), nullable=False),
+        sa.Column("response_id", sa.Integer(), nullable=False),
+        sa.Column("machine", sa.Double(), nullable=False),
+        sa.Column("error_limit", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["policy_id"], ["policies.id"], name=op.f("fk_samples_policy_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["response_id"], ["responses.id"], name=op.f("fk_samples_response_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sitting_id"], ["sittings.id"], name=op.f("fk_samples_sitting_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_samples")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("samples", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_samples_response_id"), ["response_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_samples_sitting_id"), ["sitting_id"], unique=False)

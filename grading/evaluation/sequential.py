@@ -1,0 +1,35 @@
+"""When a blind check has seen enough: Wald's (1945) sequential probability ratio test.
+
+An interval that is looked at after every check will sooner or later pass by luck. A likelihood ratio will not:
+if the error rate is at or above the limit, it ever reaches 1 / RISK with a chance of at most RISK.
+"""
+
+from dataclasses import dataclass
+from math import ceil, log
+
+import numpy as np
+
+RISK = 0.05
+GOOD, BAD = 0.25, 2.5
+"""The error rates that the limit is tested against, as multiples of it."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    within_limit: bool | None
+    """None while the checks cannot tell."""
+    more: int
+    """The fewest further checks, all without an error, that would show it to be within the limit."""
+
+
+def verdict(wrong: np.ndarray, limit: float) -> Verdict:
+    """`wrong` has one flag a check, in the order drawn. The first verdict reached stands."""
+    goal = log(1 / RISK)
+    good, bad = (
+        np.cumsum([0, *np.where(wrong, log(times), log((1 - times * limit) / (1 - limit)))])
+        for times in (GOOD, BAD)
+    )
+    reached = np.flatnonzero((good >= goal) | (bad >= goal))
+    if len(reached):
+        return Verdict(bool(good[reached[0]] >= goal), 0)
+    return Verdict(None, ceil((goal - good[-1]) / log((1 - GOOD * limit) / (1 - limit))))

@@ -1,0 +1,112 @@
+"""From scores to totals and results, under a sitting's scheme."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from grading.errors import UserError
+
+COUNTS, WITHDRAWN, CREDITED = "counts", "withdrawn", "credited to all"
+TREATMENTS = (COUNTS, WITHDRAWN, CREDITED)
+PASS, FAIL, OPEN = "pass", "fail", "open"
+_PLACES = 9
+"""Sums such as 0.7 + 0.1 would otherwise fall short of a pass mark of 0.8."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scheme:
+    """How a sitting is marked and added up. The mappings hold only the items that differ from the usual."""
+
+    pass_mark: float | None = None
+    margin: float | None = None
+    """How far above the pass mark is still near it. None is one standard error of measurement."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    full_marks: Mapping[str, float] = field(default_factory=dict)
+    treatments: Mapping[str, str] = field(default_factory=dict)
+    second_share: float = 0.0
+    """Of marked answers, how many go to a second marker."""
+
+    def __post_init__(self) -> None:
+        named = [("The pass mark", self.pass_mark), ("The margin", self.margin)]
+        named += [(f"The weight of item {item}", value) for item, value in self.weights.items()]
+        named += [(f"The full marks of item {item}", value) for item, value in self.full_marks.items()]
+        for what, value in named:
+            if value is not None and not (math.isfinite(value) and value >= 0):
+                raise UserError(f"{what} cannot be {value:g}. Give a number from 0 up.")
+        if not 0 <= self.second_share <= 1:
+            raise UserError("The share for second marking must be from 0 to 100%.")
+        if set(self.treatments.values()) - set(TREATMENTS):
+            raise UserError(f"An item must be one of: {', '.join(TREATMENTS)}.")
+
+    def items(self, item_ids: Sequence[str], levels: Mapping[str, Sequence[float]]) -> pd.DataFrame:
+        """item_id, full_marks, weight and treatment. Full marks are never below a score in `levels`."""
+        rows = [
+            (
+                item,
+                max([self.full_marks.get(item, 1.0), *levels.get(item, ())]),
+                self.weights.get(item, 1.0),
+                self.treatments.get(item, COUNTS),
+            )
+            for item in item_ids
+        ]
+        table = pd.DataFrame(rows, columns=["item_id", "full_marks", "weight", "treatment"])
+        return table.astype({"full_marks": float, "weight": float})
+
+
+def possible(items: pd.DataFrame) -> float:
+    kept = items[items["treatment"] != WITHDRAWN]
+    return round(float(kept["full_marks"] @ kept["weight"]), _PLACES)
+
+
+def counts_in_total(rows: pd.DataFrame, items: pd.DataFrame) -> pd.Series:
+    """Where an examinee answered an item more than once, the last response in the file counts."""
+    counting = items.loc[items["treatment"] == COUNTS, "item_id"]
+    return rows["item_id"].isin(counting) & ~rows.duplicated(["examinee_id", "item_id"], keep="last")
+
+
+def totals(rows: pd.DataFrame, items: pd.DataFrame, pass_mark: float | None) -> pd.DataFrame:
+    """One row an examinee, from responses with examinee_id, item_id, score and `counts`.
+
+    total            NaN while any response that counts has no score, so that nobody takes one for a zero
+    lowest, highest  if those were all to get nothing, or full marks
+    result           pass or fail once no mark could change it, else open; empty without a pass mark
+    """
+    by_item = items.set_index("item_id")
+    weight = rows["item_id"].map(by_item["weight"]) * rows["counts"]
+    waiting = rows["counts"] & rows["score"].isna()
+    parts = {
+        "earned": rows["score"].fillna(0) * weight,
+        "at_stake": rows["item_id"].map(by_item["full_marks"]) * weight * waiting,
+        "unmatched": waiting,
+    }
+    sums = pd.DataFrame(parts).groupby(rows["examinee_id"], sort=False).sum()
+    lowest = (sums["earned"] + possible(items[items["treatment"] == CREDITED])).round(_PLACES)
+    highest = (lowest + sums["at_stake"]).round(_PLACES)
+    result = (
+        "" if pass_mark is None else np.select([lowest >= pass_mark, highest < pass_mark], [PASS, FAIL], OPEN)
+    )
+    columns = {"total": lowest.where(sums["unmatched"] == 0), "result": result, "lowest": lowest}
+    return pd.DataFrame(columns | {"highest": highest, "unmatched": sums["unmatched"]}).reset_index()
+
+
+def reliability(rows: pd.DataFrame, items: pd.DataFrame) -> tuple[float, float]:
+    """Cronbach's alpha and the standard error of measurement, on complete totals; NaN where undefined.
+
+    alpha = k / (k - 1) * (1 - sum of the items' variances / variance of the total); SEM = SD * sqrt(1 - alpha).
+    A negative alpha counts as 0 in the SEM, since the error cannot exceed the whole spread.
+    """
+    counted = rows[rows["counts"]]
+    counted = counted[~counted["examinee_id"].isin(counted.loc[counted["score"].isna(), "examinee_id"])]
+    weighted = counted["score"] * counted["item_id"].map(items.set_index("item_id")["weight"]).astype(float)
+    (examinee, examinees), (item, item_ids) = map(pd.factorize, (counted["examinee_id"], counted["item_id"]))
+    points = np.zeros((len(examinees), len(item_ids)))
+    points[examinee, item] = weighted
+    k = len(item_ids)
+    spread = points.sum(axis=1).round(_PLACES).var(ddof=1) if len(examinees) > 1 else 0
+    if k < 2 or spread < 10**-_PLACES:
+        return math.nan, math.nan
+    alpha = k / (k - 1) * (1 - points.var(axis=0, ddof=1).sum() / spread)
+    return float(alpha), math.sqrt(spread * (1 - min(max(alpha, 0), 1)))

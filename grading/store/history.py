@@ -1,0 +1,55 @@
+"""Who decided what, when and why. A line is written in the transaction of the deed, and never changed."""
+
+from enum import StrEnum
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Connection, func, select
+
+from grading.store.database import frame, insert_row
+from grading.store.exams import Sitting
+from grading.store.schema import history
+
+
+class Action(StrEnum):
+    """Besides the kinds of decision in `marks.Kind`. The values are stored."""
+
+    UPLOAD = "upload"
+    UPLOAD_MARKS = "upload marks"
+    REMOVE = "remove sitting"
+    KEY = "change key"
+    MODEL = "new model"
+    POLICY = "apply policy"
+    SCHEME = "change scheme"
+    SAMPLE = "draw sample"
+    RELEASE = "release"
+
+
+def add(db: Connection, exam_id: int, who: str, action: str, **facts: Any) -> int:
+    """`facts` are the table's other columns."""
+    return insert_row(db, history, exam_id=exam_id, who=who, action=action, **facts)
+
+
+def add_for(db: Connection, sitting: Sitting, who: str, action: str, **facts: Any) -> int:
+    return add(db, sitting.exam_id, who, action, sitting_id=sitting.id, sitting=sitting.name, **facts)
+
+
+def latest(db: Connection) -> int:
+    return db.scalar(select(func.max(history.c.id))) or 0
+
+
+def count_since(db: Connection, exam_id: int, line: int) -> int:
+    """The later lines that changed what a model would learn from."""
+    teaches = history.c.score.is_not(None) | history.c.action.in_([Action.KEY, Action.UPLOAD_MARKS])
+    query = select(func.count()).where(history.c.exam_id == exam_id, history.c.id > line, teaches)
+    return db.execute(query).scalar_one()
+
+
+def lines(
+    db: Connection, exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
+) -> pd.DataFrame:
+    """Newest first, with the table's columns."""
+    query = select(history).filter_by(exam_id=exam_id).order_by(history.c.id.desc()).limit(most)
+    if answer_ids is not None:
+        query = query.where(history.c.answer_id.in_(answer_ids))
+    return frame(db, query).astype({"created_at": "datetime64[us]"})

@@ -1,0 +1,205 @@
+"""The card in front of a marker, and the keys that decide it."""
+
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from grading.ui import keyboard, layout, text
+from grading.workflow import advice, deciding, keys
+from grading.workflow.advice import Advice
+from grading.workflow.deciding import Kind
+from grading.workflow.desk import Card, Desk, Task
+from grading.workflow.exams import Exam
+
+_POLL_SECONDS = 1
+_KEY_ENTRIES = 12
+
+
+def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, left: int | None = None) -> None:
+    """`left` is how many answers remain to be done, if that is not all that wait."""
+    sitting, advised = desk.now.sitting, task in (Task.MARK, Task.NEAR)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.quiet(_progress(desk, len(waiting) if left is None else left))
+        suggest = advised and st.toggle("Suggestions", True, "suggest", bind="query-params")
+        grouped = advised and st.toggle("Group similar answers", True, "group", bind="query-params")
+        only = None if task == Task.CHECK else _choose_item(desk)
+    if only and (waiting["item_id"] == only).any():
+        waiting, only = waiting[waiting["item_id"] == only], None
+    known = advice.latest(sitting) if advised else advice.NONE
+    card = desk.card(task, waiting, _answers_in_url(task)[: None if grouped else 1], known)
+    if card is None:
+        chosen = desk.next_answers(
+            task, waiting, known, st.session_state.get("item-in-view"), grouped=grouped
+        )
+        card = desk.card(task, waiting, chosen, known)
+    assert card
+    _put_in_url(task, card.answer_ids)
+    moved = st.session_state.get("item-in-view", card.item_id) != card.item_id
+    st.session_state["item-in-view"] = card.item_id
+
+    answers, beside = st.columns([3, 2], gap="medium")
+    with answers, st.container(gap="small"):
+        _show_answers(task, card, moved=moved)
+        _show_keys(desk, task, card, card.suggestion if suggest else None)
+        show_undo(desk, task)
+    with beside:
+        _show_key(exam, card.item_id)
+        with st.container():
+            if only:
+                text.notice("success", f"Nothing of item {only} waits here, so the other items follow.")
+            if advised:
+                _follow(desk, card, known)
+
+
+def show_undo(desk: Desk, task: Task) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if step := keyboard.show_undo(desk.now.sitting, desk.now.rows):
+            _put_in_url(task, step.answer_ids)
+            st.rerun()
+
+
+def _progress(desk: Desk, left: int) -> str:
+    rows, pace = desk.now.rows[["counts", "score"]].query("counts"), desk.seconds_per_answer()
+    time = "" if pace is None else f", about {text.duration(left * pace)} at your pace"
+    scored = f"{rows['score'].count():,} of {text.count(len(rows), 'response')} have a score"
+    return f"{text.count(left, 'answer')} left{time}. {scored}."
+
+
+def _choose_item(desk: Desk) -> str | None:
+    return st.selectbox(
+        "Item",
+        desk.now.items["item_id"].tolist(),
+        None,
+        key="item",
+        placeholder="Items in the best order",
+        width=230,
+        label_visibility="collapsed",
+        bind="query-params",
+    )
+
+
+def _answers_in_url(task: Task) -> list[int]:
+    """The card lives in the address, so that nothing but a decision replaces the one being read."""
+    name, *ids = st.query_params.get("card", "").split("-")
+    return [int(i) for i in ids if i.isdecimal() and len(i) < 12] if name == task.name.lower() else []
+
+
+def _put_in_url(task: Task, answer_ids: list[int]) -> None:
+    if _answers_in_url(task) != answer_ids:
+        st.query_params["card"] = "-".join([task.name.lower(), *map(str, answer_ids)])
+
+
+def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
+    lead = "<mark>Another item</mark> " if moved else ""
+    st.html(
+        f'<div class="sm-card sm-text sm-question">{lead}<b>{escape(card.item_id)}.</b> '
+        f"{escape(card.question)}</div>"
+    )
+    with st.container(border=True, gap="xxsmall", key="card"):
+        for number, (answer_id, response, examinees) in enumerate(card.answers.itertuples(), 1):
+            size = " sm-long" if len(response) > 160 else " sm-member" if len(card.answers) > 1 else ""
+            shown = escape(response) if response.strip() else "<i>(blank)</i>"
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.html(f'<div class="sm-text sm-response{size}">{shown}</div>')
+                st.caption(text.count(examinees, "examinee"), width="content")
+                if len(card.answers) > 1:
+                    st.button(
+                        "Pull out",
+                        f"pull-{answer_id}-{number}",
+                        help="Leave this one out of the group. It comes back later.",
+                        on_click=_put_in_url,
+                        args=[task, [other for other in card.answer_ids if other != answer_id]],
+                        type="tertiary",
+                        shortcut=f"Shift+{number}",
+                    )
+
+
+def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> None:
+    """The buttons belong to one card, so a key pressed twice cannot mark the next one unseen."""
+    sitting, state = desk.now.sitting, st.session_state
+    name = f"{task.name}-{card.answer_ids}-{state.get('decisions', 0)}"
+    box = f"comment-{card.answer_ids}-{len(card.notes)}"
+
+    def decide(kind: Kind, score: float | None = None) -> None:
+        with layout.errors_remembered():
+            deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who)
+            state["decisions"] = state.get("decisions", 0) + 1
+            st.query_params.pop("card", None)
+
+    def comment() -> None:
+        if state[box].strip():
+            deciding.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
+
+    with st.container(key="unseen"):
+        keyboard.hand_back_keys()
+    with st.container(horizontal=True, gap="xsmall"):
+        for score in deciding.score_choices(sitting, card.item_id):
+            key = keyboard.key_for(score)
+            st.button(
+                f"Score {score:g}", f"{score}-{name}", on_click=decide, args=[task.kind, score], shortcut=key
+            )
+        if suggestion is not None:
+            st.button(
+                f"Accept the {'machine' if task == Task.NEAR else 'suggestion'}: {suggestion:g}",
+                f"accept-{suggestion}-{name}",
+                on_click=decide,
+                args=[task.kind, suggestion],
+                type="primary",
+                shortcut="A",
+            )
+        with st.popover("Other score", key="other-score"):
+            st.number_input("Score", 0.0, step=0.5, key="other")
+            st.button("Give this score", f"give-{name}", on_click=lambda: decide(task.kind, state["other"]))
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Skip", f"skip-{name}", on_click=decide, args=[Kind.SKIP], shortcut="S")
+        if task != Task.ADJUDICATE:
+            st.button(
+                "Flag for an adjudicator", f"flag-{name}", on_click=decide, args=[Kind.FLAG], shortcut="F"
+            )
+        st.text_input(
+            "Comment",
+            key=box,
+            on_change=comment,
+            placeholder="Comment: M, then Enter",
+            label_visibility="collapsed",
+        )
+    with st.container():
+        if card.notes:
+            text.notice("info", "\n".join(card.notes))
+
+
+def _show_key(exam: Exam, item_id: str) -> None:
+    entries = keys.key(exam)
+    entries = entries[entries["item_id"] == item_id].sort_values("score", ascending=False, kind="stable")
+    if entries.empty:
+        text.quiet("This item has no answer key. You can mark without one, or type one under Answer key.")
+        return
+    body = "".join(
+        f'<tr><td class="sm-text">{escape(response)}</td><td><b>{score:g}</b></td></tr>'
+        for response, score in zip(entries["response"], entries["score"], strict=True)
+    )
+    with st.container(height=380 if len(entries) > _KEY_ENTRIES else "content", border=False):
+        st.html(f'<table class="sm-references"><tr><th>Answer key</th><th>Score</th></tr>{body}</table>')
+
+
+def _follow(desk: Desk, card: Card, known: Advice) -> None:
+    """Asks for fresh advice, and draws the page again when this card's first arrives."""
+    sitting, first = desk.now.sitting, card.answer_ids[0]
+    if known.rows.empty and not st.session_state.get("may-download") and (notice := advice.download_notice()):
+        text.quiet(f"Suggestions and groups need a download. {notice}")
+        st.button("Download it", on_click=lambda: st.session_state.update({"may-download": True}))
+        return
+    advice.refresh(sitting, card.item_id)
+    if known.problem:
+        text.notice("warning", f"There are no new suggestions, but you can go on marking. {known.problem}")
+    elif first not in known.rows.index:
+
+        @st.fragment(run_every=_POLL_SECONDS)
+        def wait() -> None:
+            latest = advice.latest(sitting)
+            if latest.problem or first in latest.rows.index:
+                st.rerun()
+            text.quiet("Suggestions and groups are being prepared. You need not wait.")
+
+        wait()

@@ -1,0 +1,69 @@
+"""Letting the machine score what people have not, with a preview before anything changes."""
+
+import streamlit as st
+
+from grading.ui import differences, layout, places, tables, text
+from grading.workflow import standings, training, updating
+from grading.workflow.exams import Exam
+from grading.workflow.standings import Standings
+from grading.workflow.updating import Candidate, Settings
+
+
+def show_machine(exam: Exam, now: Standings, *, busy: bool) -> None:
+    offered = updating.candidate(now)
+    model = offered.model if offered else now.policy and now.policy.model
+    unlearnt = updating.changes_since(model) if model else 0
+    if now.policy:
+        text.quiet(f"This sitting is scored under {now.policy.label}.")
+    if busy:
+        text.notice("info", "The machine is at work. You can go on marking; what would change appears here.")
+        return
+    if model is None or unlearnt:
+        _offer_training(exam, now, unlearnt, primary=offered is None)
+    elif offered is None:
+        text.notice("success", "The machine has learnt from every mark and key entry so far.")
+    if offered:
+        _offer_update(now, offered)
+
+
+def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool) -> None:
+    if unlearnt:
+        st.write(f"Marks or the key have had {text.count(unlearnt, 'change')} since the machine last learnt.")
+    else:
+        st.write(
+            "The machine learns from the key and the marks so far, and scores the answers that it is sure of. "
+            "The rest stay with you. A few dozen marks for each item are a good start."
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Learn from the marks so far", type="primary" if primary else "secondary"):
+            updating.start(exam, now)
+            st.rerun()
+        download = "" if unlearnt else training.download_notice(updating.FIRST_MODEL, Settings()) or ""
+        text.quiet(f"No score changes until you have seen the preview and applied it. {download}")
+
+
+def _offer_update(now: Standings, offered: Candidate) -> None:
+    after = updating.preview(now, offered)
+    if after is None:
+        text.notice("info", f"{offered.model.label} has not seen this sitting's responses yet.")
+        if st.button("See what it would score", type="primary"):
+            training.start_scoring(offered.model)
+            st.rerun()
+        return
+    st.subheader("What would change", anchor=False)
+    counts = [side.rows["status"].value_counts() for side in (now, after)]
+    for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
+        was, would = (int(each.get(status, 0)) for each in counts)
+        change = f"{would - was:+,}" if would != was else None
+        place.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Apply these scores", type="primary"):
+            updating.apply(now, offered)
+            layout.remember("Applied. Mark what is left, and test the machine under Blind check.")
+            st.rerun()
+        text.quiet(
+            f"{offered.model.label}, at threshold {offered.thresholds.overall:g}. "
+            "People's marks and earlier releases stay as they are."
+        )
+        places.THRESHOLD.link("Choose another threshold", exam=now.sitting.exam_id, model=offered.model.id)
+    differences.show_differences(standings.differences(now, after))

@@ -1,0 +1,157 @@
+"""Suggestions for the marking desk. They are worked out behind the marker, who gets the latest there are."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grading.errors import UserError
+from grading.jobs import resident
+from grading.lexicon import Lexicon
+from grading.scorers import encoder_for
+from grading.settings import LexiconEntry, Settings
+from grading.store import exams, marks
+from grading.store.database import reading
+from grading.store.exams import Sitting
+from grading.text import normalise
+from grading.workflow import materials, training
+
+_LIKE = "acta-untuned"
+"""The model whose encoder the suggestions use."""
+_COLUMNS = ["suggestion", "confidence", "worth", "group"]
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    rows: pd.DataFrame
+    """`Adviser.advise`'s columns by answer_id, for the items that have been reached."""
+    is_working: bool = False
+    problem: str = ""
+
+
+NONE = Advice(pd.DataFrame(columns=_COLUMNS, dtype=float))
+
+
+def download_notice() -> str | None:
+    return training.download_notice(_LIKE, Settings())
+
+
+def latest(sitting: Sitting) -> Advice:
+    follower = _follower(sitting.revision)
+    found = list(follower.advice.values())
+    return Advice(pd.concat(found) if found else NONE.rows, follower.is_working, follower.problem)
+
+
+def refresh(sitting: Sitting, first_item: str | None = None) -> None:
+    """Returns at once."""
+    _follower(sitting.revision).wake(sitting, first_item)
+
+
+class _Follower:
+    """Keeps one sitting's advice in step with its marks, asking again only for the items that changed."""
+
+    def __init__(self) -> None:
+        self.advice: dict[str, pd.DataFrame] = {}
+        self.is_working, self.problem = False, ""
+        self._known: dict[str, object] = {}
+        self._woken = False
+        self._lock = threading.Lock()
+
+    def wake(self, sitting: Sitting, first_item: str | None) -> None:
+        with self._lock:
+            self._woken, self._first_item = True, first_item
+            if not self.is_working:
+                self.is_working = True
+                threading.Thread(target=self._work, args=[sitting], daemon=True).start()
+
+    def _work(self, sitting: Sitting) -> None:
+        try:
+            while self._has_more():
+                self._catch_up(sitting)
+                self.problem = ""
+        except UserError as error:
+            self.is_working, self.problem = False, str(error)
+
+    def _has_more(self) -> bool:
+        with self._lock:
+            self.is_working, self._woken = self._woken, False
+            return self.is_working
+
+    def _catch_up(self, sitting: Sitting) -> None:
+        with reading() as db:
+            rows = {s.id: marks.marked_responses(db, s) for s in exams.sittings(db, sitting.exam_id)}
+            key, questions = exams.key(db, sitting.exam_id), exams.questions(db, sitting.exam_id)
+            here = exams.responses(db, exams.afresh(db, sitting))
+        marked = pd.concat(rows.values()).dropna(subset="mark")
+        commonest = marked.value_counts(["item_id", "answer_id", "mark"]).reset_index()
+        typed = marked.drop_duplicates("answer_id").set_index("answer_id")["response"]
+        commonest = commonest.drop_duplicates("answer_id").assign(
+            response=lambda c: c["answer_id"].map(typed)
+        )
+        given, keyed = _by_item(commonest, "mark"), _by_item(key, "score")
+        lexicon = materials.lexicon(sitting.exam_id)
+        for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
+            known = (given.get(item_id, {}), keyed.get(item_id, {}), lexicon)
+            if known == self._known.get(item_id):
+                continue
+            alike = here[here["item_id"] == item_id].groupby("answer_id", sort=False)["response"]
+            counts = alike.size()
+            found = resident.call(
+                f"{__name__}:advise",
+                item_id=item_id,
+                question=questions[item_id],
+                counts=list(zip(alike.first(), counts.tolist(), strict=True)),
+                marks=known[0],
+                key=known[1],
+                lexicon=lexicon,
+            )
+            self.advice[item_id], self._known[item_id] = pd.DataFrame(found, counts.index, dtype=float), known
+
+
+def _by_item(rows: pd.DataFrame, score: str) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = {}
+    for item_id, response, value in zip(rows["item_id"], rows["response"], rows[score], strict=True):
+        found.setdefault(item_id, {})[response] = value
+    return found
+
+
+@lru_cache(maxsize=8)
+def _follower(revision: str) -> _Follower:
+    return _Follower()
+
+
+def advise(
+    item_id: str,
+    question: str,
+    counts: list[tuple[str, int]],
+    marks: dict[str, float],
+    key: dict[str, float],
+    lexicon: list[LexiconEntry],
+) -> dict[str, list[float]]:
+    """In the resident worker."""
+    entries = tuple(LexiconEntry(*entry) for entry in lexicon)
+    adviser = _adviser(item_id, question, tuple((text, count) for text, count in counts), entries)
+    marks, key = ({normalise(text): score for text, score in each.items()} for each in (marks, key))
+    return adviser.advise(marks, key)[_COLUMNS].to_dict("list")
+
+
+@lru_cache(maxsize=256)
+def _adviser(
+    item_id: str, question: str, counts: tuple[tuple[str, int], ...], lexicon: Sequence[LexiconEntry]
+) -> Any:
+    from grading.marking.adviser import Adviser  # Brings in scikit-learn.
+
+    return Adviser(item_id, question, {normalise(t): n for t, n in counts}, _embedder(), Lexicon(lexicon))
+
+
+@lru_cache(maxsize=1)
+def _embedder() -> Callable[[Sequence[str]], np.ndarray]:
+    from grading.training.download import fetch
+    from grading.training.encoder import Encoder
+
+    encoder = Encoder.load(fetch(str(encoder_for(_LIKE, Settings()))))
+    return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])

@@ -1,0 +1,94 @@
+"""Changing one examinee's released mark, which makes a new release."""
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.policy.thresholds import MATCHED
+from grading.reports.figures import counted
+from grading.store import exams, marks, releases, schema
+from grading.store.database import writing
+from grading.store.exams import Sitting
+from grading.store.marks import Kind
+from grading.store.releases import Release
+from grading.workflow import deciding, people, releasing, scores, standings
+
+_CONFIRMED = "Confirmed while hearing an appeal"
+
+
+def identical_to(rows: pd.DataFrame, response_id: int) -> pd.DataFrame:
+    """Other examinees' responses with the same text and score, which fairness may want changed alike."""
+    appealed = rows.loc[rows["response_id"] == response_id, ["answer_id", "score"]]
+    return rows[rows["response_id"] != response_id].merge(appealed)
+
+
+def decide(
+    sitting: Sitting,
+    release: Release,
+    response_id: int,
+    score: float,
+    *,
+    why: str,
+    identical_too: bool = False,
+    confirm_others: bool = False,
+) -> Release:
+    """The new release is `release` with this change alone, whatever else has been marked or trained since.
+
+    With `confirm_others`, the person has read the examinee's other machine scores, and makes them their marks.
+    """
+    why, who = why.strip(), people.marker_name()
+    if not why:
+        raise UserError("An appeal needs a reason. Type why the mark changes.")
+    with writing() as db:
+        sitting = exams.afresh(db, sitting)
+        if (newest := releases.releases(db, sitting.id)[0]).id != release.id:
+            raise UserError(
+                f"Release {newest.number} has replaced this one. Open it, and hear the appeal there."
+            )
+        before = standings.frozen(db, sitting, release)
+        rows = before.rows
+        appealed = rows[rows["response_id"] == response_id].iloc[0]
+        deciding.check_score(sitting, appealed["item_id"], score)
+        full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]
+        if score > full:
+            raise UserError(f"{score:g} is above the full marks of this item, which are {full:g}. Give less.")
+        if score == appealed["score"] and appealed["status"] != MATCHED:
+            raise UserError(f"A person has already given this response {score:g}. Choose another score.")
+
+        alike = identical_to(rows, response_id)["response_id"].tolist() if identical_too else []
+        changed = rows["response_id"].isin([response_id, *alike])
+        others = (rows["examinee_id"] == appealed["examinee_id"]) & (rows["status"] == MATCHED) & ~changed
+        new = rows[changed | (others & confirm_others)].assign(
+            score=rows["score"].mask(changed, score),
+            why=changed.map({True: why, False: _CONFIRMED}).astype("str"),
+            who=who,
+            kind=Kind.APPEAL.value,
+        )
+        new = new.assign(
+            mark=new["score"], status=scores.MARKED, reason=scores.reason_for(new), decided_at=schema.now()
+        )
+        after = before.with_rows(pd.concat([rows.drop(index=new.index), new[list(rows)]]).sort_index())
+        if not release.waiver and len(unchecked := after.unchecked):
+            raise UserError(
+                f"This would leave {counted(unchecked['examinee_id'].nunique(), 'examinee')} below or near the pass "
+                f"mark, on {counted(len(unchecked), 'machine score')} that nobody has checked. Confirm this "
+                "examinee's other scores too. To lower several examinees' marks, use Audit and release again."
+            )
+        for row in new.itertuples():
+            marks.add_decisions(
+                db,
+                sitting,
+                [row.answer_id],
+                Kind.APPEAL,
+                row.score,
+                who=who,
+                why=row.why,
+                response_id=row.response_id,
+            )
+        return releasing.freeze(
+            db,
+            after,
+            releases.table(db, release, "key"),
+            why=f"Appeal: {why}",
+            waiver=release.waiver,
+            last_decision_id=release.last_decision_id,
+        )

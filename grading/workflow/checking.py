@@ -1,0 +1,121 @@
+"""Measuring the machine on a sitting. What people chose to mark is a biased sample, and is never used."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.evaluation import sequential
+from grading.evaluation.fairness import Share, share
+from grading.model import has_seen
+from grading.policy.thresholds import MATCHED
+from grading.reports.figures import counted
+from grading.store import history, marks, models, samples
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.history import Action
+from grading.store.marks import Kind
+from grading.workflow import people, scores, standings
+from grading.workflow.standings import Standings
+
+LIMITS = (0.01, 0.02, 0.05, 0.1)
+_LARGEST = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    source: str
+    rows: pd.DataFrame
+    """response_id, answer_id, examinee_id, item_id, response, mark, and machine: NaN if left for a human."""
+    is_sample: bool
+
+    @property
+    def agreed(self) -> Share:
+        rows = self.rows.dropna(subset="machine")
+        return share(rows["machine"] == rows["mark"], rows["examinee_id"])
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    limit: float
+    done: Comparison
+    """The sample up to its first unchecked response. Leaving out a hard one would flatter the machine."""
+    waiting: pd.DataFrame
+    """The unchecked responses, in the order drawn."""
+
+    @property
+    def verdict(self) -> sequential.Verdict:
+        return sequential.verdict(
+            (self.done.rows["machine"] != self.done.rows["mark"]).to_numpy(), self.limit
+        )
+
+
+def draw(sitting: Sitting, limit: float) -> None:
+    """Once for each policy: drawing again until a sample looks good would prove nothing."""
+    with writing() as db:
+        now = standings.of(db, scores.within(db, sitting))
+        scored = now.rows[(now.rows["status"] == MATCHED) & now.rows["counts"]]
+        if now.policy is None or scored.empty:
+            raise UserError(
+                "The machine has scored nothing here that a person has not. There is nothing to check."
+            )
+        if samples.sample(db, sitting.id, now.policy.id).empty:
+            drawn = scored.sample(min(len(scored), _LARGEST))
+            rows = drawn[["response_id"]].assign(machine=drawn["score"], error_limit=limit)
+            samples.add_sample(db, sitting.id, now.policy.id, rows)
+            detail = (
+                f"From {len(scored):,} scores of policy {now.policy.number}, to test a limit of {limit:.0%}"
+            )
+            history.add_for(db, sitting, people.marker_name(), Action.SAMPLE, detail=detail)
+
+
+def check_of(now: Standings) -> Check | None:
+    if now.policy is None:
+        return None
+    with reading() as db:
+        drawn = samples.sample(db, now.sitting.id, now.policy.id)
+        if drawn.empty:
+            return None
+        made = marks.decisions(db, now.sitting, up_to=now.release and now.release.last_decision_id)
+        trained = models.trained_examinees(db, now.policy.model.id)
+    rows = drawn.merge(now.rows[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
+    blind = made[made["kind"] == Kind.CHECK].drop_duplicates("answer_id").set_index("answer_id")["score"]
+    rows["mark"] = rows["answer_id"].map(blind).astype(float)
+    done = rows[~rows["mark"].isna().cummax()]
+    source = f"A blind random sample of {counted(len(done), 'machine score')} that nobody had marked"
+    if has_seen(trained, rows["examinee_id"]).any():
+        source += (
+            ". This is a split by response: the model learnt from other responses of the same examinees."
+        )
+    else:
+        source += ", from examinees that the model did not train on."
+    return Check(
+        float(drawn["error_limit"].iloc[0]), Comparison(source, done, True), rows[rows["mark"].isna()]
+    )
+
+
+def unseen_machine_scores(now: Standings) -> pd.Series:
+    """For each row, what the policy gives it; NaN if nothing, or if the model trained on its examinee."""
+    return now.rows["suggested_score"].where((now.rows["machine_status"] == MATCHED) & _unseen(now))
+
+
+def comparisons(now: Standings) -> list[Comparison]:
+    """Every fair measure of the machine that this sitting has."""
+    check = check_of(now)
+    found = [check.done] if check and len(check.done.rows) else []
+    rows = now.rows.assign(machine=unseen_machine_scores(now), mark=now.rows["uploaded_mark"])
+    rows = rows[_unseen(now) & rows["mark"].notna()]
+    if rows["machine"].notna().any():
+        source = (
+            f"{counted(len(rows), 'uploaded mark')} of {counted(rows['examinee_id'].nunique(), 'examinee')} "
+            "that the model did not train on."
+        )
+        found.append(Comparison(source, rows, False))
+    return found
+
+
+def _unseen(now: Standings) -> pd.Series:
+    if now.policy is None:
+        return pd.Series(False, now.rows.index)
+    with reading() as db:
+        return ~has_seen(models.trained_examinees(db, now.policy.model.id), now.rows["examinee_id"])

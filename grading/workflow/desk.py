@@ -1,0 +1,172 @@
+"""The marking desk: what waits for a person, which card comes next, and how long the rest will take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import pandas as pd
+
+from grading.marking.order import next_card
+from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.store import marks
+from grading.store.database import reading
+from grading.store.exams import Sitting
+from grading.store.marks import Kind
+from grading.workflow import checking, deciding, scores, second_marking, standings
+from grading.workflow.advice import Advice
+from grading.workflow.checking import Check
+from grading.workflow.standings import Standings
+
+LARGEST_GROUP = 6
+_BREAK_SECONDS = 300
+_PACE_FROM, _PACE_OVER = 3, 50
+"""The fewest and the most recent decisions that a pace is taken from."""
+
+
+class Task(StrEnum):
+    MARK = "Mark"
+    NEAR = "Near the pass mark"
+    CHECK = "Blind check"
+    SECOND = "Second marking"
+    ADJUDICATE = "Adjudicate"
+
+    @property
+    def is_blind(self) -> bool:
+        return self in (Task.CHECK, Task.SECOND)
+
+    @property
+    def kind(self) -> Kind:
+        kinds = {Task.CHECK: Kind.CHECK, Task.SECOND: Kind.SECOND, Task.ADJUDICATE: Kind.ADJUDICATE}
+        return kinds.get(self, Kind.MARK)
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """It holds nothing that identifies an examinee, and on a blind task nothing that hints at a score."""
+
+    item_id: str
+    question: str
+    answers: pd.DataFrame
+    """response and examinees, by answer_id."""
+    suggestion: float | None
+    notes: list[str]
+
+    @property
+    def answer_ids(self) -> list[int]:
+        return self.answers.index.tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Desk:
+    """One person's view of a sitting, at one moment."""
+
+    now: Standings
+    made: pd.DataFrame
+    who: str
+
+    @cached_property
+    def check(self) -> Check | None:
+        return checking.check_of(self.now)
+
+    @cached_property
+    def _flagged(self) -> list[int]:
+        return second_marking.flagged(self.made)
+
+    @cached_property
+    def _mine(self) -> pd.DataFrame:
+        return self.made[deciding.by(self.made, self.who)]
+
+    def waiting(self, task: Task) -> pd.DataFrame:
+        """One row an answer, by answer_id: item_id, response, examinees and the machine's score."""
+        rows = self.now.rows
+        if task == Task.CHECK:
+            due = self.check.waiting if self.check else rows[:0]
+        elif task == Task.ADJUDICATE:
+            disputed = second_marking.disagreements(rows, self.made)
+            due = rows[rows["answer_id"].isin([*disputed, *self._flagged])]
+        else:
+            if task == Task.MARK:
+                due = rows[(rows["status"] == UNMATCHED) & rows["counts"]]
+            elif task == Task.NEAR:
+                due = self.now.unchecked
+            else:
+                due = second_marking.due_for(self.now, self.made, self.who)
+            due = due[~due["answer_id"].isin(self._flagged)]
+        answers = (
+            due[["answer_id", "item_id", "response"]].drop_duplicates("answer_id").set_index("answer_id")
+        )
+        scored = rows.loc[rows["status"] == MATCHED, ["answer_id", "score"]].drop_duplicates("answer_id")
+        return answers.assign(
+            examinees=rows["answer_id"].value_counts().reindex(answers.index),
+            machine=scored.set_index("answer_id")["score"].reindex(answers.index),
+        )
+
+    def next_answers(
+        self, task: Task, waiting: pd.DataFrame, advice: Advice, item_in_view: str | None, *, grouped: bool
+    ) -> list[int]:
+        """What this person skipped comes last, the longest skipped first."""
+        passed = self._mine[self._mine["kind"].isin([Kind.SKIP, Kind.FLAG])]
+        skipped_at = passed.groupby("answer_id")["decision_id"].max().reindex(waiting.index)
+        fresh = waiting[skipped_at.isna()]
+        if fresh.empty:
+            return [int(skipped_at.idxmin())]
+        if task == Task.CHECK:
+            return [int(fresh.index[0])]
+        advised = advice.rows.reindex(fresh.index)
+        worth = fresh["examinees"]
+        if task == Task.MARK and advised["worth"].notna().any():
+            worth = advised["worth"]
+        first = next_card(fresh.assign(worth=worth), item_in_view)
+        if not grouped or task not in (Task.MARK, Task.NEAR):
+            return [int(first)]  # type: ignore[call-overload]
+        facts = fresh.join(advised)[["item_id", "group", "suggestion", "machine"]].fillna(-1)
+        alike = fresh[(facts == facts.loc[first]).all(axis=1) & (facts["group"] >= 0)]
+        others = alike.drop(index=first, errors="ignore").nlargest(LARGEST_GROUP - 1, "examinees")
+        return [int(answer_id) for answer_id in (first, *others.index)]  # type: ignore[call-overload]
+
+    def card(
+        self, task: Task, waiting: pd.DataFrame, answer_ids: Sequence[int], advice: Advice
+    ) -> Card | None:
+        """None unless these answers still wait, and are of one item."""
+        answers = waiting[waiting.index.isin(answer_ids)]
+        if len(answers) != len(answer_ids) or answers["item_id"].nunique() != 1:
+            return None
+        answers, item_id = answers.loc[list(answer_ids)], answers["item_id"].iloc[0]
+        offered = {Task.MARK: advice.rows["suggestion"].reindex(answer_ids), Task.NEAR: answers["machine"]}
+        suggested = offered[task].unique() if task in offered else []
+        return Card(
+            item_id,
+            self.now.items.set_index("item_id").loc[item_id, "question"],
+            answers[["response", "examinees"]],
+            float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None,
+            self._notes(task, answer_ids),
+        )
+
+    def seconds_per_answer(self) -> float | None:
+        """This person's recent pace, breaks left out. None until they have made a few decisions."""
+        scored = self._mine[self._mine["score"].notna()]
+        steps = scored.groupby("batch")["decided_at"].agg(["first", "size"]).tail(_PACE_OVER + 1)
+        gaps = pd.to_datetime(steps["first"]).diff().dt.total_seconds()
+        working = gaps < _BREAK_SECONDS
+        return (
+            float(gaps[working].sum() / steps["size"][working].sum()) if working.sum() >= _PACE_FROM else None
+        )
+
+    def _notes(self, task: Task, answer_ids: Sequence[int]) -> list[str]:
+        made = self._mine if task.is_blind else self.made
+        made = made[made["answer_id"].isin(answer_ids)]
+        if task != Task.ADJUDICATE:
+            made = made[made["kind"] == Kind.COMMENT].drop_duplicates("batch")
+            return [f"{line.who}: {line.why}" for line in made.itertuples()]
+        row = self.now.rows[self.now.rows["answer_id"].isin(answer_ids)].iloc[0]
+        notes = [] if pd.isna(row["score"]) else [f"It has {row['score']:g} now. {row['reason']}"]
+        for line in made[made["kind"] != Kind.SKIP].itertuples():
+            score = "" if pd.isna(line.score) else f" {line.score:g}"
+            notes.append(f"{line.who}, {line.kind}{score}{f': {line.why}' if line.why else ''}")
+        return notes
+
+
+def open_desk(sitting: Sitting, who: str) -> Desk:
+    with reading() as db:
+        return Desk(standings.of(db, scores.within(db, sitting)), marks.decisions(db, sitting), who)

@@ -1,0 +1,117 @@
+"""Freezing a sitting's results, once they can stand."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.policy.thresholds import UNMATCHED
+from grading.reports.figures import counted
+from grading.store import exams, history, marks, releases
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.history import Action
+from grading.store.releases import Release
+from grading.workflow import people, scores, second_marking, standings
+from grading.workflow.standings import Standings
+
+
+class Rule(Enum):
+    UNMATCHED = auto()
+    DISAGREEMENTS = auto()
+    PASS_MARK = auto()
+    UNCHECKED = auto()
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    rule: Rule
+    message: str
+    can_be_waived: bool = False
+
+
+def all_releases(sitting: Sitting) -> list[Release]:
+    """Newest first."""
+    with reading() as db:
+        return releases.releases(db, sitting.id)
+
+
+def obstacles(now: Standings) -> list[Obstacle]:
+    with reading() as db:
+        return _obstacles(now, marks.decisions(db, now.sitting))
+
+
+def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
+    """`waiver` is a formative exam's reason for leaving machine scores unchecked near the pass mark."""
+    with writing() as db:
+        now = standings.of(db, scores.within(db, sitting))
+        found = _obstacles(now, marks.decisions(db, sitting))
+        waiver = waiver.strip() if any(each.can_be_waived for each in found) else ""
+        if standing := [each.message for each in found if not (waiver and each.can_be_waived)]:
+            raise UserError(f"The results cannot be released yet. {' '.join(standing)}")
+        if earlier := releases.releases(db, sitting.id):
+            if is_unchanged(standings.frozen(db, sitting, earlier[0]), now):
+                raise UserError(f"Nothing has changed since release {earlier[0].number}, so it still stands.")
+            if not why.strip():
+                raise UserError("These results have been released before. Type the reason for a new release.")
+        key = exams.key(db, sitting.exam_id)
+        return freeze(db, now, key, why=why.strip(), waiver=waiver, last_decision_id=marks.latest_id(db))
+
+
+def is_unchanged(released: Standings, now: Standings) -> bool:
+    changes = standings.differences(released, now)
+    return (
+        changes.scores.empty
+        and changes.totals.empty
+        and (released.scheme.pass_mark, released.possible) == (now.scheme.pass_mark, now.possible)
+        and released.rows["status"].tolist() == now.rows["status"].tolist()
+    )
+
+
+def freeze(
+    db: Connection, final: Standings, key: pd.DataFrame, *, why: str, waiver: str, last_decision_id: int
+) -> Release:
+    who = people.marker_name()
+    made = releases.add_release(
+        db,
+        final.sitting.id,
+        final.scheme,
+        final.rows,
+        {"items": final.items, "totals": final.totals, "key": key},
+        policy_id=final.policy and final.policy.id,
+        last_decision_id=last_decision_id,
+        reliability=final.reliability,
+        sem=final.sem,
+        margin=final.margin,
+        who=who,
+        why=why,
+        waiver=waiver,
+    )
+    waived = f". Waived the check of failing and near results: {waiver}" if waiver else ""
+    history.add_for(db, final.sitting, who, Action.RELEASE, detail=f"Release {made.number}{waived}", why=why)
+    return made
+
+
+def _obstacles(now: Standings, made: pd.DataFrame) -> list[Obstacle]:
+    found, rows = [], now.rows[now.rows["counts"]]
+    if waiting := int((rows["status"] == UNMATCHED).sum()):
+        found.append(Obstacle(Rule.UNMATCHED, f"A person must still mark {counted(waiting, 'response')}."))
+    if disputed := len(second_marking.disagreements(rows, made)):
+        message = f"Markers disagree on {counted(disputed, 'answer')}, which an adjudicator must settle."
+        found.append(Obstacle(Rule.DISAGREEMENTS, message))
+    if now.scheme.pass_mark is None:
+        found.append(Obstacle(Rule.PASS_MARK, "No pass mark is set.", can_be_waived=True))
+    elif now.scheme.pass_mark > now.possible:
+        message = (
+            f"The pass mark of {now.scheme.pass_mark:g} is above the {now.possible:g} available. Lower it."
+        )
+        found.append(Obstacle(Rule.PASS_MARK, message))
+    if len(unchecked := now.unchecked):
+        message = (
+            f"A person must check {counted(len(unchecked), 'machine score')} of "
+            f"{counted(unchecked['examinee_id'].nunique(), 'examinee')} below or near the pass mark."
+        )
+        found.append(Obstacle(Rule.UNCHECKED, message, can_be_waived=True))
+    return found

@@ -1,0 +1,114 @@
+"""Double marking: what goes to a second person, what goes to an adjudicator, and how far people agree."""
+
+import re
+from dataclasses import dataclass
+from itertools import combinations
+from math import nan
+
+import pandas as pd
+
+from grading.evaluation.fairness import Share, share
+from grading.store import exams, marks
+from grading.store.database import reading
+from grading.store.marks import OPINIONS, REVISIONS, Kind
+from grading.workflow import checking, deciding
+from grading.workflow.standings import Standings
+
+_RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Pair:
+    between: str
+    agreed: Share
+    kappa: float
+
+
+def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
+    """The marked responses that are chosen for a second mark and have none yet.
+
+    The choice is a hash of the answer, so it is blind to the mark, and a larger share only adds to it.
+    """
+    rows = now.rows
+    lot = pd.util.hash_array(rows["answer_id"].to_numpy() * 1_000_003 + now.sitting.id) / 2.0**64
+    marked_here = rows["uploaded_mark"].notna() | rows["decision_id"].isin(made["decision_id"])
+    done = made.loc[made["kind"].isin([Kind.SECOND, Kind.ADJUDICATE]), "answer_id"]
+    return rows[
+        (lot < now.scheme.second_share) & marked_here & rows["counts"] & ~rows["answer_id"].isin(done)
+    ]
+
+
+def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
+    rows = due(now, made)
+    return rows[
+        ~rows["answer_id"].isin(made.loc[deciding.by(made, who) & made["score"].notna(), "answer_id"])
+    ]
+
+
+def disagreements(rows: pd.DataFrame, made: pd.DataFrame) -> list[int]:
+    """The answers on which an opinion differs from the mark that stands, with no revision since."""
+    opinions = _since_last_revision(made, made["kind"].isin(OPINIONS))
+    standing = rows.loc[rows["kind"] != Kind.APPEAL, ["answer_id", "mark"]].dropna().drop_duplicates()
+    both = opinions.merge(standing, on="answer_id")
+    return both.loc[both["score"] != both["mark"], "answer_id"].unique().tolist()
+
+
+def flagged(made: pd.DataFrame) -> list[int]:
+    return _since_last_revision(made, made["kind"] == Kind.FLAG)["answer_id"].unique().tolist()
+
+
+def rater_columns(attributes: pd.DataFrame) -> list[str]:
+    """Those named like rater_1 or "Marker B" that hold numbers, if there are two or more."""
+    named = [name for name in attributes if _RATER.fullmatch(name.strip())]
+    found = [name for name in named if _numbers(attributes[name]).notna().any()]
+    return found if len(found) > 1 else []
+
+
+def agreement(now: Standings) -> list[Pair]:
+    """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
+    with reading() as db:
+        made = marks.decisions(db, now.sitting, up_to=now.release and now.release.last_decision_id)
+        columns = (
+            exams.attributes(db, now.sitting.id).reindex(now.rows["response_id"]).set_axis(now.rows.index)
+        )
+    rows, seconds = now.rows, made[made["kind"] == Kind.SECOND].drop_duplicates("answer_id")
+    firsts = made[made["score"].notna() & made["response_id"].isna() & (made["kind"] != Kind.SECOND)]
+    first, second = (
+        rows["answer_id"].map(each.drop_duplicates("answer_id").set_index("answer_id")["score"]).astype(float)
+        for each in (firsts, seconds)
+    )
+    # One decision covers all identical responses, so it is the answers that are independent.
+    pairs = [
+        _pair("First and second markers", rows["uploaded_mark"].fillna(first), second, rows["answer_id"])
+    ]
+    raters = {name: _numbers(columns[name]) for name in rater_columns(columns)}
+    pairs += [
+        _pair(f"{a} and {b}", raters[a], raters[b], rows["examinee_id"]) for a, b in combinations(raters, 2)
+    ]
+    if now.policy:
+        machine = checking.unseen_machine_scores(now)
+        pairs += [
+            _pair(f"{name} and the machine", raters[name], machine, rows["examinee_id"]) for name in raters
+        ]
+    return [pair for pair in pairs if pair]
+
+
+def _pair(between: str, one: pd.Series, other: pd.Series, clusters: pd.Series) -> Pair | None:
+    both = one.notna() & other.notna()
+    if not both.any():
+        return None
+    one, other = one[both], other[both]
+    agreed = share(one == other, clusters[both])
+    chance = (one.value_counts(normalize=True) * other.value_counts(normalize=True)).sum()
+    return Pair(between, agreed, (agreed.value - chance) / (1 - chance) if chance < 1 else nan)
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    """A negative number is a code for "not marked"."""
+    numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
+    return numbers.where(numbers >= 0)
+
+
+def _since_last_revision(made: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
+    revised = made[made["kind"].isin(REVISIONS)].groupby("answer_id")["decision_id"].max()
+    return made[chosen & (made["decision_id"] > made["answer_id"].map(revised).fillna(0))]

@@ -1,0 +1,172 @@
+"""Where each examinee of a sitting stands, now or as released, and the scheme that decides it."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.evaluation import totals
+from grading.evaluation.totals import Scheme
+from grading.policy.thresholds import MATCHED
+from grading.store import exams, history, marks, policies, releases
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.history import Action
+from grading.store.policies import Policy
+from grading.store.releases import Release
+from grading.workflow import people, scores
+from grading.workflow.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    sitting: Sitting
+    policy: Policy | None
+    scheme: Scheme
+    rows: pd.DataFrame
+    """As `Scores.rows`, and whether each `counts` in its total. A release has only `releases.FROZEN` of the
+    columns that can change."""
+    items: pd.DataFrame
+    """item_id, full_marks, weight, treatment and question."""
+    totals: pd.DataFrame
+    """As `evaluation.totals.totals` gives them."""
+    reliability: float
+    sem: float
+    margin: float
+    """How far above the pass mark is still near it. Everyone is near while the SEM is undefined."""
+    release: Release | None = None
+
+    @property
+    def possible(self) -> float:
+        return totals.possible(self.items)
+
+    @property
+    def at_risk(self) -> pd.Series:
+        """For each total: whether it is below or near the pass mark, whatever its open responses get."""
+        if self.scheme.pass_mark is None:
+            return pd.Series(False, self.totals.index)
+        return self.totals["highest"] <= round(self.scheme.pass_mark + self.margin, 9)
+
+    @property
+    def unchecked(self) -> pd.DataFrame:
+        """The machine's scores that a failing or near result rests on."""
+        rows = self.rows
+        risky = rows["examinee_id"].isin(self.totals.loc[self.at_risk, "examinee_id"])
+        return rows[risky & rows["counts"] & (rows["status"] == MATCHED)]
+
+    def with_rows(self, rows: pd.DataFrame) -> "Standings":
+        """Other scores under the same scheme and margin."""
+        return replace(self, rows=rows, totals=totals.totals(rows, self.items, self.scheme.pass_mark))
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    scores: pd.DataFrame
+    """examinee_id, item_id, response, before, after and reason."""
+    totals: pd.DataFrame
+    """examinee_id, total_before, total_after, result_before and result_after."""
+
+
+def current(sitting: Sitting) -> Standings:
+    with reading() as db:
+        return of(db, scores.within(db, sitting))
+
+
+def of(db: Connection, scored: Scores) -> Standings:
+    sitting, scheme, rows = scored.sitting, scored.sitting.scheme, scored.rows
+    questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
+    items = scheme.items([item for item in questions if item in sat], marks.score_levels(db, sitting.exam_id))
+    items["question"] = items["item_id"].map(questions)
+    rows = rows.assign(counts=totals.counts_in_total(rows, items))
+    alpha, sem = totals.reliability(rows, items)
+    usual = totals.possible(items) if math.isnan(sem) else sem
+    margin = usual if scheme.margin is None else scheme.margin
+    table = totals.totals(rows, items, scheme.pass_mark)
+    return Standings(sitting, scored.policy, scheme, rows, items, table, alpha, sem, margin)
+
+
+def released(sitting: Sitting, release: Release) -> Standings:
+    with reading() as db:
+        return frozen(db, sitting, release)
+
+
+def frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
+    items = releases.table(db, release, "items")
+    rows = exams.responses(db, sitting).drop(columns="uploaded_mark")
+    rows = rows.merge(releases.scores(db, release), on="response_id")
+    alpha, sem, margin = (
+        math.nan if x is None else x for x in (release.reliability, release.sem, release.margin)
+    )
+    return Standings(
+        sitting,
+        policies.policy(db, sitting.exam_id, release.policy_id),
+        release.scheme,
+        rows.assign(counts=totals.counts_in_total(rows, items)),
+        items,
+        releases.table(db, release, "totals"),
+        alpha,
+        sem,
+        margin,
+        release,
+    )
+
+
+def differences(before: Standings, after: Standings) -> Differences:
+    earlier = before.rows.set_index("response_id")["score"]
+    rows = after.rows.assign(before=after.rows["response_id"].map(earlier), after=after.rows["score"])
+    rows = rows[rows["before"].fillna(-1) != rows["after"].fillna(-1)]
+    sides = [side.totals[["examinee_id", "total", "result"]] for side in (before, after)]
+    both = sides[0].merge(sides[1], how="right", on="examinee_id", suffixes=("_before", "_after"))
+    moved = both["total_before"].fillna(-1) != both["total_after"].fillna(-1)
+    moved |= both["result_before"] != both["result_after"]
+    return Differences(
+        rows[["examinee_id", "item_id", "response", "before", "after", "reason"]],
+        both.loc[moved, ["examinee_id", "total_before", "total_after", "result_before", "result_after"]],
+    )
+
+
+def under_scheme(sitting: Sitting, **changes: Any) -> Standings:
+    """What `change_scheme` would lead to."""
+    with reading() as db:
+        return _changed(db, sitting, changes)
+
+
+def change_scheme(sitting: Sitting, *, why: str = "", **changes: Any) -> None:
+    """`changes` are fields of `Scheme`. The others stay as they are now, whatever the page last saw."""
+    with writing() as db:
+        before, after = exams.afresh(db, sitting).scheme, _changed(db, sitting, changes).scheme
+        if after != before:
+            exams.save_scheme(db, sitting.id, after)
+            detail = "; ".join(_in_words(before, after))
+            history.add_for(db, sitting, people.marker_name(), Action.SCHEME, detail=detail, why=why.strip())
+
+
+def _changed(db: Connection, sitting: Sitting, changes: dict[str, Any]) -> Standings:
+    scored = scores.within(db, sitting)
+    scheme = replace(scored.sitting.scheme, **changes)
+    found = of(db, replace(scored, sitting=replace(scored.sitting, scheme=scheme)))
+    for item_id, full in zip(found.items["item_id"], found.items["full_marks"], strict=True):
+        if changes.get("full_marks", {}).get(item_id, full) < full:
+            raise UserError(
+                f"Item {item_id} has been given a score of {full:g}. Set its full marks to that or more."
+            )
+    return found
+
+
+def _in_words(before: Scheme, after: Scheme) -> list[str]:
+    said = []
+    for (name, old), new in zip(asdict(before).items(), asdict(after).values(), strict=True):
+        what = name.replace("_", " ")
+        if isinstance(old, dict):
+            pairs = [(f"{what} of {item}", old.get(item), new.get(item)) for item in old | new]
+        else:
+            pairs = [(what, old, new)]
+        said += [f"{what}: {_shown(was)} to {_shown(now)}" for what, was, now in pairs if was != now]
+    return said
+
+
+def _shown(value: float | str | None) -> str:
+    return "default" if value is None else value if isinstance(value, str) else f"{value:g}"

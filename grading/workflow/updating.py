@@ -1,0 +1,66 @@
+"""Letting the machine learn from the newest marks and key: train, see what would change, then apply."""
+
+from dataclasses import dataclass
+
+from grading.errors import UserError
+from grading.policy.thresholds import Thresholds
+from grading.settings import Settings
+from grading.store import history, models, policies
+from grading.store.database import reading
+from grading.store.exams import Exam
+from grading.store.models import ModelRecord
+from grading.workflow import assuring, people, scores, standings, thresholds, training
+from grading.workflow.standings import Standings
+
+FIRST_MODEL = "acta-plus"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: ModelRecord
+    thresholds: Thresholds
+
+
+def candidate(now: Standings) -> Candidate | None:
+    """A newer model of the policy's kind, under the same thresholds. With no policy, the exam's newest."""
+    with reading() as db:
+        trained = [model for model in models.models(db, now.sitting.exam_id) if not model.is_yardstick]
+        if now.policy is None:
+            return Candidate(trained[0], policies.draft(db, trained[0])) if trained else None
+    used = now.policy.model
+    newer = [
+        m
+        for m in trained
+        if m.id > used.id and (m.name, m.settings.encoder) == (used.name, used.settings.encoder)
+    ]
+    return Candidate(newer[0], now.policy.thresholds) if newer else None
+
+
+def changes_since(model: ModelRecord) -> int:
+    """Marks, undos, uploads and key entries that the model knows nothing of."""
+    with reading() as db:
+        return history.count_since(db, model.exam_id, model.as_of)
+
+
+def start(exam: Exam, now: Standings) -> int:
+    if training.training_data(exam).is_empty:
+        raise UserError("The machine has nothing to learn from yet. Mark some answers, or add a key.")
+    if now.policy is None:
+        return training.start_training(exam, FIRST_MODEL, Settings())
+    used = now.policy.model
+    if used.refit_of_id:
+        return training.start_refit(thresholds.trial(used).tested)
+    guaranteed = assuring.guarantee(used, now.policy.thresholds) is not None
+    return training.start_training(exam, used.name, used.settings, seal=guaranteed)
+
+
+def preview(now: Standings, offered: Candidate) -> Standings | None:
+    """None if the model has yet to score some of these responses, which `training.start_scoring` mends."""
+    with reading() as db:
+        scored = scores.under(db, now.sitting, offered.model, offered.thresholds)
+        return None if scored.awaiting_model else standings.of(db, scored)
+
+
+def apply(now: Standings, offered: Candidate) -> None:
+    thresholds.save_draft(offered.model, offered.thresholds)
+    thresholds.save_policy(offered.model, offered.thresholds, [now.sitting.id], people.marker_name())

@@ -1,0 +1,71 @@
+"""Mark what the machine cannot, check what it can, and settle disagreements."""
+
+import streamlit as st
+
+from grading.ui import cards, checks, jobs, key, layout, places, text, updating
+from grading.workflow import people
+from grading.workflow.desk import Task, open_desk
+
+MACHINE, KEY = "Machine", "Answer key"
+TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE, KEY]
+
+title = layout.title_row("Marking")
+with title:
+    layout.choose_name()
+exam = layout.require_exam(title)
+sitting = layout.require_sitting(title, exam)
+layout.show_remembered()
+with st.container():
+    busy = jobs.show_jobs(exam)
+desk = open_desk(sitting, people.marker_name())
+here = {"exam": exam.id, "sitting": sitting.id}
+
+
+def work_through(task: Task, when_done: str, left: int | None = None) -> None:
+    waiting = desk.waiting(task)
+    if len(waiting):
+        cards.show_queue(exam, desk, task, waiting, left=left)
+        return
+    text.notice("success", when_done)
+    cards.show_undo(desk, task)
+    following = next((t for t in (Task.MARK, Task.NEAR, Task.ADJUDICATE) if len(desk.waiting(t))), None)
+    if following:
+        places.MARKING.link(f"Next: {following.lower()}", **here, task=following)
+    else:
+        places.RESULTS.link("Next: release the results", **here)
+
+
+tabs = st.tabs(list(map(str, TABS)), key="task", bind="query-params", on_change="rerun")
+chosen, tab = next((name, tab) for name, tab in zip(TABS, tabs, strict=True) if tab.open)
+with tab, text.errors_shown():
+    if chosen == Task.MARK:
+        work_through(Task.MARK, "Nothing waits for a first mark.")
+        if desk.now.policy is None and len(desk.waiting(Task.MARK)):
+            places.MARKING.link("You need not mark them all: let the machine score", **here, task=MACHINE)
+    elif chosen == MACHINE:
+        updating.show_machine(exam, desk.now, busy=busy)
+    elif chosen == Task.CHECK:
+        if desk.check is None:
+            checks.offer_sample(desk)
+        elif checks.show_verdict(desk.check):
+            waiting = desk.check.waiting["answer_id"]
+            work_through(Task.CHECK, "", waiting.head(desk.check.verdict.more or len(waiting)).nunique())
+        else:
+            cards.show_undo(desk, Task.CHECK)
+    elif chosen == Task.NEAR:
+        if desk.now.scheme.pass_mark is None:
+            text.notice(
+                "info", "Once there is a pass mark, a person checks the machine's scores near it here."
+            )
+            places.RESULTS.link("Set a pass mark", **here)
+        else:
+            work_through(Task.NEAR, "No failing or near result rests on an unchecked machine score.")
+    elif chosen == Task.SECOND:
+        checks.choose_share(desk)
+        if desk.now.scheme.second_share:
+            work_through(Task.SECOND, f"Nothing waits for a second mark from {desk.who}.")
+        checks.show_agreement(desk)
+    elif chosen == Task.ADJUDICATE:
+        work_through(Task.ADJUDICATE, "There is no disagreement or flag to settle.")
+    else:
+        key.show_key(exam)
