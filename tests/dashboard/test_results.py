@@ -31,7 +31,7 @@ def sitting():
 def mark(sitting, response, score):
     rows = standings.current(sitting).rows
     answer_ids = rows.loc[rows["response"] == response, "answer_id"].unique().tolist()
-    deciding.decide(sitting, answer_ids, Kind.MARK, score, who="Marker")
+    deciding.decide(sitting, answer_ids, Kind.OVERRULE, score, who="Marker")
 
 
 @pytest.fixture
@@ -60,7 +60,9 @@ def words(app):
 
 
 def widget(app, label):
-    (found,) = (w for w in [*app.button, *app.text_input, *app.number_input, *app.checkbox] if label in w.label)
+    (found,) = (
+        w for w in [*app.button, *app.text_input, *app.number_input, *app.checkbox] if label in w.label
+    )
     return found
 
 
