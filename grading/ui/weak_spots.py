@@ -59,7 +59,8 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
     with summary:
         text.heading(
             f"Of {len(trial.rows):,} held-out responses, they {'' if on else 'would '}stop "
-            f"{text.count(counts['catches'].sum(), 'wrong score')} and {text.count(counts['costs'].sum(), 'right one')}."
+            f"{text.count(counts['catches'].sum(), 'wrong score')} and "
+            f"{text.count(counts['costs'].sum(), 'right one')}."
         )
         table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(_GUARDS)
         tables.show(table.rename_axis("Guard").reset_index(), {"catches": _CATCHES, "costs": _COSTS})

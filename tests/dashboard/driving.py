@@ -1,5 +1,7 @@
 """What a person does in the browser, in one line each."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -37,3 +39,8 @@ def download(page, name):
     with page.expect_download() as started:
         page.get_by_role("button", name=name).click()
     return started.value.path().read_bytes()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=re.compile(rf"^{name}\b")).first.click()
+    settle(page)

@@ -9,7 +9,7 @@ from grading.store import preferences
 from grading.store.database import writing
 from grading.training.estimate import Speed
 from grading.ui import evidence, places
-from grading.workflow import keys
+from grading.workflow import advice, keys
 from tests.exams import UNMARKED, add_sitting, make_exam, train_here
 
 
@@ -30,7 +30,7 @@ def shown(title, monkeypatch, **query):
     return " ".join(element.proto.body for element in app.get("html"))
 
 
-@pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Results"])
+@pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Marking", "Results"])
 def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
     assert "There is no exam yet" in shown(title, monkeypatch)
 
@@ -106,3 +106,21 @@ def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder
 )
 def test_the_words_that_differ_are_highlighted(one, other, html):
     assert evidence.highlight(one, other) == html
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("Mark", "5 answers left"),
+        ("Machine", "No score changes until"),
+        ("Blind check", "nothing to check"),
+        ("Near the pass mark", "Once there is a pass mark"),
+        ("Second marking", "due on 0 answers"),
+        ("Adjudicate", "no disagreement or flag"),
+        ("Answer key", "A key is optional"),
+    ],
+)
+def test_each_marking_task_from_a_cold_start(task, message, monkeypatch):
+    monkeypatch.setattr(advice, "refresh", lambda *_: None)
+    make_exam(text=UNMARKED)
+    assert message in shown("Marking", monkeypatch, task=task, card="mark-999-x")

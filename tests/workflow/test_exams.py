@@ -9,6 +9,7 @@ from grading.store import database
 from grading.workflow import exams
 from grading.workflow.exams import Step
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
+from tests.workflow.cohort import give
 
 
 def test_the_migrations_build_the_schema():
@@ -70,3 +71,18 @@ def test_the_next_step_follows_the_work(tiny_encoder):
     assert exams.overview(exam).next_step == Step.TRAIN
     train_here(exam, tiny_encoder)
     assert exams.overview(exam).next_step == Step.CHOOSE_THRESHOLD
+
+
+def test_marks_reach_a_reworded_question_but_never_a_new_one():
+    header = "examinee_id,item_id,question,response\n"
+    exam = make_exam(text=header + "A,Q1,Which drug?,x\nA,Q2,Which side?,y\n")
+    for text in "xy":
+        give(exams.sittings(exam)[0], text, 1)
+    for year, question, stored_as in [(2, "Dose?", "Q2 (2)"), (3, "Route?", "Q2 (3)"), (4, "Dose?", "Q2 (2)")]:
+        upload = reading_of(f"{header}E{year},Q1,What drug?,x\nE{year},Q2,{question},y\n")
+        assert exams.changed_questions(exam, upload.responses)["Q2"] == ("Which side?", question)
+        exams.add_sitting(exam, exams.with_new_items(exam, upload, ["Q2"]), name=str(year), file_name="a.csv")
+        stored = exams.stored_responses(exams.sittings(exam)[-1])
+        assert stored["item_id"].tolist() == ["Q1", stored_as]
+        assert stored["score"].notna().tolist() == [True, False]
+        assert exams.questions(exam)[stored_as] == question
