@@ -26,6 +26,7 @@ def type_key(page, key):
 
 def mark_all(page):
     card, marked = page.locator(".st-key-card .sm-response"), []
+    expect(card.first).to_be_visible()
     while card.count():
         assert not any(who in page.get_by_test_id("stMain").inner_text() for who in ["Ben", "Cas", "Dev"])
         if card.count() > 1:
