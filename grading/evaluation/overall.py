@@ -14,7 +14,10 @@ class Overall:
     """On every response. One with no suggestion counts as wrong, and is left out of kappa."""
 
     accuracy: float
+    macro_f1: float
     weighted_f1: float
+    balanced_accuracy: float
+    overall_kappa: float
     quadratic_kappa: float
     brier: float
     ece: float
@@ -24,6 +27,7 @@ def overall(held_out: pd.DataFrame) -> Overall:
     from sklearn.metrics import (  # Slow to import, and most commands never need it.
         cohen_kappa_score,
         f1_score,
+        recall_score,
     )
 
     levels, codes = np.unique(
@@ -33,12 +37,17 @@ def overall(held_out: pd.DataFrame) -> Overall:
     has_one = levels[given] >= 0
     defined = len(np.union1d(truth[has_one], given[has_one])) > 1
     calibrated = calibration(held_out)
+
+    def kappa(weights: str | None) -> float:
+        return float(cohen_kappa_score(truth[has_one], given[has_one], weights=weights)) if defined else nan
+
     return Overall(
         accuracy=float((truth == given).mean()),
+        macro_f1=float(f1_score(truth, given, labels=np.flatnonzero(levels >= 0), average="macro")),
         weighted_f1=float(f1_score(truth, given, average="weighted", zero_division=0)),
-        quadratic_kappa=float(cohen_kappa_score(truth[has_one], given[has_one], weights="quadratic"))
-        if defined
-        else nan,
+        balanced_accuracy=float(recall_score(truth, given, labels=np.unique(truth), average="macro")),
+        overall_kappa=kappa(None),
+        quadratic_kappa=kappa("quadratic"),
         brier=calibrated.brier if calibrated else nan,
         ece=calibrated.ece if calibrated else nan,
     )

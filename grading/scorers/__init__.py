@@ -21,6 +21,7 @@ class ScorerInfo:
     """What its threshold is compared with."""
     default_encoder: str | None
     class_path: str
+    uses_seed: bool = False
     rehearses: bool = False
     """Whether it is a `RehearsedScorer`."""
     takes_corpus: bool = False
@@ -42,6 +43,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=MINILM,
         class_path="grading.scorers.acta_plus:ActaPlus",
+        uses_seed=True,
         rehearses=True,
         takes_corpus=True,
     ),
@@ -53,6 +55,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=MINILM,
         class_path="grading.scorers.acta:Acta",
+        uses_seed=True,
         takes_corpus=True,
     ),
     "acta-untuned": ScorerInfo(
@@ -73,6 +76,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=BERT,
         class_path="grading.scorers.classifier:Classifier",
+        uses_seed=True,
     ),
     "dapt": ScorerInfo(
         title="DAPT",
@@ -82,6 +86,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=BERT,
         class_path="grading.scorers.classifier:Classifier",
+        uses_seed=True,
         takes_corpus=True,
         needs_adaptation=True,
     ),

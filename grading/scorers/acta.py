@@ -53,6 +53,7 @@ class UntunedActa:
     def _tune(
         encoder: Encoder, items: Sequence[Item], settings: Settings, progress: Progress
     ) -> tuple[Settings, Device]:
+        encoder.origin = settings.encoder
         return replace(settings, epochs=None, learning_rate=None), Device(encoder.device.type)
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:

@@ -62,6 +62,7 @@ class Classifier:
         progress("Loading the encoder", 0, 0)
         levels, device, history = score_levels(items), best_device(), History()
         network = LinearOnCls.start(Encoder.load(folder), len(levels))
+        network.origin = str(folder)
         epochs = int(settings.epochs or plan.MAX_EPOCHS)
         learning_rate = settings.learning_rate or plan.LEARNING_RATE
         examples = gather_examples(network.encoder, items)

@@ -9,6 +9,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from grading.training import shared
 from grading.training.classifier_plan import frozen_layers
 from grading.training.encoder import PACKABLE, Encoder
 from grading.training.packed import PackedBatch
@@ -35,6 +36,8 @@ class LinearOnCls:
         self.head = head.to(encoder.device).requires_grad_(False)
         self._depth = encoder.network.requires_grad_(False).config.num_hidden_layers
         self._frozen = frozen_layers(self._depth)
+        self.origin: str | None = None
+        """The folder that the frozen layers came from, so that a study's runs can share their work."""
 
     @classmethod
     def start(cls, encoder: Encoder, levels: int) -> Self:
@@ -69,11 +72,20 @@ class LinearOnCls:
         body = self.encoder.network
         if not self.encoder.packs:
             return self._classify(body(**padded_inputs(self.encoder, pairs, bias)).last_hidden_state[:, 0])
+        if bias is None and self.origin and shared.memo():
+            return self.logits_from(pairs, self.frozen_states(pairs))
         batch = PackedBatch(self.encoder, pairs, bias)
         return self._classify(batch.first_tokens(body.encoder.layer, batch.embed()))
 
     def frozen_states(self, pairs: Sequence[Pair]) -> list[Tensor]:
         """What the frozen layers make of each pair. Only for an encoder that packs."""
+        if self.origin and (memo := shared.memo()):
+            table = ("frozen", self.origin, torch.is_autocast_enabled(self.encoder.device.type))
+            # One at a time: rounding depends on the batch, and no run may depend on which ran before it.
+            return memo.get(table, pairs, lambda new: [self._through_frozen([pair])[0] for pair in new])
+        return self._through_frozen(pairs)
+
+    def _through_frozen(self, pairs: Sequence[Pair]) -> list[Tensor]:
         batch = PackedBatch(self.encoder, pairs)
         return batch.unpack(batch.through(self.encoder.network.encoder.layer[: self._frozen], batch.embed()))
 

@@ -13,6 +13,7 @@ from transformers.utils import logging
 
 from grading.errors import UserError
 from grading.scorers.protocol import Reading
+from grading.training import shared
 from grading.training.batching import Tokens, batches_by_length, lay_out
 from grading.training.device import Device, best_device, seeded
 from grading.training.sentence_config import SentenceConfig
@@ -31,6 +32,8 @@ class Encoder:
         self.network = network
         self.tokenizer = tokenizer
         self.pooling = config.pooling
+        self.origin: str | None = None
+        """Set only while the weights are those of this folder, so that a study's runs can share their work."""
         self.packs = _can_pack(network.config)
         # RoBERTa and MPNet number their positions from just after the padding token's id.
         self.first_position = getattr(getattr(network, "embeddings", None), "padding_idx", -1) + 1
@@ -96,6 +99,11 @@ class Encoder:
 
     def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """Always in float32: in bfloat16 a response's score could depend on the rest of its batch."""
+        if sequences and self.origin and (memo := shared.memo()):
+            return np.stack(memo.get(("embeddings", self.origin), sequences, self._embed))
+        return self._embed(sequences)
+
+    def _embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         embeddings = np.empty((len(sequences), self.network.config.hidden_size), dtype=np.float32)
         with torch.inference_mode():
             for batch in batches_by_length(sequences, _BATCH_TOKENS):

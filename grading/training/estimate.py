@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grading.encoders import Shape
+from grading.encoders import SUGGESTED, Shape, shape_in
 from grading.settings import Settings
 from grading.training import classifier_plan
+from grading.training.download import local_folder
 from grading.training.recipes import recipe_for
 
 TIMED_WIDTHS = (384, 768)
@@ -45,8 +46,12 @@ def seconds_to_train(
     learn: pd.DataFrame,
     to_score: pd.DataFrame,
     corpus_words: int = 0,
+    shared: bool = False,
 ) -> float:
-    """Both frames have item_id, question and response; `learn` has every marked response, repeats too."""
+    """Both frames have item_id, question and response; `learn` has every marked response, repeats too.
+
+    With `shared`, the frozen layers' work is already done, as in a study.
+    """
     train, read = (_at_width(timings, shape.width) for timings in (speed.training, speed.reading))
     distinct = learn.drop_duplicates(["item_id", "response"])
     adapting = corpus_words * _TOKENS_A_WORD * settings.passes * (shape.layers + _PROJECTION_LAYERS) * train
@@ -54,8 +59,9 @@ def seconds_to_train(
     if name in ("bert", "dapt"):
         tokens, frozen = _tokens(distinct, with_question=True), classifier_plan.frozen_layers(shape.layers)
         epochs = settings.epochs or classifier_plan.TYPICAL_EPOCHS
-        fitting = tokens * (frozen * read + epochs * (shape.layers - frozen) * train)
-        scoring = _tokens(to_score, with_question=True) * shape.layers * read * _EXPLAINING
+        fitting = tokens * ((0 if shared else frozen * read) + epochs * (shape.layers - frozen) * train)
+        layers_read = shape.layers - frozen if shared else shape.layers * _EXPLAINING
+        scoring = _tokens(to_score, with_question=True) * layers_read * read
         return speed.startup_seconds + adapting + fitting + scoring
 
     tokens = _tokens(distinct)
@@ -64,6 +70,13 @@ def seconds_to_train(
     fitting = 0 if name == "acta-untuned" else tokens * recipe_for(settings).epochs * shape.layers * train
     fitting *= _PLUS if name == "acta-plus" else 1
     return speed.startup_seconds + adapting + fitting + _tokens(to_score) * shape.layers * read
+
+
+def shape_of(encoder: str) -> Shape | None:
+    if encoder in SUGGESTED:
+        return SUGGESTED[encoder].shape
+    folder = local_folder(encoder)
+    return shape_in(folder) if folder else None
 
 
 def _at_width(timings: Sequence[float], width: int) -> float:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from grading.training import shared
 from grading.training.batching import batches_by_length
 from grading.training.classifier_network import TAKES_BIAS, Network
 from grading.training.memory import with_smaller_batches
@@ -53,7 +54,9 @@ def _judge_batch(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
 ) -> list[Judgement]:
     device = network.encoder.device
-    explains = network.encoder.network.config.model_type in TAKES_BIAS and sum(possible) > 1
+    can_explain = network.encoder.network.config.model_type in TAKES_BIAS and sum(possible) > 1
+    # A study shows no evidence, and finding it would send every response through the frozen layers again.
+    explains = can_explain and not shared.memo()
     longest = max(len(pair.tokens) for pair in pairs)
     bias = torch.zeros(len(pairs), longest, device=device, requires_grad=explains)
     logits = network.logits(pairs, bias if explains else None)

@@ -4,7 +4,6 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from grading.encoders import SUGGESTED, shape_in
 from grading.jobs import queue
 from grading.progress import Progress
 from grading.scorers import encoder_for
@@ -12,8 +11,7 @@ from grading.settings import Settings
 from grading.store import exams, models, preferences
 from grading.store.database import reading
 from grading.store.exams import Exam
-from grading.training.download import local_folder
-from grading.training.estimate import Speed, seconds_to_train
+from grading.training.estimate import Speed, seconds_to_train, shape_of
 from grading.workflow.training import TrainingData
 
 
@@ -30,11 +28,15 @@ def start_measuring(exam: Exam) -> int:
 
 def measure(scratch: Path, progress: Progress) -> queue.Finish:
     progress("This takes a few seconds, once", 0, 0)
+    measured = measure_now()
+    return lambda db: preferences.put(db, "speed", asdict(measured))
+
+
+def measure_now() -> Speed:
     started = time.monotonic()
     from grading.training import encoder, speed  # noqa: F401 (importing is most of any job's start)
 
-    measured = speed.measure(startup_seconds=time.monotonic() - started)
-    return lambda db: preferences.put(db, "speed", asdict(measured))
+    return speed.measure(startup_seconds=time.monotonic() - started)
 
 
 def estimate(
@@ -44,9 +46,7 @@ def estimate(
     measured, encoder = speed(), encoder_for(name, settings)
     if measured is None or encoder is None:
         return None
-    folder = local_folder(encoder)
-    shape = SUGGESTED[encoder].shape if encoder in SUGGESTED else shape_in(folder) if folder else None
-    if shape is None:
+    if (shape := shape_of(encoder)) is None:
         return None
     with reading() as db:
         answers, questions = models.unpredicted_answers(db, exam.id), exams.questions(db, exam.id)

@@ -1,0 +1,47 @@
+"""The studies that were asked for. Their findings are files, since a worker rewrites them after every run."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from grading import paths
+from grading.store import schema
+from grading.store.database import insert_row
+from grading.studies.plan import Plan
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    exam_id: int
+    title: str
+    plan: Plan
+    with_key: bool
+    examinees: list[str]
+    """Whose marks it may use."""
+    created_at: datetime
+
+    @property
+    def findings_file(self) -> Path:
+        return folder(self.exam_id) / f"{self.id}.json"
+
+
+def folder(exam_id: int) -> Path:
+    return paths.folder("studies") / str(exam_id)
+
+
+def add_study(db: Connection, exam_id: int, title: str, plan: Plan, with_key: bool, examinees: list[str]) -> int:
+    values = {"title": title, "plan": asdict(plan), "with_key": with_key, "examinees": examinees}
+    return insert_row(db, schema.studies, exam_id=exam_id, **values)
+
+
+def studies(db: Connection, exam_id: int) -> list[Study]:
+    """Newest first."""
+    rows = db.execute(select(schema.studies).filter_by(exam_id=exam_id).order_by(schema.studies.c.id.desc()))
+    return [Study(**{**row, "plan": Plan.from_dict(row["plan"])}) for row in rows.mappings()]
+
+
+def examinees_studied(db: Connection, exam_id: int) -> set[str]:
+    return set().union(*db.scalars(select(schema.studies.c.examinees).filter_by(exam_id=exam_id)))

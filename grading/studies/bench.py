@@ -1,0 +1,77 @@
+"""Performing one run, here or on a worker."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from grading.evaluation.overall import Overall, overall
+from grading.model import Model
+from grading.settings import Settings
+from grading.studies.design import Marks, Run
+from grading.studies.plan import scorer_name
+from grading.training.shared import Memo, sharing
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The three lists have one entry for each response tested. None of it is anyone's text."""
+
+    suggested: list[float]
+    confidence: list[float]
+    held: list[bool]
+    overall: Overall
+    seconds: float
+    device: str
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        fields = json.loads(text)
+        return cls(**fields | {"overall": Overall(**fields["overall"])})
+
+    def beside(self, tested: pd.DataFrame) -> pd.DataFrame:
+        """The frame that `grading.evaluation` takes."""
+        return tested[["examinee_id", "item_id"]].assign(
+            mark=tested["score"],
+            suggested_score=self.suggested,
+            confidence=self.confidence,
+            hold=np.where(self.held, "held", ""),
+            guard="",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """Everything that the runs of one study need."""
+
+    marks: Marks
+    settings: Settings
+    encoders: Mapping[str, Path]
+    runs: Mapping[str, Run]
+    """By the name that each one's outcome is stored under."""
+    memo: Memo = field(default_factory=Memo)
+
+    def perform(self, name: str) -> tuple[str, Outcome]:
+        run, started = self.runs[name], time.monotonic()
+        folder = self.encoders.get(run.model)
+        settings = replace(self.settings, seed=run.seed, corpus=(), encoder=str(folder) if folder else None)
+        learn, tested = self.marks.rows.loc[run.learn], self.marks.rows.loc[run.test]
+        with sharing(self.memo):
+            model = Model.fit(learn, scorer_name(run.model), settings=settings, key=self.marks.key)
+            rows = model.predict(tested[["item_id", "response"]])
+        return name, Outcome(
+            suggested=rows["suggested_score"].tolist(),
+            confidence=rows["confidence"].tolist(),
+            held=rows["hold"].ne("").tolist(),
+            overall=overall(rows.assign(mark=tested["score"])),
+            seconds=time.monotonic() - started,
+            device=model.device,
+        )

@@ -1,0 +1,125 @@
+"""Spreading runs over the user's own Dask cluster, which shares no disk with this computer."""
+
+import logging
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+from filelock import FileLock
+from joblib import Parallel, delayed
+from joblib._dask import DaskDistributedBackend
+
+from grading.errors import UserError
+from grading.studies import fingerprints
+from grading.studies.bench import Bench, Outcome
+
+PATIENCE_SECONDS = 20
+
+
+class Supplies(WorkerPlugin):
+    """The marks and encoders. The scheduler hands them to every worker, a late or restarted one too.
+
+    Data that is merely scattered would be lost with the worker that held it.
+    """
+
+    def __init__(self, bench: Bench) -> None:
+        self.name = f"second-marker-{uuid.uuid4().hex}"
+        self.code = fingerprints.of_code()
+        places = {folder: str(number) for number, folder in enumerate(set(bench.encoders.values()))}
+        self.places = {model: places[folder] for model, folder in bench.encoders.items()}
+        self.bench = replace(bench, encoders={})
+        self.files = {
+            f"{place}/{path.relative_to(folder).as_posix()}": path.read_bytes()
+            for folder, place in places.items()
+            for path in fingerprints.encoder_files(folder)
+        }
+
+    async def setup(self, worker: Worker) -> None:
+        folder = Path(worker.local_directory, self.name)
+        while self.files:
+            name, content = self.files.popitem()
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        self.bench = replace(self.bench, encoders={model: folder / at for model, at in self.places.items()})
+        # One run at a time, however many threads the worker has: they would share torch's random numbers.
+        await worker.set_resources(**{self.name: 1})
+
+    def teardown(self, worker: Worker) -> None:
+        shutil.rmtree(Path(worker.local_directory, self.name), ignore_errors=True)
+
+
+class _Backend(DaskDistributedBackend):
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Told of a single worker, joblib would do the work on this computer."""
+        return max(2, super().effective_n_jobs(n_jobs))
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    """Once the cluster is known to be fit for use. No response has been sent yet."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise UserError(
+            f"No Dask scheduler answers at {address}. Check the address, such as tcp://127.0.0.1:8786, "
+            "and that `dask scheduler` is running."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise UserError(f"The scheduler has no workers. Start some with `dask worker {address}`.") from error
+        try:
+            same = {*client.run(fingerprints.of_code).values(), client.run_on_scheduler(fingerprints.of_code)}
+        except ImportError:
+            same = set()
+        if same != {fingerprints.of_code()}:
+            raise _another_version()
+        yield client
+
+
+def perform(client: Client, bench: Bench) -> Iterator[tuple[str, Outcome]]:
+    supplies = Supplies(bench)
+    try:
+        client.register_plugin(supplies)
+        backend = _Backend(client=client, resources={supplies.name: 1})
+        parallel = Parallel(-1, backend=backend, batch_size=1, return_as="generator_unordered")
+        yield from parallel(delayed(_on_worker)(supplies.name, name) for name in bench.runs)
+    except KilledWorker as error:
+        raise UserError(
+            "One run ended every worker that tried it, probably for lack of memory. Give the workers more, "
+            "and start the study again: it goes on where it stopped."
+        ) from error
+    finally:
+        with suppress(OSError, ValueError):
+            client.unregister_worker_plugin(supplies.name)
+
+
+def _on_worker(study: str, name: str) -> tuple[str, Outcome]:
+    supplies: Any = get_worker().plugins[study]
+    if supplies.code != fingerprints.of_code():
+        raise _another_version()
+    with _gpu_lock():
+        return supplies.bench.perform(name)
+
+
+def _gpu_lock() -> AbstractContextManager[Any]:
+    """Workers on one machine that see the same GPU take turns."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return nullcontext()
+    return FileLock(Path(tempfile.gettempdir(), f"second-marker-{torch.cuda.get_device_properties(0).uuid}.lock"))
+
+
+def _another_version() -> UserError:
+    return UserError(
+        "The scheduler or a worker has no Second Marker, or another version of it. Install this one on each."
+    )

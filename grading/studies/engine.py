@@ -1,0 +1,88 @@
+"""Running a study: each outcome is stored as it arrives, and none is worked out twice."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from grading.errors import UserError
+from grading.progress import Progress, silent
+from grading.studies import encoders, fingerprints
+from grading.studies.bench import Bench, Outcome
+from grading.studies.design import Marks, runs_of
+from grading.studies.findings import Findings, Record, Tally
+from grading.studies.plan import Plan
+
+Performer = Callable[[Bench], Iterator[tuple[str, Outcome]]]
+"""Gives the outcome of each of the bench's runs, in any order."""
+
+
+def here(bench: Bench) -> Iterator[tuple[str, Outcome]]:
+    """One at a time, since a run already uses every core, or the GPU."""
+    from joblib import Parallel, delayed
+
+    jobs = (delayed(bench.perform)(name) for name in bench.runs)
+    return Parallel(n_jobs=1, return_as="generator")(jobs)
+
+
+def run_study(
+    plan: Plan,
+    marks: Marks,
+    store: Path,
+    *,
+    source: str,
+    perform: Performer = here,
+    progress: Progress = silent,
+) -> Iterator[Findings]:
+    """The findings so far: once for the outcomes that were already in `store`, then after each new one."""
+    runs = runs_of(plan, marks)
+    folders = encoders.prepare(plan, progress)
+    names = fingerprints.of_runs(runs, marks, plan.settings, folders)
+    tally = Tally(plan, Record.of(source, plan, marks, runs, folders), marks)
+
+    def count(name: str, outcome: Outcome) -> None:
+        for run in (run for run, its_name in zip(runs, names, strict=True) if its_name == name):
+            tally.add(run, name, outcome)
+
+    distinct, to_do = dict(zip(names, runs, strict=True)), {}
+    for name, run in distinct.items():
+        if outcome := _stored(store / f"{name}.json"):
+            count(name, outcome)
+        else:
+            to_do[name] = run
+    if len(to_do) < len(distinct):
+        yield tally.findings()
+    if not to_do:
+        return
+
+    reused = len(distinct) - len(to_do)
+    stage = f"Training and testing: {len(to_do):,} to run" + (f", {reused:,} already done" if reused else "")
+    done, total = 0, sum(len(run.learn) + len(run.test) for run in to_do.values())
+    progress(stage, done, total)
+    for name, outcome in perform(Bench(marks, plan.settings, folders, to_do)):
+        write_whole(store / f"{name}.json", outcome.to_json().encode())
+        count(name, outcome)
+        done += len(to_do[name].learn) + len(to_do[name].test)
+        progress(stage, done, total)
+        yield tally.findings()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader, or a crash, finds the old file or the new one and never a part."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise UserError(
+            f"{path} could not be written: {error.strerror}. Close it if it is open, check that the disk has room, "
+            "and start the study again: it goes on where it stopped."
+        ) from error
+
+
+def _stored(path: Path) -> Outcome | None:
+    """A damaged one is worked out again."""
+    try:
+        return Outcome.from_json(path.read_bytes())
+    except (OSError, json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+        return None

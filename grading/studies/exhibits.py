@@ -1,0 +1,179 @@
+"""A study's tables and charts, as plain values that the page and the report both draw."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from grading.reports.figures import number, percent
+from grading.reports.lines import LineChart
+from grading.studies import statistics
+from grading.studies.findings import Findings
+from grading.studies.plan import MODELS, Unit
+
+NESTED = (
+    "Runs of different sizes are nested and share one test set, so they are not independent: these p-values are "
+    "smaller than they should be, and only describe this study."
+)
+_FIGURES = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+    "weighted_f1": "Weighted F1",
+    "balanced_accuracy": "Balanced accuracy",
+    "overall_kappa": "Kappa",
+    "brier": "Brier score",
+    "ece": "Calibration error",
+}
+_AXES = {
+    Unit.EXAMINEES: "Examinees learnt from",
+    Unit.PERCENT: "Per cent of the training examinees",
+    Unit.PER_CLASS: "Right (and as many wrong) responses an item, at most",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    note: str
+    cells: pd.DataFrame
+    """Text, under headings for people."""
+
+
+def usual_threshold(findings: Findings) -> float:
+    """The nearest to that of the ACTA paper's Table 1."""
+    return min(findings.plan.thresholds, key=lambda threshold: abs(threshold - 0.95))
+
+
+def learning_curves(findings: Findings) -> list[LineChart]:
+    runs, total, wrong = _sized(findings.runs), findings.record.test_responses, 100 * findings.plan.error_rate
+    equal = (
+        f"The most that each model can score with at most {wrong:g} in 100 of its scores wrong. Each threshold is "
+        "chosen on the test itself, which flatters every model alike."
+    )
+    plain = "How often a model's suggestion is the person's mark, with no threshold. A flat end means enough marks."
+    return [
+        _chart(findings, runs, "coverage", "Coverage at equal error", equal, f"Share scored, of {total:,}"),
+        _chart(findings, runs, "accuracy", "Accuracy", plain, f"Share right, of {total:,}"),
+    ]
+
+
+def by_threshold(findings: Findings, model: str) -> list[LineChart]:
+    """The ACTA paper's Figures 1 to 4."""
+    rows = _sized(findings.thresholds).query("model == @model")
+    rows = rows.assign(line=rows["threshold"].map("{:g}".format))
+    note = "One line a threshold. A higher one makes fewer errors, and leaves more for people."
+    total = findings.record.test_responses
+    return [
+        _chart(findings, rows, "f1", f"{MODELS[model]}: F1", note, f"{_f1(findings)} on matched"),
+        _chart(findings, rows, "unmatched", f"{MODELS[model]}: unmatched", note, f"Need a human, of {total:,}"),
+    ]
+
+
+def at_threshold(findings: Findings, threshold: float) -> list[Table]:
+    """The ACTA paper's Table 1, and its cross-validation."""
+    rows = findings.results().query("threshold == @threshold")
+    cells = _summary(rows, ["model", "size"], {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE})
+    note = f"Of {findings.record.test_responses:,} test responses, with no guards. F1 is on the matched ones."
+    tables = [Table(f"At a threshold of {threshold:g}", f"{note} {_SPREAD}", cells)]
+    folds = findings.results(folds=True).query("threshold == @threshold")
+    if len(folds):
+        columns = {"responses": "Responses a fold", "f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE}
+        note = "By examinee, over all the marks. Mean ± standard deviation over folds."
+        tables.append(Table(f"{findings.plan.folds}-fold cross-validation", note, _summary(folds, ["model"], columns)))
+    return tables
+
+
+def without_threshold(findings: Findings) -> list[Table]:
+    runs = _sized(findings.runs)
+    columns = {column: title for column, title in _FIGURES.items() if runs[column].notna().any()}
+    note = (
+        f"On all {findings.record.test_responses:,} test responses. Kappa is agreement beyond chance. The Brier score "
+        "and calibration error are for models that give probabilities; lower is better. Mean ± standard deviation."
+    )
+    return [
+        Table("Over all sizes and seeds", note, _summary(runs, ["model"], columns)),
+        Table("By size", _SPREAD, _summary(runs, ["model", "size"], {"training_marks": "Marks"} | columns)),
+    ]
+
+
+def comparisons(findings: Findings) -> list[Table]:
+    runs, items, tests, counts = _sized(findings.runs), _sized(findings.items), [], []
+    for baseline, model in combinations(findings.plan.models, 2):
+        gains = statistics.gains(runs, baseline, model)
+        if gains.empty:
+            continue
+        by_size, by_item = gains.groupby("size")["gain"].mean(), statistics.gains_by_item(items, baseline, model)
+        changes = _sized(findings.changes).query("model == @model and baseline == @baseline")
+        pair = {"Model": MODELS[model], "Against": MODELS[baseline]}
+        tests.append(
+            pair
+            | {
+                "Gain in accuracy": number(gains["gain"].mean(), 3),
+                "Wilcoxon W": _test(statistics.wilcoxon(gains["gain"]), 1, "pairs"),
+                "Spearman ρ, size and gain": _test(statistics.spearman(by_size.index.to_series(), by_size), 2, "sizes"),
+                "Spearman ρ, item's baseline and gain": _test(
+                    statistics.spearman(by_item["baseline"], by_item["gain"]), 2, "items"
+                ),
+            }
+        )
+        sums = {"Fixed": changes["fixed"].sum(), "Broken": changes["broken"].sum()}
+        sums["Of suggestions"] = len(changes) * findings.record.test_responses
+        counts.append(pair | {name: f"{count:,}" for name, count in sums.items()})
+    ceiling = "An item that is already easy has little to gain, which by itself makes the last correlation negative."
+    repeats = "Suggestions made right, and made wrong. The same responses count again in each run, so this is no test."
+    tables = [
+        Table("Tests", f"{NESTED} {ceiling}", pd.DataFrame(tests)),
+        Table("Fixed and broken", repeats, pd.DataFrame(counts)),
+    ]
+    return tables if tests else []
+
+
+def by_item(findings: Findings) -> Table:
+    items = _sized(findings.items)
+    means = items.assign(accuracy=items["right"] / items["responses"]).pivot_table(
+        "accuracy", ["item_id", "responses"], "model", sort=False
+    )
+    names = {"item_id": "Item", "responses": "Test responses"}
+    cells = means.map(percent).rename(columns=MODELS).reset_index().rename(columns=names).astype(str)
+    return Table("By item", "Accuracy with no threshold, averaged over sizes and seeds.", cells)
+
+
+_SPREAD = "Mean ± standard deviation, where seeds differ."
+_COVERAGE = "Coverage at equal error"
+_PLACES = {"unmatched": 0, "responses": 0, "training_marks": 0}
+
+
+def _sized(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["fold"] == 0]
+
+
+def _f1(findings: Findings) -> str:
+    return "Macro F1" if findings.record.macro else "F1"
+
+
+def _chart(findings: Findings, rows: pd.DataFrame, column: str, title: str, note: str, y_title: str) -> LineChart:
+    lines = rows["line"] if "line" in rows else rows["model"].map(MODELS)
+    points = rows.groupby([lines.rename("line"), rows["size"].rename("x")], sort=False)[column]
+    table = points.agg(y="mean", spread="std").dropna(subset="y").fillna(0).reset_index()
+    bars = " Bars show one standard deviation over seeds." if table["spread"].any() else ""
+    shares = column in statistics.MEASURES
+    return LineChart(title, note + bars, _AXES[findings.plan.unit], y_title, table, percentages=shares)
+
+
+def _summary(rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.DataFrame:
+    def cell(values: pd.Series, places: int) -> str:
+        spread = f" ± {number(values.std(), places)}" if values.nunique() > 1 else ""
+        return number(values.mean(), places) + spread
+
+    lines = []
+    for (model, *size), group in rows.groupby(by, sort=False):
+        names = {"Model": MODELS[model]} | ({"Size": f"{size[0]:,}"} if size else {})
+        lines.append(names | {title: cell(group[name], _PLACES.get(name, 3)) for name, title in columns.items()})
+    return pd.DataFrame(lines)
+
+
+def _test(test: statistics.Test, places: int, noun: str) -> str:
+    if pd.isna(test.p):
+        return number(None)
+    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
+    return f"{number(test.statistic, places)} ({p}; {test.count:,} {noun})"

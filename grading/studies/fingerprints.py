@@ -1,0 +1,72 @@
+"""Digests of all that a run's outcome depends on, so that a stored one is reused only for the same work."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import grading
+from grading.lexicon import shipped
+from grading.settings import Settings
+from grading.studies.design import Marks, Run
+from grading.studies.plan import info
+
+_LIBRARIES = ("second-marker", "torch", "transformers", "scikit-learn", "rapidfuzz", "numpy", "pandas")
+_ENCODER_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*_Pooling/config.json")
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+@cache
+def of_code() -> str:
+    """A checkout changes with no new version number."""
+    package = Path(grading.__file__).parent
+    names = sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py"))
+    return _digest([(package / name).read_text("utf-8") for name in names if not name.startswith("_app/")])
+
+
+def of_marks(marks: Marks) -> str:
+    key = [] if marks.key is None else marks.key[["item_id", "response", "score"]].to_numpy().tolist()
+    return _digest([marks.rows.to_numpy().tolist(), key])
+
+
+def encoder_files(folder: Path) -> list[Path]:
+    return sorted({path for pattern in _ENCODER_FILES for path in folder.glob(pattern)})
+
+
+def of_runs(runs: Sequence[Run], marks: Marks, settings: Settings, encoders: Mapping[str, Path]) -> list[str]:
+    """Runs that differ only in a seed that their model ignores get the same one."""
+    lexicon = shipped() if settings.lexicon is None else settings.lexicon
+    choices = asdict(replace(settings, encoder=None, corpus=(), seed=0, passes=1, lexicon=lexicon))
+    common = _digest([of_code(), versions(), of_marks(marks), choices])
+    weights = {folder: _of_encoder(folder) for folder in set(encoders.values())}
+    return [
+        _digest(
+            [
+                common,
+                run.model,
+                weights[encoders[run.model]] if run.model in encoders else None,
+                run.seed if info(run.model).uses_seed else None,
+                run.learn.tolist(),
+                run.test.tolist(),
+            ]
+        )
+        for run in runs
+    ]
+
+
+def _of_encoder(folder: Path) -> str:
+    digests = []
+    for path in encoder_files(folder):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return _digest(digests)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]

@@ -1,0 +1,117 @@
+"""What a study shows, in plain words. Nothing is claimed of sizes that were not tried."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from grading.reports.figures import counted, percent
+from grading.studies.findings import Findings
+from grading.studies.plan import CONTROL, MODELS, Unit
+from grading.studies.statistics import Gap, gap
+
+_YARDSTICKS = ("majority", CONTROL)
+"""Never recommended."""
+
+
+@dataclass(frozen=True)
+class Point:
+    heading: str
+    text: str
+
+
+def main_measure(findings: Findings) -> str:
+    """Coverage, unless the study follows the DAPT paper or no model keeps to the error rate at all."""
+    by_class = findings.plan.unit == Unit.PER_CLASS
+    return "accuracy" if by_class or not findings.runs["coverage"].any() else "coverage"
+
+
+def reading(findings: Findings) -> list[Point]:
+    runs = findings.runs[findings.runs["fold"] == 0]
+    whole = runs[runs.groupby(["size", "seed"])["model"].transform("size") == len(findings.plan.models)]
+    if whole.empty:
+        return []
+    measure, largest = main_measure(findings), whole[whole["size"] == whole["size"].max()]
+    means = largest.groupby("model", sort=False)[["coverage", "accuracy"]].mean()
+    ranked = means.sort_values([measure, "accuracy"], ascending=False, kind="stable").index.tolist()
+    best = next((model for model in ranked if model not in _YARDSTICKS), ranked[0])
+    points = [
+        Point("Which model", _which_model(findings, largest, best, ranked)),
+        Point("More marking", _more_marking(findings, whole[whole["model"] == best])),
+    ]
+    if {"bert", "dapt"} <= set(ranked):
+        points.append(Point("Teaching material", _adaptation(whole)))
+    return [*points, Point("Noise", _noise(findings, largest["seed"].nunique()))]
+
+
+def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list[str]) -> str:
+    measure, by_model = main_measure(findings), dict(list(runs.groupby("model")))
+    does = f"With {_marks(by_model[best])}, {MODELS[best]} {_achieves(findings, by_model[best])}."
+    gaps = {other: gap(by_model[other], by_model[best], measure) for other in ranked if other != best}
+    if best in _YARDSTICKS or not gaps:
+        return f"{does} Add other models to the study to choose between them."
+    if "majority" in gaps and (gaps["majority"].value <= 0 or gaps["majority"].is_noise):
+        return f"None yet. {does} That is not clearly better than giving everyone the commonest mark."
+    rivals = {other: found for other, found in gaps.items() if other not in _YARDSTICKS}
+    close = [MODELS[other] for other, found in rivals.items() if found.is_noise]
+    lead = f"{MODELS[best]} leads, but {' and '.join(close)} may be as good." if close else f"Use {MODELS[best]}."
+    against = [f"Against {MODELS[other]}: {_difference(found)}." for other, found in rivals.items()]
+    return " ".join([lead, does, *against])
+
+
+def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
+    *smaller, largest = [rows for _, rows in runs.groupby("size")]
+    if not smaller:
+        return "It takes two or more training sizes to say what more marking would buy."
+    gaps = [gap(rows, largest, main_measure(findings)) for rows in smaller]
+    step = f"Going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
+    behind = [place for place, found in enumerate(gaps) if found.value > 0 and not found.is_noise]
+    enough = max(behind, default=-1) + 1
+    if enough == len(smaller):
+        return f"{step} It was still improving, so more marking is likely to help, probably by less each time."
+    if not behind:
+        return (
+            f"{step} No size was clearly worse than the largest, not even {_marks(smaller[0])}: either more marking "
+            "buys little, or this test is too small to show it."
+        )
+    return (
+        f"{step} With {_marks(smaller[enough])} it {_achieves(findings, smaller[enough])}, which this test cannot "
+        f"tell from the largest size. With {_marks(smaller[enough - 1])} it was clearly worse."
+    )
+
+
+def _adaptation(runs: pd.DataFrame) -> str:
+    by_model = dict(list(runs.groupby("model")))
+    found = gap(by_model["bert"], by_model["dapt"], "accuracy")
+    verdict = "made no clear difference" if found.is_noise else "helped" if found.value > 0 else "did harm"
+    words = f"Reading it {verdict}. In accuracy over all sizes, DAPT against BERT: {_difference(found)}."
+    if CONTROL not in by_model:
+        return f"{words} Add the control to see whether any text would have done the same."
+    return f"{words} Against as much unrelated text: {_difference(gap(by_model[CONTROL], by_model['dapt'], 'accuracy'))}."
+
+
+def _noise(findings: Findings, seeds: int) -> str:
+    examinees = counted(findings.record.test_examinees, "examinee")
+    of_seeds = f" and for {seeds} seeds" if seeds > 1 else ""
+    caution = "" if seeds > 1 else " With one seed, it leaves out the luck of training."
+    return (
+        f"Each ± is a 95% margin for which {examinees} happened to be tested{of_seeds}. "
+        f"A difference smaller than its margin is within noise.{caution}"
+    )
+
+
+def _marks(runs: pd.DataFrame) -> str:
+    marks, examinees = (round(runs[column].mean()) for column in ("training_marks", "training_examinees"))
+    return f"{counted(marks, 'mark')} ({counted(examinees, 'examinee')})"
+
+
+def _achieves(findings: Findings, runs: pd.DataFrame) -> str:
+    measure = main_measure(findings)
+    share = f"{percent(runs[measure].mean())} of the {findings.record.test_responses:,} test responses"
+    if measure == "accuracy":
+        return f"agrees with people on {share}"
+    return f"can score {share} with at most {100 * findings.plan.error_rate:g} in 100 of those wrong"
+
+
+def _difference(found: Gap) -> str:
+    points = f"{100 * found.value:+z.1f} ± {100 * found.margin:.1f} points".replace("-", "−")
+    return f"{points}, within noise" if found.is_noise else points

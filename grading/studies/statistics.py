@@ -1,0 +1,116 @@
+"""Comparing runs. `runs` and `items` are those of `Findings`, without cross-validation."""
+
+from dataclasses import dataclass
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+
+MEASURES = ("accuracy", "coverage")
+DRAWS = 200
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A difference between two means, and half the width of its 95% interval."""
+
+    value: float
+    margin: float
+
+    @property
+    def is_noise(self) -> bool:
+        return abs(self.value) <= self.margin
+
+
+@dataclass(frozen=True)
+class Test:
+    """NaN where it is undefined."""
+
+    statistic: float
+    p: float
+    count: int
+
+
+def draws(held_out: pd.DataFrame, error_rate: float) -> dict[str, list[float]]:
+    """Each measure with the examinees drawn again, with replacement: a cluster bootstrap.
+
+    The draws depend only on the examinees, so those of two runs on one test are paired.
+    """
+    examinee, names = pd.factorize(held_out["examinee_id"], sort=True)
+    times = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), DRAWS)
+    right = (held_out["suggested_score"] == held_out["mark"]).to_numpy()
+    usable = (held_out["hold"].eq("") & held_out["suggested_score"].notna()).to_numpy()
+    stop = np.unique(-held_out["confidence"].to_numpy()[usable], return_inverse=True)[1]
+
+    found: dict[str, list[float]] = {measure: [] for measure in MEASURES}
+    for weights in (drawn[examinee] for drawn in times):
+        scored = np.bincount(stop, weights[usable]).cumsum()
+        wrong = np.bincount(stop, (weights * ~right)[usable]).cumsum()
+        most = scored[wrong <= error_rate * scored + 1e-9].max(initial=0)
+        found["accuracy"].append(round(float(np.average(right, weights=weights)), 5))
+        found["coverage"].append(round(float(most / weights.sum()), 5))
+    return found
+
+
+def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> Gap:
+    """`after` less `before`, paired by size and seed, or by seed alone when each is of one size.
+
+    Two sources of noise add up: who was tested (from the bootstrap) and the seed (Student's t over seeds).
+    """
+    from scipy import stats  # Slow to import, and most commands never need it.
+
+    one_size = before["size"].nunique() == after["size"].nunique() == 1
+    pairs = before.merge(after, on=["seed"] if one_size else ["size", "seed"])
+    if pairs.empty:
+        return Gap(nan, inf)
+    by_seed = (pairs[f"{measure}_y"] - pairs[f"{measure}_x"]).groupby(pairs["seed"]).mean()
+    drawn = np.array(pairs[f"{measure}_draws_y"].tolist()) - np.array(pairs[f"{measure}_draws_x"].tolist())
+    quantile = (1 + LEVEL) / 2
+    of_test = stats.norm.ppf(quantile) * drawn.mean(axis=0).std(ddof=1)
+    of_seed = stats.t.ppf(quantile, len(by_seed) - 1) * by_seed.sem() if len(by_seed) > 1 else 0
+    return Gap(float(by_seed.mean()), float(np.hypot(of_test, of_seed)))
+
+
+def gains(runs: pd.DataFrame, baseline: str, model: str) -> pd.DataFrame:
+    """size, seed and the `gain` in accuracy. A pair of runs that several seeds share is there once."""
+    pairs = runs[runs["model"] == baseline].merge(runs[runs["model"] == model], on=["size", "seed"])
+    pairs = pairs.drop_duplicates(["run_x", "run_y"])
+    # Rounded, so that gains of the same number of responses tie.
+    return pairs[["size", "seed"]].assign(gain=(pairs["accuracy_y"] - pairs["accuracy_x"]).round(12))
+
+
+def gains_by_item(items: pd.DataFrame, baseline: str, model: str) -> pd.DataFrame:
+    """For each item, over the runs that both models have: the `baseline` accuracy and the `gain`."""
+    pairs = items[items["model"] == baseline].merge(
+        items[items["model"] == model], on=["size", "seed", "item_id"]
+    )
+    sums = pairs.groupby("item_id", sort=False)[["responses_x", "right_x", "right_y"]].sum()
+    return pd.DataFrame(
+        {
+            "baseline": sums["right_x"] / sums["responses_x"],
+            "gain": (sums["right_y"] - sums["right_x"]) / sums["responses_x"],
+        }
+    )
+
+
+def wilcoxon(differences: pd.Series) -> Test:
+    """Signed ranks, two-sided, leaving out pairs that do not differ."""
+    from scipy import stats
+
+    differing = differences[differences != 0]
+    if differing.empty:
+        return Test(nan, nan, 0)
+    result = stats.wilcoxon(differing)
+    return Test(float(result.statistic), float(result.pvalue), len(differing))
+
+
+def spearman(one: pd.Series, other: pd.Series) -> Test:
+    from scipy import stats
+
+    if len(one) < 3 or one.nunique() < 2 or other.nunique() < 2:
+        return Test(nan, nan, len(one))
+    # The usual approximation of p gives 0 for three points in a line, which happens by chance one time in three.
+    method = stats.PermutationMethod(rng=0)
+    result = stats.pearsonr(one.rank(), other.rank(), method=method)
+    return Test(float(result.statistic), float(result.pvalue), len(one))

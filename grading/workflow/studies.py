@@ -1,0 +1,104 @@
+"""Studies of an exam's own marks, run as jobs."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading import lexicon
+from grading.jobs import queue
+from grading.progress import Progress
+from grading.store import exams, studies
+from grading.store.database import reading, writing
+from grading.store.exams import Exam
+from grading.store.studies import Study as Study
+from grading.studies import design, engine, estimate
+from grading.studies.design import Marks
+from grading.studies.findings import Findings
+from grading.studies.plan import Plan, Split
+from grading.workflow import machine, materials, training
+
+_TASK = f"{__name__}:perform"
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    marked: pd.DataFrame
+    """As uploaded. What people chose to mark or audit here is no fair sample."""
+    key: pd.DataFrame
+
+    def marks(self, split: Split, *, with_key: bool) -> Marks:
+        return Marks.of(self.marked, split, key=self.key if with_key and len(self.key) else None)
+
+
+def material(exam: Exam, *, seal: bool) -> Material:
+    """With `seal`, it leaves out those whom training would seal for a guarantee."""
+    with reading() as db:
+        found = _material(db, exam.id)
+        sealed = training.gather(db, exam.id, seal=True).sealed["examinee_id"] if seal else []
+    return replace(found, marked=found.marked[~found.marked["examinee_id"].isin(sealed)])
+
+
+def seconds_for(plan: Plan, marks: Marks, corpus_words: int) -> float | None:
+    speed = machine.speed()
+    return estimate.seconds_for(plan, marks, speed, corpus_words) if speed else None
+
+
+def all_studies(exam: Exam) -> list[Study]:
+    with reading() as db:
+        return studies.studies(db, exam.id)
+
+
+def start(exam: Exam, title: str, plan: Plan, source: Material, *, with_key: bool) -> int:
+    """The study's id. Asking again for one that is under way, as a double click does, adds nothing."""
+    design.runs_of(plan, source.marks(plan.split, with_key=with_key))
+    own = materials.lexicon(exam.id)
+    plan = replace(plan, settings=replace(plan.settings, lexicon=None if own == lexicon.shipped() else own))
+    examinees, busy = source.marked["examinee_id"].unique().tolist(), under_way()
+    with writing() as db:
+        for study in studies.studies(db, exam.id):
+            if study.id in busy and (study.plan, study.with_key, study.examinees) == (plan, with_key, examinees):
+                return study.id
+        study_id = studies.add_study(db, exam.id, title, plan, with_key, examinees)
+    resume(exam, study_id)
+    return study_id
+
+
+def resume(exam: Exam, study_id: int) -> int:
+    arguments = {"exam_id": exam.id, "study_id": study_id}
+    for job in queue.jobs_to_show(exam.id):
+        if job.arguments == arguments and not job.is_active:
+            queue.dismiss(job.id)
+    return queue.submit(exam.id, "Running a study", _TASK, arguments)
+
+
+def under_way() -> set[int]:
+    return {job.arguments["study_id"] for job in queue.active_jobs() if job.task == _TASK}
+
+
+def last_change(study: Study) -> int | None:
+    """None until its first run has ended."""
+    return study.findings_file.stat().st_mtime_ns if study.findings_file.exists() else None
+
+
+def findings(study: Study) -> Findings:
+    return Findings.from_json(study.findings_file.read_bytes())
+
+
+def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -> queue.Finish:
+    with reading() as db:
+        study = next(study for study in studies.studies(db, exam_id) if study.id == study_id)
+        found, name = _material(db, exam_id), next(e.name for e in exams.exams(db) if e.id == exam_id)
+    found = replace(found, marked=found.marked[found.marked["examinee_id"].isin(study.examinees)])
+    marks, store = found.marks(study.plan.split, with_key=study.with_key), studies.folder(exam_id) / "runs"
+    for so_far in engine.run_study(study.plan, marks, store, source=name, progress=progress):
+        engine.write_whole(study.findings_file, so_far.to_json().encode())
+    return lambda db: None
+
+
+def _material(db: Connection, exam_id: int) -> Material:
+    rows = pd.concat([exams.responses(db, s) for s in exams.sittings(db, exam_id)], ignore_index=True)
+    questions, key = exams.questions(db, exam_id), exams.key(db, exam_id)
+    marked = rows.assign(score=rows["uploaded_mark"], question=rows["item_id"].map(questions))
+    return Material(marked.dropna(subset="score"), key.assign(question=key["item_id"].map(questions)))
