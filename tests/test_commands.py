@@ -115,3 +115,40 @@ def test_the_python_interface_trains_scores_and_saves(run):
     assert model.evaluate(marked.tail(8), threshold=1).matched == 4
     with pytest.raises(grading.UserError, match="missing values"):
         model.score(new.assign(response=None))
+
+
+def test_study_writes_a_row_for_each_model_size_seed_and_threshold(run, tmp_path):
+    line = (
+        "study marked.csv --models exact,acta-untuned --sizes 4,16 --seeds 0,1 --thresholds 0.9,0.95 -o out"
+    )
+    status, out, _ = run(f"{line} --folds 2")
+    assert (status, "The split is by examinee" in out, "Which model." in out) == (0, True, True)
+    results = rows((tmp_path / "out/results.csv").read_text("utf-8-sig"))
+    assert len({(r["model"], r["size"], r["seed"], r["threshold"]) for r in results}) == len(results) == 16
+    assert (results[0]["f1"], results[0]["unmatched"]) == ("1", "5")
+    assert len(rows((tmp_path / "out/cross-validation.csv").read_text())) == 8
+    assert "2-fold cross-validation" in (tmp_path / "out/report.html").read_text("utf-8")
+
+    status, _, err = run(line)
+    assert (status, "to run" in err, (tmp_path / "out/cross-validation.csv").exists()) == (0, False, False)
+
+
+def test_study_estimates_a_preset_without_running_it(run, tmp_path):
+    status, _, err = run("study marked.csv --preset acta --estimate -o out")
+    assert (status, "24 runs, which would take about" in err, (tmp_path / "out").exists()) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o out", "Say what to study"),
+        ("--models exact --sizes 4,many -o out", "whole numbers"),
+        ("--models exact --sizes 4 -o new.csv", "cannot be written"),
+        ("--models exact --sizes 4 -o .", "would be overwritten"),
+        ("--models exact --sizes 4 --test new.csv --split response -o out", "Leave out --split"),
+    ],
+)
+def test_study_refuses_what_it_cannot_do(run, tmp_path, options, message):
+    (tmp_path / "results.csv").write_text("mine")
+    status, _, err = run(f"study marked.csv {options}")
+    assert (status, message in err, (tmp_path / "results.csv").read_text()) == (2, True, "mine")

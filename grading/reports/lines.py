@@ -32,7 +32,9 @@ class LineChart:
     @property
     def lines(self) -> list[Line]:
         groups = zip(self.points.groupby("line", sort=False), cycle(_COLOURS), cycle(_DASHES))
-        return [Line(str(name), colour, dashes, rows.sort_values("x")) for (name, rows), colour, dashes in groups]
+        return [
+            Line(str(name), colour, dashes, rows.sort_values("x")) for (name, rows), colour, dashes in groups
+        ]
 
     @property
     def x_ticks(self) -> list[float]:

@@ -109,6 +109,7 @@ class ActaPlus:
     ) -> Self:
         """The second encoder is fine-tuned in place."""
         original, encoder = encoders
+        original.origin = settings.encoder
         views, device, rng = _views_of(items, settings), best_device(), random.Random(settings.seed)
         rewritten = [view.item for view in views.values()]
         if lessons := recipe.lessons([with_hard_negatives(item, rng) for item in rewritten], encoder.read):

@@ -272,6 +272,16 @@ history = _numbered(
     _created(),
 )
 
+studies = _numbered(
+    "studies",
+    _owner("exam_id", "exams", index=True),
+    _required("title", Text),
+    _required("plan", JSON),
+    _required("with_key", Boolean),
+    _required("examinees", JSON),
+    _created(),
+)
+
 jobs = _numbered(
     "jobs",
     _owner("exam_id", "exams", index=True),

@@ -32,7 +32,9 @@ def folder(exam_id: int) -> Path:
     return paths.folder("studies") / str(exam_id)
 
 
-def add_study(db: Connection, exam_id: int, title: str, plan: Plan, with_key: bool, examinees: list[str]) -> int:
+def add_study(
+    db: Connection, exam_id: int, title: str, plan: Plan, with_key: bool, examinees: list[str]
+) -> int:
     values = {"title": title, "plan": asdict(plan), "with_key": with_key, "examinees": examinees}
     return insert_row(db, schema.studies, exam_id=exam_id, **values)
 

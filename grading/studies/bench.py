@@ -12,6 +12,7 @@ import pandas as pd
 
 from grading.evaluation.overall import Overall, overall
 from grading.model import Model
+from grading.scorers.rules import ONE_LEVEL
 from grading.settings import Settings
 from grading.studies.design import Marks, Run
 from grading.studies.plan import scorer_name
@@ -20,11 +21,13 @@ from grading.training.shared import Memo, sharing
 
 @dataclass(frozen=True)
 class Outcome:
-    """The three lists have one entry for each response tested. None of it is anyone's text."""
+    """The lists have one entry for each response tested. None of it is anyone's text."""
 
     suggested: list[float]
     confidence: list[float]
     held: list[bool]
+    one_level: list[bool]
+    """Held because the item's marks show only one score: a caution that the papers do not have."""
     overall: Overall
     seconds: float
     device: str
@@ -69,8 +72,10 @@ class Bench:
             rows = model.predict(tested[["item_id", "response"]])
         return name, Outcome(
             suggested=rows["suggested_score"].tolist(),
-            confidence=rows["confidence"].tolist(),
+            # The papers give their yardstick no threshold.
+            confidence=[1.0] * len(rows) if run.model == "majority" else rows["confidence"].tolist(),
             held=rows["hold"].ne("").tolist(),
+            one_level=rows["hold"].eq(ONE_LEVEL).tolist(),
             overall=overall(rows.assign(mark=tested["score"])),
             seconds=time.monotonic() - started,
             device=model.device,

@@ -75,7 +75,9 @@ def connected(address: str) -> Iterator[Client]:
         try:
             client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError as error:
-            raise UserError(f"The scheduler has no workers. Start some with `dask worker {address}`.") from error
+            raise UserError(
+                f"The scheduler has no workers. Start some with `dask worker {address}`."
+            ) from error
         try:
             same = {*client.run(fingerprints.of_code).values(), client.run_on_scheduler(fingerprints.of_code)}
         except ImportError:
@@ -116,7 +118,9 @@ def _gpu_lock() -> AbstractContextManager[Any]:
 
     if not torch.cuda.is_available():
         return nullcontext()
-    return FileLock(Path(tempfile.gettempdir(), f"second-marker-{torch.cuda.get_device_properties(0).uuid}.lock"))
+    return FileLock(
+        Path(tempfile.gettempdir(), f"second-marker-{torch.cuda.get_device_properties(0).uuid}.lock")
+    )
 
 
 def _another_version() -> UserError:

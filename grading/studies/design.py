@@ -23,7 +23,12 @@ class Marks:
 
     @classmethod
     def of(
-        cls, marked: pd.DataFrame, split: Split, *, test: pd.DataFrame | None = None, key: pd.DataFrame | None = None
+        cls,
+        marked: pd.DataFrame,
+        split: Split,
+        *,
+        test: pd.DataFrame | None = None,
+        key: pd.DataFrame | None = None,
     ) -> Self:
         """`test`, if given, takes the place of a split."""
         rows = marked.dropna(subset="score").reset_index(drop=True)
@@ -34,7 +39,9 @@ class Marks:
         else:
             rows = rows.assign(is_test=_fifth_of_each_item(rows))
         if rows["is_test"].all() or not rows["is_test"].any():
-            raise UserError("A study needs marked responses both to learn from and to test on. Add more marks.")
+            raise UserError(
+                "A study needs marked responses both to learn from and to test on. Add more marks."
+            )
         order = [name for _, part in rows.groupby("is_test") for name in examinees_in_order(part)]
         numbers = {name: f"{number:08}" for number, name in enumerate(dict.fromkeys(order))}
         rows = rows.assign(examinee_id=rows["examinee_id"].map(numbers))
@@ -71,10 +78,13 @@ def runs_of(plan: Plan, marks: Marks) -> list[Run]:
     plan.check()
     test, sizes = marks.test.index.to_numpy(), distinct_sizes(plan, marks.pool)
     parts = [
-        (size, seed, 0, subset(marks.pool, size, plan.unit, seed), test) for seed in plan.seeds for size in sizes
+        (size, seed, 0, subset(marks.pool, size, plan.unit, seed), test)
+        for seed in plan.seeds
+        for size in sizes
     ]
     parts += [
-        (0, plan.seeds[0], number, *fold) for number, fold in enumerate(folds(marks.rows, plan.folds), start=1)
+        (0, plan.seeds[0], number, *fold)
+        for number, fold in enumerate(folds(marks.rows, plan.folds), start=1)
     ]
     return [Run(model, *part) for part in parts for model in plan.models]
 
@@ -103,7 +113,9 @@ def folds(rows: pd.DataFrame, count: int) -> list[tuple[np.ndarray, np.ndarray]]
     """What to learn from and to test on. Each fold is a stretch of examinees, in order of time."""
     examinees = np.unique(rows["examinee_id"])
     if count > len(examinees):
-        raise UserError(f"{count} folds need {count} examinees, and there are {len(examinees)}. Use fewer folds.")
+        raise UserError(
+            f"{count} folds need {count} examinees, and there are {len(examinees)}. Use fewer folds."
+        )
     tested = [rows["examinee_id"].isin(part) for part in np.array_split(examinees, count)] if count else []
     return [(rows.index[~chosen].to_numpy(), rows.index[chosen].to_numpy()) for chosen in tested]
 

@@ -65,21 +65,34 @@ def by_threshold(findings: Findings, model: str) -> list[LineChart]:
     total = findings.record.test_responses
     return [
         _chart(findings, rows, "f1", f"{MODELS[model]}: F1", note, f"{_f1(findings)} on matched"),
-        _chart(findings, rows, "unmatched", f"{MODELS[model]}: unmatched", note, f"Need a human, of {total:,}"),
+        _chart(
+            findings, rows, "unmatched", f"{MODELS[model]}: unmatched", note, f"Need a human, of {total:,}"
+        ),
     ]
 
 
 def at_threshold(findings: Findings, threshold: float) -> list[Table]:
     """The ACTA paper's Table 1, and its cross-validation."""
     rows = findings.results().query("threshold == @threshold")
-    cells = _summary(rows, ["model", "size"], {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE})
+    cells = _summary(
+        rows, ["model", "size"], {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE}
+    )
     note = f"Of {findings.record.test_responses:,} test responses, with no guards. F1 is on the matched ones."
+    if most := rows["held_for_one_score"].max():
+        note += f" In use, up to {most:,} more would go to people, as their item's marks show only one score."
     tables = [Table(f"At a threshold of {threshold:g}", f"{note} {_SPREAD}", cells)]
     folds = findings.results(folds=True).query("threshold == @threshold")
     if len(folds):
-        columns = {"responses": "Responses a fold", "f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE}
+        columns = {
+            "responses": "Responses a fold",
+            "f1": _f1(findings),
+            "unmatched": "Unmatched",
+            "coverage": _COVERAGE,
+        }
         note = "By examinee, over all the marks. Mean ± standard deviation over folds."
-        tables.append(Table(f"{findings.plan.folds}-fold cross-validation", note, _summary(folds, ["model"], columns)))
+        tables.append(
+            Table(f"{findings.plan.folds}-fold cross-validation", note, _summary(folds, ["model"], columns))
+        )
     return tables
 
 
@@ -102,7 +115,10 @@ def comparisons(findings: Findings) -> list[Table]:
         gains = statistics.gains(runs, baseline, model)
         if gains.empty:
             continue
-        by_size, by_item = gains.groupby("size")["gain"].mean(), statistics.gains_by_item(items, baseline, model)
+        by_size, by_item = (
+            gains.groupby("size")["gain"].mean(),
+            statistics.gains_by_item(items, baseline, model),
+        )
         changes = _sized(findings.changes).query("model == @model and baseline == @baseline")
         pair = {"Model": MODELS[model], "Against": MODELS[baseline]}
         tests.append(
@@ -110,7 +126,9 @@ def comparisons(findings: Findings) -> list[Table]:
             | {
                 "Gain in accuracy": number(gains["gain"].mean(), 3),
                 "Wilcoxon W": _test(statistics.wilcoxon(gains["gain"]), 1, "pairs"),
-                "Spearman ρ, size and gain": _test(statistics.spearman(by_size.index.to_series(), by_size), 2, "sizes"),
+                "Spearman ρ, size and gain": _test(
+                    statistics.spearman(by_size.index.to_series(), by_size), 2, "sizes"
+                ),
                 "Spearman ρ, item's baseline and gain": _test(
                     statistics.spearman(by_item["baseline"], by_item["gain"]), 2, "items"
                 ),
@@ -151,7 +169,9 @@ def _f1(findings: Findings) -> str:
     return "Macro F1" if findings.record.macro else "F1"
 
 
-def _chart(findings: Findings, rows: pd.DataFrame, column: str, title: str, note: str, y_title: str) -> LineChart:
+def _chart(
+    findings: Findings, rows: pd.DataFrame, column: str, title: str, note: str, y_title: str
+) -> LineChart:
     lines = rows["line"] if "line" in rows else rows["model"].map(MODELS)
     points = rows.groupby([lines.rename("line"), rows["size"].rename("x")], sort=False)[column]
     table = points.agg(y="mean", spread="std").dropna(subset="y").fillna(0).reset_index()
@@ -168,7 +188,9 @@ def _summary(rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.D
     lines = []
     for (model, *size), group in rows.groupby(by, sort=False):
         names = {"Model": MODELS[model]} | ({"Size": f"{size[0]:,}"} if size else {})
-        lines.append(names | {title: cell(group[name], _PLACES.get(name, 3)) for name, title in columns.items()})
+        lines.append(
+            names | {title: cell(group[name], _PLACES.get(name, 3)) for name, title in columns.items()}
+        )
     return pd.DataFrame(lines)
 
 

@@ -23,7 +23,16 @@ from grading.training.adapted import adaptation_in
 FORMAT = 1
 RUN = ["model", "size", "seed", "fold"]
 _TABLES = ("runs", "thresholds", "items", "changes")
-_BY_THRESHOLD = ["threshold", "f1", "unmatched", "matched", "wrongly_credited", "wrongly_refused", "kappa"]
+_BY_THRESHOLD = [
+    "threshold",
+    "f1",
+    "unmatched",
+    "matched",
+    "wrongly_credited",
+    "wrongly_refused",
+    "kappa",
+    "held_for_one_score",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +72,9 @@ class Record:
             macro=marks.rows["score"].nunique() > 2,
             sizes=sorted({run.size for run in runs if not run.fold}),
             runs=len(runs),
-            encoders={model: _describe(str(plan.encoder(model)), folder) for model, folder in folders.items()},
+            encoders={
+                model: _describe(str(plan.encoder(model)), folder) for model, folder in folders.items()
+            },
             versions=fingerprints.versions() | {"source code": fingerprints.of_code()},
             started_at=datetime.now(UTC).isoformat(),
         )
@@ -106,7 +117,9 @@ class Findings:
 
     def to_json(self) -> str:
         tables = {name: getattr(self, name).to_dict("list") for name in _TABLES}
-        return json.dumps({"format": FORMAT, "plan": asdict(self.plan), "record": asdict(self.record), **tables})
+        return json.dumps(
+            {"format": FORMAT, "plan": asdict(self.plan), "record": asdict(self.record), **tables}
+        )
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
@@ -129,7 +142,9 @@ class Tally:
         plan, learn = self._plan, self._marks.rows.loc[run.learn]
         rows = outcome.beside(self._marks.rows.loc[run.test])
         equal = comparison.at_equal_error(rows, plan.error_rate, guards=False)
-        curve = tradeoff.curve(rows, np.array(sorted(plan.thresholds)), Thresholds(0, guards=False))
+        stops, rules = np.array(sorted(plan.thresholds)), Thresholds(0, guards=False)
+        curve = tradeoff.curve(rows.assign(hold=rows["hold"].mask(outcome.one_level, "")), stops, rules)
+        curve["held_for_one_score"] = tradeoff.curve(rows, stops, rules)["unmatched"] - curve["unmatched"]
         by_item = equal.groupby("item_id", sort=False)["right"].agg(responses="size", right="sum")
         figures = {
             "responses": len(rows),
@@ -137,7 +152,10 @@ class Tally:
             "training_marks": len(learn),
             "coverage": float(equal["scored"].mean()),
             **asdict(outcome.overall),
-            **{f"{measure}_draws": drawn for measure, drawn in statistics.draws(rows, plan.error_rate).items()},
+            **{
+                f"{measure}_draws": drawn
+                for measure, drawn in statistics.draws(rows, plan.error_rate).items()
+            },
             "seconds": round(outcome.seconds, 1),
             "device": outcome.device,
             "run": name,
@@ -161,7 +179,13 @@ class Tally:
         place = {model: number for number, model in enumerate(self._plan.models)}
 
         def order(row: dict[str, Any]) -> tuple[int, ...]:
-            return (place[row["model"]], row["fold"], row["size"], row["seed"], place.get(row.get("baseline", ""), 0))
+            return (
+                place[row["model"]],
+                row["fold"],
+                row["size"],
+                row["seed"],
+                place.get(row.get("baseline", ""), 0),
+            )
 
         tables = (pd.DataFrame(sorted(self._rows[name], key=order)) for name in _TABLES)
         return Findings(self._plan, self._record, *tables)
@@ -172,6 +196,7 @@ def _describe(name: str, folder: Path) -> str:
     if adapted is None:
         return name
     return (
-        f"{adapted.base}, adapted on {adapted.tokens:,} tokens of {', '.join(adapted.files)}; passes: {adapted.passes}; "
-        f"held-out perplexity {adapted.perplexity_before:.2f} before and {adapted.perplexity_after:.2f} after"
+        f"{adapted.base}, adapted on {adapted.tokens:,} tokens of {', '.join(adapted.files)}; "
+        f"passes: {adapted.passes}; held-out perplexity {adapted.perplexity_before:.2f} before "
+        f"and {adapted.perplexity_after:.2f} after"
     )

@@ -90,7 +90,9 @@ class Plan:
                 "Upload both, or give --corpus FILE and --control FILE to the command."
             )
         if "dapt" in self.models and not self.settings.corpus:
-            raise UserError("DAPT needs teaching material. Upload some, or give --corpus FILE to the command.")
+            raise UserError(
+                "DAPT needs teaching material. Upload some, or give --corpus FILE to the command."
+            )
         for model in self.models:
             corpus = self.settings.corpus if model in ADAPTED else ()
             check_settings(replace(self.settings, corpus=corpus), scorer_name(model))
@@ -135,7 +137,9 @@ PRESETS = {
     "acta": Preset(
         "ACTA paper",
         "The four models of Suen and others, trained on the earliest examinees, with five-fold cross-validation.",
-        Plan(models=("majority", "incite", "acta-untuned", "acta"), sizes=(20, 40, 60, 80, 120, 142), folds=5),
+        Plan(
+            models=("majority", "incite", "acta-untuned", "acta"), sizes=(20, 40, 60, 80, 120, 142), folds=5
+        ),
     ),
     "dapt": Preset(
         "DAPT paper",

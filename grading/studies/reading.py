@@ -53,7 +53,11 @@ def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list
         return f"None yet. {does} That is not clearly better than giving everyone the commonest mark."
     rivals = {other: found for other, found in gaps.items() if other not in _YARDSTICKS}
     close = [MODELS[other] for other, found in rivals.items() if found.is_noise]
-    lead = f"{MODELS[best]} leads, but {' and '.join(close)} may be as good." if close else f"Use {MODELS[best]}."
+    lead = (
+        f"{MODELS[best]} leads, but {' and '.join(close)} may be as good."
+        if close
+        else f"Use {MODELS[best]}."
+    )
     against = [f"Against {MODELS[other]}: {_difference(found)}." for other, found in rivals.items()]
     return " ".join([lead, does, *against])
 
@@ -67,7 +71,9 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     behind = [place for place, found in enumerate(gaps) if found.value > 0 and not found.is_noise]
     enough = max(behind, default=-1) + 1
     if enough == len(smaller):
-        return f"{step} It was still improving, so more marking is likely to help, probably by less each time."
+        return (
+            f"{step} It was still improving, so more marking is likely to help, probably by less each time."
+        )
     if not behind:
         return (
             f"{step} No size was clearly worse than the largest, not even {_marks(smaller[0])}: either more marking "
@@ -86,7 +92,8 @@ def _adaptation(runs: pd.DataFrame) -> str:
     words = f"Reading it {verdict}. In accuracy over all sizes, DAPT against BERT: {_difference(found)}."
     if CONTROL not in by_model:
         return f"{words} Add the control to see whether any text would have done the same."
-    return f"{words} Against as much unrelated text: {_difference(gap(by_model[CONTROL], by_model['dapt'], 'accuracy'))}."
+    beyond = gap(by_model[CONTROL], by_model["dapt"], "accuracy")
+    return f"{words} DAPT against reading as much unrelated text: {_difference(beyond)}."
 
 
 def _noise(findings: Findings, seeds: int) -> str:

@@ -49,7 +49,9 @@ def facts(findings: Findings) -> dict[str, str]:
         "Training": f"Recipe: {settings.recipe}. Epochs: {settings.epochs or 'automatic'}. "
         f"Learning rate: {settings.learning_rate or 'automatic'}.",
         "INCITE-style threshold": settings.length_dependent and "Depends on length",
-        "Lexicon": "As shipped" if settings.lexicon is None else counted(len(settings.lexicon), "entry", "entries"),
+        "Lexicon": "As shipped"
+        if settings.lexicon is None
+        else counted(len(settings.lexicon), "entry", "entries"),
         "Runs": f"{len(findings.runs):,} of {record.runs:,}, on: {'; '.join(findings.runs['device'].unique())}",
         "Started": moment(datetime.fromisoformat(record.started_at)),
         "Versions": ", ".join(f"{name} {version}" for name, version in record.versions.items()),

@@ -20,7 +20,7 @@ class Gap:
 
     @property
     def is_noise(self) -> bool:
-        return abs(self.value) <= self.margin
+        return not abs(self.value) > self.margin
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,9 @@ class Memo:
         self._room = limit
         self._tables: dict[Hashable, dict[Any, Any]] = {}
 
-    def get(self, table: Hashable, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]) -> list[Any]:
+    def get(
+        self, table: Hashable, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]
+    ) -> list[Any]:
         known = self._tables.setdefault(table, {})
         missing = [each for each in dict.fromkeys(inputs) if each not in known]
         fresh = dict(zip(missing, compute(missing) if missing else (), strict=True))

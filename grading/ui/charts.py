@@ -11,6 +11,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from grading.reports.lines import LineChart
+
 MOST_POINTS = 2000
 _NO_CREDIT, _FULL_CREDIT, _UNSCORED = ("#D55E00", "x"), ("#0072B2", "circle"), ("#8a8f98", "circle-open")
 _DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
@@ -100,6 +102,27 @@ def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
     figure.update_xaxes(title="The model's confidence", tickformat=".0%")
     figure.update_yaxes(title="How often it was right", tickformat=".0%")
     return figure.update_layout(height=320, margin={"t": 25, "b": 10})
+
+
+def lines(chart: LineChart) -> go.Figure:
+    figure = go.Figure()
+    for line in chart.lines:
+        figure.add_scatter(
+            x=line.points["x"],
+            y=line.points["y"],
+            error_y={"array": line.points["spread"], "thickness": 1, "width": 0},
+            name=line.name,
+            mode="lines+markers",
+            line={"color": line.colour, "dash": ",".join(f"{length}px" for length in line.dashes)},
+        )
+    figure.update_xaxes(title=chart.x_title, rangemode="tozero")
+    figure.update_yaxes(title=chart.y_title, tickformat=".1~%" if chart.percentages else None)
+    return figure.update_layout(
+        height=310,
+        margin={"t": 10, "b": 10},
+        showlegend=True,
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    )
 
 
 def show(figure: go.Figure, **options: Any) -> None:

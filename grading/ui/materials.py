@@ -36,6 +36,16 @@ def choose_documents(exam: Exam) -> list[Document]:
     return documents
 
 
+def choose_unrelated() -> list[Document]:
+    uploads = st.file_uploader(
+        "Unrelated text for the control: at least as much, on another subject",
+        list(CORPUS_TYPES),
+        accept_multiple_files=True,
+        help="A novel or a history book will do. If reading it helps as much, the subject was not what helped.",
+    )
+    return [_read(upload.file_id, upload) for upload in uploads]
+
+
 def label(adaptation: Adaptation) -> str:
     names = ", ".join(PurePath(name).stem for name in adaptation.files)
     passes = f", {adaptation.passes} passes" if adaptation.passes > 1 else ""

@@ -36,7 +36,8 @@ THRESHOLD = Place("Threshold", "tune")
 AUDIT = Place("Audit", "fact_check")
 MARKING = Place("Marking", "edit_note")
 RESULTS = Place("Results", "download")
-ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS)
+STUDIES = Place("Studies", "science")
+ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, STUDIES)
 
 FOR_STEP = {
     Step.UPLOAD: RESPONSES,

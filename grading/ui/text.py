@@ -9,6 +9,9 @@ from typing import Literal
 import streamlit as st
 
 from grading.errors import UserError
+from grading.reports import figures
+
+count, duration = figures.counted, figures.duration
 
 Kind = Literal["info", "success", "warning", "error"]
 _LEADS = {"warning": "<b>Check:</b> ", "error": "<b>Problem:</b> "}
@@ -36,16 +39,6 @@ def errors_shown() -> Iterator[None]:
         yield
     except UserError as error:
         notice("error", str(error))
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return count(max(1, round(seconds)), "second")
-    return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
 def moment(utc: datetime) -> str:

@@ -27,7 +27,7 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     )
     info = SCORERS[name]
     text.quiet(info.description)
-    settings = Settings(encoder=_choose_encoder(name) if info.default_encoder else None)
+    settings = Settings(encoder=choose_encoder(name, adapted=info.takes_corpus) if info.default_encoder else None)
     adapted = any(str(saved.folder) == settings.encoder for saved in saved_adaptations())
     documents: list[Document] = []
     if info.needs_adaptation and not adapted:
@@ -70,7 +70,7 @@ def show_device(exam: Exam) -> None:
             st.rerun()
 
 
-def _choose_encoder(name: str) -> str | None:
+def choose_encoder(name: str, *, adapted: bool) -> str | None:
     """Without a GPU the small one comes first; with one, the model's own."""
     speed = machine.speed()
     first = str(encoder_for(name if speed and speed.has_gpu else "acta", Settings()))
@@ -78,7 +78,7 @@ def _choose_encoder(name: str) -> str | None:
         encoder: f"{known.purpose} ({encoder.rpartition('/')[2]}, {known.size_mb} MB)"
         for encoder, known in SUGGESTED.items()
     }
-    if SCORERS[name].takes_corpus:
+    if adapted:
         labels |= {str(saved.folder): material_widgets.label(saved) for saved in saved_adaptations()}
     chosen = st.selectbox(
         "Encoder",

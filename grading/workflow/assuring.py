@@ -11,7 +11,7 @@ from grading.evaluation import drift
 from grading.evaluation.assurance import Promise, assure, fewest_marks
 from grading.model import has_seen
 from grading.policy.thresholds import Thresholds, decide
-from grading.store import exams, guarantees, models, policies
+from grading.store import exams, guarantees, models, policies, studies
 from grading.store.database import reading, writing
 from grading.store.guarantees import Test
 from grading.store.models import ModelRecord
@@ -25,13 +25,14 @@ def fresh_marks(model: ModelRecord) -> pd.DataFrame:
 
 
 def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
-    """The marks of examinees that this model did not train on, and that no model's figures have ever shown.
+    """The marks of examinees that this model did not train on, and that no model's figures or study have shown.
 
     They are taken as uploaded: a mark changed after seeing the machine's score is no fair test of it.
     """
     rows = pd.concat([exams.responses(db, s) for s in exams.sittings(db, model.exam_id)], ignore_index=True)
     rows = rows.assign(mark=rows["uploaded_mark"]).dropna(subset="mark")
     shown = rows["examinee_id"].isin(models.examinees_ever_held_out(db, model.exam_id))
+    shown |= rows["examinee_id"].isin(studies.examinees_studied(db, model.exam_id))
     return rows[~shown & ~has_seen(models.trained_examinees(db, model.id), rows["examinee_id"])]
 
 

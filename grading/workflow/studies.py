@@ -58,7 +58,11 @@ def start(exam: Exam, title: str, plan: Plan, source: Material, *, with_key: boo
     examinees, busy = source.marked["examinee_id"].unique().tolist(), under_way()
     with writing() as db:
         for study in studies.studies(db, exam.id):
-            if study.id in busy and (study.plan, study.with_key, study.examinees) == (plan, with_key, examinees):
+            if study.id in busy and (study.plan, study.with_key, study.examinees) == (
+                plan,
+                with_key,
+                examinees,
+            ):
                 return study.id
         study_id = studies.add_study(db, exam.id, title, plan, with_key, examinees)
     resume(exam, study_id)
@@ -89,7 +93,7 @@ def findings(study: Study) -> Findings:
 def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -> queue.Finish:
     with reading() as db:
         study = next(study for study in studies.studies(db, exam_id) if study.id == study_id)
-        found, name = _material(db, exam_id), next(e.name for e in exams.exams(db) if e.id == exam_id)
+        found, name = _material(db, exam_id), next(e.name for e in exams.all_exams(db) if e.id == exam_id)
     found = replace(found, marked=found.marked[found.marked["examinee_id"].isin(study.examinees)])
     marks, store = found.marks(study.plan.split, with_key=study.with_key), studies.folder(exam_id) / "runs"
     for so_far in engine.run_study(study.plan, marks, store, source=name, progress=progress):

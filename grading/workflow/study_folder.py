@@ -25,7 +25,9 @@ def run_in(
     with _alone_in(folder):
         for name in (*report.TABLES, _REPORT):
             (folder / name).unlink(missing_ok=True)
-        study = engine.run_study(plan, marks, folder / _RUNS, source=source, perform=perform, progress=progress)
+        study = engine.run_study(
+            plan, marks, folder / _RUNS, source=source, perform=perform, progress=progress
+        )
         for findings in study:
             for name, content in report.tables(findings).items():
                 engine.write_whole(folder / name, content)
@@ -50,12 +52,16 @@ def performer(scheduler: str | None) -> Iterator[engine.Performer]:
 def _alone_in(folder: Path) -> Iterator[None]:
     taken = [name for name in (*report.TABLES, _REPORT) if (folder / name).exists()]
     if taken and not (folder / _RUNS).is_dir():
-        raise UserError(f"{folder / taken[0]} is not a study's, and would be overwritten. Choose another folder.")
+        raise UserError(
+            f"{folder / taken[0]} is not a study's, and would be overwritten. Choose another folder."
+        )
     try:
         (folder / _RUNS).mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / _RUNS / "study.lock").acquire(blocking=False)
     except Timeout as error:
-        raise UserError(f"Another study is running in {folder}. Wait for it, or choose another folder.") from error
+        raise UserError(
+            f"Another study is running in {folder}. Wait for it, or choose another folder."
+        ) from error
     except OSError as error:
         raise UserError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from error
     with lock:

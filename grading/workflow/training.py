@@ -12,7 +12,7 @@ from grading.jobs import queue
 from grading.model import check_settings
 from grading.scorers import encoder_for, scorer_info
 from grading.settings import Settings
-from grading.store import exams, history, marks, models
+from grading.store import exams, history, marks, models, studies
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
@@ -54,9 +54,13 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = 
     last = rows["examinee_id"].isin(held_out_examinees(rows[uploaded]) if hold_out else [])
     unseen = uploaded & ~last & ~rows["examinee_id"].isin(models.examinees_ever_held_out(db, exam_id))
     count = rows.loc[last, "examinee_id"].nunique()
-    candidates = examinees_in_order(rows[unseen]) if seal else []
+    candidates, studied = (
+        examinees_in_order(rows[unseen]) if seal else [],
+        studies.examinees_studied(db, exam_id),
+    )
     # Sealing never takes more than half of those who are left to learn from.
     sealed = rows["examinee_id"].isin(candidates[::-1][: min(count, len(candidates) // 2)])
+    sealed &= ~rows["examinee_id"].isin(studied)
     key = exams.key(db, exam_id)
     key["question"] = key["item_id"].map(questions)
     return TrainingData(

@@ -30,7 +30,7 @@ def shown(title, monkeypatch, **query):
     return " ".join(element.proto.body for element in app.get("html"))
 
 
-@pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Marking", "Results"])
+@pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Marking", "Results", "Studies"])
 def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
     assert "There is no exam yet" in shown(title, monkeypatch)
 
@@ -44,6 +44,7 @@ def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
         ("Threshold", "has none yet"),
         ("Audit", "until a model has been trained"),
         ("Results", "3 of 3 totals incomplete"),
+        ("Studies", "A study needs a file with"),
     ],
 )
 def test_with_no_marks_or_model(title, message, monkeypatch):

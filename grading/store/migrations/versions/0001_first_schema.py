@@ -410,3 +410,19 @@ def upgrade() -> None:
     with op.batch_alter_table("samples", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_samples_response_id"), ["response_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_samples_sitting_id"), ["sitting_id"], unique=False)
+    op.create_table(
+        "studies",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("exam_id", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("plan", sa.JSON(), nullable=False),
+        sa.Column("with_key", sa.Boolean(), nullable=False),
+        sa.Column("examinees", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["exams.id"], name=op.f("fk_studies_exam_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_studies_exam_id"), "studies", ["exam_id"])

@@ -1,0 +1,1 @@
+"""The commands that `grading.cli` offers."""

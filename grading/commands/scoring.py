@@ -1,0 +1,200 @@
+"""Reading, training, scoring and evaluating, on files alone."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from grading import archive, terminal
+from grading.commands.options import (
+    ByLength,
+    Corpus,
+    Encoder,
+    Epochs,
+    Key,
+    LearningRate,
+    Lexicon,
+    Load,
+    Name,
+    NoGuards,
+    Passes,
+    RecipeOption,
+    Seed,
+    Threshold,
+    read_file,
+    settings_from,
+)
+from grading.errors import UserError
+from grading.evaluation import tradeoff
+from grading.evaluation.overall import overall
+from grading.files import read_key
+from grading.model import Model, check_destination
+from grading.policy.thresholds import Thresholds
+from grading.progress import Progress
+from grading.scorers import SCORERS
+from grading.settings import Settings
+from grading.training.adapted import adaptation_in
+from grading.workflow import batch
+from grading.workflow.opening import is_own, open_model, save_model
+
+
+def read(files: list[Path]) -> None:
+    """Print the responses as understood, as CSV. The account of rows goes to standard error."""
+    table = pd.concat([read_file(path, account=True) for path in files], ignore_index=True)
+    first = ["examinee_id", "item_id", "response", "score"]
+    others = [
+        name for name in table if name not in first and (table[name].notna() & table[name].ne("")).any()
+    ]
+    terminal.write_table(table[first + others], None)
+
+
+def train(
+    context: typer.Context,
+    marked: Path,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder, or one .smmodel file.")],
+    name: Name = None,
+    key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
+    encoder: Encoder = None,
+    recipe: RecipeOption = "fast",
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+) -> None:
+    """Fit a model on all of the marked responses, and save it."""
+    if output.suffix == archive.SUFFIX:
+        terminal.check_output(output, [])
+    else:
+        check_destination(output)
+    settings = settings_from(context)
+    with terminal.progress_bar() as progress:
+        save_model(_model(read_file(marked), name, None, key, settings, progress), output)
+    terminal.say(f"Saved in {output}. It holds students' answers, so keep it as you would the exam.")
+
+
+def score(
+    context: typer.Context,
+    new: Path,
+    marked: Annotated[Path | None, typer.Option(help="Marked responses to fit a model on.")] = None,
+    name: Name = None,
+    load: Load = None,
+    threshold: Threshold = None,
+    no_guards: NoGuards = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
+    key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
+    encoder: Encoder = None,
+    recipe: RecipeOption = "fast",
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+) -> None:
+    """Write one row for each response in NEW, with its score or the reason that it needs a human."""
+    terminal.check_output(output, [new, marked, key])
+    _check_threshold(threshold)
+    responses = read_file(new, scores=False)
+    settings = settings_from(context)
+    with terminal.progress_bar() as progress:
+        model = _model(read_file(marked) if marked else None, name, load, key, settings, progress)
+        scores = batch.score(
+            model, responses, batch.thresholds_for(model.name, threshold, guards=not no_guards), progress
+        )
+    terminal.write_table(scores, output)
+    terminal.say(
+        f"{scores['score'].isna().sum():,} of {len(scores):,} responses are unmatched and need a human."
+    )
+
+
+def evaluate(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="Marked responses.")],
+    marked: Annotated[Path | None, typer.Option(help="Fit on these, and test on all of FILE.")] = None,
+    test: Annotated[Path | None, typer.Option(help="Fit on all of FILE, and test on these.")] = None,
+    name: Name = None,
+    load: Load = None,
+    threshold: Threshold = None,
+    no_guards: NoGuards = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    key: Key = None,
+    corpus: Corpus = None,
+    passes: Passes = 1,
+    lexicon: Lexicon = None,
+    length_dependent: ByLength = False,
+    encoder: Encoder = None,
+    recipe: RecipeOption = "fast",
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+) -> None:
+    """Compare a model with people's marks. By default, on the last fifth of FILE's examinees."""
+    _check_threshold(threshold)
+    if test and (marked or load):
+        raise UserError(
+            "--test cannot go with --marked or --load, which already test on FILE. Leave one out."
+        )
+    rows = read_file(file)
+    if marked or load:
+        learn, held_out = read_file(marked) if marked else None, rows
+    else:
+        learn, held_out = (rows, read_file(test)) if test else batch.split(rows)
+
+    settings = settings_from(context)
+    with terminal.progress_bar() as progress:
+        model = _model(learn, name, load, key, settings, progress)
+        rows = batch.predict_held_out(model, held_out, progress)
+    figures, unthresholded = (
+        tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards)),
+        overall(rows),
+    )
+    split = batch.describe_split(model, rows)
+    if as_json:
+        defined = {
+            field: None if pd.isna(value) else value
+            for field, value in (asdict(figures) | asdict(unthresholded)).items()
+        }
+        print(json.dumps({"model": model.name, "split": split, **defined}))
+    else:
+        print(
+            f"{'Model':<19}{model.name}\n{'Split':<19}{split}\n{terminal.figures_table(figures, unthresholded)}"
+        )
+
+
+def _check_threshold(threshold: float | None) -> None:
+    if threshold is not None:
+        Thresholds(threshold)
+
+
+def _model(
+    marked: pd.DataFrame | None,
+    name: str | None,
+    load: str | None,
+    key: Path | None,
+    settings: Settings,
+    progress: Progress,
+) -> Model:
+    entries = read_key(key) if key else None
+    if load:
+        has_data = marked is not None or key or name
+        if replace(settings, seed=0) != Settings() or (has_data and is_own(load)):
+            raise UserError("--load uses a model as it was saved. Leave out the options for training one.")
+        return open_model(load, name=name, marked=marked, key=entries, progress=progress)
+    if marked is None:
+        raise UserError("There is no model. Give --marked FILE with --model NAME, or --load FOLDER.")
+    if name is None:
+        raise UserError(f"Name a model with --model: {', '.join(SCORERS)}.")
+    model = Model.fit(marked, name, settings=settings, key=entries, progress=progress)
+    if adapted := adaptation_in(str(model.settings.encoder)):
+        terminal.say(
+            f"Held-out perplexity on the teaching material: {adapted.perplexity_before:.2f} before adapting, "
+            f"{adapted.perplexity_after:.2f} after. To reuse the encoder: --encoder {adapted.folder}"
+        )
+    return model

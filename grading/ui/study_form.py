@@ -1,0 +1,151 @@
+"""Choosing a study, and saying what it will take."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from grading.files.corpus import Document
+from grading.model import EPOCHS, PASSES
+from grading.settings import Settings
+from grading.studies import design
+from grading.studies.design import Marks
+from grading.studies.plan import (
+    ADAPTED,
+    CONTROL,
+    MODELS,
+    MOST_SEEDS,
+    PRESETS,
+    Plan,
+    Split,
+    Unit,
+    numbers_in,
+    scorer_name,
+)
+from grading.ui import materials as material_widgets
+from grading.ui import places, text, training_form
+from grading.workflow import materials, studies, training
+from grading.workflow.exams import Exam
+
+_SPLITS = {Split.EXAMINEE: "The last fifth of examinees", Split.RESPONSE: "A fifth of each item's responses"}
+
+
+def show_form(exam: Exam) -> None:
+    data = training.training_data(exam)
+    if data.held_out.empty:
+        text.notice(
+            "info",
+            "A study needs a file with people's marks for two or more examinees. Marks given here on the Marking "
+            "page will not do: those answers were picked for being hard, so they are no fair test.",
+        )
+        places.RESPONSES.link("Upload marked responses", exam=exam.id)
+        return
+    text.quiet(
+        "A study trains models on more and more of your marks, and tests each on marks that it has not seen."
+    )
+    left, right = st.columns([2, 3], gap="medium")
+    name = left.radio(
+        "Kind of study",
+        PRESETS,
+        format_func=lambda name: PRESETS[name].title,
+        captions=[preset.description for preset in PRESETS.values()],
+        key="preset",
+        bind="query-params",
+    )
+    seal = left.checkbox(
+        "Leave some examinees sealed for a guarantee",
+        training.is_worth_sealing(data),
+        help="Marks that a study has used helped to choose the model, so they can never test a guarantee on the "
+        "Threshold page. This keeps back the same examinees as sealing does on the Models page.",
+    )
+    source = studies.material(exam, seal=seal)
+    preset = PRESETS[name]
+    usual = preset.fitted(source.marks(preset.plan.split, with_key=False).pool["examinee_id"].nunique())
+    with right, text.errors_shown():
+        models = st.multiselect(
+            "Models", MODELS, usual.models, format_func=MODELS.__getitem__, key=f"models-{name}"
+        )
+        teaching = material_widgets.choose_documents(exam) if set(models) & set(ADAPTED) else []
+        unrelated = material_widgets.choose_unrelated() if CONTROL in models else []
+        if "dapt" in models and CONTROL not in models:
+            text.quiet("Add Control to the models to see whether reading any text would have done as well.")
+        with st.expander("Advanced"):
+            plan = _choose_advanced(replace(usual, models=tuple(models)), f"{name}-{exam.id}-{usual.sizes}")
+            with_key = len(source.key) > 0 and st.checkbox("Learn from the answer key too", name == "quick")
+        named = _with_files(plan, [d.name for d in teaching], [d.name for d in unrelated])
+        _forecast(named, source.marks(plan.split, with_key=with_key), teaching)
+        if st.button("Start the study", type="primary", icon=":material/play_arrow:"):
+            kept = (list(materials.keep_documents(each)) if each else [] for each in (teaching, unrelated))
+            title = (
+                preset.title if replace(plan, settings=Settings()) == usual else f"{preset.title} (changed)"
+            )
+            started = studies.start(exam, title, _with_files(plan, *kept), source, with_key=with_key)
+            st.query_params["study"], st.session_state["study-started"] = str(started), True
+            st.rerun()
+
+
+def _with_files(plan: Plan, teaching: list[str], unrelated: list[str]) -> Plan:
+    return replace(plan, settings=replace(plan.settings, corpus=tuple(teaching)), control=tuple(unrelated))
+
+
+def _choose_advanced(plan: Plan, key: str) -> Plan:
+    with st.container(horizontal=True):
+        sizes = st.text_input("Training sizes", ", ".join(map(str, plan.sizes)), key=f"sizes-{key}")
+        unit = st.selectbox(
+            "Counted in", Unit, list(Unit).index(plan.unit), lambda u: u.words.capitalize(), key=f"unit-{key}"
+        )
+    with st.container(horizontal=True):
+        split = st.selectbox(
+            "Test on",
+            Split,
+            list(Split).index(plan.split),
+            _SPLITS.__getitem__,
+            key=f"split-{key}",
+            help="Testing on other responses of the same examinees, as the DAPT paper does, can flatter a model.",
+        )
+        thresholds = st.text_input("Thresholds", ", ".join(map(str, plan.thresholds)))
+    with st.container(horizontal=True):
+        repeats = "Each run is repeated with this many different random starts."
+        seeds = st.number_input("Seeds", 1, MOST_SEEDS, len(plan.seeds), key=f"seeds-{key}", help=repeats)
+        folds = st.number_input(
+            "Cross-validation folds", 0, 20, plan.folds, key=f"folds-{key}", help="0 for none."
+        )
+        equal = "Models are compared by how much they can score with this many wrong in 100."
+        wrong = st.number_input("Wrong in 100", 0.0, 50.0, 100 * plan.error_rate, 0.5, help=equal)
+    leader = "bert" if {"bert", *ADAPTED} & set(plan.models) else "acta"
+    encoder = training_form.choose_encoder(leader, adapted=False)
+    with st.container(horizontal=True):
+        epochs = st.number_input(
+            "Epochs", *EPOCHS, None, placeholder="Automatic", help="Passes over the marks."
+        )
+        passes = st.number_input("Passes over the teaching material", *PASSES, disabled=leader != "bert")
+    return replace(
+        plan,
+        sizes=numbers_in(sizes, "training sizes", int),
+        unit=unit,
+        split=split,
+        seeds=tuple(range(seeds)),
+        thresholds=numbers_in(thresholds, "thresholds", float),
+        folds=folds,
+        error_rate=round(wrong / 100, 6),
+        settings=Settings(encoder=encoder, epochs=epochs, passes=passes),
+    )
+
+
+def _forecast(plan: Plan, marks: Marks, teaching: list[Document]) -> None:
+    runs = design.runs_of(plan, marks)
+    sizes = sorted({run.size for run in runs if run.size})
+    repeats = " Larger sizes would only repeat these." if sizes[-1] < plan.sizes[-1] else ""
+    seconds = studies.seconds_for(plan, marks, sum(document.words for document in teaching))
+    time = (
+        "A time estimate appears once this computer has been timed and the encoder is on disk."
+        if seconds is None
+        else f"Estimated time: about {text.duration(seconds)}. You can stop it and go on later."
+    )
+    text.quiet(
+        f"{text.count(len(runs), 'run')} at sizes {', '.join(map(str, sizes))} ({plan.unit.words}).{repeats} "
+        f"Each is tested on {text.count(len(marks.test), 'response')}, split by "
+        f"{'response' if marks.shared_examinees else 'examinee'}.\n{time}"
+    )
+    for download in {training.download_notice(scorer_name(model), plan.settings) for model in plan.models}:
+        if download:
+            text.notice("info", download)

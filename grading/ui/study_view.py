@@ -1,0 +1,139 @@
+"""One study's findings, which fill in while it runs."""
+
+from collections.abc import Sequence
+from html import escape
+
+import streamlit as st
+
+from grading import files
+from grading.reports.lines import LineChart
+from grading.studies import exhibits, report
+from grading.studies.findings import Findings
+from grading.studies.plan import MODELS
+from grading.studies.reading import reading
+from grading.ui import charts, text
+from grading.workflow import studies
+from grading.workflow.exams import Exam
+from grading.workflow.studies import Study
+
+_POLL_SECONDS = 2
+
+
+def show_study(exam: Exam, study: Study) -> None:
+    running, change = study.id in studies.under_way(), studies.last_change(study)
+    findings = None if change is None else _findings(str(study.findings_file), change, study)
+    if running:
+        _watch(study, change)
+    elif findings is None or not findings.is_complete:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice("warning", "This study stopped before its end. Its finished runs are kept.")
+            if st.button("Go on with it", type="primary", icon=":material/play_arrow:"):
+                studies.resume(exam, study.id)
+                st.rerun()
+    if findings is None:
+        text.quiet("Charts appear here as runs finish.")
+        return
+
+    done = (
+        "" if findings.is_complete else f"So far, {len(findings.runs):,} of {findings.record.runs:,} runs. "
+    )
+    text.quiet(done + report.describe_test(findings))
+    if points := reading(findings):
+        lines = "\n".join(f"<b>{point.heading}.</b> {escape(point.text)}" for point in points)
+        st.html(f'<div class="sm-text sm-notice sm-info" role="status">{lines}</div>')
+    if findings.runs["fold"].all():
+        return
+    _show_details(findings)
+    _show_downloads(study, findings)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _findings(file: str, change: int, _study: Study) -> Findings:
+    return studies.findings(_study)
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _watch(study: Study, change: int | None) -> None:
+    if studies.last_change(study) != change:
+        st.rerun()
+
+
+def _show_details(findings: Findings) -> None:
+    curves, thresholded, plain, against, items, record = st.tabs(
+        [
+            "Learning curves",
+            "With a threshold",
+            "With no threshold",
+            "Model against model",
+            "By item",
+            "Record",
+        ],
+        key="part",
+        bind="query-params",
+        on_change="rerun",
+    )
+    if curves.open:
+        with curves:
+            _show_charts(exhibits.learning_curves(findings))
+    if thresholded.open:
+        with thresholded:
+            _show_thresholds(findings)
+    if plain.open:
+        with plain:
+            _show_tables(exhibits.without_threshold(findings))
+    if against.open:
+        with against:
+            tables = exhibits.comparisons(findings)
+            _show_tables(tables)
+            if not tables:
+                text.quiet("This needs runs of two or more models.")
+    if items.open:
+        with items:
+            _show_tables([exhibits.by_item(findings)])
+    if record.open:
+        with record:
+            for name, value in report.facts(findings).items():
+                st.html(f'<div class="sm-text"><b>{escape(name)}:</b> {escape(value)}</div>')
+
+
+def _show_thresholds(findings: Findings) -> None:
+    plan = findings.plan
+    model = st.selectbox("Model", plan.models, len(plan.models) - 1, MODELS.__getitem__, width=240)
+    _show_charts(exhibits.by_threshold(findings, model))
+    usual = plan.thresholds.index(exhibits.usual_threshold(findings))
+    _show_tables(
+        exhibits.at_threshold(findings, st.selectbox("Threshold", plan.thresholds, usual, width=240))
+    )
+
+
+def _show_charts(shown: Sequence[LineChart]) -> None:
+    for column, chart in zip(st.columns(len(shown), gap="medium"), shown, strict=True):
+        with column, st.container(gap="xsmall"):
+            text.heading(chart.title)
+            charts.show(charts.lines(chart), key=chart.title)
+            text.quiet(chart.note)
+
+
+def _show_tables(shown: Sequence[exhibits.Table]) -> None:
+    for table in shown:
+        with st.container(gap="xsmall"):
+            text.heading(table.title)
+            text.quiet(table.note)
+            st.dataframe(table.cells, hide_index=True)
+
+
+def _show_downloads(study: Study, findings: Findings) -> None:
+    offered = [
+        ("Report (HTML)", "report.html", lambda: report.page(findings)),
+        ("Results (CSV)", "results.csv", lambda: files.to_csv(findings.results())),
+        ("By item (CSV)", "by-item.csv", lambda: files.to_csv(findings.items)),
+    ]
+    if findings.plan.folds:
+        offered.append(
+            ("Cross-validation (CSV)", "folds.csv", lambda: files.to_csv(findings.results(folds=True)))
+        )
+    with st.container(horizontal=True):
+        for label, name, make in offered:
+            st.download_button(
+                label, make, f"study-{study.id}-{name}", icon=":material/download:", on_click="ignore"
+            )
