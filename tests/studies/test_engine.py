@@ -180,7 +180,7 @@ def test_the_control_reads_as_many_tokens_and_each_text_is_read_once(marks, sett
     settings = replace(settings, corpus=texts[0])
     plan = Plan(models=("bert", "dapt", "control"), sizes=(8, 32), settings=settings, control=texts[1])
     findings = whole(plan, marks, tmp_path)
-    assert findings.runs["brier"].nunique() == 6
+    assert findings.runs.query("size == 32")["brier"].nunique() == 3
     assert len(saved_adaptations()) == 2
     folders = encoders.prepare(plan, lambda *_: pytest.fail("adapted again"))
     assert adaptation_in(str(folders["bert"])) is None

@@ -89,7 +89,7 @@ def test_tables_hold_the_counts():
 def test_the_report_stands_alone_and_keeps_text_as_text():
     page = report.page(findings_of({"acta": [3, 2, 1]})).decode()
     assert "&lt;img src=x&gt;" in page
-    assert not any(tag in page for tag in ("<img", "<b>finals", "<script", "http", "nan"))
+    assert not any(tag in page for tag in ("<img", "<b>finals", "<script", "://", "nan"))
     assert all(fact in page for fact in ("Seeds", "torch", "digest", "by examinee", "<polyline"))
 
 
