@@ -5,7 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from grading import paths
 from grading.errors import UserError
+from grading.lexicon import shipped
 from grading.model import Model
 from grading.predictions import COLUMNS
 from grading.scorers import SCORERS
@@ -70,7 +72,9 @@ def test_a_key_alone_is_enough(settings):
 def test_settings_are_resolved(tiny_encoder, monkeypatch):
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tiny_encoder))
     paper = Model.fit(GOUT, "acta", settings=Settings(recipe="paper")).settings
-    assert paper == Settings(encoder=str(tiny_encoder), recipe="paper", epochs=1, learning_rate=2e-5)
+    assert paper == Settings(
+        encoder=str(tiny_encoder), recipe="paper", epochs=1, learning_rate=2e-5, lexicon=shipped()
+    )
     assert Model.fit(GOUT, "acta-untuned", settings=Settings(epochs=3)).settings.epochs is None
 
 
@@ -107,15 +111,20 @@ def test_progress_reaches_its_totals_and_nothing_else_is_printed(settings, tmp_p
 @pytest.mark.parametrize("name", SCORERS)
 def test_a_saved_model_stands_alone_and_scores_the_same(name, tiny_encoder, tmp_path):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    model = Model.fit(MARKED, name, settings=Settings(encoder=str(encoder)), key=marks(("tophus", 1)))
+    corpus = (str(paths.SAMPLE_DATA / "teaching.md"),) if SCORERS[name].needs_adaptation else ()
+    model = Model.fit(
+        MARKED, name, settings=Settings(encoder=str(encoder), corpus=corpus), key=marks(("tophus", 1))
+    )
     model.save(tmp_path / "model")
     shutil.rmtree(encoder)
+    shutil.rmtree(paths.folder("encoders"))
     loaded = Model.load((tmp_path / "model").rename(tmp_path / "moved"))
 
     pd.testing.assert_frame_equal(loaded.predict(NEW), model.predict(NEW), check_exact=True)
     for attribute in ("name", "settings", "device", "full_credit"):
         assert getattr(loaded, attribute) == getattr(model, attribute)
-    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} == {".json", ".safetensors"}
+    kinds = {path.suffix for path in (tmp_path / "moved").rglob("*") if path.is_file()}
+    assert kinds == ({".json", ".safetensors"} if SCORERS[name].default_encoder else {".json"})
 
 
 def test_saving_replaces_an_older_model(settings, saved):

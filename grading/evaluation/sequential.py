@@ -9,6 +9,8 @@ from math import ceil, log
 
 import numpy as np
 
+from grading.errors import UserError
+
 RISK = 0.05
 GOOD, BAD = 0.25, 2.5
 """The error rates that the limit is tested against, as multiples of it."""
@@ -20,6 +22,14 @@ class Verdict:
     """None while the checks cannot tell."""
     more: int
     """The fewest further checks, all without an error, that would show it to be within the limit."""
+
+
+def check_limit(limit: float) -> None:
+    """Both rates that it is tested against must lie between 0 and 1."""
+    if not 0 < limit < 1 / BAD:
+        raise UserError(
+            f"A limit of {limit:.0%} cannot be tested. Choose one above 0 and below {1 / BAD:.0%}."
+        )
 
 
 def verdict(wrong: np.ndarray, limit: float) -> Verdict:

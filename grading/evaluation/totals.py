@@ -97,13 +97,14 @@ def reliability(rows: pd.DataFrame, items: pd.DataFrame) -> tuple[float, float]:
 
     alpha = k / (k - 1) * (1 - sum of the items' variances / variance of the total); SEM = SD * sqrt(1 - alpha).
     A negative alpha counts as 0 in the SEM, since the error cannot exceed the whole spread.
+    An item with no weight adds nothing to the total, so it is not one of the k.
     """
-    counted = rows[rows["counts"]]
+    weight = rows["item_id"].map(items.set_index("item_id")["weight"]).astype(float)
+    counted = rows.assign(points=rows["score"] * weight)[rows["counts"] & (weight > 0)]
     counted = counted[~counted["examinee_id"].isin(counted.loc[counted["score"].isna(), "examinee_id"])]
-    weighted = counted["score"] * counted["item_id"].map(items.set_index("item_id")["weight"]).astype(float)
     (examinee, examinees), (item, item_ids) = map(pd.factorize, (counted["examinee_id"], counted["item_id"]))
     points = np.zeros((len(examinees), len(item_ids)))
-    points[examinee, item] = weighted
+    points[examinee, item] = counted["points"]
     k = len(item_ids)
     spread = points.sum(axis=1).round(_PLACES).var(ddof=1) if len(examinees) > 1 else 0
     if k < 2 or spread < 10**-_PLACES:

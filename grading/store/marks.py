@@ -54,7 +54,8 @@ def add_decisions(
     """One batch, which is undone together. With `response_id`, it is for that response alone."""
     r, a, d = schema.responses, schema.answers, schema.decisions
     batch = latest_id(db) + 1
-    for answer_id, undoes_id in zip(answer_ids, undoing or [None] * len(answer_ids), strict=True):
+    undone: Sequence[int | None] = [*undoing] or [None] * len(answer_ids)
+    for answer_id, undoes_id in zip(answer_ids, undone, strict=True):
         typed = select(a.c.item_id, r.c.response, r.c.examinee_id).join_from(r, a)
         typed = typed.where(r.c.id == response_id if response_id else r.c.answer_id == answer_id)
         item_id, response, examinee_id = db.execute(typed.where(r.c.sitting_id == sitting.id).limit(1)).one()

@@ -78,7 +78,7 @@ def choose_share(desk: Desk) -> None:
 
 
 def show_agreement(desk: Desk) -> None:
-    rows = [
+    rows: list[tuple[str, str, float | None]] = [
         (pair.between, figures.share(pair.agreed), pair.kappa) for pair in second_marking.agreement(desk.now)
     ]
     machine = checking.comparisons(desk.now)

@@ -70,6 +70,9 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
     def rescore(response: str, box: str) -> None:
         _set(exam, item_id, response, st.session_state[box])
 
+    def remove(response: str) -> None:
+        _set(exam, item_id, response, None)
+
     if entries.empty:
         text.quiet("The key has no answer to this item. A key is optional.")
     shown = entries.tail(_MOST_ROWS)
@@ -90,7 +93,7 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
                 label_visibility="collapsed",
                 width=130,
             )
-            st.button("Remove", f"key-remove-{number}", on_click=_set, args=(exam, item_id, response, None))
+            st.button("Remove", f"key-remove-{number}", on_click=remove, args=(response,))
     if len(shown) < len(entries):
         text.quiet(f"The last {len(shown)} of {len(entries):,} entries. To change another, add it again.")
 

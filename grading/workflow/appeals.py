@@ -46,6 +46,8 @@ def decide(
             )
         before = standings.frozen(db, sitting, release)
         rows = before.rows
+        if response_id not in rows["response_id"].to_numpy():
+            raise UserError("That response is not in this release. Reload the page, and choose it again.")
         appealed = rows[rows["response_id"] == response_id].iloc[0]
         deciding.check_score(sitting, appealed["item_id"], score)
         full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]

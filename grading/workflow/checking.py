@@ -52,6 +52,7 @@ class Check:
 
 def draw(sitting: Sitting, limit: float) -> None:
     """Once for each policy: drawing again until a sample looks good would prove nothing."""
+    sequential.check_limit(limit)
     with writing() as db:
         now = standings.of(db, scores.within(db, sitting))
         scored = now.rows[(now.rows["status"] == MATCHED) & now.rows["counts"]]
@@ -76,7 +77,7 @@ def check_of(now: Standings) -> Check | None:
         drawn = samples.sample(db, now.sitting.id, now.policy.id)
         if drawn.empty:
             return None
-        made = marks.decisions(db, now.sitting, up_to=now.release and now.release.last_decision_id)
+        made = marks.decisions(db, now.sitting, up_to=now.release.last_decision_id if now.release else None)
         trained = models.trained_examinees(db, now.policy.model.id)
     rows = drawn.merge(now.rows[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
     blind = made[made["kind"] == Kind.CHECK].drop_duplicates("answer_id").set_index("answer_id")["score"]

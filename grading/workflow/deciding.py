@@ -15,6 +15,7 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 
 _MOST_KEYS = 9
+_NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,18 @@ def decide(
     sitting: Sitting, answer_ids: Sequence[int], kind: Kind, score: float | None, *, who: str, why: str = ""
 ) -> None:
     """It covers every response in the sitting that is identical to one of these answers."""
+    if score is None and kind not in _NOTES:
+        raise UserError("A mark needs a score. Give a number from 0 up.")
+    answer_ids = list(dict.fromkeys(answer_ids))
     with writing() as db:
         sitting = exams.afresh(db, sitting)
         rows = exams.responses(db, sitting)
         rows = rows[rows["answer_id"].isin(answer_ids)]
-        if rows["answer_id"].nunique() < len(answer_ids):
+        if rows.empty or rows["answer_id"].nunique() < len(answer_ids):
             raise UserError("That answer is no longer in this sitting. Reload the page.")
         if score is not None:
-            check_score(sitting, rows["item_id"].iloc[0], score)
+            for item_id in rows["item_id"].unique():
+                check_score(sitting, item_id, score)
         marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why.strip())
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import cast
 
 import pandas as pd
 
@@ -117,13 +118,13 @@ class Desk:
         worth = fresh["examinees"]
         if task == Task.MARK and advised["worth"].notna().any():
             worth = advised["worth"]
-        first = next_card(fresh.assign(worth=worth), item_in_view)
+        first = cast(int, next_card(fresh.assign(worth=worth), item_in_view))
         if not grouped or task not in (Task.MARK, Task.NEAR):
-            return [int(first)]  # type: ignore[call-overload]
+            return [int(first)]
         facts = fresh.join(advised)[["item_id", "group", "suggestion", "machine"]].fillna(-1)
         alike = fresh[(facts == facts.loc[first]).all(axis=1) & (facts["group"] >= 0)]
         others = alike.drop(index=first, errors="ignore").nlargest(LARGEST_GROUP - 1, "examinees")
-        return [int(answer_id) for answer_id in (first, *others.index)]  # type: ignore[call-overload]
+        return [int(answer_id) for answer_id in (first, *others.index)]
 
     def card(
         self, task: Task, waiting: pd.DataFrame, answer_ids: Sequence[int], advice: Advice

@@ -20,7 +20,7 @@ _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "s
 def response_table(now: Standings) -> pd.DataFrame:
     """The `score` command's columns, then the nearest reference's mark, who marked it, and the policy."""
     with reading() as db:
-        predicted = models.predictions(db, now.policy and now.policy.model.id, with_evidence=True)
+        predicted = models.predictions(db, now.policy.model.id if now.policy else None, with_evidence=True)
     rows, evidence = now.rows, predicted.set_index("answer_id")["evidence"]
     evidence = evidence[evidence.index.isin(rows.loc[rows["nearest_similarity"].notna(), "answer_id"])]
     nearest = {

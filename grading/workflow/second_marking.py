@@ -32,10 +32,9 @@ def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
     rows = now.rows
     lot = pd.util.hash_array(rows["answer_id"].to_numpy() * 1_000_003 + now.sitting.id) / 2.0**64
     marked_here = rows["uploaded_mark"].notna() | rows["decision_id"].isin(made["decision_id"])
-    done = made.loc[made["kind"].isin([Kind.SECOND, Kind.ADJUDICATE]), "answer_id"]
-    return rows[
-        (lot < now.scheme.second_share) & marked_here & rows["counts"] & ~rows["answer_id"].isin(done)
-    ]
+    adjudicated = rows["answer_id"].isin(made.loc[made["kind"] == Kind.ADJUDICATE, "answer_id"])
+    done = _first_and_second(rows, made)[1].notna() | adjudicated | (rows["kind"] == Kind.APPEAL)
+    return rows[(lot < now.scheme.second_share) & marked_here & rows["counts"] & ~done]
 
 
 def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
@@ -67,20 +66,14 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
 def agreement(now: Standings) -> list[Pair]:
     """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
     with reading() as db:
-        made = marks.decisions(db, now.sitting, up_to=now.release and now.release.last_decision_id)
+        made = marks.decisions(db, now.sitting, up_to=now.release.last_decision_id if now.release else None)
         columns = (
             exams.attributes(db, now.sitting.id).reindex(now.rows["response_id"]).set_axis(now.rows.index)
         )
-    rows, seconds = now.rows, made[made["kind"] == Kind.SECOND].drop_duplicates("answer_id")
-    firsts = made[made["score"].notna() & made["response_id"].isna() & (made["kind"] != Kind.SECOND)]
-    first, second = (
-        rows["answer_id"].map(each.drop_duplicates("answer_id").set_index("answer_id")["score"]).astype(float)
-        for each in (firsts, seconds)
-    )
+    rows = now.rows
+    first, second = _first_and_second(rows, made)
     # One decision covers all identical responses, so it is the answers that are independent.
-    pairs = [
-        _pair("First and second markers", rows["uploaded_mark"].fillna(first), second, rows["answer_id"])
-    ]
+    pairs = [_pair("First and second markers", first, second, rows["answer_id"])]
     raters = {name: _numbers(columns[name]) for name in rater_columns(columns)}
     pairs += [
         _pair(f"{a} and {b}", raters[a], raters[b], rows["examinee_id"]) for a, b in combinations(raters, 2)
@@ -91,6 +84,19 @@ def agreement(now: Standings) -> list[Pair]:
             _pair(f"{name} and the machine", raters[name], machine, rows["examinee_id"]) for name in raters
         ]
     return [pair for pair in pairs if pair]
+
+
+def _first_and_second(rows: pd.DataFrame, made: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each response's two marks, NaN where not given. A second mark becomes the first if that is undone."""
+    given = made[made["score"].notna() & (made["kind"] != Kind.APPEAL)]
+    is_second = given["kind"] == Kind.SECOND
+    has_first = [*given.loc[~is_second, "answer_id"], *rows.loc[rows["uploaded_mark"].notna(), "answer_id"]]
+    is_second &= given["answer_id"].isin(has_first) | given.duplicated("answer_id")
+    first, second = (
+        rows["answer_id"].map(each.drop_duplicates("answer_id").set_index("answer_id")["score"]).astype(float)
+        for each in (given[~is_second], given[is_second])
+    )
+    return rows["uploaded_mark"].fillna(first), second
 
 
 def _pair(between: str, one: pd.Series, other: pd.Series, clusters: pd.Series) -> Pair | None:

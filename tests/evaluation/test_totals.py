@@ -40,7 +40,9 @@ def test_the_range_is_that_of_every_way_to_mark_what_is_open():
     assert (found["lowest"], found["highest"], found["result"]) == (every.min(), every.max(), "")
 
 
-@pytest.mark.parametrize(("treatment", "expected", "possible"), [(WITHDRAWN, [1, 0], 1), (CREDITED, [3, 2], 3)])
+@pytest.mark.parametrize(
+    ("treatment", "expected", "possible"), [(WITHDRAWN, [1, 0], 1), (CREDITED, [3, 2], 3)]
+)
 def test_an_item_set_aside_holds_up_no_total(treatment, expected, possible):
     rows, items = laid_out([[1, NAN], [0, 1]], weights={"Q2": 2}, treatments={"Q2": treatment})
     assert totals.totals(rows, items, None)["total"].tolist() == expected
@@ -80,7 +82,13 @@ def test_the_sem_never_exceeds_the_spread():
 
 @pytest.mark.parametrize(
     "fields",
-    [{"pass_mark": -1}, {"margin": NAN}, {"weights": {"Q": math.inf}}, {"second_share": 2}, {"treatments": {"Q": "x"}}],
+    [
+        {"pass_mark": -1},
+        {"margin": NAN},
+        {"weights": {"Q": math.inf}},
+        {"second_share": 2},
+        {"treatments": {"Q": "x"}},
+    ],
 )
 def test_an_impossible_scheme_is_refused(fields):
     with pytest.raises(UserError):

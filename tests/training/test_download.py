@@ -92,7 +92,8 @@ def test_an_interrupted_download_is_not_taken_for_a_whole_one(hub):
 )
 def test_a_failure_says_at_once_how_to_use_a_folder(hub, name, reachable, problem, requests):
     hub.reachable = reachable
-    with pytest.raises(UserError, match=f"{problem}.*Advanced.*--encoder FOLDER.*SECOND_MARKER_ENCODER"):
+    ways = '"Encoder" on the Models page.*--encoder FOLDER.*SECOND_MARKER_ENCODER'
+    with pytest.raises(UserError, match=f"{problem}.*{ways}"):
         fetch(name)
     assert len(hub.requests) == requests
 

@@ -20,7 +20,9 @@ def sitting():
 def appeal(sitting, examinee, item, score, why="Upheld", **options):
     response_id = int(row(sitting, examinee, item)["response_id"])
     newest = releasing.all_releases(sitting)[0]
-    return standings.released(sitting, appeals.decide(sitting, newest, response_id, score, why=why, **options))
+    return standings.released(
+        sitting, appeals.decide(sitting, newest, response_id, score, why=why, **options)
+    )
 
 
 def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitting):
@@ -32,7 +34,10 @@ def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitti
     assert changes.totals.to_numpy().tolist() == [["D", 0, 1, "fail", "pass"]]
     assert (totals_of(before), after.release.number) == ([3, 2, 1, 0, 3], 2)
     assert releasing.is_unchanged(after, standings.current(sitting))
-    assert results.history_table(sitting.exam_id).loc[1, ["action", "examinee_id"]].tolist() == ["appeal", "D"]
+    assert results.history_table(sitting.exam_id).loc[1, ["action", "examinee_id"]].tolist() == [
+        "appeal",
+        "D",
+    ]
 
 
 def test_an_appeal_can_reach_everyone_who_wrote_the_same(sitting):
@@ -64,7 +69,12 @@ def test_an_appeal_cannot_leave_a_near_result_on_unchecked_scores(sitting):
 
 @pytest.mark.parametrize(
     ("score", "why", "message"),
-    [(1, " ", "needs a reason"), (2, "x", "above the full"), (-1, "x", "cannot be"), (0, "x", "already given")],
+    [
+        (1, " ", "needs a reason"),
+        (2, "x", "above the full"),
+        (-1, "x", "cannot be"),
+        (0, "x", "already given"),
+    ],
 )
 def test_a_refused_appeal_leaves_nothing_behind(sitting, score, why, message):
     before = len(made(sitting))

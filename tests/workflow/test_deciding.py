@@ -16,7 +16,9 @@ def marks_of(sitting):
 def test_a_group_is_marked_and_undone_as_one_step():
     _, sitting = unscored()
     give(sitting, "insulin", 1)
-    deciding.decide(sitting, [answer(sitting, "lv"), answer(sitting, "left side")], Kind.MARK, 0.5, who="First")
+    deciding.decide(
+        sitting, [answer(sitting, "lv"), answer(sitting, "left side")], Kind.MARK, 0.5, who="First"
+    )
     assert marks_of(sitting) == {"insulin": 1, "INSULIN": 1, "lv": 0.5, "left side": 0.5}
     undo(sitting)
     assert marks_of(sitting) == {"insulin": 1, "INSULIN": 1}
@@ -58,7 +60,9 @@ def test_an_impossible_score_marks_none_of_a_group(score):
     _, sitting = unscored()
     standings.change_scheme(sitting, full_marks={"Q1": 3, "Q2": 2})
     with pytest.raises(UserError):
-        deciding.decide(sitting, [answer(sitting, "insulin"), answer(sitting, "lv")], Kind.MARK, score, who="A")
+        deciding.decide(
+            sitting, [answer(sitting, "insulin"), answer(sitting, "lv")], Kind.MARK, score, who="A"
+        )
     assert made(sitting).empty
 
 
@@ -89,7 +93,12 @@ def test_history_keeps_what_was_undone_and_outlives_its_sitting():
     after = results.history_table(exam.id)
     assert after["action"][:3].tolist() == ["remove sitting", "undo", "mark"]
     assert after[2:].reset_index(drop=True).equals(before)
-    assert after.loc[2, ["who", "response", "score", "why"]].tolist() == ["First", "glucagon", 0, "Raises glucose"]
+    assert after.loc[2, ["who", "response", "score", "why"]].tolist() == [
+        "First",
+        "glucagon",
+        0,
+        "Raises glucose",
+    ]
 
 
 def test_next_year_reuses_a_mark_and_can_differ_without_changing_this_year():

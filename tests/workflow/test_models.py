@@ -13,7 +13,7 @@ from grading.settings import LexiconEntry, Settings
 from grading.store.database import writing
 from grading.training.estimate import Speed, seconds_to_train
 from grading.training.speed import measure, nvidia_advice
-from grading.workflow import exams, materials, results, scores, thresholds, training, transfer
+from grading.workflow import exams, materials, results, scores, standings, thresholds, training, transfer
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
 
 
@@ -45,7 +45,7 @@ def test_every_model_trains_scores_and_travels_as_one_file(name, exam, tiny_enco
     corpus = [str(paths.SAMPLE_DATA / "teaching.md")] if SCORERS[name].needs_adaptation else []
     model = train_here(exam, tiny_encoder, name, corpus=corpus)
     thresholds.save_policy(model, thresholds.draft(model), [sitting.id], "Staff")
-    table = results.response_table(exams.sittings(exam)[-1])
+    table = results.response_table(standings.current(sitting))
     assert (table["score"].isna() == (table["status"] == "unmatched")).all()
     assert table["suggested_score"].notna().sum() >= 5
 

@@ -58,7 +58,11 @@ def test_the_share_chosen_is_about_right_and_a_larger_one_only_adds():
     _, sitting = unscored({f"E{n}": [f"answer {n}"] for n in range(200)})
     deciding.decide(sitting, standings.current(sitting).rows["answer_id"].tolist(), Kind.MARK, 1, who="First")
     none, some, more = (
-        set(second_marking.due(standings.under_scheme(sitting, second_share=share), made(sitting))["answer_id"])
+        set(
+            second_marking.due(standings.under_scheme(sitting, second_share=share), made(sitting))[
+                "answer_id"
+            ]
+        )
         for share in (0, 0.2, 0.5)
     )
     assert none == set()
@@ -87,4 +91,7 @@ def test_rater_columns_agree_as_scikit_learn_says():
 def test_raters_names_or_a_lone_column_are_not_marks():
     columns = {"rater_1": ["1"], "Marker B": ["a name"], "year 2": ["1"]}
     assert second_marking.rater_columns(pd.DataFrame(columns)) == []
-    assert second_marking.rater_columns(pd.DataFrame(columns | {"Rater 2": ["0,5"]})) == ["rater_1", "Rater 2"]
+    assert second_marking.rater_columns(pd.DataFrame(columns | {"Rater 2": ["0,5"]})) == [
+        "rater_1",
+        "Rater 2",
+    ]
