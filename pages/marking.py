@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from grading.ui import cards, checks, jobs, key, layout, places, text, updating
+from grading.ui import cards, checks, jobs, key, layout, offline, places, text, updating
 from grading.workflow import people
 from grading.workflow.desk import Task, open_desk
 
 MACHINE, KEY = "Machine", "Answer key"
-TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE, KEY]
+TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE, offline.TAB, KEY]
 
 title = layout.title_row("Marking")
 with title:
@@ -67,5 +67,7 @@ with tab, text.errors_shown():
         checks.show_agreement(desk)
     elif chosen == Task.ADJUDICATE:
         work_through(Task.ADJUDICATE, "There is no disagreement or flag to settle.")
+    elif chosen == offline.TAB:
+        offline.show_offline(exam, desk)
     else:
         key.show_key(exam)

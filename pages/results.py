@@ -2,7 +2,18 @@
 
 import streamlit as st
 
-from grading.ui import appeals, downloads, fairness, history, jobs, layout, releasing, scheme, standing
+from grading.ui import (
+    appeals,
+    downloads,
+    fairness,
+    gradebooks,
+    history,
+    jobs,
+    layout,
+    releasing,
+    scheme,
+    standing,
+)
 from grading.workflow import standings
 
 title = layout.title_row("Results")
@@ -14,8 +25,17 @@ layout.show_remembered()
 with st.container():
     busy = jobs.show_jobs(exam)
 
-totals, responses, rules, release, appeal, groups, log = st.tabs(
-    [standing.TAB, "Scores by response", scheme.TAB, "Release", "Appeal", "Fairness", "History"],
+totals, responses, rules, release, gradebook, appeal, groups, log = st.tabs(
+    [
+        standing.TAB,
+        "Scores by response",
+        scheme.TAB,
+        "Release",
+        gradebooks.TAB,
+        "Appeal",
+        "Fairness",
+        "History",
+    ],
     key="tab",
     bind="query-params",
     on_change="rerun",
@@ -35,6 +55,9 @@ if rules.open:
 if release.open:
     with release:
         releasing.show_release(standings.current(sitting))
+if gradebook.open:
+    with gradebook:
+        gradebooks.show_gradebook(exam, standing.choose_standings(exam, sitting, busy=busy))
 if appeal.open:
     with appeal:
         appeals.show_appeal(sitting)

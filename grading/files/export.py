@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from grading.errors import UserError
 from grading.files.escaping import escape
 from grading.files.wording import quote
 
-_EXCEL_ROWS = 1_048_576
+EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CELL_LENGTH = 32_767
 
@@ -47,14 +48,26 @@ def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
     output = io.BytesIO()
     options = {"in_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
     with xlsxwriter.Workbook(output, options) as workbook:
-        bold = workbook.add_format({"bold": True})
+        # With the quote prefix, text stays text even when someone edits its cell.
+        bold = workbook.add_format({"bold": True, "quote_prefix": True})
+        plain = workbook.add_format({"quote_prefix": True})
         for name, frame in sheets.items():
             sheet = workbook.add_worksheet(name)
-            sheet.set_row(0, None, bold)
             sheet.freeze_panes(1, 0)
             for at, (header, column) in enumerate(frame.items()):
-                _write_column(sheet, at, str(header), column)
+                _write_column(sheet, at, str(header), column, bold, plain)
     return output.getvalue()
+
+
+def write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> None:
+    """Never as a formula, a number or a link."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy such a string into the workbook as markup.
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:], look)
+    elif text:
+        sheet.write_string(row, at, text, look)
+    else:
+        sheet.write_blank(row, at, None, look)
 
 
 def _column_as_text(column: pd.Series, *, escaped: bool) -> pd.Series:
@@ -79,39 +92,35 @@ def _as_text(value: Any) -> str:
 
 def _check_size(name: str, frame: pd.DataFrame) -> None:
     rows, columns = frame.shape
-    if rows >= _EXCEL_ROWS or columns > _EXCEL_COLUMNS:
+    if rows >= EXCEL_ROWS or columns > _EXCEL_COLUMNS:
         raise UserError(
             f"Sheet {quote(name)}: its {rows:,} rows and {columns:,} columns do not fit. Excel holds "
-            f"{_EXCEL_ROWS - 1:,} rows and {_EXCEL_COLUMNS:,} columns. Download it as CSV instead."
+            f"{EXCEL_ROWS - 1:,} rows and {_EXCEL_COLUMNS:,} columns. Download it as CSV instead."
         )
 
 
-def _write_column(sheet: Worksheet, at: int, header: str, column: pd.Series) -> None:
+def _write_column(
+    sheet: Worksheet, at: int, header: str, column: pd.Series, bold: Format, plain: Format
+) -> None:
     values = [header, *_values(column)]
     widest = max(len(_as_text(value)) for value in values[:200])
     sheet.set_column(at, at, min(max(widest + 2, 10), 60))
     for row, value in enumerate(values):
-        if isinstance(value, str):
-            _write_text(sheet, row, at, value, header)
-        elif isinstance(value, bool | np.bool_):
+        if isinstance(value, bool | np.bool_):
             sheet.write_boolean(row, at, bool(value))
         elif isinstance(value, numbers.Real) and math.isfinite(value):
             sheet.write_number(row, at, value)
         elif isinstance(value, datetime.date):
             sheet.write_datetime(row, at, value)
-        else:
-            _write_text(sheet, row, at, _as_text(value), header)
+        elif text := _as_text(value):
+            _check_length(sheet, row, text, header)
+            write_text(sheet, row, at, text, plain if row else bold)
 
 
-def _write_text(sheet: Worksheet, row: int, at: int, text: str, header: str) -> None:
+def _check_length(sheet: Worksheet, row: int, text: str, header: str) -> None:
     # Excel counts an emoji as two characters, as UTF-16 does.
     if len(text.encode("utf-16-le")) > 2 * _EXCEL_CELL_LENGTH:
         raise UserError(
             f"Sheet {quote(sheet.name)}, row {row + 1}, column {quote(header)}: the text is longer than the "
             f"{_EXCEL_CELL_LENGTH:,} characters that an Excel cell holds. Download it as CSV instead."
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy such a string into the workbook as markup.
-        sheet.write_rich_string(row, at, text[0], text[1], text[2:])
-    elif text:
-        sheet.write_string(row, at, text)

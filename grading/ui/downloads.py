@@ -16,7 +16,11 @@ def show_downloads(exam: Exam, shown: Standings) -> None:
 
     def sheets() -> dict[str, pd.DataFrame]:
         now = afresh()
-        return {"Scores": results.response_table(now), "Totals": results.totals(now)}
+        return {
+            "Scores": results.response_table(now),
+            "Totals": results.totals(now),
+            "Examinees by items": results.wide_table(now),
+        }
 
     lead = f"release-{shown.release.number}-" if shown.release else ""
     with st.container(horizontal=True):
@@ -28,6 +32,11 @@ def show_downloads(exam: Exam, shown: Standings) -> None:
                 lambda: files.to_csv(results.response_table(afresh())),
             ),
             ("Totals by examinee (CSV)", "totals.csv", lambda: files.to_csv(results.totals(afresh()))),
+            (
+                "Examinees by items (CSV)",
+                "examinees-by-items.csv",
+                lambda: files.to_csv(results.wide_table(afresh())),
+            ),
             ("Report for the exam board (HTML)", "report.html", lambda: board.report(afresh())),
         ]:
             main_action = name.endswith("xlsx") and bool(shown.policy or shown.release)

@@ -1,9 +1,10 @@
-"""The tables that leave the product: scores by response, totals by examinee, and the history."""
+"""The tables that leave the product: scores by response, totals by examinee, the two crossed, and the history."""
 
 import re
 
 import pandas as pd
 
+from grading.evaluation.totals import COUNTS
 from grading.policy.thresholds import MATCHED
 from grading.predictions import Evidence
 from grading.store import history, models
@@ -53,6 +54,21 @@ def totals(now: Standings) -> pd.DataFrame:
         {True: "Answered an item more than once; the last response counts.", False: ""}
     )
     return table.reset_index()
+
+
+def wide_table(now: Standings) -> pd.DataFrame:
+    """One row an examinee and one column an item, with unweighted scores. Where there is none, it is empty."""
+    last = now.rows.drop_duplicates(["examinee_id", "item_id"], keep="last")
+    people, items = now.totals.reset_index(drop=True), now.items
+    by_item = last.pivot(index="examinee_id", columns="item_id", values="score")
+    by_item = by_item.reindex(index=people["examinee_id"], columns=items["item_id"]).reset_index(drop=True)
+    titles = items["item_id"].where(
+        items["treatment"] == COUNTS, items["item_id"] + " (" + items["treatment"] + ")"
+    )
+    ends = people[["total", "unmatched"]].rename(columns={"unmatched": "needing_a_human"})
+    return pd.concat(
+        [people["examinee_id"], by_item.set_axis(titles.tolist(), axis="columns"), ends], axis="columns"
+    )
 
 
 def history_table(

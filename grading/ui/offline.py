@@ -1,0 +1,201 @@
+"""Marking in Excel: the workbook goes out, and its marks come back."""
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
+
+from grading.files import marked_workbook
+from grading.files.marked_workbook import Returned
+from grading.ui import layout, tables, text
+from grading.workflow import offline, offline_marks, results
+from grading.workflow.desk import Desk, Task, open_desk
+from grading.workflow.exams import Exam
+from grading.workflow.offline import Outcome, Review
+from grading.workflow.offline_marks import OnConflict, Stored
+
+TAB = "Offline"
+_SHOWN_ROWS = 2000
+_COUNTED = {
+    Outcome.PROBLEM: "cannot be used",
+    Outcome.CONFLICT: "in conflict",
+    Outcome.NEW: "with a new mark",
+    Outcome.COMMENT: "with a new comment only",
+    Outcome.STORED: "already stored",
+    Outcome.REPEAT: "repeated",
+    Outcome.EMPTY: "with no score",
+}
+_COLUMNS = {
+    "sheet": TextColumn("Sheet"),
+    "row": NumberColumn("Row", format="%d", width=50),
+    "outcome": TextColumn("Outcome"),
+    "response": TextColumn("Answer", width=220),
+    "typed": TextColumn("Workbook", help="The score in the workbook.", alignment="right"),
+    "mark": NumberColumn("Here", help="The mark that a person has given this answer here."),
+    "marked_by": TextColumn("Marked here by"),
+    "detail": TextColumn("What to do"),
+    "comment": TextColumn("Comment"),
+}
+
+
+def show_offline(exam: Exam, desk: Desk) -> None:
+    uploads = st.session_state.get("workbook-uploads", 0)
+    out, back = st.columns(2, gap="large")
+    with back:
+        text.heading("2. Upload it once it is marked")
+        key = f"workbook-{desk.now.sitting.id}-{uploads}"
+        file = st.file_uploader("A marked workbook", "xlsx", key=key, label_visibility="collapsed")
+    with out:
+        _offer_workbook(exam, desk, main_action=file is None)
+    if file is None:
+        _show_stored(desk)
+    else:
+        _show_review(desk, marked_workbook.read(file.name, file.getvalue()), file.file_id)
+
+
+def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
+    text.heading("1. Download a workbook to mark in Excel")
+    sitting, waiting = desk.now.sitting, desk.waiting(Task.MARK)
+    if waiting.empty:
+        text.quiet("Nothing waits for a first mark.")
+        return
+    with st.container(horizontal=True):
+        chosen = st.multiselect(
+            "Items in the workbook",
+            waiting["item_id"].unique().tolist(),
+            placeholder="All items",
+            label_visibility="collapsed",
+        )
+        st.download_button(
+            "Download the workbook",
+            lambda: offline.workbook(exam, open_desk(sitting, desk.who), chosen),
+            results.file_name(exam, sitting, "to-mark.xlsx"),
+            type="primary" if main_action else "secondary",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    answers = int(waiting["item_id"].isin(chosen).sum()) if chosen else len(waiting)
+    text.quiet(f"It holds {text.count(answers, 'answer')} to mark, with questions and key, and names nobody.")
+
+
+def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
+    shown = offline.review(desk.now.sitting, returned)
+    counts = shown.rows["outcome"].value_counts()
+    parts = ", ".join(
+        f"{counts[outcome]:,} {words}" for outcome, words in _COUNTED.items() if outcome in counts
+    )
+    text.heading(f"{text.count(len(shown.rows), 'row')}: {parts}.")
+    on_conflict, without_problems = OnConflict.KEEP, True
+    if problems := len(shown.having(Outcome.PROBLEM)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "warning",
+                f"{text.count(problems, 'row')} cannot be used. Mend the workbook and upload it again.",
+            )
+            without_problems = st.checkbox("Or store the rest without them", key=f"without-{upload_id}")
+    if conflicts := len(shown.having(Outcome.CONFLICT)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "warning", f"Since the download, {text.count(conflicts, 'answer')} got another mark here."
+            )
+            on_conflict = st.radio(
+                "Conflicts",
+                OnConflict,
+                format_func=lambda choice: choice.value,
+                key=f"conflicts-{upload_id}",
+                horizontal=True,
+                label_visibility="collapsed",
+            )
+    _offer_storing(desk, returned, shown, upload_id, on_conflict, without_problems)
+    _show_rows(shown.rows)
+
+
+def _offer_storing(
+    desk: Desk,
+    returned: Returned,
+    shown: Review,
+    upload_id: str,
+    on_conflict: OnConflict,
+    without_problems: bool,
+) -> None:
+    adding = offline_marks.decisions(shown, on_conflict)
+    if adding.empty:
+        text.notice("info", "There is nothing new to store.")
+        return
+    what, name = _amount(int(adding["score"].count()), int(adding["score"].isna().sum())), f"by-{upload_id}"
+
+    # A callback holds the review that was on the screen, where a rerun would make a new one unseen.
+    def store() -> None:
+        with layout.errors_remembered():
+            who = st.session_state[name]
+            offline_marks.store(
+                desk.now.sitting,
+                returned,
+                shown,
+                who=who,
+                on_conflict=on_conflict,
+                without_problems=without_problems,
+            )
+            st.session_state["workbook-uploads"] = st.session_state.get("workbook-uploads", 0) + 1
+            layout.remember(f"Stored {what} by {who.strip()}.")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Marked by", width="content")
+        st.text_input(
+            "Marked by",
+            (returned.marker or desk.who)[:100],
+            100,
+            name,
+            label_visibility="collapsed",
+            width=260,
+        )
+        st.button(f"Store {what}", type="primary", on_click=store, disabled=not without_problems)
+        if not returned.marker:
+            text.quiet("The workbook has no name in it. Change this one if someone else marked it.")
+
+
+def _show_rows(rows: pd.DataFrame) -> None:
+    """What needs attention comes first."""
+    rows = rows.sort_values("outcome", key=lambda each: each.map(list(Outcome).index), kind="stable")
+    used = {
+        "sheet": rows["sheet"].nunique() > 1,
+        "mark": rows["mark"].notna().any(),
+        "marked_by": rows["mark"].notna().any(),
+        "detail": (rows["detail"] != "").any(),
+        "comment": (rows["comment"] != "").any(),
+    }
+    columns = [
+        "sheet",
+        "row",
+        "outcome",
+        "item_id",
+        "response",
+        "typed",
+        "mark",
+        "marked_by",
+        "detail",
+        "comment",
+    ]
+    tables.show(rows.head(_SHOWN_ROWS)[[name for name in columns if used.get(name, True)]], _COLUMNS)
+    if len(rows) > _SHOWN_ROWS:
+        text.quiet(f"This table stops at {_SHOWN_ROWS:,} of {len(rows):,} rows.")
+
+
+def _show_stored(desk: Desk) -> None:
+    def take_back(workbook: Stored) -> None:
+        with layout.errors_remembered():
+            offline_marks.take_back(desk.now.sitting, workbook, who=desk.who)
+            layout.remember(f"Took back {_amount(workbook.marks, workbook.comments)} by {workbook.who}.")
+
+    if workbooks := offline_marks.stored(desk.made):
+        text.heading("Stored from workbooks")
+    for each in workbooks:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.text(
+                f"{_amount(each.marks, each.comments)} by {each.who}, from {each.file_name}", width="stretch"
+            )
+            key = f"take-back-{(each.who, each.file_name)}"
+            st.button("Take them back", key, icon=":material/undo:", on_click=take_back, args=(each,))
+
+
+def _amount(marks: int, comments: int) -> str:
+    return " and ".join(text.count(n, what) for n, what in [(marks, "mark"), (comments, "comment")] if n)

@@ -1,0 +1,101 @@
+"""Storing the marks of a workbook as a person's decisions, and taking them back."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.files.marked_workbook import Returned
+from grading.files.wording import name_rows
+from grading.store import marks
+from grading.store.database import writing
+from grading.store.exams import Sitting
+from grading.store.marks import Kind
+from grading.workflow import offline
+from grading.workflow.offline import Outcome, Review
+
+
+class OnConflict(Enum):
+    KEEP = "Keep the marks that are here"
+    ADJUDICATE = "Send them to adjudication"
+    REPLACE = "Use the workbook's marks"
+
+
+_KINDS = {OnConflict.ADJUDICATE: Kind.SECOND, OnConflict.REPLACE: Kind.OVERRULE}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What one person's workbook added, and is still in force."""
+
+    who: str
+    file_name: str
+    marks: int
+    comments: int
+    """Those that came without a mark."""
+
+
+def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
+    """What `store` would add: answer_id, kind, score and comment."""
+    rows = shown.rows
+    kinds = {Outcome.NEW: Kind.MARK, Outcome.CONFLICT: _KINDS.get(on_conflict)}
+    scored = rows.assign(kind=rows["outcome"].map(kinds)).dropna(subset="kind")
+    comments = rows[rows["new_comment"] & ~rows.index.isin(scored.index)]
+    both = pd.concat([scored, comments.assign(kind=Kind.COMMENT, score=float("nan"))])
+    return both[["answer_id", "kind", "score", "comment"]].astype({"answer_id": int})
+
+
+def store(
+    sitting: Sitting,
+    returned: Returned,
+    shown: Review,
+    *,
+    who: str,
+    on_conflict: OnConflict = OnConflict.KEEP,
+    without_problems: bool = False,
+) -> None:
+    """Exactly what the person was `shown`, or nothing."""
+    if not (who := " ".join(who.split())):
+        raise UserError("The marks need a name. Type that of whoever gave them.")
+    if len(problems := shown.having(Outcome.PROBLEM)) and not without_problems:
+        raise UserError(
+            f"{returned.name}: {name_rows(problems['row'])} cannot be used. Mend or leave them out."
+        )
+    with writing() as db:
+        if not offline.review_within(db, sitting, returned).rows.equals(shown.rows):
+            raise UserError(
+                "Marks changed while you were reading, so nothing was stored. Check the rows again."
+            )
+        adding = decisions(shown, on_conflict)
+        for _, alike in adding.groupby(["kind", "score", "comment"], dropna=False):
+            first, answer_ids = alike.iloc[0], alike["answer_id"].tolist()
+            why = offline.note(returned.name, first["comment"])
+            marks.add_decisions(db, sitting, answer_ids, Kind(first["kind"]), _score(alike), who=who, why=why)
+
+
+def stored(made: pd.DataFrame) -> list[Stored]:
+    """From a sitting's decisions; newest first."""
+    found = offline.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
+    return [
+        Stored(str(who), str(name), int(given.count()), int(given.isna().sum()))
+        for (who, name), given in found
+    ]
+
+
+def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
+    """All of it at once, where Undo at the desk takes one score's worth at a time."""
+    with writing() as db:
+        made = offline.from_workbooks(marks.decisions(db, sitting))
+        made = made[(made["who"] == workbook.who) & (made["file"] == workbook.file_name)]
+        for _, step in made.groupby("batch"):
+            answer_ids, undoing = step["answer_id"].tolist(), step["decision_id"].tolist()
+            why = f"Took back: {step['kind'].iloc[0]} by {workbook.who} in {workbook.file_name}"
+            marks.add_decisions(
+                db, sitting, answer_ids, Kind.UNDO, _score(step), who=who, why=why, undoing=undoing
+            )
+
+
+def _score(alike: pd.DataFrame) -> float | None:
+    score = alike["score"].iloc[0]
+    return None if pd.isna(score) else float(score)
