@@ -130,7 +130,11 @@ def test_study_writes_a_row_for_each_model_size_seed_and_threshold(run, tmp_path
     assert "2-fold cross-validation" in (tmp_path / "out/report.html").read_text("utf-8")
 
     status, _, err = run(line)
-    assert (status, "to run" in err, (tmp_path / "out/cross-validation.csv").exists()) == (0, False, False)
+    assert (status, "Training and testing" in err, (tmp_path / "out/cross-validation.csv").exists()) == (
+        0,
+        False,
+        False,
+    )
 
 
 def test_study_estimates_a_preset_without_running_it(run, tmp_path):

@@ -59,7 +59,7 @@ SCORERS: dict[str, ScorerInfo] = {
         takes_corpus=True,
     ),
     "acta-untuned": ScorerInfo(
-        title="ACTA, untuned",
+        title="Untuned ACTA",
         description="Gives each response the score of the marked answer closest in meaning, "
         "with no training, so it is ready in seconds but leaves more for people.",
         default_threshold=0.95,

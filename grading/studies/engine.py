@@ -55,7 +55,9 @@ def run_study(
         return
 
     reused = len(distinct) - len(to_do)
-    stage = f"Training and testing: {len(to_do):,} to run" + (f", {reused:,} already done" if reused else "")
+    stage = "Training and testing" + (
+        f" ({reused:,} of {len(distinct):,} runs were stored)" if reused else ""
+    )
     done, total = 0, sum(len(run.learn) + len(run.test) for run in to_do.values())
     progress(stage, done, total)
     for name, outcome in perform(Bench(marks, plan.settings, folders, to_do)):

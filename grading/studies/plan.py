@@ -62,8 +62,9 @@ class Plan:
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        values |= {"unit": Unit(fields["unit"]), "split": Split(fields["split"])}
-        return cls(**values | {"settings": Settings.from_dict(fields["settings"])})
+        values["unit"], values["split"] = Unit(fields["unit"]), Split(fields["split"])
+        values["settings"] = Settings.from_dict(fields["settings"])
+        return cls(**values)
 
     def encoder(self, model: str) -> str | None:
         """Before any adaptation."""

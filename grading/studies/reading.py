@@ -98,10 +98,10 @@ def _adaptation(runs: pd.DataFrame) -> str:
 
 def _noise(findings: Findings, seeds: int) -> str:
     examinees = counted(findings.record.test_examinees, "examinee")
-    of_seeds = f" and for {seeds} seeds" if seeds > 1 else ""
+    of_seeds = f" and with these {seeds} seeds" if seeds > 1 else ""
     caution = "" if seeds > 1 else " With one seed, it leaves out the luck of training."
     return (
-        f"Each ± is a 95% margin for which {examinees} happened to be tested{of_seeds}. "
+        f"Each ± is a 95% margin, in percentage points, for the luck of testing on these {examinees}{of_seeds}. "
         f"A difference smaller than its margin is within noise.{caution}"
     )
 

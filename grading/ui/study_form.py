@@ -91,12 +91,16 @@ def _choose_advanced(plan: Plan, key: str) -> Plan:
     with st.container(horizontal=True):
         sizes = st.text_input("Training sizes", ", ".join(map(str, plan.sizes)), key=f"sizes-{key}")
         unit = st.selectbox(
-            "Counted in", Unit, list(Unit).index(plan.unit), lambda u: u.words.capitalize(), key=f"unit-{key}"
+            "Counted in",
+            list(Unit),
+            list(Unit).index(plan.unit),
+            lambda u: Unit(u).words.capitalize(),
+            key=f"unit-{key}",
         )
     with st.container(horizontal=True):
         split = st.selectbox(
             "Test on",
-            Split,
+            list(Split),
             list(Split).index(plan.split),
             _SPLITS.__getitem__,
             key=f"split-{key}",
@@ -121,8 +125,8 @@ def _choose_advanced(plan: Plan, key: str) -> Plan:
     return replace(
         plan,
         sizes=numbers_in(sizes, "training sizes", int),
-        unit=unit,
-        split=split,
+        unit=Unit(unit),
+        split=Split(split),
         seeds=tuple(range(seeds)),
         thresholds=numbers_in(thresholds, "thresholds", float),
         folds=folds,

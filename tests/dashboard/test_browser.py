@@ -105,7 +105,7 @@ def test_from_a_file_to_exported_scores(page, server):
 def test_the_demo_opens_on_the_untuned_model_and_the_tuned_one_joins_it(page):
     page.goto("")
     press(page, "Try the demo")
-    expect(page.locator("figcaption")).to_contain_text("Model 1: ACTA, untuned (shaded")
+    expect(page.locator("figcaption")).to_contain_text("Model 1: Untuned ACTA (shaded")
     expect(page.locator("figcaption")).to_contain_text("Model 2: ACTA plus")
     page.get_by_text("at this threshold").click()
     expect(page.get_by_text("most confident first")).to_be_visible()
