@@ -24,6 +24,7 @@ _FIGURES = {
     "brier": "Brier score",
     "ece": "Calibration error",
 }
+_SIZES = {Unit.EXAMINEES: "{:,} examinees", Unit.PERCENT: "{}%", Unit.PER_CLASS: "{:,} a class"}
 _AXES = {
     Unit.EXAMINEES: "Examinees learnt from",
     Unit.PERCENT: "Per cent of the training examinees",
@@ -75,7 +76,10 @@ def at_threshold(findings: Findings, threshold: float) -> list[Table]:
     """The ACTA paper's Table 1, and its cross-validation."""
     rows = findings.results().query("threshold == @threshold")
     cells = _summary(
-        rows, ["model", "size"], {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE}
+        findings,
+        rows,
+        ["model", "size"],
+        {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE},
     )
     note = f"Of {findings.record.test_responses:,} test responses, with no guards. F1 is on the matched ones."
     if most := rows["held_for_one_score"].max():
@@ -91,7 +95,11 @@ def at_threshold(findings: Findings, threshold: float) -> list[Table]:
         }
         note = "By examinee, over all the marks. Mean ± standard deviation over folds."
         tables.append(
-            Table(f"{findings.plan.folds}-fold cross-validation", note, _summary(folds, ["model"], columns))
+            Table(
+                f"{findings.plan.folds}-fold cross-validation",
+                note,
+                _summary(findings, folds, ["model"], columns),
+            )
         )
     return tables
 
@@ -104,8 +112,12 @@ def without_threshold(findings: Findings) -> list[Table]:
         "and calibration error are for models that give probabilities; lower is better. Mean ± standard deviation."
     )
     return [
-        Table("Over all sizes and seeds", note, _summary(runs, ["model"], columns)),
-        Table("By size", _SPREAD, _summary(runs, ["model", "size"], {"training_marks": "Marks"} | columns)),
+        Table("Over all sizes and seeds", note, _summary(findings, runs, ["model"], columns)),
+        Table(
+            "By size",
+            _SPREAD,
+            _summary(findings, runs, ["model", "size"], {"training_marks": "Marks"} | columns),
+        ),
     ]
 
 
@@ -180,14 +192,16 @@ def _chart(
     return LineChart(title, note + bars, _AXES[findings.plan.unit], y_title, table, percentages=shares)
 
 
-def _summary(rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.DataFrame:
+def _summary(findings: Findings, rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.DataFrame:
     def cell(values: pd.Series, places: int) -> str:
         spread = f" ± {number(values.std(), places)}" if values.nunique() > 1 else ""
         return number(values.mean(), places) + spread
 
     lines = []
     for (model, *size), group in rows.groupby(by, sort=False):
-        names = {"Model": MODELS[model]} | ({"Size": f"{size[0]:,}"} if size else {})
+        names = {"Model": MODELS[model]} | (
+            {"Size": _SIZES[findings.plan.unit].format(*size)} if size else {}
+        )
         lines.append(
             names | {title: cell(group[name], _PLACES.get(name, 3)) for name, title in columns.items()}
         )
