@@ -12,6 +12,7 @@ from grading.workflow.standings import Standings
 
 TAB = "Gradebook"
 _SHOWN_ROWS = 2000
+_UNCONFIRMED = "First check that these identifiers are what {system} shows as “{field}”. "
 _STEPS = {
     System.CANVAS: "In Canvas, open Grades and choose Import. Check the names and changes that it lists before "
     "you save them.",
@@ -46,14 +47,15 @@ def show_gradebook(exam: Exam, shown: Standings) -> None:
         title = st.text_input("Column title", gradebooks.usual_title(exam, system), 200, f"{scope}-title")
     text.notice(
         "warning",
-        f"These totals are out of {number(shown.possible)} and cover only the items here. If the exam had other "
-        "questions too, importing them into its own column overwrites its total with this subtotal. Give them "
-        "a column of their own.",
+        f"These totals are out of {number(shown.possible)} and cover only the items here. If the exam also had "
+        "other questions, import them into a new column: in the exam's column, this subtotal would overwrite "
+        "the total.",
     )
     with text.errors_shown():
         made = roster.gradebook(system, column, field, title)
         _offer(exam, shown, system, made)
-        text.quiet(_STEPS[system].format(field=field))
+        guess = "" if gradebooks.known_field(system, column) == field else _UNCONFIRMED
+        text.quiet((guess + _STEPS[system]).format(field=field, system=system))
         _show_rows(made)
 
 

@@ -27,13 +27,14 @@ _COUNTED = {
 _COLUMNS = {
     "sheet": TextColumn("Sheet"),
     "row": NumberColumn("Row", format="%d", width=50),
-    "outcome": TextColumn("Outcome"),
-    "response": TextColumn("Answer", width=220),
-    "typed": TextColumn("Workbook", help="The score in the workbook.", alignment="right"),
-    "mark": NumberColumn("Here", help="The mark that a person has given this answer here."),
-    "marked_by": TextColumn("Marked here by"),
-    "detail": TextColumn("What to do"),
-    "comment": TextColumn("Comment"),
+    "outcome": TextColumn("Outcome", width=120),
+    "item_id": TextColumn("Item", width=70),
+    "response": TextColumn("Answer", width=200),
+    "typed": TextColumn("Workbook", help="The score in the workbook.", alignment="right", width=85),
+    "mark": NumberColumn("Here", help="The mark that a person has given this answer here.", width=55),
+    "marked_by": TextColumn("Marked here by", width=115),
+    "detail": TextColumn("What to do", width=450),
+    "comment": TextColumn("Comment", width=120),
 }
 
 

@@ -28,7 +28,7 @@ class Roster:
 
     def usual_system(self) -> System:
         """Moodle if a column that it writes was kept."""
-        from_moodle = any(name.casefold() in _FIELD_OF_COLUMN[System.MOODLE] for name in self.identifiers)
+        from_moodle = any(known_field(System.MOODLE, name) for name in self.identifiers.columns)
         return System.MOODLE if from_moodle else System.CANVAS
 
     def usual_column(self, system: System) -> str:
@@ -39,7 +39,7 @@ class Roster:
 
     def usual_field(self, system: System, column: str) -> str:
         """What the system probably calls this column."""
-        if field := _FIELD_OF_COLUMN[system].get(column.casefold()):
+        if field := known_field(system, column):
             return field
         values = self.identifiers[column]
         emails = values[values != ""].str.contains("@").mean() > 0.5
@@ -67,6 +67,11 @@ class Roster:
     def _told_apart(self, column: str) -> int:
         values = self.identifiers[column]
         return int(((values != "") & ~values.duplicated(keep=False)).sum())
+
+
+def known_field(system: System, column: str) -> str | None:
+    """What the gradebook calls a column of the same system's exam files."""
+    return _FIELD_OF_COLUMN[system].get(column.casefold())
 
 
 def roster(shown: Standings) -> Roster:

@@ -18,6 +18,12 @@ def test_from_a_workbook_marked_offline_to_a_gradebook(page):
     page.get_by_text("Or store the rest").click()
     settle(page)
     page.get_by_text("Use the workbook's marks").click()
+    expect(page.get_by_role("button", name="Store 6 marks")).to_be_enabled()
+    settle(page)
+    cohort.give(sitting, "aorta", 1)
+    press(page, "Store 6 marks")
+    expect(main).to_contain_text("nothing was stored")
+    expect(main).to_contain_text("2 in conflict")
     press(page, "Store 6 marks")
     expect(main).to_contain_text("6 marks by Dr Roy, from marked.xlsx")
 
@@ -36,4 +42,4 @@ def test_from_a_workbook_marked_offline_to_a_gradebook(page):
     open_tab(page, "Offline")
     press(page, "Take them back")
     expect(main).to_contain_text("Took back 6 marks by Dr Roy.")
-    assert cohort.made(sitting)["who"].tolist() == ["First"]
+    assert cohort.made(sitting)["who"].tolist() == ["First", "First"]
