@@ -47,9 +47,9 @@ class LineChart:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """Two or more round numbers that enclose the range."""
+    """Two or more round numbers that enclose the range, none of them negative."""
     rough = (high - low) / 6 or 0.01
     power = 10.0 ** np.floor(np.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first, last = np.floor(round(low / step, 6)), np.ceil(round(high / step, 6))
-    return [float(step * count) for count in np.arange(min(first, last - 1), last + 1)]
+    return [float(step * count) for count in np.arange(max(0, min(first, last - 1)), max(last, 1) + 1)]

@@ -8,9 +8,9 @@ from grading.errors import UserError
 from grading.progress import Progress, silent
 from grading.studies import encoders, fingerprints
 from grading.studies.bench import Bench, Outcome
-from grading.studies.design import Marks, runs_of
+from grading.studies.design import Marks, Run, runs_of
 from grading.studies.findings import Findings, Record, Tally
-from grading.studies.plan import Plan
+from grading.studies.plan import Plan, info
 
 Performer = Callable[[Bench], Iterator[tuple[str, Outcome]]]
 """Gives the outcome of each of the bench's runs, in any order."""
@@ -58,14 +58,20 @@ def run_study(
     stage = "Training and testing" + (
         f" ({reused:,} of {len(distinct):,} runs were stored)" if reused else ""
     )
-    done, total = 0, sum(len(run.learn) + len(run.test) for run in to_do.values())
-    progress(stage, done, total)
+    done, total = 0, sum(map(_work, to_do.values()))
+    # Loading libraries is much of the first run, and would spoil the estimate of the time left.
+    progress("Starting the first run", 0, 0)
     for name, outcome in perform(Bench(marks, plan.settings, folders, to_do)):
         write_whole(store / f"{name}.json", outcome.to_json().encode())
         count(name, outcome)
-        done += len(to_do[name].learn) + len(to_do[name].test)
+        done += _work(to_do[name])
         progress(stage, done, total)
         yield tally.findings()
+
+
+def _work(run: Run) -> int:
+    """Roughly, in responses scored."""
+    return len(run.test) + len(run.learn) * (20 if info(run.model).uses_seed else 1)
 
 
 def write_whole(path: Path, content: bytes) -> None:

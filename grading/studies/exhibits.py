@@ -11,9 +11,11 @@ from grading.studies import statistics
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS, Unit
 
-NESTED = (
-    "Runs of different sizes are nested and share one test set, so they are not independent: these p-values are "
-    "smaller than they should be, and only describe this study."
+_TESTS = (
+    "These compare accuracy, where a model must answer everything. One can lose here and still lead in coverage, by "
+    "knowing when it is unsure. Wilcoxon asks whether a gain is consistent; Spearman, whether it rises (+1) or falls "
+    "(−1) with something else. Larger sizes contain the smaller and share their test, so runs are not independent: "
+    "the p-values are smaller than they should be."
 )
 _FIGURES = {
     "accuracy": "Accuracy",
@@ -51,7 +53,7 @@ def learning_curves(findings: Findings) -> list[LineChart]:
         f"The most that each model can score with at most {wrong:g} in 100 of its scores wrong. Each threshold is "
         "chosen on the test itself, which flatters every model alike."
     )
-    plain = "How often a model's suggestion is the person's mark, with no threshold. A flat end means enough marks."
+    plain = "How often a model's suggestion is the person's mark, with no threshold."
     return [
         _chart(findings, runs, "coverage", "Coverage at equal error", equal, f"Share scored, of {total:,}"),
         _chart(findings, runs, "accuracy", "Accuracy", plain, f"Share right, of {total:,}"),
@@ -74,42 +76,52 @@ def by_threshold(findings: Findings, model: str) -> list[LineChart]:
 
 def at_threshold(findings: Findings, threshold: float) -> list[Table]:
     """The ACTA paper's Table 1, and its cross-validation."""
-    rows = findings.results().query("threshold == @threshold")
-    cells = _summary(
-        findings,
-        rows,
-        ["model", "size"],
-        {"f1": _f1(findings), "unmatched": "Unmatched", "coverage": _COVERAGE},
+    rows, folds = (
+        findings.results(folds=crossed)
+        .loc[lambda rows: rows["threshold"] == threshold]
+        .assign(wrong=lambda rows: rows["wrongly_credited"] + rows["wrongly_refused"])
+        for crossed in (False, True)
     )
-    note = f"Of {findings.record.test_responses:,} test responses, with no guards. F1 is on the matched ones."
+    columns = {
+        "training_marks": "Marks",
+        "f1": _f1(findings),
+        "wrong": "Wrong scores",
+        "unmatched": "Unmatched",
+    }
+    note = (
+        f"Of {findings.record.test_responses:,} test responses, by the threshold alone. The unmatched need a human. "
+        "F1 is on the rest, and is 1 when none of their scores is wrong."
+    )
     if most := rows["held_for_one_score"].max():
         note += f" In use, up to {most:,} more would go to people, as their item's marks show only one score."
+    cells = _summary(findings, rows, ["model", "size"], columns)
     tables = [Table(f"At a threshold of {threshold:g}", f"{note} {_SPREAD}", cells)]
-    folds = findings.results(folds=True).query("threshold == @threshold")
     if len(folds):
-        columns = {
-            "responses": "Responses a fold",
-            "f1": _f1(findings),
-            "unmatched": "Unmatched",
-            "coverage": _COVERAGE,
-        }
-        note = "By examinee, over all the marks. Mean ± standard deviation over folds."
-        tables.append(
-            Table(
-                f"{findings.plan.folds}-fold cross-validation",
-                note,
-                _summary(findings, folds, ["model"], columns),
-            )
+        note = (
+            "Each part of the study's examinees is tested in turn. Mean ± standard deviation over the parts."
         )
+        cells = _summary(findings, folds, ["model"], columns | {"responses": "Responses tested"})
+        tables.append(Table(f"{findings.plan.folds}-fold cross-validation", note, cells))
     return tables
+
+
+def at_equal_error(findings: Findings) -> Table:
+    note = (
+        f"The share of {findings.record.test_responses:,} scored, each at its own best threshold. {_SPREAD}"
+    )
+    columns = {"training_marks": "Marks", "coverage": "Coverage"}
+    return Table(
+        "Coverage by size", note, _summary(findings, _sized(findings.runs), ["model", "size"], columns)
+    )
 
 
 def without_threshold(findings: Findings) -> list[Table]:
     runs = _sized(findings.runs)
     columns = {column: title for column, title in _FIGURES.items() if runs[column].notna().any()}
     note = (
-        f"On all {findings.record.test_responses:,} test responses. Kappa is agreement beyond chance. The Brier score "
-        "and calibration error are for models that give probabilities; lower is better. Mean ± standard deviation."
+        f"On all {findings.record.test_responses:,} test responses. One with no suggestion counts as wrong, but is "
+        "left out of kappa (agreement beyond chance). Macro F1 and balanced accuracy weigh each score alike, however "
+        "rare. The Brier score and calibration error judge probabilities; lower is better. Mean ± standard deviation."
     )
     return [
         Table("Over all sizes and seeds", note, _summary(findings, runs, ["model"], columns)),
@@ -152,7 +164,7 @@ def comparisons(findings: Findings) -> list[Table]:
     ceiling = "An item that is already easy has little to gain, which by itself makes the last correlation negative."
     repeats = "Suggestions made right, and made wrong. The same responses count again in each run, so this is no test."
     tables = [
-        Table("Tests", f"{NESTED} {ceiling}", pd.DataFrame(tests)),
+        Table("Tests", f"{_TESTS} {ceiling}", pd.DataFrame(tests)),
         Table("Fixed and broken", repeats, pd.DataFrame(counts)),
     ]
     return tables if tests else []
@@ -169,8 +181,7 @@ def by_item(findings: Findings) -> Table:
 
 
 _SPREAD = "Mean ± standard deviation, where seeds differ."
-_COVERAGE = "Coverage at equal error"
-_PLACES = {"unmatched": 0, "responses": 0, "training_marks": 0}
+_PLACES = {"unmatched": 0, "wrong": 1, "responses": 0, "training_marks": 0}
 
 
 def _sized(rows: pd.DataFrame) -> pd.DataFrame:
@@ -194,6 +205,10 @@ def _chart(
 
 def _summary(findings: Findings, rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.DataFrame:
     def cell(values: pd.Series, places: int) -> str:
+        if values.name == "coverage":
+            return percent(values.mean()) + (f" ± {percent(values.std())}" if values.nunique() > 1 else "")
+        if values.name == "wrong" and values.nunique() == 1:
+            places = 0
         spread = f" ± {number(values.std(), places)}" if values.nunique() > 1 else ""
         return number(values.mean(), places) + spread
 

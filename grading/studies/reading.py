@@ -30,9 +30,8 @@ def reading(findings: Findings) -> list[Point]:
     whole = runs[runs.groupby(["size", "seed"])["model"].transform("size") == len(findings.plan.models)]
     if whole.empty:
         return []
-    measure, largest = main_measure(findings), whole[whole["size"] == whole["size"].max()]
-    means = largest.groupby("model", sort=False)[["coverage", "accuracy"]].mean()
-    ranked = means.sort_values([measure, "accuracy"], ascending=False, kind="stable").index.tolist()
+    largest = whole[whole["size"] == whole["size"].max()]
+    ranked = ranking(findings, largest)
     best = next((model for model in ranked if model not in _YARDSTICKS), ranked[0])
     points = [
         Point("Which model", _which_model(findings, largest, best, ranked)),
@@ -41,6 +40,14 @@ def reading(findings: Findings) -> list[Point]:
     if {"bert", "dapt"} <= set(ranked):
         points.append(Point("Teaching material", _adaptation(whole)))
     return [*points, Point("Noise", _noise(findings, largest["seed"].nunique()))]
+
+
+def ranking(findings: Findings, runs: pd.DataFrame) -> list[str]:
+    """The best first, over these runs."""
+    means = runs.groupby("model", sort=False)[["coverage", "accuracy"]].mean()
+    return means.sort_values(
+        [main_measure(findings), "accuracy"], ascending=False, kind="stable"
+    ).index.tolist()
 
 
 def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list[str]) -> str:
@@ -67,7 +74,7 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     if not smaller:
         return "It takes two or more training sizes to say what more marking would buy."
     gaps = [gap(rows, largest, main_measure(findings)) for rows in smaller]
-    step = f"Going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
+    step = f"For {MODELS[largest['model'].iloc[0]]}, going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
     behind = [place for place, found in enumerate(gaps) if found.value > 0 and not found.is_noise]
     enough = max(behind, default=-1) + 1
     if enough == len(smaller):

@@ -33,14 +33,14 @@ def facts(findings: Findings) -> dict[str, str]:
     plan, record, settings = findings.plan, findings.record, findings.plan.settings
     dropped = sorted(set(plan.sizes) - set(record.sizes))
     listed = {
-        "Data": f"{record.source}: {counted(record.items, 'item')}; digest {record.digest}",
+        "Data": f"{record.source}: {counted(record.items, 'item')}; fingerprint {record.digest}",
         "Training pool": f"{counted(record.pool_responses, 'mark')} of {counted(record.pool_examinees, 'examinee')}",
         "Answer key": counted(record.key_entries, "entry", "entries") if record.key_entries else "Not used",
         "Test": describe_test(findings),
         "Models": "; ".join(MODELS[model] for model in plan.models),
         "Sizes": f"{_list(record.sizes)} ({plan.unit.words})",
         "Sizes left out": dropped and f"{_list(dropped)}: each would repeat a smaller one's responses",
-        "Seeds": _list(plan.seeds),
+        "Seeds": f"{counted(len(plan.seeds), 'random start')}, numbered {_list(plan.seeds)}",
         "Thresholds": f"{_list(plan.thresholds)}, with no guards",
         "Equal error": f"{100 * plan.error_rate:g} in 100",
         "Cross-validation": plan.folds and f"{plan.folds} folds by examinee, with seed {plan.seeds[0]}",
@@ -67,6 +67,7 @@ def page(findings: Findings) -> bytes:
         test=describe_test(findings),
         reading=reading(findings),
         curves=exhibits.learning_curves(findings),
+        coverage=exhibits.at_equal_error(findings),
         at_threshold=exhibits.at_threshold(findings, exhibits.usual_threshold(findings)),
         by_threshold=[chart for model in models for chart in exhibits.by_threshold(findings, model)],
         agreement=[*exhibits.without_threshold(findings), exhibits.by_item(findings)],

@@ -116,6 +116,10 @@ def lines(chart: LineChart) -> go.Figure:
             line={"color": line.colour, "dash": ",".join(f"{length}px" for length in line.dashes)},
         )
     figure.update_xaxes(title=chart.x_title, rangemode="tozero")
+    if chart.lines:
+        ticks = chart.y_ticks
+        room = (ticks[-1] - ticks[0]) / 25
+        figure.update_yaxes(range=[ticks[0] - room, ticks[-1] + room], tickvals=ticks)
     figure.update_yaxes(title=chart.y_title, tickformat=".1~%" if chart.percentages else None)
     return figure.update_layout(
         height=310,

@@ -33,7 +33,7 @@ def _progress(job: Job) -> None:
     st.progress(job.fraction, text=f"**{job.title}.** {stage}{left}. It carries on if you close this tab.")
     if st.button("Cancel", key=f"cancel-{job.id}"):
         activity.cancel(job.id)
-        st.toast("Cancelled. Nothing was changed.")
+        st.toast("Cancelled.")
         st.rerun()
 
 

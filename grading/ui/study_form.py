@@ -71,9 +71,12 @@ def show_form(exam: Exam) -> None:
         with st.expander("Advanced"):
             plan = _choose_advanced(replace(usual, models=tuple(models)), f"{name}-{exam.id}-{usual.sizes}")
             with_key = len(source.key) > 0 and st.checkbox("Learn from the answer key too", name == "quick")
-        named = _with_files(plan, [d.name for d in teaching], [d.name for d in unrelated])
-        _forecast(named, source.marks(plan.split, with_key=with_key), teaching)
-        if st.button("Start the study", type="primary", icon=":material/play_arrow:"):
+        marks = source.marks(plan.split, with_key=with_key)
+        _forecast(_with_files(plan, ["to be uploaded"], ["to be uploaded"]), marks, teaching)
+        lacking = bool(set(models) & set(ADAPTED) and not teaching) or (CONTROL in models and not unrelated)
+        if lacking:
+            text.notice("info", "Upload the text asked for above. Reading it will add to the time.")
+        if st.button("Start the study", type="primary", icon=":material/play_arrow:", disabled=lacking):
             kept = (list(materials.keep_documents(each)) if each else [] for each in (teaching, unrelated))
             title = (
                 preset.title if replace(plan, settings=Settings()) == usual else f"{preset.title} (changed)"

@@ -10,7 +10,7 @@ from grading.reports.lines import LineChart
 from grading.studies import exhibits, report
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
-from grading.studies.reading import reading
+from grading.studies.reading import ranking, reading
 from grading.ui import charts, text
 from grading.workflow import studies
 from grading.workflow.exams import Exam
@@ -75,6 +75,7 @@ def _show_details(findings: Findings) -> None:
     if curves.open:
         with curves:
             _show_charts(exhibits.learning_curves(findings))
+            _show_tables([exhibits.at_equal_error(findings)])
     if thresholded.open:
         with thresholded:
             _show_thresholds(findings)
@@ -97,8 +98,9 @@ def _show_details(findings: Findings) -> None:
 
 
 def _show_thresholds(findings: Findings) -> None:
-    plan = findings.plan
-    model = st.selectbox("Model", plan.models, len(plan.models) - 1, MODELS.__getitem__, width=240)
+    plan, runs = findings.plan, findings.runs
+    ranked = ranking(findings, runs.sort_values("size").drop_duplicates(["model", "seed"], keep="last"))
+    model = st.selectbox("Model", ranked, 0, MODELS.__getitem__, width=240)
     _show_charts(exhibits.by_threshold(findings, model))
     usual = plan.thresholds.index(exhibits.usual_threshold(findings))
     _show_tables(
@@ -119,7 +121,7 @@ def _show_tables(shown: Sequence[exhibits.Table]) -> None:
         with st.container(gap="xsmall"):
             text.heading(table.title)
             text.quiet(table.note)
-            st.dataframe(table.cells, hide_index=True)
+            st.dataframe(table.cells, hide_index=True, height="content" if len(table.cells) <= 40 else 600)
 
 
 def _show_downloads(study: Study, findings: Findings) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from grading import lexicon
 from grading.jobs import queue
 from grading.progress import Progress
+from grading.reports.figures import counted
 from grading.store import exams, studies
 from grading.store.database import reading, writing
 from grading.store.exams import Exam
@@ -94,7 +95,10 @@ def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -
     with reading() as db:
         study = next(study for study in studies.studies(db, exam_id) if study.id == study_id)
         found, name = _material(db, exam_id), next(e.name for e in exams.all_exams(db) if e.id == exam_id)
-    found = replace(found, marked=found.marked[found.marked["examinee_id"].isin(study.examinees)])
+    allowed = found.marked["examinee_id"].isin(study.examinees)
+    if left_out := found.marked.loc[~allowed, "examinee_id"].nunique():
+        name += f" (without {counted(left_out, 'examinee')}, sealed for a guarantee or added later)"
+    found = replace(found, marked=found.marked[allowed])
     marks, store = found.marks(study.plan.split, with_key=study.with_key), studies.folder(exam_id) / "runs"
     for so_far in engine.run_study(study.plan, marks, store, source=name, progress=progress):
         engine.write_whole(study.findings_file, so_far.to_json().encode())

@@ -90,7 +90,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text():
     page = report.page(findings_of({"acta": [3, 2, 1]})).decode()
     assert "&lt;img src=x&gt;" in page
     assert not any(tag in page for tag in ("<img", "<b>finals", "<script", "://", "nan"))
-    assert all(fact in page for fact in ("Seeds", "torch", "digest", "by examinee", "<polyline"))
+    assert all(fact in page for fact in ("Seeds", "torch", "fingerprint", "by examinee", "<polyline"))
 
 
 def test_an_axis_encloses_its_points_even_when_they_are_level():
@@ -98,3 +98,4 @@ def test_an_axis_encloses_its_points_even_when_they_are_level():
         ticks = LineChart("", "", "", "", pd.DataFrame({"y": values, "spread": 0}), False).y_ticks
         assert ticks[0] <= min(values) <= max(values) <= ticks[-1] + 1e-12
         assert 2 <= len(ticks) <= 8
+        assert ticks[0] >= 0
