@@ -45,8 +45,7 @@ class Roster:
         emails = values[values != ""].str.contains("@").mean() > 0.5
         if system == System.MOODLE:
             return gradebooks.EMAIL if emails else gradebooks.ID_NUMBER
-        if values.str.fullmatch(r"[1-9][0-9]*").all():
-            return gradebooks.CANVAS_ID
+        # Never Canvas's own ID: a student number taken for one could be someone else's.
         return gradebooks.SIS_LOGIN_ID if emails else gradebooks.SIS_USER_ID
 
     def gradebook(self, system: System, column: str, field: str, title: str) -> Gradebook:

@@ -128,3 +128,7 @@ def test_every_download_is_known_by_its_headers():
     for table in tables:
         assert is_escaped(next(csv.reader(io.StringIO(to_csv(table).decode("utf-8-sig")))))
     assert not is_escaped(pd.read_csv(io.StringIO(SCORED)).columns)
+
+
+def test_a_student_number_is_not_taken_for_a_canvas_id():
+    assert roster(number=["101", "102", "103"]).usual_field(System.CANVAS, "number") == "SIS User ID"
