@@ -74,7 +74,8 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     if not smaller:
         return "It takes two or more training sizes to say what more marking would buy."
     gaps = [gap(rows, largest, main_measure(findings)) for rows in smaller]
-    step = f"For {MODELS[largest['model'].iloc[0]]}, going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
+    title = MODELS[largest["model"].iloc[0]]
+    step = f"For {title}, going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
     behind = [place for place, found in enumerate(gaps) if found.value > 0 and not found.is_noise]
     enough = max(behind, default=-1) + 1
     if enough == len(smaller):
