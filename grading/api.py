@@ -50,9 +50,12 @@ class Model:
         save_model(self._model, Path(path))
 
 
-def read(path: str | PathLike[str]) -> pd.DataFrame:
-    """A CSV or Excel file's responses, exactly as typed. Doubts about the file come as warnings."""
-    return _frame(path)
+def read(path: str | PathLike[str], grades: str | PathLike[str] | None = None) -> pd.DataFrame:
+    """A file's responses in any layout, exactly as typed. Doubts about the file come as warnings.
+
+    `grades` is Moodle's other report: the two are joined in either order.
+    """
+    return _frame(path, *([] if grades is None else [Path(grades)]))
 
 
 def train(
@@ -82,9 +85,9 @@ def load(source: str | PathLike[str], *, marked: Responses | None = None) -> Mod
     return Model(open_model(str(source), marked=None if marked is None else _frame(marked)))
 
 
-def _frame(responses: Responses, *, scores: bool = True) -> pd.DataFrame:
+def _frame(responses: Responses, *grades: Path, scores: bool = True) -> pd.DataFrame:
     if not isinstance(responses, pd.DataFrame):
-        reading = read_responses(Path(responses), scores=scores)
+        reading = read_responses(Path(responses), *grades, scores=scores)
         for warning in reading.warnings:
             warnings.warn(warning, stacklevel=3)
         return reading.responses

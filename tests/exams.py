@@ -32,8 +32,7 @@ def marked_csv(examinees=20):
 
 
 def reading_of(text):
-    table = files.read_table("upload.csv", text.encode())
-    return files.understand(table, files.guess_columns(table))
+    return files.understand(files.read_table("upload.csv", text.encode()))
 
 
 def make_exam(name="Finals", text=None):

@@ -11,20 +11,26 @@ import typer
 from grading import archive, terminal
 from grading.commands.options import (
     ByLength,
+    Column,
     Corpus,
+    Dates,
     Encoder,
     Epochs,
+    Grades,
     Key,
+    LayoutName,
     LearningRate,
     Lexicon,
     Load,
     Name,
     NoGuards,
+    NotMarked,
     Passes,
     RecipeOption,
     Seed,
+    SheetName,
     Threshold,
-    read_file,
+    reader_from,
     settings_from,
 )
 from grading.errors import UserError
@@ -41,9 +47,18 @@ from grading.workflow import batch
 from grading.workflow.opening import is_own, open_model, save_model
 
 
-def read(files: list[Path]) -> None:
+def read(
+    context: typer.Context,
+    files: list[Path],
+    grades: Grades = None,
+    column: Column = None,
+    not_marked: NotMarked = None,
+    sheet: SheetName = None,
+    layout: LayoutName = None,
+    dates: Dates = None,
+) -> None:
     """Print the responses as understood, as CSV. The account of rows goes to standard error."""
-    table = pd.concat([read_file(path, account=True) for path in files], ignore_index=True)
+    table = pd.concat(reader_from(context).marked(*files, account=True), ignore_index=True)
     first = ["examinee_id", "item_id", "response", "score"]
     others = [
         name for name in table if name not in first and (table[name].notna() & table[name].ne("")).any()
@@ -66,6 +81,12 @@ def train(
     epochs: Epochs = None,
     learning_rate: LearningRate = None,
     seed: Seed = 0,
+    grades: Grades = None,
+    column: Column = None,
+    not_marked: NotMarked = None,
+    sheet: SheetName = None,
+    layout: LayoutName = None,
+    dates: Dates = None,
 ) -> None:
     """Fit a model on all of the marked responses, and save it."""
     if output.suffix == archive.SUFFIX:
@@ -73,8 +94,9 @@ def train(
     else:
         check_destination(output)
     settings = settings_from(context)
+    (learn,) = reader_from(context).each(marked)
     with terminal.progress_bar() as progress:
-        save_model(_model(read_file(marked), name, None, key, settings, progress), output)
+        save_model(_model(learn, name, None, key, settings, progress), output)
     terminal.say(f"Saved in {output}. It holds students' answers, so keep it as you would the exam.")
 
 
@@ -97,14 +119,21 @@ def score(
     epochs: Epochs = None,
     learning_rate: LearningRate = None,
     seed: Seed = 0,
+    grades: Grades = None,
+    column: Column = None,
+    not_marked: NotMarked = None,
+    sheet: SheetName = None,
+    layout: LayoutName = None,
+    dates: Dates = None,
 ) -> None:
     """Write one row for each response in NEW, with its score or the reason that it needs a human."""
-    terminal.check_output(output, [new, marked, key])
+    terminal.check_output(output, [new, marked, key, *(grades or ())])
     _check_threshold(threshold)
-    responses = read_file(new, scores=False)
+    reader = reader_from(context)
+    responses, (learn,) = reader.unmarked(new), reader.each(marked)
     settings = settings_from(context)
     with terminal.progress_bar() as progress:
-        model = _model(read_file(marked) if marked else None, name, load, key, settings, progress)
+        model = _model(learn, name, load, key, settings, progress)
         scores = batch.score(
             model, responses, batch.thresholds_for(model.name, threshold, guards=not no_guards), progress
         )
@@ -134,6 +163,12 @@ def evaluate(
     epochs: Epochs = None,
     learning_rate: LearningRate = None,
     seed: Seed = 0,
+    grades: Grades = None,
+    column: Column = None,
+    not_marked: NotMarked = None,
+    sheet: SheetName = None,
+    layout: LayoutName = None,
+    dates: Dates = None,
 ) -> None:
     """Compare a model with people's marks. By default, on the last fifth of FILE's examinees."""
     _check_threshold(threshold)
@@ -141,11 +176,11 @@ def evaluate(
         raise UserError(
             "--test cannot go with --marked or --load, which already test on FILE. Leave one out."
         )
-    rows = read_file(file)
+    rows, other = reader_from(context).each(file, marked or test)
     if marked or load:
-        learn, held_out = read_file(marked) if marked else None, rows
+        learn, held_out = other, rows
     else:
-        learn, held_out = (rows, read_file(test)) if test else batch.split(rows)
+        learn, held_out = (rows, other) if test else batch.split(rows)
 
     settings = settings_from(context)
     with terminal.progress_bar() as progress:

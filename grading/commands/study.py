@@ -11,12 +11,13 @@ from grading.commands.options import (
     ByLength,
     Encoder,
     Epochs,
+    Grades,
     Key,
     LearningRate,
     Lexicon,
     Passes,
     RecipeOption,
-    read_file,
+    reader_from,
     settings_from,
 )
 from grading.errors import UserError
@@ -61,6 +62,7 @@ def study(
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Say how long it would take, and stop.")
     ] = False,
+    grades: Grades = None,
     key: Key = None,
     passes: Passes = 1,
     lexicon: Lexicon = None,
@@ -78,10 +80,11 @@ def study(
             "Say what to study: --models A,B with --sizes 20,40, or --preset quick, acta or dapt."
         )
     base = PRESETS[preset].plan if preset else Plan(models=(), sizes=())
+    pool, held_out = reader_from(context).each(marked, test)
     marks = Marks.of(
-        read_file(marked),
+        pool,
         split or base.split,
-        test=read_file(test) if test else None,
+        test=held_out,
         key=read_key(key) if key else None,
     )
     if preset:

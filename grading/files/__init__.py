@@ -1,22 +1,26 @@
 """Users' tables in, exports out.
 
 Reading has two steps, so that a page can show the first and let the user steer the second:
-`read_table` turns bytes into text cells, and a layout's `understand` turns cells into responses.
+`read_table` turns bytes into text cells, and `understand` turns cells in any layout into responses.
 """
 
+from grading.files.cells import Table
+from grading.files.choices import Choices
 from grading.files.columns import Columns, guess_columns
 from grading.files.export import to_csv, to_excel
 from grading.files.key import read_key, understand_key
-from grading.files.plain import read_responses, template, understand
 from grading.files.reading import AccountLine, Reading
-from grading.files.table import Table, read_table
+from grading.files.responses import read_files, read_responses, template, understand
+from grading.files.table import read_table
 
 __all__ = [
     "AccountLine",
+    "Choices",
     "Columns",
     "Reading",
     "Table",
     "guess_columns",
+    "read_files",
     "read_key",
     "read_responses",
     "read_table",

@@ -1,25 +1,28 @@
 """Warnings about responses that can be read but may not be what the user meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from grading.files.cells import Table
 from grading.files.columns import Columns, headers_spelled
-from grading.files.headers import SPELLINGS
-from grading.files.table import Table
+from grading.files.headers import RATER, SPELLINGS
 from grading.files.wording import name_rows, quote, quote_some
 
-# What Excel leaves of "1/2" or "3-4" in a CSV file that it has opened and saved.
+# What Excel leaves of "1/2" or "3-4" in a file that it has opened and saved: a date, or its serial number.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_EXCEL_DATE = rf"\d\d?-{_MONTH}(?:-\d\d)?|{_MONTH}-\d\d"
+_EXCEL_DATE = (
+    rf"\d\d?(?:-|\. ?){_MONTH}(?:-\d\d)?|{_MONTH}-\d\d|\d\d?[./]\d\d?[./]20\d\d|"
+    r"20\d\d-\d\d-\d\d 00:00:00|4[4-9]\d(?:\d[1-9]|[1-9]0)"
+)
 _EXCEL_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#DIV/0!")
 
 
-def check_responses(responses: pd.DataFrame) -> Iterator[str]:
+def check_responses(responses: pd.DataFrame, *, repeats: bool) -> Iterator[str]:
     """`responses` is indexed by row number."""
-    repeats = responses.index[responses.duplicated(["examinee_id", "item_id"])]
-    if len(repeats):
-        yield f"An examinee answers the same item again in {name_rows(repeats)}. All rows are kept."
+    again = responses.index[responses.duplicated(["examinee_id", "item_id"])].unique()
+    if repeats and len(again):
+        yield f"An examinee answers the same item again in {name_rows(again)}. All rows are kept."
     for field, what in (("examinee_id", "examinees"), ("item_id", "items")):
         names = responses[field].drop_duplicates()
         alike = names[names.str.lower().duplicated(keep=False)]
@@ -30,21 +33,30 @@ def check_responses(responses: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def check_spreadsheet_damage(table: Table, column: str) -> Iterator[str]:
-    texts = table.cells[column]
-    if dates := sorted({*table.dates.get(column, ()), *texts.index[texts.str.fullmatch(_EXCEL_DATE)]}):
+def check_spreadsheet_damage(table: Table, columns: Sequence[str], responses: pd.DataFrame) -> Iterator[str]:
+    """`responses` has the columns row and response."""
+
+    def rows(held: dict[str, list[int]], written: pd.Series) -> list[int]:
+        typed = responses["row"].isin([row for column in columns for row in held.get(column, ())])
+        return sorted(responses.loc[typed | written, "row"].unique())
+
+    texts = responses["response"]
+    if dates := rows(table.dates, texts.str.fullmatch(_EXCEL_DATE, case=False)):
         yield (
             f"Excel seems to have turned an answer into a date or time in {name_rows(dates)}, as it does "
             "with 1/2 or 3-4. Check against the original, and retype it in a cell formatted as Text."
         )
-    if formulas := sorted({*table.formulas.get(column, ()), *texts.index[texts.isin(_EXCEL_ERRORS)]}):
+    if formulas := rows(table.formulas, texts.isin(_EXCEL_ERRORS)):
         yield f"Excel took an answer for a formula in {name_rows(formulas)}. Check that it reads as typed."
 
 
-def check_headers(table: Table, columns: Columns) -> Iterator[str]:
+def check_headers(table: Table, columns: Columns, *, scores: bool) -> Iterator[str]:
     chosen = columns.chosen().values()
     unused = [header for header in table.columns if header not in chosen]
-    if lookalikes := headers_spelled(unused, SPELLINGS["score"]):
+    lookalikes = headers_spelled(unused, SPELLINGS["score"])
+    if columns.score is None:
+        lookalikes = lookalikes or [header for header in unused if RATER.fullmatch(header)]
+    if scores and lookalikes:
         used = "No column" if columns.score is None else f"Only the column {quote(columns.score)}"
         yield f"{used} was read as scores, though {quote_some(lookalikes)} may hold some."
     if any(character.isdigit() for character in columns.examinee_id or ""):

@@ -1,11 +1,11 @@
 """Which of a table's columns holds what."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from grading.errors import UserError
+from grading.files.cells import Table
 from grading.files.headers import SPELLINGS, simplify, simplify_all
-from grading.files.table import Table
 from grading.files.wording import quote, quote_some
 
 _HOLDS = {
@@ -44,6 +44,22 @@ def guess_columns(table: Table) -> Columns:
     return Columns(**guessed)
 
 
+def mapped_columns(table: Table, given: Columns) -> Columns:
+    """The guess, but for the fields and headers that are given."""
+    named = given.chosen()
+    others = table.cells.drop(columns=list(named.values()), errors="ignore")
+    return replace(guess_columns(replace(table, cells=others)), **named)
+
+
+def check_present(table: Table, headers: Collection[str], *, withheld: Collection[str] = ()) -> None:
+    offered = dict.fromkeys(column for column in table.columns if column not in withheld)
+    if missing := [header for header in headers if header not in offered]:
+        raise UserError(
+            f"{table.where()}: there is no column {quote(missing[0])} to use. "
+            f"Choose from {quote_some(offered, limit=12)}."
+        )
+
+
 def headers_spelled(headers: Collection[str], spellings: str) -> list[str]:
     """The headers that have the first of these spellings that any has."""
     simple = {header: simplify(header) for header in headers}
@@ -58,16 +74,12 @@ def check_columns(table: Table, columns: Columns, *, required: Collection[str]) 
             f"{table.where(table.header_row)}: no single column was found for the "
             f"{' or the '.join(_HOLDS[field] for field in missing)}. The columns are "
             f"{quote_some(table.columns, limit=12)}. In the file, use the "
-            f"{'headers' if len(missing) > 1 else 'header'} {', '.join(missing)}. The file needs one "
-            "row for each response; a file with a column for each question must be rearranged first."
+            f"{'headers' if len(missing) > 1 else 'header'} {', '.join(missing)}; or say which column it is, "
+            f"in the dashboard or with --column {missing[0]}=HEADER."
         )
+    check_present(table, chosen.values())
     fields: dict[str, str] = {}
     for field, header in chosen.items():
-        if header not in table.columns:
-            raise UserError(
-                f"{table.where()}: there is no column {quote(header)}. "
-                f"Choose another for the {_HOLDS[field]}."
-            )
         if header in fields:
             raise UserError(
                 f"{table.where(column=header)}: it is chosen twice, for the {_HOLDS[fields[header]]} "

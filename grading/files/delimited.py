@@ -4,21 +4,30 @@ import csv
 import io
 import math
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 import charset_normalizer
 
 from grading.errors import UserError
-from grading.files.headers import HEADER_SEARCH_ROWS, find_header
+from grading.files import limits
+from grading.files.headers import HEADER_SEARCH_ROWS
+from grading.files.layouts import find_header
 from grading.files.sheet import Sheet
 from grading.files.wording import quote
 
 _SEPARATORS = ",;\t|"
 _LEGACY_ENCODINGS = {"cp1252": "Windows", "mac_roman": "Mac"}
-# Commonest first. The library's own ranking is made for prose: on short answers it takes "↓Na⁺ ↑K⁺"
-# for a wrong decoding, and "don’t" from Windows for "donít" from a Mac.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", *_LEGACY_ENCODINGS]
+_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", *_LEGACY_ENCODINGS, *_UNMARKED_UTF16]
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
+# What Windows text looks like when read as a Mac's, and the other way round: "BarrÈ", "BarrŽ", "donÕt".
+_GARBLED = re.compile(
+    r"[a-z][À-ÖØ-ÞŽŠŸŒ]|[A-Za-z][ˆ¸‰‡†ƒ˜¯˘˙˚˝˛ˇ·‚„‹›¤§][a-z]|Ò[^Ó\n]{1,80}Ó| [ÐÑñ] |\d ?[¡∞]|[a-zA-Z]š[a-z]"
+)
+_QUOTED = re.compile(r'(?<![^,;\t|\r\n ])"((?:[^"]|"")*+)"')
+_BARE_QUOTE = re.compile(r'(?<![^\t\r\n])(?!"(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))[^\t\r\n"]*+"')
+_SAMPLE = 2_000_000
 
 
 def decode(data: bytes) -> charset_normalizer.CharsetMatch | None:
@@ -26,8 +35,20 @@ def decode(data: bytes) -> charset_normalizer.CharsetMatch | None:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    return None if "\0" in str(decoded) or data.startswith(b"%PDF") else decoded
+    return None if data.startswith(b"%PDF") else min(filter(_is_text, matches), key=_rank, default=None)
+
+
+def _is_text(match: charset_normalizer.CharsetMatch) -> bool:
+    has_lines = match.encoding not in _UNMARKED_UTF16 or re.match(
+        r"[^\r\n]*[ -~]{3}[^\r\n]*[\r\n]", str(match)[:5000]
+    )
+    return "\0" not in str(match) and bool(has_lines)
+
+
+def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, int, int]:
+    """The library's own ranking is made for prose: it takes "↓Na⁺ ↑K⁺" for garbled, and "don’t" for "donít"."""
+    garbled = len(_GARBLED.findall(str(match))) if match.encoding in _LEGACY_ENCODINGS else 0
+    return match.encoding in _UNMARKED_UTF16, garbled, _ENCODINGS.index(match.encoding)
 
 
 def read_delimited(name: str, data: bytes) -> Sheet:
@@ -41,32 +62,64 @@ def read_delimited(name: str, data: bytes) -> Sheet:
 
 def _split(name: str, text: str) -> list[list[str]]:
     dialect = _dialect(name, text)
+    limits.check_size(name, cells=text.count(dialect.delimiter))
+    if max(text.count("\n"), text.count("\r")) > limits.ROWS:
+        limits.check_size(name, rows=sum(1 for _ in islice(_rows(name, text, dialect), limits.ROWS + 1)))
+    return list(_rows(name, text, dialect))
+
+
+def _rows(name: str, text: str, dialect: type[csv.Dialect]) -> Iterator[list[str]]:
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        _lines(text),
         delimiter=dialect.delimiter,
         skipinitialspace=dialect.skipinitialspace,
+        quoting=csv.QUOTE_NONE if dialect.delimiter == "\t" and _has_bare_quotes(text) else csv.QUOTE_MINIMAL,
         strict=True,
     )
-    rows: list[list[str]] = []
+    count = 0
     try:
-        rows.extend(reader)
+        for row in reader:
+            count += 1
+            yield row
     except csv.Error as error:
-        problem = "a cell opens with a quotation mark that is not closed at the cell's end"
         if "field limit" in str(error):
-            problem += f", or holds over {csv.field_size_limit():,} characters"
+            raise limits.long_cell(f"{name}, row {count + 1}") from error
         raise UserError(
-            f"{name}, row {len(rows) + 1}: {problem}. Put quotation marks around the whole cell and "
-            "double any inside it, or save the file as .xlsx."
+            f"{name}, row {count + 1}: a cell opens with a quotation mark that is not closed at the cell's end. "
+            "Put quotation marks around the whole cell and double any inside it, or save the file as .xlsx."
         ) from error
-    return rows
+
+
+def _lines(text: str) -> Iterator[str]:
+    """With their ends. Unlike StringIO, this does not take four bytes for each character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+
+
+def _has_bare_quotes(text: str) -> bool:
+    """Tab-separated text is often written with no quoting: each line is a row, and a quotation mark is typed."""
+    if '"' not in text:
+        return False
+    return (
+        len({line.count("\t") for line in _lines(text)} - {0}) == 1
+        and bool(_BARE_QUOTE.search(text))
+        and not any(line.count('"') % 2 for line in _lines(text) if "\t" not in line)
+    )
 
 
 def _dialect(name: str, text: str) -> type[csv.Dialect]:
     """That of the header line: titles have no separators, and responses are full of commas and quotes."""
-    lines = [line[:2000].strip("\r\n") for line in islice(io.StringIO(text, newline=""), HEADER_SEARCH_ROWS)]
-    header = lines[find_header([re.split(f"[{_SEPARATORS}]", line) for line in lines])]
+    unquoted = _QUOTED.sub(lambda cell: re.sub(rf"[{_SEPARATORS}\r\n]", " ", cell[1]).strip(), text[:_SAMPLE])
+    lines = [re.sub("[\"'\r\n]", "", line) for line in islice(_lines(unquoted), HEADER_SEARCH_ROWS)]
+    header = lines[
+        find_header([re.split(f"[{_SEPARATORS}]", line, maxsplit=limits.COLUMNS) for line in lines])
+    ]
+    sniffer = csv.Sniffer()
+    # A header may be a question, whose own commas have a space after them.
+    sniffer.preferred = sorted(
+        _SEPARATORS, key=lambda s: (header.count(f"{s} ") - header.count(s), -header.count(s))
+    )
     try:
-        return csv.Sniffer().sniff(header, delimiters=_SEPARATORS)
+        return sniffer.sniff(header, delimiters=_SEPARATORS)
     except csv.Error as error:
         raise UserError(
             f"{name}: the header {quote(header)} has only one column. Give the examinee, the item and "

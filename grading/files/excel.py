@@ -3,19 +3,25 @@
 import datetime
 import io
 import re
+import zipfile
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from grading.errors import UserError
+from grading.files import limits
 from grading.files.formulas import Formula, read_formulas
-from grading.files.headers import HEADER_SEARCH_ROWS, names_responses
+from grading.files.headers import HEADER_SEARCH_ROWS
+from grading.files.layouts import holds_responses
 from grading.files.sheet import Sheet
 from grading.files.wording import quote, quote_some
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DATE_TYPES = frozenset({datetime.datetime, datetime.date, datetime.time, datetime.timedelta})
 _CALCULATION = re.compile(r"[A-Z]\$?\d|[A-Z]\(|\[|^=$")
+_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d|[A-Z]\d{7})')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
 
 
 def is_workbook(data: bytes) -> bool:
@@ -38,6 +44,8 @@ def read_workbook(name: str, data: bytes, sheet: str | None) -> Sheet:
 
 
 def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
+    if data.startswith(b"PK"):
+        _check_size(name, data)
     sheets = _sheets_with_cells(CalamineWorkbook.from_filelike(io.BytesIO(data)))
     if not sheets:
         raise UserError(f"{name}: the workbook is empty. Choose a file with a header row and responses.")
@@ -52,7 +60,25 @@ def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
         (r, c) for r, row in enumerate(values) for c, cell in enumerate(row) if type(cell) in _DATE_TYPES
     ]
     warning = f"Only the sheet {quote(chosen)} was read. There may be more in {quote_some(rivals)}."
-    return Sheet(rows, chosen, tuple(sheets), dates, formulas, (warning,) if rivals else ())
+    return Sheet(rows, chosen, tuple(sheets), dates, formulas, (warning,) if rivals else (), tuple(rivals))
+
+
+def _check_size(name: str, data: bytes) -> None:
+    """Calamine takes memory for a sheet's whole rectangle, so one stray cell far away can exhaust it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked(name, sum(part.file_size for part in archive.infolist()))
+        for part in archive.infolist():
+            # Reading every part also proves that none is larger than it claims.
+            with archive.open(part) as content:
+                rows = columns = 0
+                while xml := content.read(2**24) + content.readline(200):
+                    if "worksheets/" in part.filename and (columns or _FAR_CELL.search(xml)):
+                        letters, numbers = zip(*_FILLED_CELL.findall(xml), (b"A", b"1"), strict=True)
+                        rows = max(rows, *map(int, set(numbers)))
+                        columns = max(
+                            columns, *(xl_cell_to_rowcol(f"{c.decode()}1")[1] + 1 for c in set(letters))
+                        )
+                        limits.check_size(name, rows=rows, columns=columns)
 
 
 def _sheets_with_cells(workbook: CalamineWorkbook) -> dict[str, CalamineSheet]:
@@ -67,7 +93,7 @@ def _likeliest(sheets: dict[str, CalamineSheet]) -> list[str]:
     likely = [
         name
         for name, sheet in sheets.items()
-        if any(names_responses(list(map(str, row))) for row in sheet.to_python(nrows=HEADER_SEARCH_ROWS))
+        if holds_responses([list(map(str, row)) for row in sheet.to_python(nrows=HEADER_SEARCH_ROWS)])
     ]
     return likely or sorted(sheets, key=lambda name: -sheets[name].height)
 

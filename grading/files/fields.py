@@ -3,7 +3,7 @@
 import pandas as pd
 
 from grading.errors import UserError
-from grading.files.table import Table
+from grading.files.cells import Table
 from grading.files.wording import name_rows, quote_some
 
 
@@ -13,7 +13,7 @@ def require_rows(table: Table) -> None:
 
 
 def read_identifiers(table: Table, column: str, what: str) -> pd.Series:
-    identifiers = table.cells[column].str.strip()
+    identifiers = table.cells[column].str.strip().str.replace("\xa0", " ").str.normalize("NFC")
     missing = identifiers.index[identifiers == ""]
     if len(missing):
         others = f" The same goes for {name_rows(missing[1:])}." if len(missing) > 1 else ""
@@ -28,8 +28,13 @@ def read_questions(table: Table, column: str | None, items: pd.Series) -> tuple[
     """Each row's question, which is the first that its item was given, and any warning."""
     if column is None:
         return pd.Series("", index=items.index, dtype="str"), []
-    given = pd.DataFrame({"item": items, "text": table.cells[column].str.strip()})
+    return first_questions(table.cells[column].str.strip(), items)
+
+
+def first_questions(texts: pd.Series, items: pd.Series) -> tuple[pd.Series, list[str]]:
+    given = pd.DataFrame({"item": items.array, "text": texts.array}, index=items.index)
     given = given[given["text"] != ""].drop_duplicates()
+    given = given[~given.assign(text=given["text"].str.replace(r"\s+", " ", regex=True)).duplicated()]
     is_later = given.duplicated("item")
     questions = items.map(given[~is_later].set_index("item")["text"]).astype("str").fillna("")
     if not is_later.any():

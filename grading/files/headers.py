@@ -1,7 +1,9 @@
 """The names that people give to columns, and where a file's header row is."""
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from statistics import median
 
 # The likeliest spelling comes first: "Question" is the item only in a file that has no "Question ID".
@@ -10,7 +12,8 @@ SPELLINGS = {
         "examinee id, student id, candidate id, examinee number, student number, candidate number, "
         "examinee no, student no, candidate no, participant id, respondent id, learner id, person id, "
         "user id, id number, examinee, student, candidate, participant, respondent, learner, username, "
-        "email, email address, student name, candidate name, full name, name, id"
+        "sis id, student code, candidate code, matriculation number, registration number, "
+        "email, email address, student email, student name, candidate name, full name, name, id"
     ),
     "item_id": (
         "item id, question id, item number, question number, item no, question no, item code, "
@@ -34,25 +37,61 @@ KEY_SPELLINGS = "correct answer, accepted answer, model answer, right answer, an
 
 REQUIRED = ("examinee_id", "item_id", "response")
 HEADER_SEARCH_ROWS = 100
+RATER = re.compile(r"(rater|marker|grader|examiner|judge|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
 
 # "Mark (0-1)", "Mark (out of 2)" and "Mark /1.00" all mean "Mark".
 _SCALE = re.compile(r"\((out of |max )?\d[^)]*\)$|/ ?[\d.,]+$")
 _POSSESSIVE = re.compile(r"['’]s\b")
 
 
+_ASKING = "(whatis|whats|please|enter|type|write|give|state|select|choose)*(your)?"
+_WHOSE = "(student|candidate|examinee|participant|learner|university|user|exam|sis|login|registration|matriculation)"
+_NUMBER = re.compile(rf"{_ASKING}({_WHOSE}+(id|idnumber|number|no|code)|id|idnumber)\d?")
+_EMAIL = re.compile(rf"{_ASKING}{_WHOSE}?(email|emailaddress|username)\d?")
+_FULL_NAME = re.compile(rf"{_ASKING}{_WHOSE}?((full|firstandlast)?name|nameandsurname)\d?")
+_OTHER_PERSONAL = re.compile(
+    rf"{_ASKING}{_WHOSE}?((first|given|last|family|middle|sur|fore)names?|section(id)?|class|(tutor)?group|"
+    r"(tele)?phone(number)?|(ip|home)?address|dateofbirth|dob|student|candidate)\d?"
+)
+
+
+@lru_cache(maxsize=4096)
 def simplify(header: str) -> str:
     """A header without its letter case, spacing, punctuation, possessive and scale."""
-    return "".join(filter(str.isalnum, _POSSESSIVE.sub("", _SCALE.sub("", header.strip().casefold()))))
+    text = unicodedata.normalize("NFKC", header[:500]).strip().casefold()
+    return "".join(filter(str.isalnum, _POSSESSIVE.sub("", _SCALE.sub("", text))))
 
 
-def simplify_all(spellings: str) -> list[str]:
-    return [simplify(spelling) for spelling in spellings.split(",")]
+@cache
+def simplify_all(spellings: str) -> tuple[str, ...]:
+    return tuple(simplify(spelling) for spelling in spellings.split(","))
+
+
+def is_spelled(header: str, spellings: str) -> bool:
+    return simplify(header) in simplify_all(spellings)
+
+
+def numbered(headers: Iterable[str], stem: str) -> dict[str, str]:
+    """Headers such as "Response 2", by their numbers and in that order."""
+    found = {int(n[1]): h for h in headers if (n := re.fullmatch(rf"{stem}(\d{{1,6}})", simplify(h)))}
+    return {str(number): found[number] for number in sorted(found)}
+
+
+def is_personal(header: str) -> bool:
+    """Whether it asks who the examinee is, as "Your name" does and "Name the nerve" does not."""
+    return any(each.fullmatch(simplify(header)) for each in (_NUMBER, _EMAIL, _FULL_NAME, _OTHER_PERSONAL))
+
+
+def identifying(questions: Mapping[str, str]) -> list[str]:
+    """The columns whose question tells examinees apart, best first."""
+    kinds = (_NUMBER, _EMAIL, _FULL_NAME)
+    return [column for kind in kinds for column, text in questions.items() if kind.fullmatch(simplify(text))]
 
 
 _KNOWN = frozenset(simplify_all(",".join([*SPELLINGS.values(), KEY_SPELLINGS])))
 
 
-def _count_known(cells: Iterable[str]) -> int:
+def count_known(cells: Iterable[str]) -> int:
     """How many different column names that we know are among these cells."""
     return len(_KNOWN.intersection(simplify(cell) for cell in cells if len(cell) < 80))
 
@@ -64,9 +103,9 @@ def names_responses(cells: Sequence[str]) -> bool:
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The position of the header row, below any title rows."""
+    """The position of the likeliest header row, in a table of no known layout."""
     rows = rows[:HEADER_SEARCH_ROWS]
-    known = [_count_known(row) for row in rows]
+    known = [count_known(row) for row in rows]
     if max(known) >= 2:
         return known.index(max(known))
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]

@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from grading.errors import UserError
+from grading.files.cells import Table
 from grading.files.columns import check_columns, guess_columns, headers_spelled
 from grading.files.fields import read_identifiers, read_questions, require_rows
 from grading.files.headers import KEY_SPELLINGS
 from grading.files.scores import read_scores
-from grading.files.table import Table, open_table
+from grading.files.table import open_table
 
 
 def read_key(path: str | Path) -> pd.DataFrame:

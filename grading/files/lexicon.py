@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from grading.errors import UserError
+from grading.files.cells import Table
 from grading.files.columns import headers_spelled
 from grading.files.fields import read_identifiers
 from grading.files.headers import SPELLINGS
-from grading.files.table import Table, open_table
+from grading.files.table import open_table
 from grading.files.wording import quote_some
 from grading.lexicon import check_entries
 from grading.settings import LexiconEntry

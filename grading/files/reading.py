@@ -8,6 +8,8 @@ import pandas as pd
 
 from grading.files.wording import FIRST_FEW
 
+FIELDS = ("examinee_id", "item_id", "response", "question", "score", "submitted_at")
+
 
 @dataclass(frozen=True)
 class AccountLine:
@@ -16,6 +18,8 @@ class AccountLine:
     what: str
     count: int
     rows: tuple[int, ...]
+    file: str = ""
+    """Named only when it is not the file of responses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,10 @@ class Reading:
     responses: pd.DataFrame
     account: tuple[AccountLine, ...]
     warnings: tuple[str, ...]
+    file: str = ""
+    layout: str = "long"
+    places: pd.Series | None = None
+    """For each response, what a grades report that comes later is joined on."""
 
 
 def account_for(rows_by_kind: Mapping[str, Collection[int]]) -> tuple[AccountLine, ...]:

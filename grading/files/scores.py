@@ -2,49 +2,71 @@
 
 import math
 import re
+import unicodedata
+from collections.abc import Collection
 
 import pandas as pd
 
 from grading.errors import UserError
-from grading.files.table import Table
+from grading.files.cells import Table
 from grading.files.wording import name_rows, quote, quote_some
 
 _WORDS = {
     **dict.fromkeys(["correct", "right", "yes", "y", "true"], 1.0),
     **dict.fromkeys(["incorrect", "wrong", "no", "n", "false"], 0.0),
-    "½": 0.5,
+    "1⁄2": 0.5,  # "½", once normalised
 }
-_UNMARKED = ("-", "na", "n/a", "null", "unmarked", "not marked")
+# Systems' words for a response that awaits a person, and Google's for an unscored or pointless question.
+_UNMARKED = re.compile(
+    r"[-–]|na|n/a|nan|null|unmarked|ungraded|not (yet )?(marked|graded)|(requires|needs) grading|"
+    r"--( ?/.*)?|[0.,]+ ?/ ?0+([.,]0*)?"
+)
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
 _SCORE = re.compile(rf"([+-]?{_NUMBER})(?:\s*(?:/|out of)\s*{_NUMBER})?")
 
 
-def read_scores(table: Table, cells: pd.Series) -> tuple[pd.Series, list[str]]:
-    """The scores in some or all of one column's cells, NaN where unmarked, and any warning."""
+def read_scores(
+    table: Table, cells: pd.Series, *, columns: pd.Series | None = None, not_marked: Collection[str] = ()
+) -> tuple[pd.Series, list[str]]:
+    """The scores in cells indexed by row number, NaN where unmarked, and any warning.
+
+    `columns` gives each cell's column, if they are from several. `not_marked` are the user's own codes.
+    """
     texts = cells.str.strip()
-    distinct = texts.drop_duplicates()
+    distinct = texts.reset_index(drop=True).drop_duplicates()
     # Among "0/2" and "2/2" it is one mark; among "0" and "1" it is probably a half.
     half_is_ambiguous = distinct.str.contains("/").sum() == 1
+    codes = {_code(code) for code in not_marked}
     scores = {}
-    for row, text in distinct.items():
+    for at, text in distinct.items():
         try:
             if text == "1/2" and half_is_ambiguous:
                 raise ValueError("could mean a half, or one out of two. Write 0.5 or 1.")
-            scores[text] = _parse(text.casefold())
+            scores[text] = math.nan if _code(text) in codes else _parse(_plain(text))
         except ValueError as error:
+            column = str(cells.name if columns is None else columns.iloc[at])
             raise UserError(
-                f"{table.where(row, str(cells.name))}: the score {quote(text)} {error}"
+                f"{table.where(cells.index[at], column)}: the score {quote(text)} {error}"
             ) from error
-    placeholders = texts[texts.str.lower().isin(_UNMARKED)]
+    words = [text for text in scores if _UNMARKED.fullmatch(_plain(text)) and _code(text) not in codes]
     warning = (
-        f"The score {quote_some(placeholders.unique())} was taken to mean not marked, "
-        f"in {name_rows(placeholders.index)}."
+        f"The score {quote_some(words)} was taken to mean not marked, "
+        f"in {name_rows(texts.index[texts.isin(words)].unique())}."
     )
-    return texts.map(scores).astype("float64"), [warning] if len(placeholders) else []
+    return texts.map(scores).astype("float64"), [warning] if words else []
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
+
+
+def _code(text: str) -> str:
+    """The same for "-1" and "-1,00"."""
+    return re.sub(r"[.,]0+$", "", _plain(text))
 
 
 def _parse(text: str) -> float:
-    if not text or text in _UNMARKED:
+    if not text or _UNMARKED.fullmatch(text):
         return math.nan
     if (word := text.removesuffix(".")) in _WORDS:
         return _WORDS[word]
@@ -53,5 +75,8 @@ def _parse(text: str) -> float:
     if not math.isfinite(score):
         raise ValueError("is not a number. Write one such as 1, 0.5 or 0, or leave it empty if not marked.")
     if score < 0:
-        raise ValueError("is negative. Write 0 for no credit, or leave it empty if not marked.")
+        raise ValueError(
+            "is negative. Write 0 for no credit. If it means not marked, say so in the dashboard or with "
+            f"--not-marked {text}."
+        )
     return abs(score)  # "-0" is 0

@@ -16,3 +16,4 @@ class Sheet:
     dates: list[tuple[int, int]] = field(default_factory=list)
     formulas: list[tuple[int, int]] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()

@@ -1,75 +1,43 @@
-"""A file as text cells under a header, whatever its format or layout."""
+"""Reading a file of any format as a `Table`."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from grading.errors import UserError
+from grading.files import limits
+from grading.files.cells import Table
 from grading.files.delimited import read_delimited
-from grading.files.escaping import is_export, unescape
+from grading.files.escaping import is_escaped, unescape
 from grading.files.excel import is_workbook, read_workbook
-from grading.files.headers import find_header
-from grading.files.reading import AccountLine, account_for
+from grading.files.layouts import find_header
+from grading.files.reading import account_for
 from grading.files.sheet import Sheet
-from grading.files.wording import name_rows, quote, quote_some
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """`cells` holds text only, and its index is the row numbers that a spreadsheet shows.
-
-    `account` covers the rows that are not in `cells`. `dates` and `formulas` list, by header,
-    the rows whose cell Excel holds as such.
-    """
-
-    name: str
-    cells: pd.DataFrame
-    header_row: int
-    sheet: str | None
-    sheets: tuple[str, ...]
-    account: tuple[AccountLine, ...]
-    warnings: tuple[str, ...]
-    dates: dict[str, list[int]]
-    formulas: dict[str, list[int]]
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(self.cells.columns)
-
-    def head(self, n: int = 5) -> pd.DataFrame:
-        return self.cells.head(n)
-
-    def where(self, row: int | None = None, column: str | None = None) -> str:
-        """The start of a message: file, sheet, row and column."""
-        parts = [self.name]
-        if self.sheet is not None and len(self.sheets) > 1:
-            parts.append(f"sheet {quote(self.sheet)}")
-        if row is not None:
-            parts.append(f"row {row}")
-        if column is not None:
-            parts.append(f"column {quote(column)}")
-        return ", ".join(parts)
+from grading.files.wording import name_rows, quote_some
 
 
 def read_table(name: str, data: bytes, *, sheet: str | None = None) -> Table:
     """Read CSV, TSV or Excel. Without `sheet`, a workbook gives the first that looks like responses."""
+    limits.check_file(name, len(data))
     return _tabulate(
         name, read_workbook(name, data, sheet) if is_workbook(data) else read_delimited(name, data)
     )
 
 
-def open_table(path: str | Path) -> Table:
+def open_table(path: str | Path, *, sheet: str | None = None) -> Table:
     try:
+        limits.check_file(str(path), Path(path).stat().st_size)
         data = Path(path).read_bytes()
     except OSError as error:
         raise UserError(f"{path}: cannot be opened ({error.strerror}). Check its name and folder.") from error
-    return read_table(str(path), data)
+    return read_table(str(path), data, sheet=sheet)
 
 
 def _tabulate(name: str, sheet: Sheet) -> Table:
+    limits.check_size(name, rows=len(sheet.rows), columns=max(map(len, sheet.rows)))
     header_row = find_header(sheet.rows) + 1
     header = sheet.rows[header_row - 1]
     titles, empty, repeats, body = [], [], [], []
@@ -90,11 +58,16 @@ def _tabulate(name: str, sheet: Sheet) -> Table:
     header = header + [""] * (width - len(header))
     rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
     cells = pd.DataFrame(rows, pd.Index(body, name="row", dtype="int64"), range(width), dtype="str")
-    if is_text and is_export(header):
+    for at in range(width):
+        if (too_long := cells[at].str.len() > limits.CELL_CHARACTERS).any():
+            raise limits.long_cell(f"{name}, row {too_long.idxmax()}")
+    if is_text and is_escaped(header):
         header = unescape(pd.Series(header)).tolist()
         cells = cells.apply(unescape)
     names = _unique_names(header)
     kept = [at for at in range(width) if header[at].strip() or cells[at].str.strip().ne("").any()]
+    if not kept:
+        raise UserError(f"{name}: the file is empty. Choose a file with a header row and responses.")
     if unnamed := [names[at] for at in kept if not header[at].strip()]:
         warnings.append(
             f"There are cells under no header, in {quote_some(unnamed)}. "
@@ -103,9 +76,11 @@ def _tabulate(name: str, sheet: Sheet) -> Table:
     return Table(
         name=name,
         cells=cells[kept].set_axis([names[at] for at in kept], axis="columns"),
+        headings={names[at]: header[at] for at in kept},
         header_row=header_row,
         sheet=sheet.name,
         sheets=sheet.all_names,
+        rival_sheets=sheet.rivals,
         account=account_for({"Title rows": titles, "Header": repeats, "Empty rows": empty}),
         warnings=tuple(warnings),
         dates=_rows_by_header(sheet.dates, names, header_row),
@@ -134,12 +109,12 @@ def _check_widths(name: str, header: list[str], rows: list[list[str]], numbers: 
 
 def _unique_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
+    copies: Counter[str] = Counter()
     for at, cell in enumerate(header):
         name = first = " ".join(cell.split()) or f"Column {xl_col_to_name(at)}"
-        copy = 1
         while name in names:
-            copy += 1
-            name = f"{first} ({copy})"
+            copies[first] += 1
+            name = f"{first} ({copies[first] + 1})"
         names[name] = None
     return list(names)
 

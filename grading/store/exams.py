@@ -5,19 +5,19 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 import pandas as pd
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from grading.errors import UserError
 from grading.evaluation.totals import Scheme
 from grading.files import AccountLine, Reading
+from grading.files.reading import FIELDS
 from grading.settings import LexiconEntry
 from grading.store import schema
 from grading.store.database import frame, insert_frame, insert_row
 from grading.store.recent import Recent
 from grading.text import normalise
 
-_FIELDS = ["examinee_id", "item_id", "response", "question", "score", "submitted_at"]
 _RECENT = Recent(4)
 
 
@@ -35,8 +35,10 @@ class Sitting:
     exam_id: int
     name: str
     file_name: str
-    digest: str
-    """Of the responses as understood, to notice the same upload twice."""
+    layout: str
+    """Of its first file, as named in `files.layouts`."""
+    digests: tuple[str, ...]
+    """Of each upload in it as understood, to notice the same one twice."""
     account: tuple[AccountLine, ...]
     warnings: tuple[str, ...]
     policy_id: int | None
@@ -60,9 +62,9 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     query = select(schema.sittings).filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
     found = []
     for row in db.execute(query).mappings():
-        account = tuple(AccountLine(a["what"], a["count"], tuple(a["rows"])) for a in row["account"])
+        account = tuple(AccountLine(**{**a, "rows": tuple(a["rows"])}) for a in row["account"])
         read = {"account": account, "warnings": tuple(row["warnings"]), "scheme": Scheme(**row["scheme"])}
-        found.append(Sitting(**{**row, **read}))
+        found.append(Sitting(**{**row, **read, "digests": tuple(row["digests"])}))
     return found
 
 
@@ -87,21 +89,47 @@ def add_sitting(
         exam_id=exam_id,
         name=name,
         file_name=file_name,
-        digest=digest,
+        layout=reading.layout,
+        digests=[digest],
         account=[asdict(line) for line in reading.account],
         warnings=list(reading.warnings),
     )
+    _add_responses(db, exam_id, sitting_id, reading)
+    return sitting_id
+
+
+def add_responses(db: Connection, sitting: Sitting, reading: Reading) -> None:
+    """Follow it, and `set_uploaded_marks`, with `note_merge`."""
+    if len(reading.responses):
+        _add_responses(db, sitting.exam_id, sitting.id, reading)
+
+
+def set_uploaded_marks(db: Connection, marks: pd.Series) -> None:
+    """`marks` is indexed by response_id."""
+    r = schema.responses
+    if changes := [{"row": int(response_id), "mark": mark} for response_id, mark in marks.items()]:
+        db.execute(
+            update(r).where(r.c.id == bindparam("row")).values(uploaded_mark=bindparam("mark")), changes
+        )
+
+
+def note_merge(db: Connection, sitting: Sitting, digest: str) -> None:
+    changes = {"digests": [*sitting.digests, digest], "revision": schema.new_revision()}
+    db.execute(update(schema.sittings).filter_by(id=sitting.id).values(changes))
+
+
+def _add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Reading) -> None:
     given = reading.responses
     _add_items(db, exam_id, given)
-    others = given.drop(columns=_FIELDS)
+    others = given.drop(columns=list(FIELDS))
     rows = given[["examinee_id", "response", "submitted_at"]].assign(
         sitting_id=sitting_id,
         answer_id=_answer_ids(db, exam_id, given),
         uploaded_mark=given["score"],
+        place="" if reading.places is None else reading.places,
         attributes=others.to_dict("records") or [{}] * len(given),
     )
     insert_frame(db, schema.responses, rows)
-    return sitting_id
 
 
 def remove_sitting(db: Connection, sitting: Sitting) -> None:
@@ -125,6 +153,12 @@ def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
     revision = db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting.id))
     return _RECENT.get(revision, lambda: _responses(db, sitting.id))
+
+
+def places(db: Connection, sitting_id: int) -> list[str]:
+    """In the order of `responses`: what a grades report is joined on."""
+    r = schema.responses
+    return list(db.scalars(select(r.c.place).filter_by(sitting_id=sitting_id).order_by(r.c.id)))
 
 
 def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:

@@ -93,7 +93,8 @@ sittings = _numbered(
     _owner("exam_id", "exams"),
     _required("name", Text),
     _required("file_name", Text),
-    _required("digest", Text),
+    _required("layout", Text),
+    _required("digests", JSON),
     _required("account", JSON),
     _required("warnings", JSON),
     Column("policy_id", ForeignKey("policies.id")),
@@ -120,6 +121,7 @@ responses = _numbered(
     _required("response", Text),
     Column("uploaded_mark", Double),
     Column("submitted_at", DateTime),
+    _required("place", Text),
     _required("attributes", JSON),
 )
 

@@ -1,11 +1,11 @@
-"""From an uploaded file to responses that the user has seen and can correct."""
+"""From an uploaded file to a table, and how its responses are shown."""
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from grading import files
-from grading.files import AccountLine, Columns, Reading, Table
+from grading.files import AccountLine, Reading, Table
 from grading.ui import tables, text
 from grading.workflow import exams
 from grading.workflow.exams import Exam
@@ -13,14 +13,6 @@ from grading.workflow.exams import Exam
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
 PREVIEW_ROWS = 200
 _SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"
-_FIELDS = {
-    "examinee_id": "Examinee",
-    "item_id": "Item",
-    "response": "Response",
-    "score": "Mark (optional)",
-    "question": "Question (optional)",
-    "submitted_at": "Time (optional)",
-}
 
 
 def table_from(upload: UploadedFile) -> Table:
@@ -32,27 +24,14 @@ def table_from(upload: UploadedFile) -> Table:
     return _read(upload.file_id, sheet, upload)
 
 
-def responses_from(upload: UploadedFile) -> Reading | None:
-    """Shows the column chooser. None until the required columns are chosen."""
-    table = table_from(upload)
-    st.subheader("Which column is which?", anchor=False)
-    guessed = files.guess_columns(table).chosen()
-    chosen = {}
-    for (field, label), place in zip(_FIELDS.items(), st.columns(len(_FIELDS)), strict=True):
-        key = f"column-{field}-{upload.file_id}-{table.sheet}"
-        st.session_state.setdefault(key, guessed.get(field))
-        chosen[field] = place.selectbox(label, table.columns, None, key=key, placeholder="None chosen")
-    missing = [_FIELDS[field] for field in list(_FIELDS)[:3] if chosen[field] is None]
-    if missing:
-        text.notice(
-            "warning",
-            f"Choose the column for: {', '.join(missing)}. The file needs one row for each response.",
-        )
-    with st.expander("The file's first rows", expanded=bool(missing)):
-        st.dataframe(table.head(5))
-    if missing:
-        return None
-    return _understand(upload.file_id, table.sheet, Columns(**chosen), table)
+def table_once_chosen(upload: UploadedFile) -> Table | None:
+    """Like `table_from`, but where several sheets could be meant, None until the user has said which."""
+    table = _read(upload.file_id, None, upload)
+    if not table.rival_sheets:
+        return table_from(upload)
+    text.quiet(f"{upload.name} has more than one sheet that may hold responses. Add one at a time.")
+    sheet = st.selectbox("Which sheet?", table.sheets, None, key=f"sheet-{upload.file_id}", width=340)
+    return None if sheet is None else _read(upload.file_id, sheet, upload)
 
 
 def settle_questions(exam: Exam, reading: Reading, file_id: str) -> Reading | None:
@@ -93,9 +72,13 @@ def show_responses(rows: pd.DataFrame, account: tuple[AccountLine, ...]) -> None
     with by_item:
         tables.show(exams.counts_by_item(rows))
     with rows_of_file:
-        lines = [(line.what, line.count, _first_rows(line)) for line in account]
-        lines.append(("All rows in the file", sum(line.count for line in account), ""))
-        tables.show(pd.DataFrame(lines, columns=["What", "Rows", "Row numbers"]))
+        for file in dict.fromkeys(line.file for line in account):
+            own = [line for line in account if line.file == file]
+            lines = [(line.what, line.count, _first_rows(line)) for line in own]
+            lines.append(("All rows in the file", sum(line.count for line in own), ""))
+            if file:
+                text.quiet(file)
+            tables.show(pd.DataFrame(lines, columns=["What", "Rows", "Row numbers"]))
 
 
 def summary(rows: pd.DataFrame) -> str:
@@ -114,8 +97,3 @@ def _first_rows(line: AccountLine) -> str:
 @st.cache_resource(max_entries=4, ttl="1h", show_spinner="Reading the file")
 def _read(file_id: str, sheet: str | None, _upload: UploadedFile) -> Table:
     return files.read_table(_upload.name, _upload.getvalue(), sheet=sheet)
-
-
-@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the responses")
-def _understand(file_id: str, sheet: str | None, columns: Columns, _table: Table) -> Reading:
-    return files.understand(_table, columns)

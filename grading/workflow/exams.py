@@ -179,11 +179,17 @@ def stored_responses(sitting: Sitting) -> pd.DataFrame:
     return rows[["examinee_id", "item_id", "response"]].assign(score=rows["mark"])
 
 
-def _new_digest(upload: Reading, file_name: str, earlier: list[Sitting]) -> str:
+def digest_of(upload: Reading) -> str:
+    """The same for the same responses and marks, in any order."""
     content = upload.responses[["examinee_id", "item_id", "response", "score"]]
-    digest = hashlib.sha256(content.to_csv(index=False).encode()).hexdigest()
+    rows = pd.util.hash_pandas_object(content, index=False).sort_values()
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
+
+
+def _new_digest(upload: Reading, file_name: str, earlier: list[Sitting]) -> str:
+    digest = digest_of(upload)
     for sitting in earlier:
-        if sitting.digest == digest:
+        if digest in sitting.digests:
             raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
     return digest
 

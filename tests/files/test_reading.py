@@ -53,12 +53,6 @@ def test_plain_layouts_give_the_expected_responses(name):
     assert rows(read_responses(FIXTURES / name)) == EXPECTED
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in FIXTURES.glob("[a-z]*")} - set(PLAIN)))
-def test_other_layouts_are_refused_rather_than_misread(name):
-    with pytest.raises(UserError, match="one row for each response"):
-        read_responses(FIXTURES / name)
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("separator", ",;\t|")

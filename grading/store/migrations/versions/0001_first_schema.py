@@ -248,7 +248,8 @@ def upgrade() -> None:
         sa.Column("exam_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("file_name", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("layout", sa.Text(), nullable=False),
+        sa.Column("digests", sa.JSON(), nullable=False),
         sa.Column("account", sa.JSON(), nullable=False),
         sa.Column("warnings", sa.JSON(), nullable=False),
         sa.Column("policy_id", sa.Integer(), nullable=True),
@@ -298,6 +299,7 @@ def upgrade() -> None:
         sa.Column("response", sa.Text(), nullable=False),
         sa.Column("uploaded_mark", sa.Double(), nullable=True),
         sa.Column("submitted_at", sa.DateTime(), nullable=True),
+        sa.Column("place", sa.Text(), nullable=False),
         sa.Column("attributes", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["answer_id"], ["answers.id"], name=op.f("fk_responses_answer_id"), ondelete="CASCADE"

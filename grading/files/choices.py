@@ -1,0 +1,28 @@
+"""What a file cannot say for itself, and the user can."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Attempts: TypeAlias = Literal["all", "first", "last"]
+ScoreSource: TypeAlias = Literal["people", "matching", "unread"]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """With the defaults, every row is kept, scores are people's marks, and doubts become warnings."""
+
+    layout: str | None = None
+    """In place of the one that is recognised."""
+    questions: tuple[tuple[str, str | None], ...] | None = None
+    """For the plain wide layout: each column of responses, with its column of scores."""
+    raters: tuple[str, ...] = ()
+    """For the plain long layout: several people's columns of marks, whose majority is the score."""
+    not_marked: tuple[str, ...] = ()
+    """Codes such as -1."""
+    scores: ScoreSource | None = None
+    attempts: Attempts | None = None
+    day_first: bool | None = None
+    left_out: tuple[str, ...] = ()
+    """Items."""
+    kept: tuple[str, ...] | None = None
+    """Other columns. By default all of a plain file's, and of a system's only what its gradebook needs."""

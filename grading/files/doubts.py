@@ -1,0 +1,53 @@
+"""What is worth asking the user about a file, before its responses are taken."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from grading.files.choices import Choices
+from grading.files.times import doubtful_date
+from grading.files.unfolding import Unfolded
+
+_OPTION = r"\(?[a-h][).]?|true|false|yes|no"
+_MOST_OPTIONS = 6
+_ENOUGH_TO_TELL = 20
+_MOST_CODES = 50
+
+
+@dataclass(frozen=True)
+class Doubts:
+    items: tuple[str, ...]
+    multiple_choice: tuple[str, ...]
+    """The items that look like it."""
+    repeaters: int
+    """How many examinees made more than one attempt."""
+    date: str | None
+    """One whose day and month could be either way round."""
+    written_scores: tuple[str, ...]
+    """The different things in the columns of scores, any of which may be a code for "not marked"."""
+
+
+def doubts_about(unfolded: Unfolded, choices: Choices) -> Doubts:
+    rows, plan, cells = unfolded.rows, unfolded.plan, unfolded.table.cells
+    attempts = rows if len(plan.slots) == 1 else rows.drop_duplicates("row").assign(item_id="")
+    scores = pd.concat([rows["score"], *(cells[column].str.strip() for column in choices.raters)])
+    return Doubts(
+        items=tuple(rows["item_id"].unique()),
+        multiple_choice=_multiple_choice(rows),
+        repeaters=attempts.loc[attempts.duplicated(["examinee_id", "item_id"]), "examinee_id"].nunique(),
+        date=doubtful_date(cells[plan.time]) if plan.time else None,
+        written_scores=tuple(sorted(scores[scores != ""].unique()[:_MOST_CODES])),
+    )
+
+
+def _multiple_choice(rows: pd.DataFrame) -> tuple[str, ...]:
+    """Typed answers vary in spelling. Chosen ones are a few exact texts, or letters."""
+    counts = (
+        rows[rows["response"] != ""].groupby(["item_id", "response"], sort=False).size().reset_index(name="n")
+    )
+    counts["option"] = counts["response"].str.strip().str.fullmatch(_OPTION, case=False)
+    items = counts.groupby("item_id", sort=False).agg(
+        texts=("n", "size"), given=("n", "sum"), options=("option", "all")
+    )
+    few = (items["texts"] <= _MOST_OPTIONS) & (items["given"] >= _ENOUGH_TO_TELL)
+    return tuple(items.index[few | items["options"]])

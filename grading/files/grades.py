@@ -1,0 +1,107 @@
+"""Joining Moodle's grades report to responses, on the person, the start of the attempt and the slot."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.files import layouts
+from grading.files.cells import Table
+from grading.files.choices import Choices
+from grading.files.columns import Columns
+from grading.files.layouts.moodle import DASHES
+from grading.files.reading import AccountLine, account_for
+from grading.files.scores import read_scores
+from grading.files.times import moment_keys
+from grading.files.unfolding import Unfolded, unfold
+from grading.files.wording import name_rows
+
+
+class UnrelatedGradesError(UserError):
+    """None of a grades report's attempts is among the responses."""
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """A score for each response, and the account of the grades report's rows."""
+
+    scores: pd.Series
+    account: tuple[AccountLine, ...]
+    warnings: tuple[str, ...]
+
+
+def is_grades_report(table: Table) -> bool:
+    return layouts.layout_of(table) is layouts.moodle_grades
+
+
+def places(unfolded: Unfolded) -> pd.Series:
+    """For each response, the start of its attempt and its slot. Empty for a layout that is never joined."""
+    rows, plan = unfolded.rows, unfolded.plan
+    if not plan.slots[0].number:
+        return pd.Series("", index=rows.index, dtype="str")
+    attempts = rows.drop_duplicates("row").set_index("row")[["examinee_id"]]
+    attempts["start"] = moment_keys(unfolded.table.cells[plan.started]) if plan.started else ""
+    # Start times are given to the minute, which two hasty attempts can share.
+    keys = attempts["start"] + " #" + attempts.groupby(["examinee_id", "start"]).cumcount().astype("str")
+    return rows["row"].map(keys) + " slot " + rows["number"]
+
+
+def join_grades(responses: pd.DataFrame, grades: Table, choices: Choices, *, source: str) -> Joined:
+    """`responses` has examinee_id, response and place, and `source` says what they are."""
+    report, at = _best_match(responses, grades, choices)
+    found = at >= 0
+    if not found.any():
+        raise UnrelatedGradesError(
+            f"{grades.where()}: none of its attempts is in {source}. They are matched on the person and the "
+            "start time, so download both of Moodle's reports from the same quiz."
+        )
+    given = report.rows.iloc[at[found]].set_axis(responses.index[found])
+    dashed = given["score"].isin(DASHES)
+    scores, warnings = read_scores(
+        report.table,
+        given["score"].mask(dashed, "").set_axis(given["row"]),
+        columns=given["score_column"],
+        not_marked=choices.not_marked,
+    )
+    # In a finished attempt, Moodle shows the zero for an unanswered question as a dash.
+    unanswered = (
+        dashed & (responses["response"][found] == "") & ~given["row"].isin(report.plan.unfinished_rows)
+    )
+    scores = scores.set_axis(given.index).mask(unanswered, 0.0).reindex(responses.index)
+
+    joined = pd.Index(given["row"].unique()).sort_values()
+    spare = pd.Index(report.rows["row"].unique()).difference(joined)
+    if len(spare):
+        warnings.append(
+            f"No responses in {source} go with the grades in {name_rows(spare)}. They are not used."
+        )
+    if not found.all():
+        warnings.append(f"There is no grade for {(~found).sum():,} of {len(found):,} responses in {source}.")
+    kinds = {**report.set_aside, "Joined to responses": joined, "With no responses": spare}
+    return Joined(
+        scores,
+        tuple(replace(line, file=grades.name) for line in grades.account + account_for(kinds)),
+        tuple(f"{grades.name}: {warning}" for warning in [*grades.warnings, *warnings]),
+    )
+
+
+def _best_match(responses: pd.DataFrame, grades: Table, choices: Choices) -> tuple[Unfolded, pd.Series]:
+    """The report under whichever of its identifiers the responses use, and each response's row in it."""
+    wanted = _keys(responses["examinee_id"], responses["place"])
+
+    def match(column: str | None) -> tuple[Unfolded, pd.Series]:
+        report = unfold(grades, Columns(column), Choices(day_first=choices.day_first))
+        keys = _keys(report.rows["examinee_id"], places(report)).drop_duplicates(keep=False)
+        return report, wanted.map(pd.Series(keys.index, index=keys)).fillna(-1).astype("int64")
+
+    report, at = match(None)
+    cells = report.table.cells
+    for column in report.other_columns if (at < 0).any() else ():
+        if cells[column].str.strip().ne("").all() and cells[column].isin(responses["examinee_id"]).any():
+            report, at = max((report, at), match(column), key=lambda each: (each[1] >= 0).sum())
+    return report, at
+
+
+def _keys(examinees: pd.Series, places: pd.Series) -> pd.Series:
+    """Excel drops an identifier's leading zeros, and only one of the reports may have been through it."""
+    return examinees.str.lower().str.lstrip("0") + "\n" + places

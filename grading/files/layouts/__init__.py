@@ -1,0 +1,65 @@
+"""The layouts of exam files. To add one, write a module behind `protocol.Layout` and list it here."""
+
+from collections.abc import Sequence
+
+from grading.errors import UserError
+from grading.files import headers
+from grading.files.cells import Table
+from grading.files.layouts import (
+    blackboard,
+    canvas,
+    google_forms,
+    long,
+    microsoft_forms,
+    moodle,
+    moodle_grades,
+    qualtrics,
+    wide,
+)
+from grading.files.layouts.protocol import Layout
+from grading.files.wording import quote
+
+SYSTEMS: list[Layout] = [moodle, moodle_grades, canvas, blackboard, google_forms, microsoft_forms, qualtrics]
+PLAIN: list[Layout] = [long, wide]
+LAYOUTS = {layout.NAME: layout for layout in [*SYSTEMS, *PLAIN]}
+
+
+def layout_of(table: Table, name: str | None = None) -> Layout:
+    """The one named, or else recognised. A table that fits none is taken as long, to be mapped by hand."""
+    if name is None:
+        return _recognised(list(table.headings.values())) or long
+    if name not in LAYOUTS:
+        raise UserError(f"There is no layout {quote(name)}. Choose from {', '.join(LAYOUTS)}.")
+    if LAYOUTS[name] in SYSTEMS and not LAYOUTS[name].recognises(list(table.headings.values())):
+        raise UserError(
+            f"{table.where(table.header_row)}: these are not the headers of {LAYOUTS[name].TITLE}. "
+            "Choose another layout."
+        )
+    return LAYOUTS[name]
+
+
+def holds_responses(rows: Sequence[Sequence[str]]) -> bool:
+    return bool(rows) and _recognised(rows[find_header(rows)]) is not None
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int:
+    """The position of the header row, below any title rows."""
+    rows = rows[: headers.HEADER_SEARCH_ROWS]
+    likeliest = headers.find_header(rows)
+    # A row of responses can look like the header of a wide table, so that is not sought below a better one.
+    found = (
+        at
+        for at, row in enumerate(rows)
+        if (layout := _recognised(row)) and (layout is not wide or _heads(rows, at, likeliest))
+    )
+    return next(found, likeliest)
+
+
+def _heads(rows: Sequence[Sequence[str]], at: int, likeliest: int) -> bool:
+    """Whether a row is as full as a header is, unlike a line of details such as "Name, Year 3 final exam"."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[at : at + 10]]
+    return filled[0] >= max(filled) - 1 and (at <= likeliest or headers.count_known(rows[likeliest]) < 3)
+
+
+def _recognised(header: Sequence[str]) -> Layout | None:
+    return next((layout for layout in LAYOUTS.values() if layout.recognises(header)), None)

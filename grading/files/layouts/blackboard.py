@@ -1,0 +1,44 @@
+"""Blackboard's downloaded results. Questions come in another order for each person, so their text is the key."""
+
+import re
+from collections.abc import Sequence
+
+from grading.files.cells import Table
+from grading.files.choices import Choices
+from grading.files.columns import Columns
+from grading.files.headers import numbered, simplify
+from grading.files.layouts.protocol import Plan, Slot
+from grading.files.markup import html_as_text
+
+NAME = "blackboard"
+TITLE = "Blackboard's results"
+
+
+def recognises(header: Sequence[str]) -> bool:
+    names = {re.sub(r"\d+$", "", simplify(cell)) for cell in header}
+    return {"question", "answer"} <= names and len(names & {"possiblepoints", "autoscore", "manualscore"}) > 1
+
+
+def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+    def each(name: str) -> dict[str, str]:
+        """The download "by question and user" has one unnumbered slot a row."""
+        return numbered(table.columns, name) or dict.fromkeys([""], table.first_named(name) or "")
+
+    questions, auto, manual = each("question"), each("autoscore"), each("manualscore")
+    return Plan(
+        [
+            Slot(
+                column,
+                auto.get(n) or None,
+                question_column=questions.get(n) or None,
+                manual_score=manual.get(n) or None,
+            )
+            for n, column in each("answer").items()
+        ],
+        identities=table.named("username, student id"),
+        names=table.named("first name, last name"),
+        unused=[*each("questionid").values(), *each("possiblepoints").values()],
+        blanks=("<unanswered>",),
+        as_text=html_as_text,
+        empty_is_absent=True,
+    )

@@ -1,0 +1,32 @@
+"""The plain long layout: one row for each response."""
+
+from collections.abc import Sequence
+
+from grading.files.cells import Table
+from grading.files.checks import check_headers
+from grading.files.choices import Choices
+from grading.files.columns import Columns, check_columns, guess_columns
+from grading.files.headers import REQUIRED, names_responses
+from grading.files.layouts.protocol import Plan, Slot
+
+NAME = "long"
+TITLE = "A row for each response"
+
+
+def recognises(header: Sequence[str]) -> bool:
+    return names_responses(header)
+
+
+def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+    columns = columns or guess_columns(table)
+    check_columns(table, columns, required=REQUIRED)
+    slot = Slot(
+        columns.response, columns.score, item_column=columns.item_id, question_column=columns.question
+    )
+    settled = bool(choices.raters) or choices.scores == "unread"
+    return Plan(
+        [slot],
+        identities=[columns.chosen()["examinee_id"]],
+        time=columns.submitted_at,
+        warnings=list(check_headers(table, columns, scores=not settled)),
+    )

@@ -1,0 +1,36 @@
+"""A Microsoft Forms quiz."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grading.files.cells import Table
+from grading.files.choices import Choices
+from grading.files.columns import Columns
+from grading.files.headers import simplify
+from grading.files.layouts.forms import form_plan
+from grading.files.layouts.protocol import Plan
+
+NAME = "microsoft-forms"
+TITLE = "Microsoft Forms"
+
+_BESIDE = re.compile(r"(?:(?P<score>points)|feedback) ?[-–] ?(?P<question>.*)", re.IGNORECASE)
+
+
+def recognises(header: Sequence[str]) -> bool:
+    names = set(map(simplify, header))
+    signs = {"starttime", "completiontime", "totalpoints", "quizfeedback"}
+    return len(names & signs) > 1 and not names & {"response", "answer"}
+
+
+def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+    found = form_plan(
+        table,
+        _BESIDE,
+        accounts=table.named("email, name"),
+        time=table.first_named("completion time"),
+        unused=table.named(
+            "id, start time, total points, quiz feedback, last modified time, grade posted time"
+        ),
+    )
+    return replace(found, row_counter=table.first_named("id"))

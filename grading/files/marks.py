@@ -1,0 +1,61 @@
+"""Which of a file's scores count as people's marks."""
+
+import math
+
+import pandas as pd
+
+from grading.files.choices import Choices
+from grading.files.columns import check_present
+from grading.files.escaping import is_export
+from grading.files.scores import read_scores
+from grading.files.unfolding import Unfolded
+from grading.files.wording import name_rows
+
+
+def read_marks(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> tuple[pd.Series, list[str]]:
+    """The scores of some of `unfolded.rows`. A model that learnt from our export would mark its own work."""
+    table, texts, warnings = unfolded.table, rows["score"], []
+    if is_export(table.columns) and unfolded.plan.slots[0].score == "score":
+        by_people = (
+            (table.cells["status"].str.strip().str.lower() == "marked").reindex(rows["row"]).to_numpy()
+        )
+        texts = texts.where(by_people, "")
+        if not by_people.all():
+            warnings.append(
+                'This file is a Second Marker export. Only rows with the status "marked" keep their score '
+                f"({by_people.sum():,} of {len(rows):,}), since the machine's scores are not people's marks."
+            )
+    scores, doubts = read_scores(
+        table, texts.set_axis(rows["row"]), columns=rows["score_column"], not_marked=choices.not_marked
+    )
+    return scores.set_axis(rows.index), doubts + warnings
+
+
+def read_raters(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+    """A column of marks for each rater, under the names that the agreement view looks for."""
+    table = unfolded.table
+    check_present(table, choices.raters, withheld=unfolded.plan.withheld)
+    cells = table.cells[list(dict.fromkeys(choices.raters))].loc[rows["row"]]
+    return pd.DataFrame(
+        {
+            f"rater_{number}": read_scores(table, cells[column], not_marked=choices.not_marked)[0].to_numpy()
+            for number, column in enumerate(cells, start=1)
+        },
+        index=rows.index,
+    )
+
+
+def majority(raters: pd.DataFrame, row_numbers: pd.Series) -> tuple[pd.Series, list[str]]:
+    """The mark that more than half of those who marked a response gave it."""
+    middle, given = raters.median(axis="columns"), raters.count(axis="columns")
+    agreed = raters.eq(middle, axis="index").sum(axis="columns") > given / 2
+    split = row_numbers[~agreed & (given > 0)]
+    warning = f"The markers have no majority in {name_rows(split)}, so those responses are left unmarked."
+    return middle.where(agreed), [warning] if len(split) else []
+
+
+def by_people(scores: pd.Series, by_hand: pd.Series | bool, choices: Choices) -> pd.Series:
+    """A zero from exact matching says only that the answer was not listed, so it is no mark."""
+    if choices.scores == "unread":
+        return pd.Series(math.nan, index=scores.index)
+    return scores.where((scores != 0) | by_hand) if choices.scores == "matching" else scores

@@ -1,0 +1,203 @@
+"""From a table to responses: the user's choices applied, and every row accounted for."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from grading.errors import UserError
+from grading.files import marks
+from grading.files.cells import Table
+from grading.files.checks import check_responses, check_spreadsheet_damage
+from grading.files.choices import Attempts, Choices
+from grading.files.columns import Columns, mapped_columns
+from grading.files.fields import first_questions
+from grading.files.grades import UnrelatedGradesError, is_grades_report, join_grades, places
+from grading.files.layouts import layout_of, long
+from grading.files.reading import FIELDS, AccountLine, Reading, account_for
+from grading.files.table import open_table
+from grading.files.unfolding import Unfolded, unfold
+from grading.files.wording import name_rows
+
+_DEFAULTS = Choices()
+
+
+def read_responses(path: str | Path, *grades: str | Path, scores: bool = True) -> Reading:
+    """One file, or Moodle's two reports in either order. With `scores=False` no score is looked at."""
+    readings = read_files([path, *grades], choices=Choices(scores=None if scores else "unread"))
+    if len(readings) > 1:
+        raise UserError(f"{grades[0]}: this is not Moodle's grades report. Read it by itself.")
+    return readings[0]
+
+
+def read_files(
+    paths: Sequence[str | Path],
+    columns: Columns | None = None,
+    choices: Choices = _DEFAULTS,
+    *,
+    sheet: str | None = None,
+) -> list[Reading]:
+    """A reading for each file of responses. `columns` overrules the guess only where it names a header."""
+    tables = [open_table(path, sheet=sheet) for path in paths]
+    reports = [table for table in tables if is_grades_report(table)]
+    readings, used = [], set()
+    for table in [table for table in tables if table not in reports] or reports:
+        is_long = layout_of(table, choices.layout) is long
+        unfolded = unfold(table, mapped_columns(table, columns) if columns and is_long else columns, choices)
+        if (
+            columns
+            and not is_long
+            and (choices.raters or set(columns.chosen()) - {"examinee_id", "submitted_at"})
+        ):
+            raise UserError(
+                f"{table.where()}: it is read as {unfolded.layout.TITLE}, where only the columns for examinee_id "
+                "and submitted_at can be named. If it has a row for each response, add --layout long."
+            )
+        related = reports if len(tables) - len(reports) < 2 else _related(unfolded, reports, choices)
+        readings.append(finish(unfolded, choices, related))
+        used.update(related)
+    for report in set(reports) - used:
+        raise UserError(
+            f"{report.name}: none of its attempts is in the other files. Add its responses report."
+        )
+    return readings
+
+
+def understand(
+    table: Table, columns: Columns | None = None, choices: Choices = _DEFAULTS, grades: Sequence[Table] = ()
+) -> Reading:
+    """Without `columns`, they are guessed. `grades` are Moodle's grades reports."""
+    return finish(unfold(table, columns, choices), choices, grades)
+
+
+def finish(unfolded: Unfolded, choices: Choices, grades: Sequence[Table] = ()) -> Reading:
+    table, plan = unfolded.table, unfolded.plan
+    if plan.slots[0].response is None:
+        raise UserError(
+            f"{table.where()}: this is Moodle's grades report, which holds no responses. Give it together with "
+            "the responses report (in the quiz, Results, then Responses)."
+        )
+    every = unfolded.rows.assign(place=places(unfolded))
+    wanted = every[~every["item_id"].isin(choices.left_out)]
+    if wanted.empty:
+        raise UserError(f"{table.where()}: every item is left out. Keep at least one.")
+    rows = _attempts(wanted, choices.attempts, by_item=len(plan.slots) == 1)
+    raters = marks.read_raters(unfolded, rows, choices) if choices.scores != "unread" else rows[[]]
+    scores, score_account, score_warnings = _scores(unfolded, rows, raters, choices, grades)
+    questions, question_warnings = first_questions(
+        *(rows.set_index("row")[c] for c in ("question", "item_id"))
+    )
+    responses = rows.assign(question=questions.array, score=scores)[list(FIELDS)]
+
+    kept, marked = (pd.Index(each["row"].unique()).sort_values() for each in (rows, rows[scores.notna()]))
+    what = (
+        ("Marked responses", "Unmarked responses")
+        if unfolded.layout is long
+        else ("Attempts with marks", "Attempts with no marks")
+    )
+    kinds = unfolded.set_aside | {
+        "Items left out": pd.Index(every["row"].unique()).difference(wanted["row"].unique()),
+        "Repeat attempts left out": pd.Index(wanted["row"].unique()).difference(kept),
+        what[0]: marked,
+        what[1]: kept.difference(marked),
+    }
+    unfinished = kept.intersection(list(plan.unfinished_rows))
+    return Reading(
+        responses=pd.concat(
+            [responses, _attributes(unfolded, rows, raters, choices)], axis="columns"
+        ).reset_index(drop=True),
+        account=table.account + account_for(kinds) + score_account,
+        warnings=(
+            *unfolded.warnings,
+            *score_warnings,
+            *check_responses(responses.set_axis(rows["row"]), repeats=choices.attempts is None),
+            *(
+                [f"The attempt was not finished in {name_rows(unfinished)}. It is kept."]
+                if len(unfinished)
+                else []
+            ),
+            *question_warnings,
+            *check_spreadsheet_damage(table, [slot.response for slot in plan.slots if slot.response], rows),
+        ),
+        file=table.name,
+        layout=unfolded.layout.NAME,
+        places=rows["place"].reset_index(drop=True),
+    )
+
+
+def _related(unfolded: Unfolded, reports: Sequence[Table], choices: Choices) -> list[Table]:
+    related, rows = [], unfolded.rows.assign(place=places(unfolded))
+    for report in reports:
+        with suppress(UnrelatedGradesError):
+            join_grades(rows, report, choices, source=unfolded.table.name)
+            related.append(report)
+    return related
+
+
+def _attempts(rows: pd.DataFrame, which: Attempts | None, *, by_item: bool) -> pd.DataFrame:
+    """A whole attempt is kept or left. One that has no time was not finished, and gives way to one that was."""
+    if which in (None, "all"):
+        return rows
+    ordered = rows.sort_values(
+        "submitted_at", kind="stable", na_position="last" if which == "first" else "first"
+    )
+    chosen = ordered.groupby(["examinee_id", "item_id"] if by_item else "examinee_id")["row"].transform(which)
+    return rows[rows["row"] == chosen.reindex(rows.index)]
+
+
+def _scores(
+    unfolded: Unfolded, rows: pd.DataFrame, raters: pd.DataFrame, choices: Choices, grades: Sequence[Table]
+) -> tuple[pd.Series, tuple[AccountLine, ...], list[str]]:
+    account: tuple[AccountLine, ...] = ()
+    if choices.scores == "unread":
+        return pd.Series(math.nan, index=rows.index), account, []
+    scores, warnings = (
+        marks.majority(raters, rows["row"]) if choices.raters else marks.read_marks(unfolded, rows, choices)
+    )
+    for report in grades:
+        joined = join_grades(rows, report, choices, source=unfolded.table.name)
+        scores, account = scores.fillna(joined.scores), account + joined.account
+        warnings += joined.warnings
+    if choices.scores is None and not unfolded.is_plain and ((scores == 0) & ~rows["by_hand"]).any():
+        warnings.append(
+            "The scores are taken as people's marks. If they come from the system's own exact matching, its "
+            "zeros will teach a model that every unlisted right answer is wrong."
+        )
+    return marks.by_people(scores, rows["by_hand"], choices), account, warnings
+
+
+def _attributes(
+    unfolded: Unfolded, rows: pd.DataFrame, raters: pd.DataFrame, choices: Choices
+) -> pd.DataFrame:
+    kept = unfolded.other_columns if unfolded.is_plain else unfolded.harmless_columns
+    if choices.kept is not None:
+        kept = [column for column in unfolded.other_columns if column in choices.kept]
+    kept = [column for column in kept if column not in choices.raters]
+    names: list[str] = []
+    for column in kept:
+        name = unfolded.plan.gradebook.get(column) or unfolded.plan.renamed.get(column, column)
+        if name in FIELDS or name in raters or name in names:
+            name = f"{name} (in file)"
+            while name in kept or name in names:
+                name += "*"
+        names.append(name)
+    others = unfolded.table.cells[kept].loc[rows["row"]].set_axis(rows.index).set_axis(names, axis="columns")
+    written = raters.astype("str").fillna("").replace(r"\.0$", "", regex=True)
+    return pd.concat([others, written], axis="columns")
+
+
+def template() -> pd.DataFrame:
+    """A few example rows, the last of them not yet marked."""
+    diagnosis = "Ascending weakness and absent reflexes follow diarrhoea. What is the most likely diagnosis?"
+    antidote = "What is the antidote to a paracetamol overdose?"
+    return pd.DataFrame(
+        [
+            ("S001", "Q1", diagnosis, "Guillain-Barré syndrome", 1.0),
+            ("S001", "Q2", antidote, "N-acetylcysteine", 1.0),
+            ("S002", "Q1", diagnosis, "multiple sclerosis", 0.0),
+            ("S002", "Q2", antidote, "NAC", math.nan),
+        ],
+        columns=["examinee_id", "item_id", "question", "response", "score"],
+    )

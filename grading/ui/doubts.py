@@ -1,0 +1,103 @@
+"""The questions that an uploaded file raises, and what to keep of it."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from grading.files import Choices
+from grading.files.choices import Attempts, ScoreSource
+from grading.files.doubts import Doubts
+from grading.files.unfolding import Unfolded
+from grading.files.wording import quote, quote_some
+from grading.ui import text
+
+_SOURCES: dict[ScoreSource, str] = {
+    "people": "People marked them",
+    "matching": "The system, by exact matching",
+    "unread": "Leave them out",
+}
+_SOURCES_HELP = (
+    "Exact matching gives 0 to every answer that was not listed, right or wrong. Those zeros are then left "
+    "unmarked, and the credit that it gave is kept."
+)
+_ATTEMPTS: dict[Attempts, str] = {"first": "The first", "last": "The last", "all": "All of them"}
+_KEPT_HELP = (
+    "Names, emails, identifiers and sections are stored only if they are chosen here. Those that a gradebook "
+    "file needs are chosen at first. A column such as a site lets you compare groups."
+)
+
+
+def ask_what_to_keep(unfolded: Unfolded, doubts: Doubts, choices: Choices, key: str) -> Choices:
+    others = [column for column in unfolded.other_columns if column not in choices.raters]
+    usual = unfolded.harmless_columns if choices.kept is None else choices.kept
+    codes = [code for code in doubts.written_scores if code in choices.not_marked or code == "-1"]
+    items, columns, scores = st.columns([2, 2, 1])
+    box = f"left-out-{key}-{hash(doubts.items)}"
+    st.session_state.setdefault(box, [item for item in choices.left_out if item in doubts.items])
+    left_out = items.multiselect("Items to leave out", doubts.items, key=box, placeholder="None")
+    kept = columns.multiselect(
+        "Other columns to keep",
+        others,
+        [column for column in others if column in usual],
+        key=f"kept-{key}-{hash(tuple(others))}",
+        help=_KEPT_HELP,
+        placeholder="None",
+    )
+    not_marked = scores.multiselect(
+        "Means not marked",
+        doubts.written_scores,
+        codes,
+        key=f"codes-{key}-{hash(doubts.written_scores)}",
+        help="A code in the column of marks, such as -1.",
+        placeholder="An empty cell",
+    )
+    if suggested := [item for item in doubts.multiple_choice if item not in left_out]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.quiet(f"These look like multiple-choice questions: {quote_some(suggested)}.")
+            st.button("Leave them out", on_click=st.session_state.update, args=({box: left_out + suggested},))
+    return replace(choices, left_out=tuple(left_out), kept=tuple(kept), not_marked=tuple(not_marked))
+
+
+def ask_about(
+    doubts: Doubts, choices: Choices, key: str, *, scored: bool, plain: bool
+) -> tuple[Choices, bool]:
+    """The choices so far, and whether every question is answered."""
+    answers: list[object] = []
+    if scored:
+        choices = replace(choices, scores=ask_who_scored(key, usual="people" if plain else None))
+        answers.append(choices.scores)
+    if doubts.repeaters:
+        attempts = st.radio(
+            f"{text.count(doubts.repeaters, 'examinee')} made more than one attempt. Which should be kept?",
+            _ATTEMPTS,
+            None,
+            _ATTEMPTS.__getitem__,
+            key=f"attempts-{key}",
+            horizontal=True,
+        )
+        choices = replace(choices, attempts=attempts)
+        answers.append(attempts)
+    if doubts.date:
+        order = st.radio(
+            "Which comes first in this file's dates?",
+            ["The day", "The month"],
+            None,
+            key=f"dates-{key}",
+            horizontal=True,
+        )
+        text.quiet(f"One of them is {quote(doubts.date)}.")
+        choices = replace(choices, day_first=None if order is None else order == "The day")
+        answers.append(order)
+    return choices, None not in answers
+
+
+def ask_who_scored(key: str, usual: ScoreSource | None = None) -> ScoreSource | None:
+    return st.radio(
+        "Who gave these scores?",
+        _SOURCES,
+        list(_SOURCES).index(usual) if usual else None,
+        _SOURCES.__getitem__,
+        key=f"scores-{key}",
+        help=_SOURCES_HELP,
+        horizontal=True,
+    )

@@ -1,0 +1,136 @@
+"""From uploaded files to stored responses. Nothing is stored until the user has seen what was understood."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from grading.errors import UserError
+from grading.files import Choices, Columns, Reading, Table, understand
+from grading.files.doubts import Doubts, doubts_about
+from grading.files.grades import is_grades_report
+from grading.files.layouts import moodle
+from grading.files.unfolding import Unfolded, unfold
+from grading.files.wording import quote, quote_some
+from grading.ui import text, upload
+from grading.ui.doubts import ask_about, ask_what_to_keep, ask_who_scored
+from grading.ui.mapping import ask_for_mapping
+from grading.ui.merging import choose_sitting, offer_merge
+from grading.workflow import exams, mappings, merging
+from grading.workflow.exams import Exam
+
+Stored = tuple[int, str]
+"""The exam's id, and what to tell the user."""
+
+
+def import_files(exam: Exam | None, uploads: Sequence[UploadedFile]) -> Stored | None:
+    tables = {file.file_id: upload.table_once_chosen(file) for file in uploads}
+    chosen = {f"{file_id}-{table.sheet}": table for file_id, table in tables.items() if table}
+    if len(chosen) < len(tables):
+        return None
+    reports = {key: table for key, table in chosen.items() if is_grades_report(table)}
+    others = [key for key in chosen if key not in reports]
+    if len(others) > 1 or (not others and len(reports) > 1):
+        raise UserError(
+            f"{quote_some([table.name for table in chosen.values()])}: only Moodle's responses and grades "
+            "reports go together. Add other files one at a time."
+        )
+    if not others:
+        ((key, report),) = reports.items()
+        return _import_grades(exam, report, key)
+    return _import_responses(exam, chosen[others[0]], reports, others[0])
+
+
+def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table], key: str) -> Stored | None:
+    if not (mapping := ask_for_mapping(table, key)):
+        return None
+    columns, choices = mapping
+    unfolded, doubts = _unfold(key, columns, choices, table)
+    who = (
+        f", with examinees from the column {quote(unfolded.examinee_column)}"
+        if unfolded.examinee_column
+        else ""
+    )
+    if not unfolded.is_plain:
+        text.heading(f"Read as {unfolded.layout.TITLE}{' with its grades report' if reports else ''}{who}.")
+    if unfolded.layout is moodle and not reports:
+        text.quiet("This report has no scores. To bring them in, add Moodle's grades report, now or later.")
+    choices = ask_what_to_keep(unfolded, doubts, choices, key)
+    scored = bool(reports or doubts.written_scores)
+    choices, ready = ask_about(doubts, choices, key, scored=scored, plain=unfolded.is_plain)
+    reading = _understand(key, tuple(reports), columns, choices, table, list(reports.values()))
+
+    text.notice("info", f"{upload.summary(reading.responses)} Nothing is stored until you add them.")
+    for warning in [*reading.warnings, *(exams.unknown_items(exam, reading.responses) if exam else [])]:
+        text.notice("warning", warning)
+    settled = upload.settle_questions(exam, reading, key) if exam else reading
+    if not ready:
+        text.quiet("Answer the questions above first.")
+    reading, ready = settled or reading, ready and settled is not None
+    with text.errors_shown():
+        if stored := _store(exam, reading, key, ready=ready):
+            mappings.remember(table, columns, choices)
+            return stored
+    upload.show_responses(reading.responses, reading.account)
+    return None
+
+
+def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Stored | None:
+    if exam and (sittings := exams.sittings(exam)):
+        exams.check_is_new(exam, reading, reading.file)
+        known = (s for s in sittings[::-1] if merging.compare(s, reading).known > len(reading.responses) / 2)
+        if sitting := choose_sitting(sittings, key, likeliest=next(known, None), or_new=True):
+            done = offer_merge(sitting, reading, key, ready=ready)
+            return (exam.id, done) if done else None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        stem = PurePath(reading.file).stem
+        exam_name = "" if exam else st.text_input("Exam name", stem, max_chars=120)
+        name = st.text_input(
+            "Sitting name", stem if exam else "First sitting", 120, help="One cohort's responses."
+        )
+        if not (st.button("Add these responses", type="primary", disabled=not ready) and ready):
+            return None
+    added = f"Added {upload.summary(reading.responses)}"
+    if exam is None:
+        return exams.create_exam(exam_name, reading, sitting_name=name, file_name=reading.file), added
+    st.session_state["sitting-in-view"] = exams.add_sitting(exam, reading, name=name, file_name=reading.file)
+    return exam.id, added
+
+
+def _import_grades(exam: Exam | None, report: Table, key: str) -> Stored | None:
+    sittings = [s for s in exams.sittings(exam) if s.layout == moodle.NAME] if exam else []
+    sitting = choose_sitting(sittings, key, likeliest=None, or_new=False) if sittings else None
+    if not (exam and sitting):
+        text.notice(
+            "info",
+            "This is Moodle's grades report, which holds no responses. Add the responses report above too "
+            "(in the quiz, Results, then Responses), and the two will be joined.",
+        )
+        return None
+    source = ask_who_scored(key)
+    reading = merging.grades_for(sitting, report, Choices(scores=source))
+    for warning in reading.warnings:
+        text.notice("warning", warning)
+    if done := offer_merge(sitting, reading, key, ready=source is not None):
+        return exam.id, done
+    upload.show_responses(reading.responses, reading.account)
+    return None
+
+
+@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Finding the responses")
+def _unfold(key: str, columns: Columns, choices: Choices, _table: Table) -> tuple[Unfolded, Doubts]:
+    unfolded = unfold(_table, columns, choices)
+    return unfolded, doubts_about(unfolded, choices)
+
+
+@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the responses")
+def _understand(
+    key: str,
+    report_keys: tuple[str, ...],
+    columns: Columns,
+    choices: Choices,
+    _table: Table,
+    _reports: list[Table],
+) -> Reading:
+    return understand(_table, columns, choices, _reports)

@@ -1,0 +1,79 @@
+"""Adding an upload to a stored sitting, with its conflicts in view."""
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
+
+from grading.files import Reading
+from grading.ui import tables, text
+from grading.workflow import merging, releasing
+from grading.workflow.exams import Sitting
+
+_SHOWN_ROWS = 1000
+_COLUMNS = {
+    "mark": NumberColumn("Stored mark"),
+    "score": NumberColumn("In this file"),
+    "stored": TextColumn("Stored response"),
+}
+
+
+def choose_sitting(
+    sittings: list[Sitting], key: str, *, likeliest: Sitting | None, or_new: bool
+) -> Sitting | None:
+    """None for a new one."""
+    by_id = {sitting.id: sitting for sitting in sittings[::-1]}
+    options = [*([0] if or_new else []), *by_id]
+    chosen = st.selectbox(
+        "Add to",
+        options,
+        options.index(likeliest.id) if likeliest else 0,
+        lambda number: f"The sitting {by_id[number].name}" if number else "A new sitting",
+        key=f"destination-{key}",
+        help="Choose a stored sitting for late examinees or later marks.",
+        width=340,
+    )
+    return by_id.get(chosen)
+
+
+def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> str | None:
+    """What was done, once it is."""
+    found, key = merging.compare(sitting, upload), f"{sitting.id}-{key}"
+    text.notice(
+        "info",
+        f'New to "{sitting.name}": {text.count(len(found.new), "response")} and '
+        f"{text.count(len(found.new_marks), 'mark')} for stored responses. Already there: {found.unchanged:,}.",
+    )
+    replace_marks = add_attempts = False
+    if len(found.other_marks):
+        _conflicts(
+            "The file differs from the stored mark for {}.", found.other_marks, ["response", "mark", "score"]
+        )
+        replace_marks = st.checkbox("Replace these marks with the file's", key=f"replace-{key}")
+    if len(found.overruled):
+        _conflicts(
+            "The file differs from a mark given here for {}. That mark stays; change it on the Audit page if need be.",
+            found.overruled,
+            ["response", "mark", "score"],
+        )
+    if len(found.other_responses):
+        _conflicts(
+            "The file has {} where the same examinee already has another. What is stored stays.",
+            found.other_responses,
+            ["stored", "response"],
+        )
+        add_attempts = st.checkbox("Add these too, as further attempts", key=f"attempts-too-{key}")
+    changes = bool(len(found.new) or len(found.new_marks) or replace_marks or add_attempts)
+    if changes and releasing.all_releases(sitting):
+        text.quiet("Results that are already released stay as they are, until you release again.")
+    with text.errors_shown():
+        if st.button("Merge into this sitting", type="primary", disabled=not (ready and changes)):
+            return merging.merge(
+                sitting, upload, found, replace_marks=replace_marks, add_attempts=add_attempts
+            )
+    return None
+
+
+def _conflicts(sentence: str, rows: pd.DataFrame, columns: list[str]) -> None:
+    more = f" The first {_SHOWN_ROWS:,} are shown." if len(rows) > _SHOWN_ROWS else ""
+    text.notice("warning", sentence.format(text.count(len(rows), "response")) + more)
+    tables.show(rows[["examinee_id", "item_id", *columns]].head(_SHOWN_ROWS), _COLUMNS)

@@ -1,0 +1,50 @@
+"""How the user last mapped a layout's columns, remembered for the next such file."""
+
+import hashlib
+from dataclasses import asdict, replace
+
+from grading.files import Choices, Columns, Table
+from grading.files.layouts import SYSTEMS, layout_of
+from grading.store import preferences
+from grading.store.database import reading, writing
+
+
+def remembered(table: Table) -> tuple[Columns, Choices] | None:
+    """Without any column that this file lacks. Answers about one file's attempts, dates or scores are not kept."""
+    with reading() as db:
+        saved = preferences.get(db, _name(table), None)
+    if saved is None:
+        return None
+    present = set(table.columns)
+    columns = Columns(**{field: header for field, header in saved["columns"].items() if header in present})
+    choices = Choices(
+        layout=saved["layout"],
+        raters=tuple(saved["raters"]),
+        not_marked=tuple(saved["not_marked"]),
+        left_out=tuple(saved["left_out"]),
+        kept=None if saved["kept"] is None else tuple(c for c in saved["kept"] if c in present),
+    )
+    if saved["questions"] is not None:
+        choices = replace(
+            choices, questions=tuple((response, score) for response, score in saved["questions"])
+        )
+    return columns, choices
+
+
+def remember(table: Table, columns: Columns, choices: Choices) -> None:
+    system = layout_of(table)
+    if system in SYSTEMS:
+        # The next file from this system may be another quiz, whose Q1 and whose columns are not this one's.
+        if choices.layout not in (None, system.NAME):
+            return
+        choices = replace(choices, left_out=())
+    with writing() as db:
+        preferences.put(db, _name(table), asdict(choices) | {"columns": columns.chosen()})
+
+
+def _name(table: Table) -> str:
+    """A system is one layout. A plain file's layout is its headers."""
+    layout = layout_of(table)
+    if layout in SYSTEMS:
+        return f"mapping {layout.NAME}"
+    return "mapping " + hashlib.sha256("\n".join(sorted(table.columns)).encode()).hexdigest()

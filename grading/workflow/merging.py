@@ -1,0 +1,125 @@
+"""Late examinees and later marks, added to a sitting that is already stored."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from grading.errors import UserError
+from grading.files import Choices, Reading, Table
+from grading.files.grades import join_grades
+from grading.files.marks import by_people
+from grading.files.reading import FIELDS
+from grading.reports.figures import counted
+from grading.store import exams, history, marks
+from grading.store.database import reading, writing
+from grading.store.exams import Sitting
+from grading.store.history import Action
+from grading.workflow import people
+from grading.workflow.exams import digest_of
+
+_WHO_AND_WHAT = ["examinee_id", "item_id"]
+
+
+@dataclass(frozen=True, eq=False)
+class Merge:
+    """How an upload differs from a sitting. Each frame has rows of the upload, under the upload's index.
+
+    All but `new` have the stored response's response_id, answer_id and mark, and its text as `stored`.
+    """
+
+    new: pd.DataFrame
+    new_marks: pd.DataFrame
+    other_marks: pd.DataFrame
+    """They differ from an uploaded mark, which the user may choose to replace."""
+    overruled: pd.DataFrame
+    """They differ from a mark that a person gave in this sitting, which no file replaces."""
+    other_responses: pd.DataFrame
+    unchanged: int
+
+    @property
+    def known(self) -> int:
+        """How many of the upload's responses the sitting has already."""
+        return self.unchanged + len(self.new_marks) + len(self.other_marks) + len(self.overruled)
+
+
+def compare(sitting: Sitting, upload: Reading) -> Merge:
+    with reading() as db:
+        return _compare(db, sitting, upload)
+
+
+def grades_for(sitting: Sitting, report: Table, choices: Choices) -> Reading:
+    """The sitting's own responses, with the scores of Moodle's grades report."""
+    with reading() as db:
+        rows = exams.responses(db, sitting).assign(place=exams.places(db, sitting.id))
+    joined = join_grades(rows, report, choices, source=f'the sitting "{sitting.name}"')
+    responses = rows.assign(question="", score=by_people(joined.scores, False, choices))[list(FIELDS)]
+    return Reading(responses, joined.account, joined.warnings, report.name, sitting.layout, rows["place"])
+
+
+def merge(
+    sitting: Sitting, upload: Reading, seen: Merge, *, replace_marks: bool = False, add_attempts: bool = False
+) -> str:
+    """Store what `seen` showed, or nothing. No stored response is changed or removed. Says what was done."""
+    with writing() as db:
+        sitting = exams.afresh(db, sitting)
+        found = _compare(db, sitting, upload)
+        if not (
+            found.other_marks.equals(seen.other_marks) and found.other_responses.equals(seen.other_responses)
+        ):
+            raise UserError(f'"{sitting.name}" has changed meanwhile. Look at the differences again.')
+        added = found.new.index.union(found.other_responses.index) if add_attempts else found.new.index
+        replaced = found.other_marks if replace_marks else found.other_marks.head(0)
+        if not (len(added) or len(found.new_marks) or len(replaced)):
+            raise UserError(f'{upload.file} adds nothing to "{sitting.name}".')
+        places = None if upload.places is None else upload.places[added]
+        exams.add_responses(
+            db, sitting, replace(upload, responses=upload.responses.loc[added], places=places)
+        )
+        given = pd.concat([found.new_marks, replaced])
+        exams.set_uploaded_marks(db, given.set_index("response_id")["score"])
+        exams.note_merge(db, sitting, digest_of(upload))
+
+        who = people.marker_name()
+        for row in replaced.to_dict("records"):
+            facts = {name: row[name] for name in (*_WHO_AND_WHAT, "response", "answer_id", "score")}
+            detail = f"Was {row['mark']:g}; replaced from {upload.file}"
+            history.add_for(db, sitting, who, Action.UPLOAD_MARKS, detail=detail, **facts)
+        conflicts = len(found.other_marks) + len(found.overruled) + len(found.other_responses)
+        standing = conflicts - len(replaced) - (len(added) - len(found.new))
+        done = (
+            f"Merged {upload.file}: {counted(len(added), 'response')} added, "
+            f"{counted(len(found.new_marks), 'mark')} added, {len(replaced):,} replaced, "
+            f"{counted(standing, 'conflict')} left as stored"
+        )
+        teaches = len(given) or upload.responses.loc[added, "score"].count()
+        history.add_for(db, sitting, who, Action.UPLOAD_MARKS if teaches else Action.UPLOAD, detail=done)
+    return f"{done}."
+
+
+def _compare(db: Connection, sitting: Sitting, upload: Reading) -> Merge:
+    held = marks.marked_responses(db, sitting).rename(columns={"response": "stored"})
+    given = upload.responses[[*_WHO_AND_WHAT, "response", "score"]]
+    at = _keys(held, "stored").get_indexer(_keys(given, "response"))
+    facts = held[["response_id", "answer_id", "stored", "mark", "uploaded_mark", "decision_id"]]
+    same = given[at >= 0].join(facts.iloc[at[at >= 0]].set_axis(given.index[at >= 0]))
+    news = same["score"].notna() & (same["score"] != same["mark"]) & (same["score"] != same["uploaded_mark"])
+    unmarked = same["mark"].isna()
+    decided_here = same["decision_id"].isin(marks.decisions(db, sitting)["decision_id"])
+
+    latest = held.drop_duplicates(_WHO_AND_WHAT, keep="last").set_index(_WHO_AND_WHAT)
+    others = given[at < 0].join(latest[["response_id", "answer_id", "stored", "mark"]], on=_WHO_AND_WHAT)
+    return Merge(
+        new=given.loc[others.index[others["response_id"].isna()]],
+        new_marks=same[news & unmarked],
+        other_marks=same[news & ~unmarked & ~decided_here],
+        overruled=same[news & decided_here],
+        other_responses=others[others["response_id"].notna()],
+        unchanged=int((~news).sum()),
+    )
+
+
+def _keys(rows: pd.DataFrame, text: str) -> pd.MultiIndex:
+    """Saving a file again may change the line ends in a response, and the spaces around it."""
+    keys = rows[_WHO_AND_WHAT].assign(text=rows[text].str.replace(r"\r\n?", "\n", regex=True).str.strip())
+    return pd.MultiIndex.from_frame(keys.assign(copy=keys.groupby(list(keys)).cumcount()))
