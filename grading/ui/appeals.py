@@ -8,7 +8,7 @@ import streamlit as st
 from grading.policy.thresholds import MATCHED
 from grading.predictions import Basis, Evidence
 from grading.reports.figures import number
-from grading.ui import evidence, history, layout, standing, tables, text
+from grading.ui import evidence, history, layout, tables, text
 from grading.ui.differences import show_differences
 from grading.workflow import appeals, audit, releasing, results, scores, standings
 from grading.workflow.exams import Sitting
@@ -57,7 +57,7 @@ def show_appeal(sitting: Sitting) -> None:
         card, reasons = _with_evidence(shown, theirs.iloc[choices.index(chosen)])
         item = shown.items.set_index("item_id").loc[card["item_id"]].to_dict()
         evidence.show_response(card, item["question"], reasons)
-        evidence.show_outcome(card)
+        evidence.show_outcome(card, settled=True)
         with st.container():
             if not card["counts"]:
                 text.notice(
@@ -65,11 +65,11 @@ def show_appeal(sitting: Sitting) -> None:
                 )
             evidence.show_probabilities(card, reasons)
             evidence.show_references(card, reasons)
-        _offer_change(shown, release, card, item["full_marks"])
     with listing:
         _list_responses(theirs, choices.index(chosen))
+        _offer_change(shown, release, card, item["full_marks"])
         _show_history(sitting, card)
-    changes = standing.since_release_before(shown)
+    changes = releasing.since_release_before(shown)
     if changes and card["examinee_id"] in {*changes.scores["examinee_id"], *changes.totals["examinee_id"]}:
         st.subheader(f"From release {release.number - 1} to release {release.number}", anchor=False)
         show_differences(changes)
@@ -115,7 +115,7 @@ def _list_responses(theirs: pd.DataFrame, position: int) -> None:
         on_select=picked,
         selection_mode=["single-row", "single-cell"],
         selection_default={"selection": {"rows": [position]}},
-        height=280 if len(theirs) > 7 else "auto",
+        height=180 if len(theirs) > 4 else "auto",
     )
 
 

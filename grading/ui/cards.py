@@ -41,6 +41,13 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
     answers, beside = st.columns([3, 2], gap="medium")
     with answers, st.container(gap="small"):
         _show_answers(task, card, moved=moved)
+        with st.container():
+            if card.own_dispute:
+                text.notice(
+                    "warning",
+                    "You gave one of the marks that differ. Leave this to a third person if you can: they type "
+                    "their name at the top. If you settle it, the history shows that you did both.",
+                )
         _show_keys(desk, task, card, card.suggestion if suggest else None)
         show_undo(desk, task)
     with beside:
@@ -63,7 +70,7 @@ def _progress(desk: Desk, left: int) -> str:
     rows, pace = desk.now.rows[["counts", "score"]].query("counts"), desk.seconds_per_answer()
     time = "" if pace is None else f", about {text.duration(left * pace)} at your pace"
     scored = f"{rows['score'].count():,} of {text.count(len(rows), 'response')} have a score"
-    return f"{text.count(left, 'answer')} left{time}. {scored}."
+    return f"{text.count(left, 'answer')} left{time}. Identical responses count as one answer.\n{scored}."
 
 
 def _choose_item(desk: Desk) -> str | None:
@@ -91,7 +98,7 @@ def _put_in_url(task: Task, answer_ids: list[int]) -> None:
 
 
 def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
-    lead = "<mark>Another item</mark> " if moved else ""
+    lead = '<span class="sm-badge">Now a different item</span> ' if moved else ""
     st.html(
         f'<div class="sm-card sm-text sm-question">{lead}<b>{escape(card.item_id)}.</b> '
         f"{escape(card.question)}</div>"
@@ -134,7 +141,8 @@ def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> 
     with st.container(key="unseen"):
         keyboard.hand_back_keys()
     with st.container(horizontal=True, gap="xsmall"):
-        for score in deciding.score_choices(sitting, card.item_id):
+        choices = deciding.score_choices(sitting, card.item_id)
+        for score in sorted({*choices, min(0.5, max(choices))}):
             key = keyboard.key_for(score)
             st.button(
                 f"Score {score:g}", f"{score}-{name}", on_click=decide, args=[task.kind, score], shortcut=key

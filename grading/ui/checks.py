@@ -17,6 +17,10 @@ def offer_sample(desk: Desk) -> None:
         )
         places.MARKING.link("Let the machine score", sitting=desk.now.sitting.id, task="Machine")
         return
+    scored = len(checking.drawn_from(desk.now))
+    if not scored:
+        text.notice("info", "No score that counts rests on the machine, so there is nothing to check.")
+        return
     st.write(
         "The answers that you mark first are the hard ones, so they say nothing about the machine's accuracy. "
         "Here you mark a random sample of its scores without seeing them, and are told when you have done enough."
@@ -27,8 +31,15 @@ def offer_sample(desk: Desk) -> None:
         2,
         format_func=lambda limit: f"{100 * limit:g} in 100",
         horizontal=True,
-        help="A stricter limit takes more checks: at least 40 for 10 in 100, and 400 for 1 in 100.",
+        captions=[f"{checking.fewest_checks(limit)} checks or more" for limit in checking.LIMITS],
     )
+    if scored < (fewest := checking.fewest_checks(limit)):
+        text.notice(
+            "warning",
+            f"This sitting is too small to show that the machine is within that limit: it takes at least {fewest} "
+            f"checks, and there {'is' if scored == 1 else 'are'} only {text.count(scored, 'machine score')}. "
+            "You can still check them all, and your marks then replace the machine's.",
+        )
     if st.button("Draw a random sample", type="primary"):
         checking.draw(desk.now.sitting, limit)
         st.rerun()
@@ -44,7 +55,11 @@ def show_verdict(check: Check) -> bool:
         text.notice("info", f"{agreed}Not enough yet to test the limit of {limit}.")
         return True
     if verdict.within_limit is None:
-        text.notice("success", f"{agreed}The whole sample has been checked, and your marks now stand for it.")
+        text.notice(
+            "info",
+            f"No verdict on the limit of {limit}: the sample ran out at least {text.count(verdict.more, 'check')} "
+            f"short. {agreed}Every score in the sample is now a person's mark, so none of them rests on the machine.",
+        )
     elif verdict.within_limit:
         text.notice(
             "success", f"Enough has been checked. {agreed}With 95% confidence, under {limit} are wrong."
@@ -56,6 +71,11 @@ def show_verdict(check: Check) -> bool:
             "Update the machine with these marks, or raise its threshold, and check again.",
         )
     text.quiet(check.done.source)
+    here = {"exam": check.sitting.exam_id, "sitting": check.sitting.id}
+    if verdict.within_limit is False:
+        places.MARKING.link("Next: update the machine", **here, task="Machine")
+    else:
+        places.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
     return len(check.waiting) > 0 and st.toggle("Check more all the same")
 
 
@@ -78,27 +98,15 @@ def choose_share(desk: Desk) -> None:
 
 
 def show_agreement(desk: Desk) -> None:
-    rows: list[tuple[str, str, float | None]] = [
-        (pair.between, figures.share(pair.agreed), pair.kappa) for pair in second_marking.agreement(desk.now)
-    ]
     machine = checking.comparisons(desk.now)
-    rows += [
-        (
-            f"{'Blind check' if each.is_sample else 'Uploaded marks'} and the machine",
-            figures.share(each.agreed),
-            None,
-        )
-        for each in machine
-    ]
-    if not rows:
+    pairs = [*second_marking.agreement(desk.now), *filter(None, map(second_marking.with_machine, machine))]
+    if not pairs:
         return
     st.subheader("Agreement", anchor=False)
-    kappa = st.column_config.NumberColumn(
-        "Kappa",
-        format="%.2f",
-        help="Agreement beyond chance: 1 is perfect, and 0 is no better than guessing.",
+    rows = [(pair.between, figures.share(pair.agreed), figures.number(pair.kappa, 2)) for pair in pairs]
+    tables.show(pd.DataFrame(rows, columns=["Between", "Responses given the same score", "Kappa"]))
+    kappa = (
+        "Kappa is agreement beyond chance: 0 is no better than guessing, and 1 is perfect. It is not defined when "
+        "every score is the same. Brackets hold 95% intervals."
     )
-    tables.show(
-        pd.DataFrame(rows, columns=["Between", "Responses given the same score", "kappa"]), {"kappa": kappa}
-    )
-    text.quiet("\n".join(each.source for each in machine))
+    text.quiet("\n".join([kappa, *(each.source for each in machine)]))

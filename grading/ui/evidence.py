@@ -49,7 +49,8 @@ def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
     )
 
 
-def show_outcome(card: pd.Series) -> None:
+def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
+    """Unless it is `settled`, a mark that differs from the machine's score is shown as one to check."""
     suggestion = "" if pd.isna(card["suggested_score"]) else f" It would suggest {card['suggested_score']:g}."
     if card["status"] == MATCHED:
         text.notice("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
@@ -62,8 +63,10 @@ def show_outcome(card: pd.Series) -> None:
             else f"The machine leaves it to a human.{suggestion}"
         )
         differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
+        counts = " The person's mark counts." if differs else ""
         text.notice(
-            "warning" if differs else "success", f"Score {card['score']:g}. {card['reason']}\n{machine}"
+            "warning" if differs and not settled else "success",
+            f"Score {card['score']:g}. {card['reason']}\n{machine}{counts}",
         )
 
 
@@ -99,14 +102,18 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
     rows = dict(zip(evidence.neighbours, roles, strict=True))
     if evidence.rival:
         rows[evidence.rival] = "Closest with another score"
-    title = "Marked answer (differing words underlined)"
+    title = "Marked answer"
     if card["basis"] == Basis.BLEND:
         title = "Closest marked answers (part of the reason)"
     elif card["basis"] not in NEIGHBOUR_DECIDED:
         title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
+    differ = any(normalise(neighbour.response) != normalise(card["response"]) for neighbour in rows)
+    legend = (
+        "<caption><mark>Highlighted</mark> words differ between the response and a marked answer.</caption>"
+    )
     st.html(
-        f'<table class="sm-card sm-references"><tr><td></td><th>{title}</th>'
+        f'<table class="sm-card sm-references">{legend if differ else ""}<tr><td></td><th>{title}</th>'
         '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'
         f"{body}</table>"
     )

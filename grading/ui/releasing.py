@@ -15,6 +15,8 @@ _MENDED_BY = {
     Rule.UNMATCHED: ("Mark them", "Mark"),
     Rule.DISAGREEMENTS: ("Adjudicate", "Adjudicate"),
     Rule.UNCHECKED: ("Check them", "Near the pass mark"),
+    Rule.SECOND_MARKS: ("Give the second marks", "Second marking"),
+    Rule.FLAGS: ("Settle the flags", "Adjudicate"),
 }
 
 
@@ -50,7 +52,15 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
                 )
             else:
                 _link(now, *_MENDED_BY[obstacle.rule])
-    if not found:
+    unfinished = releasing.unfinished(now)
+    for rule, what in unfinished.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "warning",
+                f"A release now would be made with {what}. The history and the board's report would say so.",
+            )
+            _link(now, *_MENDED_BY[rule])
+    if not found and not unfinished:
         text.notice(
             "success",
             "Ready to release. Every response that counts has a score, and no failing or near result rests on "

@@ -104,11 +104,10 @@ def _describe(shown: Standings) -> None:
             f"{number(shown.reliability, 2)}, from {complete}."
         ]
     if (pass_mark := shown.scheme.pass_mark) is not None:
-        near = min(pass_mark + shown.margin, shown.possible)
         lines.append(
-            f"Below or near the pass mark, with at most {number(near, 2)}: {shown.at_risk.sum():,} of "
-            f"{text.count(len(shown.totals), 'examinee')}. They have "
-            f"{text.count(len(shown.unchecked), 'machine score')} for a person to check."
+            f"{shown.at_risk.sum():,} of {text.count(len(shown.totals), 'examinee')} are below the pass mark or near "
+            f"it, which means no more than {number(shown.margin, 2)} above it. Before a release, a person must check "
+            f"their machine scores: {len(shown.unchecked) or 'none'} still to check."
         )
     text.quiet("\n".join(lines))
     if pass_mark is not None and pass_mark > shown.possible:

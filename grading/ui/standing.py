@@ -11,7 +11,7 @@ from grading.ui.differences import show_differences
 from grading.workflow import releasing, results, scores, standings, thresholds
 from grading.workflow.exams import Exam, Sitting
 from grading.workflow.releasing import Release
-from grading.workflow.standings import Differences, Standings
+from grading.workflow.standings import Standings
 
 TAB = "Totals"
 _SHOWN_ROWS = 2000
@@ -92,10 +92,11 @@ def outcomes(shown: Standings) -> str:
     if shown.scheme.pass_mark is None:
         return f"Totals are out of {number(shown.possible)}, with no pass mark."
     counts = shown.totals["result"].value_counts()
+    undecided = f", {counts[OPEN]:,} open (could go either way until marked)" if OPEN in counts else ""
     return (
         f"Pass mark {number(shown.scheme.pass_mark)} of {number(shown.possible)}. "
         f"Of {text.count(len(shown.totals), 'examinee')}: {counts.get(PASS, 0):,} pass, "
-        f"{counts.get(FAIL, 0):,} fail, {counts.get(OPEN, 0):,} open."
+        f"{counts.get(FAIL, 0):,} fail{undecided}."
     )
 
 
@@ -122,16 +123,9 @@ def show_totals(shown: Standings) -> None:
         table = table.drop(columns="result")
     tables.show(table.head(_SHOWN_ROWS), height=280)
     _say_if_cut(len(table))
-    if shown.release and (changes := since_release_before(shown)):
+    if shown.release and (changes := releasing.since_release_before(shown)):
         st.subheader(f"Since release {shown.release.number - 1}", anchor=False)
         show_differences(changes)
-
-
-def since_release_before(shown: Standings) -> Differences | None:
-    for earlier in releasing.all_releases(shown.sitting):
-        if shown.release and earlier.number < shown.release.number:
-            return standings.differences(standings.released(shown.sitting, earlier), shown)
-    return None
 
 
 def show_scores(shown: Standings) -> None:

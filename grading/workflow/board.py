@@ -20,7 +20,7 @@ from grading.store.exams import Sitting
 from grading.store.guarantees import Test
 from grading.store.policies import Policy
 from grading.store.releases import Release
-from grading.workflow import assuring, checking, fairness, second_marking
+from grading.workflow import assuring, checking, fairness, releasing, second_marking
 from grading.workflow.checking import Comparison
 from grading.workflow.fairness import Breakdown
 from grading.workflow.second_marking import Pair
@@ -43,6 +43,8 @@ class Results:
     sem: float
     chart: Histogram | None
     margin: float
+    margin_is_kept: bool
+    """Whether it is from before an appeal, and so no longer this `sem`."""
     at_risk: int
     unchecked: int
     """How many machine scores the results of those `at_risk` rest on."""
@@ -56,6 +58,8 @@ class Agreement:
     wrongly_refused: Share
     unmatched: Share | None
     """None for a sample, which is drawn from machine scores only."""
+    overturned: int
+    """Machine scores that the marker agreed with, and that a later decision changed."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,9 @@ class Board:
     sitting: Sitting
     made_at: datetime
     release: Release | None
+    changes: str
+    """Since the release before; empty if there is none."""
+    unfinished: list[str]
     results: Results
     responses: int
     statuses: pd.Series
@@ -107,17 +114,20 @@ def gather(standings: Standings) -> Board:
     wrong = items.commonest_wrong(
         rows, by_item["full_marks"], most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
     )
+    changes = releasing.since_release_before(standings)
     return Board(
         exam=exam.name,
         sitting=sitting,
         made_at=schema.now(),
         release=release and replace(release, why=hide(release.why), waiver=hide(release.waiver)),
+        changes=changes.summary if changes else "",
+        unfinished=list(releasing.unfinished(standings).values()),
         results=_results(standings),
         responses=len(rows),
         statuses=rows["status"].value_counts(),
         policy=policy,
         guarantee=assuring.guarantee(policy.model, policy.thresholds) if policy else None,
-        checks=[_agreement(comparison) for comparison in checking.comparisons(standings)],
+        checks=[_agreement(comparison, rows) for comparison in checking.comparisons(standings)],
         pairs=second_marking.agreement(standings),
         errors=_errors(rows, hide),
         items=list(analysed.itertuples()),
@@ -140,20 +150,23 @@ def _results(standings: Standings) -> Results:
         sem=standings.sem,
         chart=histogram(complete.to_numpy(float), pass_mark) if len(complete) else None,
         margin=standings.margin,
+        margin_is_kept=standings.margin != standings.fresh_margin,
         at_risk=int(standings.at_risk.sum()),
         unchecked=len(standings.unchecked),
     )
 
 
-def _agreement(comparison: Comparison) -> Agreement:
+def _agreement(comparison: Comparison, rows: pd.DataFrame) -> Agreement:
     asked = comparison.rows
     scored = asked.dropna(subset="machine")
+    final = scored["response_id"].map(rows.set_index("response_id")["score"])
     return Agreement(
         comparison.source,
         comparison.agreed,
         share(scored["machine"] > scored["mark"], scored["examinee_id"]),
         share(scored["machine"] < scored["mark"], scored["examinee_id"]),
         None if comparison.is_sample else share(asked["machine"].isna(), asked["examinee_id"]),
+        int(((scored["machine"] == scored["mark"]) & (final != scored["mark"])).sum()),
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from grading.errors import UserError
@@ -37,6 +38,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Check:
+    sitting: Sitting
     limit: float
     done: Comparison
     """The sample up to its first unchecked response. Leaving out a hard one would flatter the machine."""
@@ -50,12 +52,21 @@ class Check:
         )
 
 
+def fewest_checks(limit: float) -> int:
+    """How many it takes to show that the machine is within the limit, if it gets every one right."""
+    return sequential.verdict(np.array([], bool), limit).more
+
+
+def drawn_from(now: Standings) -> pd.DataFrame:
+    return now.rows[(now.rows["status"] == MATCHED) & now.rows["counts"]]
+
+
 def draw(sitting: Sitting, limit: float) -> None:
     """Once for each policy: drawing again until a sample looks good would prove nothing."""
     sequential.check_limit(limit)
     with writing() as db:
         now = standings.of(db, scores.within(db, sitting))
-        scored = now.rows[(now.rows["status"] == MATCHED) & now.rows["counts"]]
+        scored = drawn_from(now)
         if now.policy is None or scored.empty:
             raise UserError(
                 "The machine has scored nothing here that a person has not. There is nothing to check."
@@ -86,13 +97,13 @@ def check_of(now: Standings) -> Check | None:
     source = f"A blind random sample of {counted(len(done), 'machine score')} that nobody had marked"
     if has_seen(trained, rows["examinee_id"]).any():
         source += (
-            ". This is a split by response: the model learnt from other responses of the same examinees."
+            ". The model learnt from other responses of the same examinees (a split by response), so it may do "
+            "less well on new examinees."
         )
     else:
         source += ", from examinees that the model did not train on."
-    return Check(
-        float(drawn["error_limit"].iloc[0]), Comparison(source, done, True), rows[rows["mark"].isna()]
-    )
+    limit = float(drawn["error_limit"].iloc[0])
+    return Check(now.sitting, limit, Comparison(source, done, True), rows[rows["mark"].isna()])
 
 
 def unseen_machine_scores(now: Standings) -> pd.Series:

@@ -52,6 +52,8 @@ class Card:
     """response and examinees, by answer_id."""
     suggestion: float | None
     notes: list[str]
+    own_dispute: bool
+    """Whether this person would be adjudicating between their own mark and another."""
 
     @property
     def answer_ids(self) -> list[int]:
@@ -142,6 +144,7 @@ class Desk:
             answers[["response", "examinees"]],
             float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None,
             self._notes(task, answer_ids),
+            task == Task.ADJUDICATE and self._took_a_side(answer_ids),
         )
 
     def seconds_per_answer(self) -> float | None:
@@ -153,6 +156,10 @@ class Desk:
         return (
             float(gaps[working].sum() / steps["size"][working].sum()) if working.sum() >= _PACE_FROM else None
         )
+
+    def _took_a_side(self, answer_ids: Sequence[int]) -> bool:
+        mine = self._mine.loc[self._mine["score"].notna(), "answer_id"]
+        return bool(set(answer_ids) & set(mine) & set(second_marking.disagreements(self.now.rows, self.made)))
 
     def _notes(self, task: Task, answer_ids: Sequence[int]) -> list[str]:
         made = self._mine if task.is_blind else self.made

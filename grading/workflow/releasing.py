@@ -15,7 +15,7 @@ from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.releases import Release
 from grading.workflow import people, scores, second_marking, standings
-from grading.workflow.standings import Standings
+from grading.workflow.standings import Differences, Standings
 
 
 class Rule(Enum):
@@ -23,6 +23,8 @@ class Rule(Enum):
     DISAGREEMENTS = auto()
     PASS_MARK = auto()
     UNCHECKED = auto()
+    SECOND_MARKS = auto()
+    FLAGS = auto()
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,20 @@ def all_releases(sitting: Sitting) -> list[Release]:
 def obstacles(now: Standings) -> list[Obstacle]:
     with reading() as db:
         return _obstacles(now, marks.decisions(db, now.sitting))
+
+
+def unfinished(shown: Standings) -> dict[Rule, str]:
+    """Review that was asked for and not done, now or when released. It stops no release, but is recorded."""
+    with reading() as db:
+        up_to = shown.release.last_decision_id if shown.release else None
+        return _unfinished(shown, marks.decisions(db, shown.sitting, up_to=up_to))
+
+
+def since_release_before(shown: Standings) -> Differences | None:
+    for earlier in all_releases(shown.sitting):
+        if shown.release and earlier.number < shown.release.number:
+            return standings.differences(standings.released(shown.sitting, earlier), shown)
+    return None
 
 
 def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
@@ -89,9 +105,22 @@ def freeze(
         why=why,
         waiver=waiver,
     )
-    waived = f". Waived the check of failing and near results: {waiver}" if waiver else ""
-    history.add_for(db, final.sitting, who, Action.RELEASE, detail=f"Release {made.number}{waived}", why=why)
+    detail = [f"Release {made.number}"]
+    if left := _unfinished(final, marks.decisions(db, final.sitting, up_to=last_decision_id)):
+        detail.append(f"Made with {' and '.join(left.values())}")
+    if waiver:
+        detail.append(f"Waived the check of failing and near results: {waiver}")
+    history.add_for(db, final.sitting, who, Action.RELEASE, detail=". ".join(detail), why=why)
     return made
+
+
+def _unfinished(shown: Standings, made: pd.DataFrame) -> dict[Rule, str]:
+    found, rows = {}, shown.rows[shown.rows["counts"]]
+    if due := second_marking.due(shown, made)["answer_id"].nunique():
+        found[Rule.SECOND_MARKS] = f"a second mark still due on {counted(due, 'answer')}"
+    if flags := len(set(second_marking.flagged(made)) & set(rows["answer_id"])):
+        found[Rule.FLAGS] = f"{counted(flags, 'flagged answer')} not yet adjudicated"
+    return found
 
 
 def _obstacles(now: Standings, made: pd.DataFrame) -> list[Obstacle]:

@@ -12,6 +12,7 @@ from grading.store import exams, marks
 from grading.store.database import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
 from grading.workflow import checking, deciding
+from grading.workflow.checking import Comparison
 from grading.workflow.standings import Standings
 
 _RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
@@ -31,10 +32,11 @@ def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
     """
     rows = now.rows
     lot = pd.util.hash_array(rows["answer_id"].to_numpy() * 1_000_003 + now.sitting.id) / 2.0**64
-    marked_here = rows["uploaded_mark"].notna() | rows["decision_id"].isin(made["decision_id"])
+    first, second = _first_and_second(rows, made)
     adjudicated = rows["answer_id"].isin(made.loc[made["kind"] == Kind.ADJUDICATE, "answer_id"])
-    done = _first_and_second(rows, made)[1].notna() | adjudicated | (rows["kind"] == Kind.APPEAL)
-    return rows[(lot < now.scheme.second_share) & marked_here & rows["counts"] & ~done]
+    appealed = rows["response_id"].isin(made.loc[made["kind"] == Kind.APPEAL, "response_id"])
+    done = second.notna() | adjudicated | appealed
+    return rows[(lot < now.scheme.second_share) & first.notna() & rows["counts"] & ~done]
 
 
 def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
@@ -84,6 +86,11 @@ def agreement(now: Standings) -> list[Pair]:
             _pair(f"{name} and the machine", raters[name], machine, rows["examinee_id"]) for name in raters
         ]
     return [pair for pair in pairs if pair]
+
+
+def with_machine(comparison: Comparison) -> Pair | None:
+    rows, people = comparison.rows, "Blind check" if comparison.is_sample else "Uploaded marks"
+    return _pair(f"{people} and the machine", rows["mark"], rows["machine"], rows["examinee_id"])
 
 
 def _first_and_second(rows: pd.DataFrame, made: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

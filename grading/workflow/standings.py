@@ -11,6 +11,7 @@ from grading.errors import UserError
 from grading.evaluation import totals
 from grading.evaluation.totals import Scheme
 from grading.policy.thresholds import MATCHED
+from grading.reports.figures import counted
 from grading.store import exams, history, marks, policies, releases
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
@@ -44,6 +45,11 @@ class Standings:
         return totals.possible(self.items)
 
     @property
+    def fresh_margin(self) -> float:
+        """What `margin` would be, if worked out from these scores."""
+        return _margin(self.scheme, self.items, self.sem)
+
+    @property
     def at_risk(self) -> pd.Series:
         """For each total: whether it is below or near the pass mark, whatever its open responses get."""
         if self.scheme.pass_mark is None:
@@ -58,8 +64,10 @@ class Standings:
         return rows[risky & rows["counts"] & (rows["status"] == MATCHED)]
 
     def with_rows(self, rows: pd.DataFrame) -> "Standings":
-        """Other scores under the same scheme and margin."""
-        return replace(self, rows=rows, totals=totals.totals(rows, self.items, self.scheme.pass_mark))
+        """Other scores under the same scheme. The margin stays, or one appeal could bring others near."""
+        alpha, sem = totals.reliability(rows, self.items)
+        table = totals.totals(rows, self.items, self.scheme.pass_mark)
+        return replace(self, rows=rows, totals=table, reliability=alpha, sem=sem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +76,25 @@ class Differences:
     """examinee_id, item_id, response, before, after and reason."""
     totals: pd.DataFrame
     """examinee_id, total_before, total_after, result_before and result_after."""
+
+    @property
+    def flips(self) -> pd.Series:
+        """For each of `totals`: whether its result changes."""
+        return self.totals["result_before"].fillna("") != self.totals["result_after"].fillna("")
+
+    @property
+    def summary(self) -> str:
+        table = self.totals
+        if self.scores.empty and table.empty:
+            return "No score, total or result changes."
+        moved = int((table["total_before"].fillna(-1) != table["total_after"].fillna(-1)).sum())
+        flips = table.loc[self.flips, ["result_before", "result_after"]].fillna("").replace("", "no result")
+        moves = (flips["result_before"] + " to " + flips["result_after"]).value_counts()
+        ways = ", ".join(f"{number:,} from {move}" for move, number in moves.items())
+        return (
+            f"Differences: {counted(len(self.scores), 'score')}, {counted(moved, 'total')} and "
+            f"{counted(len(flips), 'result')}{f' ({ways})' if ways else ''}."
+        )
 
 
 def current(sitting: Sitting) -> Standings:
@@ -82,8 +109,7 @@ def of(db: Connection, scored: Scores) -> Standings:
     items["question"] = items["item_id"].map(questions)
     rows = rows.assign(counts=totals.counts_in_total(rows, items))
     alpha, sem = totals.reliability(rows, items)
-    usual = totals.possible(items) if math.isnan(sem) else sem
-    margin = usual if scheme.margin is None else scheme.margin
+    margin = _margin(scheme, items, sem)
     table = totals.totals(rows, items, scheme.pass_mark)
     return Standings(sitting, scored.policy, scheme, rows, items, table, alpha, sem, margin)
 
@@ -142,6 +168,11 @@ def change_scheme(sitting: Sitting, *, why: str = "", **changes: Any) -> None:
             exams.save_scheme(db, sitting.id, after)
             detail = "; ".join(_in_words(before, after))
             history.add_for(db, sitting, people.marker_name(), Action.SCHEME, detail=detail, why=why.strip())
+
+
+def _margin(scheme: Scheme, items: pd.DataFrame, sem: float) -> float:
+    usual = totals.possible(items) if math.isnan(sem) else sem
+    return usual if scheme.margin is None else scheme.margin
 
 
 def _changed(db: Connection, sitting: Sitting, changes: dict[str, Any]) -> Standings:

@@ -57,6 +57,9 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
     type_key(page, "s")
     expect(card).not_to_have_text("insulin")
     type_key(page, "u")
+    type_key(page, "h")
+    expect(page.get_by_text('Last saved: 0.5 for "insulin"')).to_be_visible()
+    type_key(page, "u")
     page.reload()
     expect(card).to_have_text("insulin")
     settle(page)
@@ -69,6 +72,10 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
     press(page, "Apply these scores")
     open_tab(page, "Mark")
     assert sorted(mark_all(page)) == ["aorta", "the pump on the left"]
+    for tab in page.get_by_role("tab", selected=False).all():
+        expect(tab).to_have_css("box-shadow", "none")
+    open_tab(page, "Blind check")
+    expect(page.get_by_text("This sitting is too small")).to_be_visible()
 
     go_to(page, "Results")
     open_tab(page, "Pass mark and items")
@@ -93,6 +100,7 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
     page.get_by_role("combobox", name="Response").click()
     page.get_by_role("option", name="the pump").click()
     settle(page)
+    expect(page.get_by_role("button", name="Change the mark")).to_be_in_viewport(ratio=1)
     page.get_by_label("New score").fill("1")
     page.get_by_label("Why the mark changes").fill("It names the chamber")
     press(page, "Change the mark and release again")

@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
-from grading.ui import differences, places
+from grading.ui import places
 from grading.workflow import deciding, exams, releasing, standings, thresholds
 from tests.exams import HEADER, add_sitting, make_exam, train_here
 
@@ -132,6 +132,7 @@ def test_an_appeal_makes_a_second_release_and_keeps_the_first(released):
     page = press(app, "Change the mark", {"Why the mark changes": "Accepted by the board"})
     assert "N3 has 1 of 2: a pass" in page
     assert "1 from fail to pass" in page
+    assert "0 fail." in words(opened("Totals"))
     first = opened("Totals", release=str(releasing.all_releases(released)[-1].id))
     assert "Release 2 has replaced this one" in words(first)
     assert first.dataframe[0].value["result"].tolist() == ["pass", "pass", "fail"]
@@ -162,7 +163,26 @@ def test_the_scores_tab_leaves_an_unmatched_score_empty(sitting):
 
 def test_differences_count_a_total_that_is_completed_and_say_when_there_are_none(sitting):
     before = standings.current(sitting)
-    assert differences.summary(standings.differences(before, before)) == "No score, total or result changes."
+    assert standings.differences(before, before).summary == "No score, total or result changes."
     mark(sitting, "<b>zzz</b>", 0)
     changes = standings.differences(before, standings.current(sitting))
-    assert differences.summary(changes) == "Differences: 1 score, 1 total and 0 results."
+    assert changes.summary == "Differences: 1 score, 1 total and 0 results."
+
+
+def test_second_marks_still_due_are_a_warning_and_go_into_the_history():
+    sitting = exams.sittings(make_exam(text=HEADER + "A,Q1,insulin,1\nB,Q1,insulin,1\nC,Q1,aspirin,0\n"))[0]
+    standings.change_scheme(sitting, pass_mark=1)
+    assert "Ready to release" in words(opened("Release"))
+    standings.change_scheme(sitting, second_share=1)
+    app = opened("Release")
+    assert "a second mark still due on 2 answers" in words(app)
+    assert "Ready to release" not in words(app)
+    assert "Release 1 is made" in press(app, "Release the results")
+    assert "still due on 2 answers" in opened("History").dataframe[0].value["detail"].iloc[0]
+
+
+def test_a_mark_won_on_appeal_is_not_shown_as_a_doubt(released):
+    app = opened("Appeal", examinee="N3")
+    page = press(app, "Change the mark", {"New score": 1.0, "Why the mark changes": "Upheld"})
+    assert "The machine gives 0." in page
+    assert "Check:" not in page

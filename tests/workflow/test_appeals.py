@@ -40,6 +40,17 @@ def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitti
     ]
 
 
+def test_an_appeal_has_its_own_reliability_and_keeps_the_margin():
+    _, sitting = keyed()
+    give(sitting, "left side", 1)
+    standings.change_scheme(sitting, pass_mark=1)
+    first = releasing.release(sitting, waiver="Formative")
+    after = appeal(sitting, "D", "Q2", 1)
+    # Totals of 3, 2, 1, 1 and 3 have a variance of 1. The items' are 0.2, 0.2 and 0.3.
+    assert (after.reliability, after.sem) == pytest.approx((0.45, 0.55**0.5))
+    assert after.margin == first.sem != pytest.approx(after.sem)
+
+
 def test_an_appeal_can_reach_everyone_who_wrote_the_same(sitting):
     assert totals_of(appeal(sitting, "D", "Q2", 0.5, identical_too=True)) == [3, 2, 1.5, 0.5, 3]
 

@@ -151,3 +151,33 @@ def test_a_guarantee_is_shown_with_its_test(home):
     assert "95% sure of at most 2 wrong machine scores in 100" in shown
     assert "0 of 200 (0.0%) were wrong, among 100 examinees" in shown
     assert "400 uploaded marks of 200 examinees that the model did not train on" in shown
+
+
+def test_an_appeal_is_reconciled_with_the_blind_check_and_the_release_before(exam):
+    sitting = under_policy(exam, HEADER + "A1,Q1,aspirin,\nA1,Q2,aorta,\nA2,Q1,insulin,\nA2,Q2,LV,\n")
+    standings.change_scheme(sitting, pass_mark=1)
+    check_sample(sitting, lambda row: row.machine)
+    first = standings.released(sitting, releasing.release(sitting))
+    second = appeals.decide(sitting, first.release, int(first.rows["response_id"].iloc[0]), 1, why="Upheld")
+    shown = words(standings.released(sitting, second))
+    for expected in [
+        "Since release 1. Differences: 1 score, 1 total and 1 result (1 from fail to pass)",
+        "Wrongly refused 0 of 4",
+        "Overturned later 1 of the 4 agreed scores",
+        "The machine also has a score for 4 of these",
+        "Cronbach's alpha is 0.00, and the standard error of measurement is 0.71",
+        "within 0.00 of it. That margin was fixed before any appeal",
+    ]:
+        assert expected in shown
+    assert not re.search("Since release|Overturned|fixed before", words(first))
+
+
+def test_a_release_keeps_what_was_unfinished_when_it_was_made(exam):
+    sitting = add_sitting(exam, HEADER + "A1,Q1,aspirin,0\nA2,Q1,insulin,1\nA3,Q1,insulin,1\nA4,Q1,salt,0\n")
+    standings.change_scheme(sitting, pass_mark=1, second_share=1)
+    mark(sitting, "salt", 0, Kind.SECOND)
+    mark(sitting, "salt", None, Kind.FLAG)
+    release = releasing.release(sitting)
+    mark(sitting, "aspirin", 0, Kind.SECOND)
+    assert "still due on 2 answers and 1 flagged answer not" in words(standings.released(sitting, release))
+    assert "still due on 1 answer and" in words(standings.current(sitting))

@@ -66,6 +66,14 @@ def test_the_check_says_when_it_has_seen_enough(wrong, within_limit):
     assert check(sitting).verdict.within_limit is within_limit
 
 
+@pytest.mark.parametrize(("short", "within_limit"), [(0, True), (1, None)])
+def test_the_fewest_checks_are_just_enough_for_a_verdict(short, within_limit):
+    _, sitting = keyed({f"E{n}": ["insulin"] for n in range(checking.fewest_checks(0.1) - short)})
+    checking.draw(sitting, 0.1)
+    check_all(sitting)
+    assert (check(sitting).verdict.within_limit, check(sitting).verdict.more) == (within_limit, short)
+
+
 def test_a_release_keeps_the_check_as_it_stood():
     _, sitting = keyed()
     give(sitting, "left side", 1)

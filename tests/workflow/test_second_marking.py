@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from grading.store.marks import Kind
-from grading.workflow import appeals, deciding, exams, releasing, second_marking, standings
+from grading.workflow import advice, appeals, deciding, exams, releasing, second_marking, standings
+from grading.workflow.desk import Task, open_desk
 from tests.exams import make_exam
 from tests.workflow.cohort import answer, give, keyed, made, row, undo, unscored
 
@@ -95,3 +96,11 @@ def test_raters_names_or_a_lone_column_are_not_marks():
         "rater_1",
         "Rater 2",
     ]
+
+
+@pytest.mark.parametrize(("who", "warned"), [("first", True), ("Second", True), ("Chair", False)])
+def test_a_party_to_a_disagreement_is_warned_before_adjudicating_it(sitting, who, warned):
+    give(sitting, "left side", 0, Kind.SECOND, "Second")
+    desk = open_desk(sitting, who)
+    card = desk.card(Task.ADJUDICATE, desk.waiting(Task.ADJUDICATE), disputed(sitting), advice.NONE)
+    assert card.own_dispute is warned
