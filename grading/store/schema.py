@@ -284,6 +284,25 @@ studies = _numbered(
     _created(),
 )
 
+# A person is named by the address that they sign in with, in lower case.
+roles = Table(
+    "roles",
+    metadata,
+    _owner("exam_id", "exams", primary_key=True),
+    Column("person", Text, primary_key=True),
+    _required("role", Text),
+)
+
+# The cards that people have in view, so that others get different ones. A claim forbids nothing.
+claims = Table(
+    "claims",
+    metadata,
+    _owner("sitting_id", "sittings", primary_key=True),
+    _owner("answer_id", "answers", primary_key=True, index=True),
+    _required("who", Text),
+    _required("until", DateTime),
+)
+
 jobs = _numbered(
     "jobs",
     _owner("exam_id", "exams", index=True),

@@ -428,3 +428,26 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_studies_exam_id"), "studies", ["exam_id"])
+    op.create_table(
+        "roles",
+        sa.Column("exam_id", sa.Integer(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name=op.f("fk_roles_exam_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("exam_id", "person", name=op.f("pk_roles")),
+    )
+    op.create_table(
+        "claims",
+        sa.Column("sitting_id", sa.Integer(), nullable=False),
+        sa.Column("answer_id", sa.Integer(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sitting_id"], ["sittings.id"], name=op.f("fk_claims_sitting_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["answer_id"], ["answers.id"], name=op.f("fk_claims_answer_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("sitting_id", "answer_id", name=op.f("pk_claims")),
+    )
+    op.create_index(op.f("ix_claims_answer_id"), "claims", ["answer_id"])
