@@ -23,6 +23,7 @@ class Action(StrEnum):
     SCHEME = "change scheme"
     SAMPLE = "draw sample"
     RELEASE = "release"
+    ROLE = "change role"
 
 
 def add(db: Connection, exam_id: int, who: str, action: str, **facts: Any) -> int:

@@ -6,13 +6,20 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from grading.paths import APP_FOLDER
+from grading.workflow import rights
 from grading.workflow.exams import Step
+from grading.workflow.rights import Role
 
 
 @dataclass(frozen=True)
 class Place:
     title: str
     icon: str
+    others: tuple[Role, ...] = ()
+    """Who may use it besides administrators."""
+
+    def admits(self, role: Role | None) -> bool:
+        return role == Role.ADMINISTRATOR or role in self.others
 
     def page(self) -> Any:
         path = APP_FOLDER / "pages" / f"{self.title.lower()}.py"
@@ -29,15 +36,16 @@ def _as_text(query: dict[str, object]) -> dict[str, str]:
     return {name: str(value) for name, value in query.items()}
 
 
-HOME = Place("Home", "home")
+HOME = Place("Home", "home", (Role.MARKER, Role.VIEWER))
 RESPONSES = Place("Responses", "upload_file")
 MODELS = Place("Models", "model_training")
 THRESHOLD = Place("Threshold", "tune")
-AUDIT = Place("Audit", "fact_check")
-MARKING = Place("Marking", "edit_note")
+AUDIT = Place("Audit", "fact_check", (Role.MARKER,))
+MARKING = Place("Marking", "edit_note", (Role.MARKER,))
 RESULTS = Place("Results", "download")
 STUDIES = Place("Studies", "science")
-ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, STUDIES)
+OFFICE = Place("Office", "business_center")
+ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, STUDIES, OFFICE)
 
 FOR_STEP = {
     Step.UPLOAD: RESPONSES,
@@ -48,3 +56,9 @@ FOR_STEP = {
     Step.AUDIT: AUDIT,
     Step.SEE_RELEASE: RESULTS,
 }
+
+
+def visible() -> list[Place]:
+    """Those that this person can use in some exam. Home is where someone with no role learns whom to ask."""
+    held = rights.roles_held()
+    return [place for place in ALL if place == HOME or any(map(place.admits, held))]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from grading.store import preferences
 from grading.store.database import reading, writing
+from grading.workflow import rights
 
 SECONDS_PER_MARK = 15
 _name_in_window: Callable[[], str] = str
@@ -17,6 +18,9 @@ def identify_with(name_in_window: Callable[[], str]) -> None:
 
 
 def marker_name() -> str:
+    """The name for the history."""
+    if signed_in := rights.person():
+        return signed_in.address
     return _name_in_window() or last_name_used()
 
 

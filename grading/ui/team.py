@@ -1,0 +1,71 @@
+"""An exam's people and their roles."""
+
+import streamlit as st
+
+from grading.ui import text
+from grading.workflow import rights, team
+from grading.workflow.exams import Exam
+from grading.workflow.rights import Role
+
+_MEANINGS = (
+    "Administrators can do everything in this exam. Markers mark and audit, and never see who wrote a "
+    "response. Viewers see only summaries. Site administrators are administrators of every exam."
+)
+
+
+def show(exam: Exam) -> None:
+    if not rights.are_checked():
+        text.quiet(
+            "Nobody signs in here, so whoever opens this dashboard can do everything. To give a team roles, "
+            "set up sign-in as docs/roles.md describes."
+        )
+        return
+    text.quiet(_MEANINGS)
+    with st.container(), text.errors_shown():
+        _offer_adding(exam)
+    members, me = team.members(exam), rights.person()
+    if not members:
+        text.quiet("Nobody has been given a role in this exam yet.")
+    for address, role in members.items():
+        with text.errors_shown():
+            _show_member(exam, address, role, fixed=bool(me and me.address == address and not me.runs_site))
+
+
+def _offer_adding(exam: Exam) -> None:
+    added = st.session_state.get("people-added", 0)
+    with (
+        st.form(f"add-people-{exam.id}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        addresses = st.text_input(
+            "Email addresses that they sign in with",
+            placeholder="One, or several with commas between them",
+            key=f"addresses-{added}",
+        )
+        role = st.selectbox("Role", Role, list(Role).index(Role.MARKER), format_func=str.title, width=180)
+        pressed = st.form_submit_button("Add", icon=":material/person_add:")
+    if pressed:
+        team.add(exam, addresses, role)
+        st.session_state["people-added"] = added + 1
+        st.rerun()
+
+
+def _show_member(exam: Exam, address: str, role: Role, *, fixed: bool) -> None:
+    # With the role in the key, a page drawn before someone else's change cannot put the old role back.
+    key = f"{exam.id}-{address}-{role}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.heading(address)
+        chosen = st.selectbox(
+            "Their role",
+            Role,
+            list(Role).index(role),
+            format_func=str.title,
+            key=f"role-{key}",
+            disabled=fixed,
+            label_visibility="collapsed",
+            width=180,
+        )
+        removed = st.button("Remove", key=f"remove-{key}", disabled=fixed)
+    if removed or chosen != role:
+        team.set_role(exam, address, None if removed else chosen)
+        st.rerun()
