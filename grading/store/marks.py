@@ -78,6 +78,14 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
     return frame(db, _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id))
 
 
+def decided_since(db: Connection, sitting: Sitting, decision_id: int) -> set[int]:
+    """The answers that have been given a score or a flag since that decision."""
+    d = schema.decisions
+    query = _in_force(sitting.exam_id).with_only_columns(d.c.answer_id)
+    query = query.where(d.c.id > decision_id, d.c.sitting_id == sitting.id)
+    return set(db.scalars(query.where(d.c.score.is_not(None) | (d.c.kind == Kind.FLAG))))
+
+
 def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """The sitting's responses, with `mark` (NaN when nobody gave one) and the decision behind it, if any.
 

@@ -116,7 +116,8 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
         score = st.session_state[f"other-{name}"] if score is None else score
         why = st.session_state[f"why-{name}"]
         with layout.errors_remembered():
-            audit.give_mark(sitting, card, score, who=people.marker_name(), why=why)
+            if conflict := audit.give_mark(sitting, card, score, who=people.marker_name(), why=why):
+                layout.remember(str(conflict), "warning")
             st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
             open_card(following)
 

@@ -27,13 +27,21 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
     if only and (waiting["item_id"] == only).any():
         waiting, only = waiting[waiting["item_id"] == only], None
     known = advice.latest(sitting) if advised else advice.NONE
-    card = desk.card(task, waiting, _answers_in_url(task)[: None if grouped else 1], known)
+    wanted = _answers_in_url(task)[: None if grouped else 1]
+    card = desk.take_card(
+        task,
+        waiting,
+        known,
+        wanted=wanted,
+        # A link that was passed round must not give everyone the same card.
+        insist=set(wanted) <= set(st.session_state.get("answers-in-view", ())),
+        item_in_view=st.session_state.get("item-in-view"),
+        grouped=grouped,
+    )
     if card is None:
-        chosen = desk.next_answers(
-            task, waiting, known, st.session_state.get("item-in-view"), grouped=grouped
-        )
-        card = desk.card(task, waiting, chosen, known)
-    assert card
+        _say_taken(task, waiting)
+        show_undo(desk, task)
+        return
     _put_in_url(task, card.answer_ids)
     moved = st.session_state.get("item-in-view", card.item_id) != card.item_id
     st.session_state["item-in-view"] = card.item_id
@@ -66,6 +74,13 @@ def show_undo(desk: Desk, task: Task) -> None:
             st.rerun()
 
 
+def _say_taken(task: Task, waiting: pd.DataFrame) -> None:
+    text.notice("info", "Colleagues have the rest open. A card that they leave comes back in a few minutes.")
+    with st.container(horizontal=True):
+        st.button("Look again")
+        st.button("Take one anyway", on_click=_put_in_url, args=[task, [int(waiting.index[0])]])
+
+
 def _progress(desk: Desk, left: int) -> str:
     rows, pace = desk.now.rows[["counts", "score"]].query("counts"), desk.seconds_per_answer()
     time = "" if pace is None else f", about {text.duration(left * pace)} at your pace"
@@ -93,6 +108,7 @@ def _answers_in_url(task: Task) -> list[int]:
 
 
 def _put_in_url(task: Task, answer_ids: list[int]) -> None:
+    st.session_state["answers-in-view"] = answer_ids
     if _answers_in_url(task) != answer_ids:
         st.query_params["card"] = "-".join([task.name.lower(), *map(str, answer_ids)])
 
@@ -130,7 +146,8 @@ def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> 
 
     def decide(kind: Kind, score: float | None = None) -> None:
         with layout.errors_remembered():
-            deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who)
+            if clash := deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen):
+                layout.remember(str(clash), "warning")
             state["decisions"] = state.get("decisions", 0) + 1
             st.query_params.pop("card", None)
 

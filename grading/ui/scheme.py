@@ -120,7 +120,7 @@ def _offer_to_apply(now: Standings, changes: dict[str, Any], name: str) -> None:
         with layout.errors_remembered():
             if not why.strip():
                 raise UserError("The history needs a reason for this change. Type one, then apply it.")
-            standings.change_scheme(now.sitting, why=why, **changes)
+            standings.change_scheme(now.sitting, why=why, seen=now.scheme, **changes)
             layout.remember("The change is applied to the current standings.")
 
     with st.form(f"scheme-{name}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):

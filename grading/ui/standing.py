@@ -71,10 +71,14 @@ def _offer_policies(exam: Exam, now: Standings) -> None:
             type="secondary" if now.policy else "primary",
             key=f"applying-{now.sitting.policy_id}",
         ):
-            chosen = st.selectbox("Policy", others, format_func=lambda i: others[i].label, width=520)
-            if st.button("Score this sitting with it", type="primary"):
-                thresholds.apply_policy(others[chosen], [now.sitting.id])
-                st.rerun()
+            st.selectbox("Policy", others, format_func=lambda i: others[i].label, key="to-apply", width=520)
+
+            def apply() -> None:
+                with layout.errors_remembered():
+                    chosen = others[st.session_state["to-apply"]]
+                    thresholds.apply_policy(chosen, [now.sitting.id], seen=[now.sitting])
+
+            st.button("Score this sitting with it", type="primary", on_click=apply)
     elif not saved:
         layout.link_to_next_step(exam)
 

@@ -60,17 +60,26 @@ def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
         st.write("A policy is this model with these thresholds and guards. It never changes a person's mark.")
         sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
         unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
-        chosen = st.multiselect(
+        box = f"to-score-{[(i, sitting.policy_id) for i, sitting in sittings.items()]}"
+        st.multiselect(
             "Score these sittings with it",
             sittings,
             unscored or list(sittings)[-1:],
             format_func=lambda i: sittings[i].name,
+            key=box,
         )
-        if st.button("Save and apply", type="primary"):
-            policy = thresholds.save_policy(model, limits, chosen, people.marker_name())
-            layout.remember(f"Saved {policy.label}, and applied it to {text.count(len(chosen), 'sitting')}.")
+
+        # A callback acts on what the page showed, which a colleague may have changed since.
+        def save() -> None:
+            chosen = st.session_state[box]
             st.session_state["saves"] = st.session_state.get("saves", 0) + 1
-            st.rerun()
+            with layout.errors_remembered():
+                who = people.marker_name()
+                policy = thresholds.save_policy(model, limits, chosen, who, seen=sittings.values())
+                applied = text.count(len(chosen), "sitting")
+                layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
+
+        st.button("Save and apply", type="primary", on_click=save)
 
 
 def show_errors(trial: Trial, limits: Thresholds) -> None:

@@ -42,6 +42,12 @@ def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool)
         text.quiet(f"No score changes until you have seen the preview and applied it. {download}")
 
 
+def _apply(now: Standings, offered: Candidate) -> None:
+    with layout.errors_remembered():
+        updating.apply(now, offered)
+        layout.remember("Applied. Mark what is left, and test the machine under Blind check.")
+
+
 def _offer_update(now: Standings, offered: Candidate) -> None:
     after = updating.preview(now, offered)
     if after is None:
@@ -57,10 +63,7 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
         change = f"{would - was:+,}" if would != was else None
         place.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Apply these scores", type="primary"):
-            updating.apply(now, offered)
-            layout.remember("Applied. Mark what is left, and test the machine under Blind check.")
-            st.rerun()
+        st.button("Apply these scores", type="primary", on_click=_apply, args=[now, offered])
         text.quiet(
             f"{offered.model.label}, at threshold {offered.thresholds.overall:g}. "
             "People's marks and earlier releases stay as they are."

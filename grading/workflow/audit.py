@@ -12,6 +12,7 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.text import normalise
 from grading.workflow import deciding
+from grading.workflow.deciding import Conflict
 from grading.workflow.scores import Scores
 
 
@@ -30,11 +31,12 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 
     The least certain matches come first, then what the machine left. Marks play no part in the order,
-    so a decision does not shuffle the list.
+    so a decision does not shuffle the list. `seen` is the latest decision behind any of the marks.
     """
     rows = scores.rows
     same = ["answer_id", "status", "score"]
     rows = rows.assign(examinees=rows.groupby(same, dropna=False)["response_id"].transform("size"))
+    rows["seen"] = int(rows["decision_id"].fillna(0).to_numpy().max(initial=0))
     rows = rows[_passes(rows, wanted)].drop_duplicates(same)
     matched = rows["machine_status"] == MATCHED
     order = pd.DataFrame(
@@ -58,11 +60,12 @@ def evidence(scores: Scores, answer_id: int) -> Evidence:
         return models.evidence(db, scores.model.id, int(answer_id)) if scores.model else Evidence()
 
 
-def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> None:
+def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> Conflict | None:
     """For every response in the sitting that is identical to the card's."""
     shown = proposal(card)
     kind = Kind.MARK if shown is None else Kind.AGREE if score == shown else Kind.OVERRULE
-    deciding.decide(sitting, [int(card["answer_id"])], kind, score, who=who, why=why)
+    answer_ids = [int(card["answer_id"])]
+    return deciding.decide(sitting, answer_ids, kind, score, who=who, why=why, seen=int(card["seen"]))
 
 
 def proposal(card: pd.Series) -> float | None:

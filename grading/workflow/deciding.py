@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from grading.errors import UserError
 from grading.evaluation.totals import Scheme
-from grading.store import exams, marks
+from grading.store import claims, exams, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
@@ -28,15 +28,40 @@ class Step:
     answer_ids: list[int]
 
 
+@dataclass(frozen=True)
+class Conflict:
+    """A different mark that arrived while the card was in view, and that stands."""
+
+    who: str
+    score: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.who} gave that answer {self.score:g} while you had it open. Your mark is kept too, but "
+            "theirs counts until someone settles the two on the Marking page, under Adjudicate."
+        )
+
+
 def decide(
-    sitting: Sitting, answer_ids: Sequence[int], kind: Kind, score: float | None, *, who: str, why: str = ""
-) -> None:
-    """It covers every response in the sitting that is identical to one of these answers."""
+    sitting: Sitting,
+    answer_ids: Sequence[int],
+    kind: Kind,
+    score: float | None,
+    *,
+    who: str,
+    why: str = "",
+    seen: int | None = None,
+) -> Conflict | None:
+    """It covers every response in the sitting that is identical to one of these answers.
+
+    `seen` is the latest decision that the page knew of. A revision of a mark that the person has not seen is
+    kept as an opinion, which displaces nothing.
+    """
     if score is None and kind not in _NOTES:
         raise UserError("A mark needs a score. Give a number from 0 up.")
     answer_ids = list(dict.fromkeys(answer_ids))
     with writing() as db:
-        sitting = exams.afresh(db, sitting)
+        as_seen, sitting = sitting, exams.afresh(db, sitting)
         rows = exams.responses(db, sitting)
         rows = rows[rows["answer_id"].isin(answer_ids)]
         if rows.empty or rows["answer_id"].nunique() < len(answer_ids):
@@ -44,7 +69,15 @@ def decide(
         if score is not None:
             for item_id in rows["item_id"].unique():
                 check_score(sitting, item_id, score)
+        conflict = None
+        if score is not None and seen is not None and kind != Kind.SECOND:
+            conflict = _conflict(db, sitting, answer_ids, score, seen, as_seen.revision != sitting.revision)
+        if conflict and kind in marks.REVISIONS:
+            kind = Kind.MARK
         marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why.strip())
+        if kind != Kind.COMMENT:
+            claims.hold(db, sitting, who, ())
+    return conflict
 
 
 def check_score(sitting: Sitting, item_id: str, score: float) -> None:
@@ -98,6 +131,19 @@ def undo(sitting: Sitting, step: Step, who: str) -> None:
 def by(made: pd.DataFrame, who: str) -> pd.Series:
     """Which decisions are this person's. Another letter case does not make a second marker."""
     return made["who"].str.casefold() == who.casefold()
+
+
+def _conflict(
+    db: Connection, sitting: Sitting, answer_ids: Sequence[int], score: float, seen: int, uploaded_since: bool
+) -> Conflict | None:
+    if not uploaded_since and marks.decided_since(db, sitting, seen).isdisjoint(answer_ids):
+        return None
+    rows = marks.marked_responses(db, sitting).dropna(subset="mark")
+    rows = rows[rows["answer_id"].isin(answer_ids) & (rows["mark"] != score) & (rows["kind"] != Kind.APPEAL)]
+    unseen = rows[(rows["decision_id"] > seen) | (rows["decision_id"].isna() & uploaded_since)]
+    if unseen.empty:
+        return None
+    return Conflict(unseen["who"].fillna("An uploaded file").iloc[0], float(unseen["mark"].iloc[0]))
 
 
 def _undoable(db: Connection, sitting: Sitting, who: str) -> pd.DataFrame:

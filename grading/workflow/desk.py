@@ -10,8 +10,8 @@ import pandas as pd
 
 from grading.marking.order import next_card
 from grading.policy.thresholds import MATCHED, UNMATCHED
-from grading.store import marks
-from grading.store.database import reading
+from grading.store import claims, marks
+from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.workflow import checking, deciding, scores, second_marking, standings
@@ -20,7 +20,8 @@ from grading.workflow.checking import Check
 from grading.workflow.standings import Standings
 
 LARGEST_GROUP = 6
-_BREAK_SECONDS = 300
+_AT_ONCE_SECONDS, _BREAK_SECONDS = 0.2, 300
+"""Marks closer together came in a workbook, and marks further apart had a break between them."""
 _PACE_FROM, _PACE_OVER = 3, 50
 """The fewest and the most recent decisions that a pace is taken from."""
 
@@ -80,6 +81,11 @@ class Desk:
     def _mine(self) -> pd.DataFrame:
         return self.made[deciding.by(self.made, self.who)]
 
+    @property
+    def seen(self) -> int:
+        """The latest decision that this view knows of."""
+        return int(self.made["decision_id"].to_numpy().max(initial=0))
+
     def waiting(self, task: Task) -> pd.DataFrame:
         """One row an answer, by answer_id: item_id, response, examinees and the machine's score."""
         rows = self.now.rows
@@ -128,6 +134,32 @@ class Desk:
         others = alike.drop(index=first, errors="ignore").nlargest(LARGEST_GROUP - 1, "examinees")
         return [int(answer_id) for answer_id in (first, *others.index)]
 
+    def take_card(
+        self,
+        task: Task,
+        waiting: pd.DataFrame,
+        advice: Advice,
+        *,
+        wanted: Sequence[int] = (),
+        insist: bool = False,
+        item_in_view: str | None = None,
+        grouped: bool = False,
+    ) -> Card | None:
+        """The `wanted` answers or else the next, claimed so that others get different ones.
+
+        None when colleagues have all that waits. With `insist`, the wanted answers are given even so.
+        """
+        sitting = self.now.sitting
+        with writing() as db:
+            taken = claims.held_by_others(db, sitting, self.who) | marks.decided_since(db, sitting, self.seen)
+            free = waiting[~waiting.index.isin(taken)]
+            card = self.card(task, waiting if insist else free, wanted, advice)
+            if card is None and len(free):
+                chosen = self.next_answers(task, free, advice, item_in_view, grouped=grouped)
+                card = self.card(task, free, chosen, advice)
+            claims.hold(db, sitting, self.who, card.answer_ids if card else ())
+        return card
+
     def card(
         self, task: Task, waiting: pd.DataFrame, answer_ids: Sequence[int], advice: Advice
     ) -> Card | None:
@@ -152,7 +184,7 @@ class Desk:
         scored = self._mine[self._mine["score"].notna()]
         steps = scored.groupby("batch")["decided_at"].agg(["first", "size"]).tail(_PACE_OVER + 1)
         gaps = pd.to_datetime(steps["first"]).diff().dt.total_seconds()
-        working = gaps < _BREAK_SECONDS
+        working = gaps.between(_AT_ONCE_SECONDS, _BREAK_SECONDS)
         return (
             float(gaps[working].sum() / steps["size"][working].sum()) if working.sum() >= _PACE_FROM else None
         )

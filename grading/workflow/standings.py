@@ -160,10 +160,18 @@ def under_scheme(sitting: Sitting, **changes: Any) -> Standings:
         return _changed(db, sitting, changes)
 
 
-def change_scheme(sitting: Sitting, *, why: str = "", **changes: Any) -> None:
-    """`changes` are fields of `Scheme`. The others stay as they are now, whatever the page last saw."""
+def change_scheme(sitting: Sitting, *, why: str = "", seen: Scheme | None = None, **changes: Any) -> None:
+    """`changes` are fields of `Scheme`. The others stay as they are now, whatever the page last saw.
+
+    `seen` is the scheme that it showed. A field that has changed since then is not replaced.
+    """
     with writing() as db:
         before, after = exams.afresh(db, sitting).scheme, _changed(db, sitting, changes).scheme
+        if seen and any(getattr(before, f) not in (getattr(seen, f), changes[f]) for f in changes):
+            raise UserError(
+                f"This was changed while the page was open ({'; '.join(_in_words(seen, before))}), so yours "
+                "was not applied. Make your change again if you still want it."
+            )
         if after != before:
             exams.save_scheme(db, sitting.id, after)
             detail = "; ".join(_in_words(before, after))

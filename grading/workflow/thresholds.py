@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sqlalchemy import Connection
 
+from grading.errors import UserError
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.store import exams, history, models, policies
 from grading.store.database import reading, writing
-from grading.store.exams import Exam
+from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
@@ -96,21 +98,42 @@ def saved_policies(exam: Exam) -> list[Policy]:
         return policies.policies(db, exam.id)
 
 
-def save_policy(model: ModelRecord, thresholds: Thresholds, sitting_ids: Collection[int], who: str) -> Policy:
-    """Saving the newest policy again, unchanged, only applies it."""
+def save_policy(
+    model: ModelRecord,
+    thresholds: Thresholds,
+    sitting_ids: Collection[int],
+    who: str,
+    *,
+    seen: Collection[Sitting] = (),
+) -> Policy:
+    """Saving the newest policy again, unchanged, only applies it. `seen` is as for `apply_policy`."""
     with writing() as db:
         saved = policies.policies(db, model.exam_id)
         if not saved or (saved[0].model.id, saved[0].thresholds) != (model.id, thresholds):
             policies.add_policy(db, model, thresholds, who)
         policy = policies.policies(db, model.exam_id)[0]
-    apply_policy(policy, sitting_ids)
+        _apply(db, policy, sitting_ids, seen)
+    training.start_scoring(model)
     return policy
 
 
-def apply_policy(policy: Policy, sitting_ids: Collection[int]) -> None:
+def apply_policy(policy: Policy, sitting_ids: Collection[int], *, seen: Collection[Sitting] = ()) -> None:
+    """`seen` holds the sittings as the page showed them. A policy applied since then is not replaced."""
     with writing() as db:
-        for sitting in exams.sittings(db, policy.model.exam_id):
-            if sitting.id in sitting_ids and sitting.policy_id != policy.id:
-                history.add_for(db, sitting, people.marker_name(), Action.POLICY, detail=policy.label)
-        policies.apply_policy(db, policy.id, sitting_ids)
+        _apply(db, policy, sitting_ids, seen)
     training.start_scoring(policy.model)
+
+
+def _apply(db: Connection, policy: Policy, sitting_ids: Collection[int], seen: Collection[Sitting]) -> None:
+    shown = {sitting.id: sitting.policy_id for sitting in seen}
+    for sitting in exams.sittings(db, policy.model.exam_id):
+        if sitting.id not in sitting_ids or sitting.policy_id == policy.id:
+            continue
+        newer = policies.policy(db, sitting.exam_id, sitting.policy_id)
+        if newer and shown.get(sitting.id, newer.id) != newer.id:
+            raise UserError(
+                f"{sitting.name}: {newer.label} was applied while this page was open, so nothing was changed. "
+                "Look at it, and apply yours again if you still want to."
+            )
+        history.add_for(db, sitting, people.marker_name(), Action.POLICY, detail=policy.label)
+        policies.apply_policy(db, policy.id, [sitting.id])

@@ -62,5 +62,6 @@ def preview(now: Standings, offered: Candidate) -> Standings | None:
 
 
 def apply(now: Standings, offered: Candidate) -> None:
-    thresholds.save_draft(offered.model, offered.thresholds)
-    thresholds.save_policy(offered.model, offered.thresholds, [now.sitting.id], people.marker_name())
+    model, limits = offered.model, offered.thresholds
+    thresholds.save_policy(model, limits, [now.sitting.id], people.marker_name(), seen=[now.sitting])
+    thresholds.save_draft(model, limits)

@@ -1,0 +1,26 @@
+"""Which cards people have in view. A claim forbids nothing: it only steers others to different cards."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import Connection, delete, insert, or_, select
+
+from grading.store import schema
+from grading.store.exams import Sitting
+
+LASTS = timedelta(minutes=5)
+
+
+def held_by_others(db: Connection, sitting: Sitting, who: str) -> set[int]:
+    c = schema.claims.c
+    query = select(c.answer_id).where(c.sitting_id == sitting.id, c.who != who.casefold())
+    return set(db.scalars(query.where(c.until > schema.now())))
+
+
+def hold(db: Connection, sitting: Sitting, who: str, answer_ids: Collection[int]) -> None:
+    """In place of what this person held. Answers that others hold stay theirs."""
+    c, who, now = schema.claims.c, who.casefold(), schema.now()
+    db.execute(delete(schema.claims).where(c.sitting_id == sitting.id, or_(c.who == who, c.until <= now)))
+    for answer_id in set(answer_ids) - held_by_others(db, sitting, who):
+        values = {"sitting_id": sitting.id, "answer_id": answer_id, "who": who, "until": now + LASTS}
+        db.execute(insert(schema.claims).values(values))

@@ -1,0 +1,105 @@
+"""Several people at work on one sitting."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from grading.errors import UserError
+from grading.policy.thresholds import Thresholds
+from grading.store import claims
+from grading.store.marks import Kind
+from grading.workflow import advice, audit, deciding, exams, scores, standings, thresholds
+from grading.workflow.deciding import Conflict
+from grading.workflow.desk import Task, open_desk
+from tests.workflow import cohort
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def take(desk, task=Task.MARK, **options):
+    card = desk.take_card(task, desk.waiting(task), advice.NONE, **options)
+    return card and card.answer_ids
+
+
+def audit_card(sitting, text):
+    return audit.cards(scores.for_audit(sitting, None), audit.Filter(text=text)).iloc[0]
+
+
+def disputed(sitting):
+    return open_desk(sitting, "Chair").waiting(Task.ADJUDICATE)["response"].tolist()
+
+
+def test_markers_who_arrive_together_get_different_cards_until_none_is_left():
+    _, sitting = cohort.unscored()
+    desks = [open_desk(sitting, f"Marker {number}") for number in range(9)]
+    with ThreadPoolExecutor(9) as pool:
+        taken = list(pool.map(take, desks))
+    assert taken.count(None) == 2
+    assert len({card[0] for card in taken if card}) == 7
+
+
+def test_a_card_stays_its_holders_and_a_link_to_it_gives_another_unless_one_insists():
+    _, sitting = cohort.unscored()
+    mine = take(open_desk(sitting, "One"))
+    assert take(open_desk(sitting, "Two"), wanted=mine) != mine
+    assert take(open_desk(sitting, "Two"), wanted=mine, insist=True) == mine
+    assert take(open_desk(sitting, "ONE"), wanted=mine) == mine
+
+
+def test_an_abandoned_card_comes_back(monkeypatch):
+    _, sitting = cohort.unscored()
+    monkeypatch.setattr(claims, "LASTS", timedelta(0))
+    assert take(open_desk(sitting, "One")) == take(open_desk(sitting, "Two"))
+
+
+def test_a_card_decided_while_the_page_was_being_drawn_is_not_dealt():
+    _, sitting = cohort.unscored()
+    slow, first = open_desk(sitting, "Two"), take(open_desk(sitting, "One"))
+    deciding.decide(sitting, first, Kind.MARK, 1, who="One")
+    assert take(slow) not in (first, None)
+
+
+@pytest.mark.parametrize(("second", "conflict"), [(0, Conflict("One", 1)), (1, None)])
+def test_two_marks_on_one_answer_are_both_kept_and_a_difference_is_shown(second, conflict):
+    _, sitting = cohort.unscored()
+    seen, answer = open_desk(sitting, "Two").seen, cohort.answer(sitting, "lv")
+    cohort.give(sitting, "lv", 1, who="One")
+    assert deciding.decide(sitting, [answer], Kind.MARK, second, who="Two", seen=seen) == conflict
+    assert cohort.made(sitting)["score"].tolist() == [1, second]
+    assert cohort.row(sitting, "A", "Q2")["score"] == 1
+    assert disputed(sitting) == (["lv"] if conflict else [])
+
+
+@pytest.mark.parametrize("kind", [Kind.MARK, Kind.OVERRULE, Kind.ADJUDICATE])
+def test_a_stale_audit_page_cannot_replace_a_newer_mark_but_a_fresh_one_can(kind):
+    _, sitting = cohort.keyed()
+    stale = audit_card(sitting, "lv")
+    cohort.give(sitting, "lv", 0, kind, who="One")
+    assert audit.give_mark(sitting, stale, 1, who="Two") == Conflict("One", 0)
+    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
+    assert audit.give_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") is None
+    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (1, [])
+
+
+def test_a_stale_page_cannot_replace_a_newer_policy():
+    exam, stale = cohort.keyed()
+    (first,) = thresholds.saved_policies(exam)
+    newer = thresholds.save_policy(first.model, Thresholds(0.9), [stale.id], "One", seen=[stale])
+    with pytest.raises(UserError, match=r"Policy 2 .* was applied while this page was open"):
+        thresholds.save_policy(first.model, Thresholds(0.8), [stale.id], "Two", seen=[stale])
+    with pytest.raises(UserError, match="Policy 2"):
+        thresholds.apply_policy(first, [stale.id], seen=[stale])
+    assert thresholds.saved_policies(exam) == [newer, first]
+    thresholds.apply_policy(first, [stale.id], seen=exams.sittings(exam))
+    assert exams.sittings(exam)[0].policy_id == first.id
+
+
+def test_a_stale_page_cannot_replace_a_newer_pass_mark_but_may_change_something_else():
+    _, stale = cohort.keyed()
+    standings.change_scheme(stale, pass_mark=2)
+    with pytest.raises(UserError, match="pass mark: default to 2"):
+        standings.change_scheme(stale, seen=stale.scheme, pass_mark=1)
+    standings.change_scheme(stale, seen=stale.scheme, margin=0.5)
+    scheme = standings.current(stale).scheme
+    assert (scheme.pass_mark, scheme.margin) == (2, 0.5)
