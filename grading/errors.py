@@ -1,5 +1,58 @@
-"""The one family of errors that users see."""
+"""The one family of errors that users see, and the faults of a disk put into its words."""
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_FULL = {errno.ENOSPC, errno.EDQUOT}
+_READ_ONLY = {errno.EROFS, errno.EACCES, errno.EPERM}
+# Safetensors and tokenizers are written in Rust, and give the system's number only in their message.
+_FROM_RUST = re.compile(r"\(os error (\d+)\)$")
 
 
 class UserError(Exception):
     """A problem that the user can mend. The message says where, what, and what to do, as plain text."""
+
+
+class DamagedDatabase(UserError):
+    """Nothing works until a backup is restored."""
+
+
+def disk_full(where: Path) -> UserError:
+    return UserError(
+        f"The disk that holds {where} is full, so this was not saved. What was saved before is safe. "
+        "Make room, then try again."
+    )
+
+
+def read_only(where: Path) -> UserError:
+    return UserError(
+        f"{where} is read-only or closed to you, so nothing was changed. "
+        "Ask for permission to write there, or use another folder."
+    )
+
+
+@contextmanager
+def disk_faults_explained(where: Path) -> Iterator[None]:
+    """A full disk or a refusal to write becomes a UserError about `where`. Other errors pass."""
+    try:
+        yield
+    except Exception as error:
+        number = _system_number(error)
+        if number in _FULL:
+            raise disk_full(where) from error
+        if number in _READ_ONLY:
+            raise read_only(where) from error
+        raise
+
+
+def _system_number(error: Exception) -> int | None:
+    if isinstance(error, OSError) and error.errno:
+        return error.errno
+    if isinstance(error, UserError) or not (found := _FROM_RUST.search(str(error))):
+        return None
+    number = int(found[1])
+    return OSError(0, "", None, number).errno if os.name == "nt" else number

@@ -1,23 +1,20 @@
-"""Opening the database, and transactions on it."""
+"""Transactions on the database, and tables in and out of it."""
 
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Select, Table, create_engine, event, func, insert, select
+from sqlalchemy import Connection, Select, Table, func, insert, select
 
 from grading import paths
-from grading.errors import UserError
+from grading.errors import DamagedDatabase
+from grading.store import engines
+from grading.store.engines import migration_config as migration_config
+from grading.store.faults import FILE_NAME as FILE_NAME
+from grading.store.faults import explained
 
-FILE_NAME = "second-marker.sqlite"
-_LOCK_WAIT_SECONDS = 60
 _INSERT_ROWS = 20_000
 _DTYPES = {str: "str", float: "float64", int: "int64"}
 
@@ -25,7 +22,7 @@ _DTYPES = {str: "str", float: "float64", int: "int64"}
 @contextmanager
 def reading() -> Iterator[Connection]:
     """Every query inside sees the same moment."""
-    with _engine(paths.home()).connect() as connection:
+    with explained(), engines.current(paths.home()).connect() as connection:
         connection.exec_driver_sql("BEGIN")
         yield connection
 
@@ -33,8 +30,24 @@ def reading() -> Iterator[Connection]:
 @contextmanager
 def writing() -> Iterator[Connection]:
     """All or nothing, and on disk when the block ends."""
-    with _write_transaction(_engine(paths.home())) as connection:
+    with explained(), engines.write_transaction(engines.current(paths.home())) as connection:
         yield connection
+
+
+def is_damaged() -> bool:
+    """It reads the whole file."""
+    try:
+        with reading() as db:
+            return db.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok"
+    except DamagedDatabase:
+        return True
+
+
+def compact() -> bool:
+    """Rewrite the file and empty its log, so that no deleted byte stays. False if a reader held on to the log."""
+    with explained(), engines.current(paths.home()).connect() as connection:
+        connection.exec_driver_sql("VACUUM")
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
 
 
 def frame(db: Connection, query: Select[Any]) -> pd.DataFrame:
@@ -70,42 +83,3 @@ def from_text(stored: str) -> pd.DataFrame:
 def next_number(db: Connection, table: Table, exam_id: int) -> int:
     """Users see models and policies numbered from 1 within their exam."""
     return (db.scalar(select(func.max(table.c.number)).where(table.c.exam_id == exam_id)) or 0) + 1
-
-
-def migration_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "grading.store:migrations")
-    return config
-
-
-@contextmanager
-def _write_transaction(engine: Engine) -> Iterator[Connection]:
-    with engine.begin() as connection:
-        # A transaction that reads before it writes fails at once, without waiting, if another wrote between.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-        yield connection
-
-
-@cache
-def _engine(home: Path) -> Engine:
-    home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    engine = create_engine(
-        URL.create("sqlite", database=str(home / FILE_NAME)),
-        connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
-        hide_parameters=True,  # Responses stay out of error messages and logs.
-        max_overflow=-1,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    try:
-        with _write_transaction(engine) as connection:
-            command.upgrade(migration_config(connection), "head")
-    except CommandError as error:
-        raise UserError(
-            f"The data in {home} was saved by a newer Second Marker. Update this one to open it."
-        ) from error
-    return engine

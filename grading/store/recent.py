@@ -1,5 +1,6 @@
 """Frames that are slow to read and never change, kept for the next page."""
 
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -26,3 +27,16 @@ class Recent:
             if len(self._frames) > self._most:
                 self._frames.popitem(last=False)
         return found.copy(deep=False)
+
+    def cache_clear(self) -> None:
+        with self._lock:
+            self._frames.clear()
+
+
+def forget_everything() -> None:
+    """Empty every `Recent` and `functools` cache of the package in this process. Many hold responses."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("grading."):
+            for value in list(vars(module).values()):
+                if hasattr(type(value), "cache_clear"):
+                    value.cache_clear()

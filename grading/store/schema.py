@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 metadata = MetaData(
@@ -47,6 +48,11 @@ def _owner(name: str, table: str, **options: Any) -> Column[Any]:
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
+
+
+def _loose(name: str, table: str, **options: Any) -> Column[Any]:
+    """An id in `table` that may outlive its row. A restore that renumbers rows changes it too."""
+    return Column(name, Integer, info={"id_in": table}, **options)
 
 
 def _rules() -> list[Column[Any]]:
@@ -123,6 +129,8 @@ responses = _numbered(
     Column("submitted_at", DateTime),
     _required("place", Text),
     _required("attributes", JSON),
+    # Random, so that the log of erasures can find it in a backup without naming anyone. NULL once erased.
+    Column("tag", Integer, server_default=text("(random())")),
 )
 
 # Rows are only ever added: undoing one adds a row that names it, and has no score.
@@ -131,7 +139,7 @@ decisions = _numbered(
     _owner("sitting_id", "sittings", index=True),
     _owner("answer_id", "answers", index=True),
     Column("response_id", ForeignKey("responses.id", ondelete="CASCADE"), index=True),
-    _required("batch", Integer),
+    _loose("batch", "decisions", nullable=False),
     _required("kind", Text),
     Column("score", Double),
     Column("undoes_id", ForeignKey("decisions.id"), unique=True),
@@ -157,7 +165,7 @@ models = _numbered(
     _required("origin", Text),
     _required("examinee_digests", JSON),
     Column("refit_of_id", ForeignKey("models.id")),
-    _required("as_of", Integer),
+    _loose("as_of", "history", nullable=False),
     _created(),
     UniqueConstraint("exam_id", "number"),
 )
@@ -240,7 +248,7 @@ releases = _numbered(
     _required("number", Integer),
     Column("policy_id", ForeignKey("policies.id")),
     _required("scheme", JSON),
-    _required("last_decision_id", Integer),
+    _loose("last_decision_id", "decisions", nullable=False),
     *(Column(name, Double) for name in ("reliability", "sem", "margin")),
     *(_required(name, Text) for name in ("items", "totals", "key", "who", "why", "waiver")),
     _created(),
@@ -264,8 +272,8 @@ released_scores = Table(
 history = _numbered(
     "history",
     _owner("exam_id", "exams", index=True),
-    Column("sitting_id", Integer),
-    Column("answer_id", Integer, index=True),
+    _loose("sitting_id", "sittings"),
+    _loose("answer_id", "answers", index=True),
     Column("score", Double),
     *(
         _required(name, Text, default="")
@@ -301,6 +309,20 @@ claims = Table(
     _owner("answer_id", "answers", primary_key=True, index=True),
     _required("who", Text),
     _required("until", DateTime),
+)
+
+# It belongs to no exam, so that it outlives a deleted one, and holds nothing of what was erased.
+erasures = _numbered(
+    "erasures",
+    _required("exam", Text),
+    _required("exam_created_at", DateTime),
+    _required("pseudonym", Text),
+    _required("responses", Integer),
+    _required("tags", JSON),
+    _required("models", JSON),
+    Column("leftovers", JSON(none_as_null=True)),
+    _required("who", Text),
+    _created(),
 )
 
 jobs = _numbered(

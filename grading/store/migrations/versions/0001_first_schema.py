@@ -1,4 +1,4 @@
-"""First schema.."""
+"""First schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -23,6 +23,21 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_preferences")),
+    )
+    op.create_table(
+        "erasures",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("exam", sa.Text(), nullable=False),
+        sa.Column("exam_created_at", sa.DateTime(), nullable=False),
+        sa.Column("pseudonym", sa.Text(), nullable=False),
+        sa.Column("responses", sa.Integer(), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("models", sa.JSON(), nullable=False),
+        sa.Column("leftovers", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_erasures")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "answers",
@@ -301,6 +316,7 @@ def upgrade() -> None:
         sa.Column("submitted_at", sa.DateTime(), nullable=True),
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("attributes", sa.JSON(), nullable=False),
+        sa.Column("tag", sa.Integer(), server_default=sa.text("(random())"), nullable=True),
         sa.ForeignKeyConstraint(
             ["answer_id"], ["answers.id"], name=op.f("fk_responses_answer_id"), ondelete="CASCADE"
         ),

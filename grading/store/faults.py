@@ -1,0 +1,55 @@
+"""What SQLite's errors mean to the user."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from grading import errors, paths
+from grading.errors import DamagedDatabase, UserError
+
+FILE_NAME = "second-marker.sqlite"
+_NO_ROOM_BYTES = 1_000_000
+
+
+def damaged() -> DamagedDatabase:
+    return DamagedDatabase(
+        f"The database in {paths.home()} is damaged. Do not delete it. Restore a backup, in the dashboard or "
+        "with second-marker restore; a copy of the damaged data is kept."
+    )
+
+
+@contextmanager
+def explained(written: Path | None = None) -> Iterator[None]:
+    """`written` is the folder being written to, if that is not the data folder."""
+    where = written or paths.home()
+    try:
+        with errors.disk_faults_explained(where):
+            yield
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        if found := _meaning(getattr(cause, "sqlite_errorcode", 0) & 0xFF, where):
+            raise found from error
+        raise
+
+
+def _meaning(code: int, where: Path) -> UserError | None:
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return damaged()
+    # With no room for its index of the log, SQLite reports only that it could not open or write.
+    vague = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+    if code == sqlite3.SQLITE_FULL or (vague and shutil.disk_usage(where).free < _NO_ROOM_BYTES):
+        return errors.disk_full(where)
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return errors.read_only(where)
+    if code == sqlite3.SQLITE_IOERR:
+        return UserError(
+            f"The disk that holds {where} could not be read or written, so this was not saved. "
+            "Check that it is connected and has room, then try again."
+        )
+    if code == sqlite3.SQLITE_BUSY:
+        return UserError("The database stayed busy for a minute, so this was not saved. Try again.")
+    return None
