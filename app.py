@@ -1,17 +1,30 @@
-"""Navigation."""
+"""Sign-in and navigation."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from grading.ui import layout, places
+from grading.ui import door, layout, places, sign_in
 from grading.ui.text import errors_shown
+from grading.workflow import rights
+
+SITE = door.prepare()
 
 
 def main() -> None:
-    layout.set_up()
-    page = st.navigation([place.page() for place in places.ALL], position="top")
+    who = rights.person()
+    if SITE:
+        # An unexpected error's message may quote what this person should not see.
+        st.set_option("client.showErrorDetails", "type")
     with errors_shown():
-        page.run()
+        layout.set_up()
+        if SITE and not who:
+            # No page runs. They are named so that a link to one is not "not found".
+            st.navigation([place.page() for place in places.ALL], position="hidden")
+            sign_in.show_sign_in()
+            return
+        pages = [place.page() for place in places.visible()]
+        st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top").run()
 
 
 # Without st.App, a deep link on a fresh server would run a file in pages/ and skip main.
-app = st.App(main)
+app = st.App(main, secrets={"auth": SITE.auth} if SITE else None, middleware=[Middleware(door.Door, SITE)])

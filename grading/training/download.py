@@ -2,6 +2,7 @@
 
 import errno
 import io
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
@@ -12,10 +13,14 @@ import huggingface_hub as hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import logging, tqdm, validate_repo_id
 
+from grading import paths
 from grading.encoders import SUGGESTED
 from grading.errors import UserError
 from grading.progress import Progress, silent
 from grading.scorers import ENCODER_VARIABLE
+
+CARRIED = "pretrained"
+"""Inside the data folder, for encoders that were brought from a computer with a network."""
 
 _TIMEOUT_SECONDS = 10
 _WEIGHTS = "model.safetensors"
@@ -65,13 +70,36 @@ def fetch(encoder: str, progress: Progress = silent) -> Path:
         raise UserError(f"{problem}. {_USE_A_FOLDER}") from error
 
 
+def carry(encoder: str, to: Path, progress: Progress = silent) -> Path:
+    """Copy an encoder to where it would be found if `to` were the data folder."""
+    if not is_hub_name(encoder) or Path(encoder).is_dir():
+        raise UserError(
+            f"'{encoder}' is not a name on the Hugging Face hub. Copy a folder as you would any other."
+        )
+    source, target = fetch(encoder, progress), _carried(encoder, to.resolve())
+    if source == target:
+        return target
+    held = [file.relative_to(source).as_posix() for file in source.rglob("*")]
+    try:
+        for name in filter(held.__contains__, _needed_files(held)):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, target / "partial").replace(target / name)
+    except OSError as error:
+        raise UserError(f"{target} could not be written: {error.strerror}. Choose another folder.") from error
+    return target
+
+
 def local_folder(encoder: str) -> Path | None:
     try:
         if Path(encoder).expanduser().is_dir():
             return Path(encoder).expanduser()
     except (OSError, RuntimeError):
         return None
-    weights = hub.try_to_load_from_cache(encoder, _WEIGHTS) if is_hub_name(encoder) else None
+    if not is_hub_name(encoder):
+        return None
+    if (_carried(encoder, paths.home()) / _WEIGHTS).is_file():
+        return _carried(encoder, paths.home())
+    weights = hub.try_to_load_from_cache(encoder, _WEIGHTS)
     if not isinstance(weights, str):
         return None
     # The cache is shared with other programs, which may have fetched only a part.
@@ -89,6 +117,10 @@ def is_hub_name(encoder: str) -> bool:
     except errors.HFValidationError:
         return False
     return True
+
+
+def _carried(encoder: str, home: Path) -> Path:
+    return home / CARRIED / encoder.replace("/", "--")
 
 
 def _needed_files(offered: list[str]) -> list[str]:

@@ -1,0 +1,39 @@
+"""Whether the server may start with the settings that Streamlit has been given."""
+
+from streamlit import config
+
+from grading import site
+from grading.site import Site
+
+_STREAMLIT_LISTENS = ("starlette-app", "starlette-app-direct")
+
+
+def refusal(shared: Site | None, *, launching: bool = False) -> str | None:
+    """Why not, if not. `launching` is for asking before Streamlit has begun to serve."""
+    if shared and config.get_option("server.trustedUserHeaders"):
+        return (
+            "Second Marker will not start: server.trustedUserHeaders would let a request say who sent it. "
+            "Remove that setting."
+        )
+    if not shared and (reach := _reach(launching)):
+        return (
+            f"Second Marker will not start without sign-in, because {reach}. To work alone, start it with "
+            f"`second-marker` and no such setting. To share it, set up sign-in in {site.settings_file()}, "
+            "as docs/team.md describes."
+        )
+    return None
+
+
+def _reach(launching: bool) -> str | None:
+    if not launching and config._server_mode not in _STREAMLIT_LISTENS:
+        return "another program is serving it, on an address that Second Marker cannot check"
+    address = config.get_option("server.address")
+    if not site.is_loopback(address):
+        return (
+            f"server.address makes it listen on {address or 'every address'}, which other computers can reach"
+        )
+    # To Streamlit, an empty list allows every name.
+    names = config.get_option("server.allowedHosts") or ["*"]
+    if others := [name for name in names if not site.is_loopback(name.strip().lower())]:
+        return f"server.allowedHosts lets other computers reach it, through a proxy, as {', '.join(others)}"
+    return None

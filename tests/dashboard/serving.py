@@ -1,0 +1,105 @@
+"""Real servers and browser windows, on loopback only."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from grading import site
+from grading.jobs import queue
+from tests.exams import wait_until
+
+PATIENCE_MS = 60_000
+COMMAND = (sys.executable, "-m", "grading")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(folder, command=COMMAND, *, port=None, log=None, **variables):
+    port = port or free_port()
+    settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
+    process = subprocess.Popen(
+        command, env=os.environ | settings | variables, cwd=folder, stdout=log, stderr=log
+    )
+    process.url = f"http://127.0.0.1:{port}/"
+
+    def is_up():
+        assert process.poll() is None, "the server has stopped"
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        wait_until(is_up)
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+        for job in queue.active_jobs():
+            queue.cancel(job.id)
+
+
+@contextmanager
+def window(browser, url, *also_allowed):
+    """A page whose `problems` are what it has thrown, and every other address that it was stopped from asking."""
+    context = browser.new_context(base_url=url, viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(PATIENCE_MS)
+    problems = []
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    context.route(lambda asked: not asked.startswith((url, *also_allowed)), refuse)
+    page = context.new_page()
+    page.problems = problems
+    page.on("pageerror", problems.append)
+    try:
+        yield page
+    finally:
+        context.close()
+
+
+def set_up_sign_in(url="https://exams.example.org/", provider="https://id.example.org"):
+    site.settings_file().write_text(
+        f"""
+        [auth]
+        redirect_uri = "{url}oauth2callback"
+        cookie_secret = "{os.urandom(24).hex()}"
+        client_id = "second-marker"
+        client_secret = "for the tests"
+        server_metadata_url = "{provider}/.well-known/openid-configuration"
+
+        [site]
+        administrators = ["Head@example.org"]
+        """,
+        encoding="utf-8",
+    )
+    return site.read()
+
+
+class Recorder:
+    """Start processes with its `variables`. See recorder/sitecustomize.py."""
+
+    def __init__(self, folder):
+        self._file = folder / "record.jsonl"
+        self.variables = {
+            "PYTHONPATH": str(Path(__file__).with_name("recorder")),
+            "RECORD_IN": str(self._file),
+        }
+
+    def _entries(self):
+        return [json.loads(line) for line in self._file.read_text(encoding="utf-8").splitlines()]
+
+    def commands(self):
+        return [detail for event, detail in self._entries() if event == "started"]
+
+    def attempts(self):
+        return [entry for entry in self._entries() if entry[0] != "started"]
