@@ -23,7 +23,7 @@ class DamagedDatabase(UserError):
 
 def disk_full(where: Path) -> UserError:
     return UserError(
-        f"The disk that holds {where} is full, so this was not saved. What was saved before is safe. "
+        f"No space left on the disk that holds {where}, so this was not saved. What was saved before is safe. "
         "Make room, then try again."
     )
 

@@ -12,7 +12,8 @@ from typing import Any, Self, cast, get_args
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading import paths
+from grading.errors import UserError, disk_faults_explained
 from grading.files.corpus import read_corpus
 from grading.lexicon import Lexicon, check_entries, shipped
 from grading.policy.guards import ItemGuards
@@ -31,7 +32,10 @@ FORMAT_VERSION = 1
 EPOCHS = (1, 100)
 PASSES = (1, 100)
 LEARNING_RATES = (1e-7, 1e-2)
+ERASED = "[erased]"
+"""What stands for a response whose text has been erased. No model learns from it or scores it."""
 
+_WAS_ERASED = "The text of this response has been erased."
 _OWN_ENTRIES = {"model.json", "references.json", "scorer", ".DS_Store"}
 _DEFAULTS = Settings()
 
@@ -66,6 +70,7 @@ class Model:
         """Fit on the rows of `marked` and `key` that have a score. Both need item_id, response and score."""
         info = scorer_info(name)
         check_settings(settings, name)
+        marked = _without_erased(marked)
         items = gather_items(marked, key)
         if not items:
             raise UserError(
@@ -91,6 +96,7 @@ class Model:
         """A classifier that was trained elsewhere, as it is. The marks give it its items and their scores."""
         from grading.scorers.classifier import Classifier  # Brings in torch.
 
+        marked = None if marked is None else _without_erased(marked)
         items = gather_items(marked, key)
         scorer = Classifier.adopt(folder, _with_references(items), settings)
         return cls("bert", items, scorer, _examinees_in(marked))
@@ -118,13 +124,15 @@ class Model:
         """Write beside `folder`, then rename, so that it never holds half a model."""
         target = Path(folder).resolve()
         try:
-            check_destination(target)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(
-                dir=target.parent, prefix=".saving-", ignore_cleanup_errors=True
-            ) as beside:
-                self._write(Path(beside, "new"))
-                _swap_in(Path(beside, "new"), target, aside=Path(beside, "old"))
+            with disk_faults_explained(target.parent):
+                check_destination(target)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryDirectory(
+                    dir=target.parent, prefix=".saving-", ignore_cleanup_errors=True
+                ) as beside:
+                    self._write(Path(beside, "new"))
+                    paths.flush(Path(beside, "new"))
+                    _swap_in(Path(beside, "new"), target, aside=Path(beside, "old"))
         except OSError as error:
             raise UserError(
                 f"The model could not be saved in {folder}: {error.strerror or error}."
@@ -135,6 +143,8 @@ class Model:
         """`shown_as` is what messages call it, such as the file that it was unpacked from."""
         folder, where = Path(folder), shown_as or folder
         manifest = _read_manifest(folder)
+        if manifest is None and folder.parent == paths.home() / "models":
+            raise _damaged(folder, where, "model.json is missing or has changed")
         if manifest is None:
             raise UserError(
                 f"{where} is not a model folder: its model.json is missing or damaged. "
@@ -160,11 +170,11 @@ class Model:
             )
             return cls(manifest["name"], items, scorer, manifest["examinees"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UserError(
-                f"The model in {where} is damaged ({error}). Copy it again, or train a new one."
-            ) from error
+            raise _damaged(folder, where, str(error)) from error
 
     def _guarded(self, item: Item, text: str, prediction: Prediction) -> Prediction:
+        if text == ERASED:
+            return Prediction(reason=_WAS_ERASED, hold=_WAS_ERASED)
         if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
             return prediction
         if item.item_id not in self._guards:
@@ -215,9 +225,13 @@ def check_settings(settings: Settings, name: str) -> None:
         )
 
 
+def examinee_digest(examinee_id: str) -> str:
+    return hashlib.sha256(examinee_id.encode()).hexdigest()[:16]
+
+
 def has_seen(digests: frozenset[str], examinee_ids: pd.Series) -> pd.Series:
     """Which of these are among a model's `examinees`."""
-    return examinee_ids.isin([name for name in examinee_ids.unique() if _digest(name) in digests])
+    return examinee_ids.isin([name for name in examinee_ids.unique() if examinee_digest(name) in digests])
 
 
 def is_model_folder(folder: Path) -> bool:
@@ -257,11 +271,20 @@ def _rehearsal(marked: pd.DataFrame, key: pd.DataFrame | None, seed: int) -> Reh
 def _examinees_in(marked: pd.DataFrame | None) -> set[str]:
     if marked is None or "examinee_id" not in marked:
         return set()
-    return set(map(_digest, marked.dropna(subset="score")["examinee_id"].unique()))
+    return set(map(examinee_digest, marked.dropna(subset="score")["examinee_id"].unique()))
 
 
-def _digest(examinee_id: str) -> str:
-    return hashlib.sha256(examinee_id.encode()).hexdigest()[:16]
+def _without_erased(marked: pd.DataFrame) -> pd.DataFrame:
+    return marked[marked["response"] != ERASED]
+
+
+def _damaged(folder: Path, where: str | Path, cause: str) -> UserError:
+    if folder.parent == paths.home() / "models":
+        return UserError(
+            f"The model's files in {folder} are damaged ({cause}). The scores that it has given are safe. "
+            "Train a new one, or restore a backup on the Office page."
+        )
+    return UserError(f"The model in {where} is damaged ({cause}). Copy it again, or train a new one.")
 
 
 def _with_references(items: Sequence[Item]) -> list[Item]:

@@ -111,6 +111,17 @@ def free_name(moment: datetime, what: str) -> Path:
     return next(file for name in names if not (file := paths.folder("backups") / name).exists())
 
 
+def in_folder() -> tuple[list[Backup], list[Path]]:
+    """Those in the backups folder, newest first, and the files there that cannot be read."""
+    sound, unsound = [], []
+    for file in sorted(paths.folder("backups").glob(f"*{SUFFIX}")):
+        try:
+            sound.append(describe(file))
+        except UserError:
+            unsound.append(file)
+    return sorted(sound, key=lambda backup: backup.created_at, reverse=True), unsound
+
+
 def describe(file: Path, *, shown_as: str | None = None) -> Backup:
     """From its manifest alone."""
     name = shown_as or file.name

@@ -17,7 +17,7 @@ _NO_ROOM_BYTES = 1_000_000
 
 def damaged() -> DamagedDatabase:
     return DamagedDatabase(
-        f"The database in {paths.home()} is damaged. Do not delete it. Restore a backup, in the dashboard or "
+        f"The database in {paths.home()} is damaged. Do not delete it. Restore a backup, on the Office page or "
         "with second-marker restore; a copy of the damaged data is kept."
     )
 

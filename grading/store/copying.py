@@ -1,0 +1,94 @@
+"""Copying every exam of another database into this one, under other ids if theirs are taken."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Column, Connection, Table, func, insert, select, update
+
+from grading.store import schema
+from grading.store.database import as_text, from_text
+
+LEFT_OUT = (schema.jobs, schema.claims)
+"""What was going on when the backup was made."""
+OF_NO_EXAM = (schema.preferences, schema.erasures)
+
+Shifts = Mapping[str, int]
+"""What is added to the ids of each table."""
+
+_CHUNK = 20_000
+
+
+def exam_tables() -> list[Table]:
+    return [table for table in schema.metadata.sorted_tables if table not in (*LEFT_OUT, *OF_NO_EXAM)]
+
+
+def copy_exams(source: Connection, db: Connection) -> Shifts:
+    """Ids are kept where they can be, because the codes in marking workbooks are made from them."""
+    numbered = [table for table in exam_tables() if "id" in table.c]
+    clash = any(_clashes(source, db, table) for table in numbered)
+    shifts = {table.name: _last_id(db, table) if clash else 0 for table in numbered}
+    for table in exam_tables():
+        names = ", ".join(f'"{column.name}"' for column in table.c)
+        values = ", ".join(_shifted(column, shifts) for column in table.c)
+        adding = f'INSERT INTO "{table.name}" ({names}) VALUES ({", ".join("?" * len(table.c))})'
+        for rows in source.exec_driver_sql(f'SELECT {values} FROM "{table.name}"').partitions(_CHUNK):
+            db.exec_driver_sql(adding, [tuple(row) for row in rows])
+    for table in numbered:
+        # The history may name rows that are gone, whose ids must not be given out again.
+        last = max(_last_id(db, table), _last_id(source, table) + shifts[table.name])
+        db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        db.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last))
+    if clash:
+        _shift_within_cells(source, db, shifts)
+    return shifts
+
+
+def copy_preferences(source: Connection, db: Connection) -> None:
+    """All but the speed, which is of the computer that measured it."""
+    p = schema.preferences
+    for row in source.execute(select(p).where(p.c.name != "speed")).mappings():
+        db.execute(insert(p).prefix_with("OR REPLACE").values(dict(row)))
+
+
+def digest_of_ids(ids: Any) -> str:
+    """As `held_out_digest` and `marks_digest` are made."""
+    return hashlib.sha256(np.asarray(ids, "<i8").tobytes()).hexdigest()
+
+
+def _clashes(source: Connection, db: Connection, table: Table) -> bool:
+    low, high = source.execute(select(func.min(table.c.id), func.max(table.c.id))).one()
+    taken = set(db.scalars(select(table.c.id).where(table.c.id.between(low, high))))
+    return bool(taken) and not taken.isdisjoint(source.scalars(select(table.c.id)).all())
+
+
+def _last_id(db: Connection, table: Table) -> int:
+    return db.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar() or 0
+
+
+def _shifted(column: Column[Any], shifts: Shifts) -> str:
+    own = column.table.name if column.name == "id" else column.info.get("id_in")
+    table = next((key.column.table.name for key in column.foreign_keys), own)
+    return f'"{column.name}" + {shifts[table]}' if table else f'"{column.name}"'
+
+
+def _shift_within_cells(source: Connection, db: Connection, shifts: Shifts) -> None:
+    m, h, r = schema.models, schema.held_out, schema.reports
+    for old_id, sitting_ids in source.execute(select(m.c.id, m.c.sitting_ids)):
+        model_id = old_id + shifts["models"]
+        held = db.scalars(
+            select(h.c.response_id).filter_by(model_id=model_id).order_by(h.c.response_id)
+        ).all()
+        changes = {
+            "sitting_ids": [sitting_id + shifts["sittings"] for sitting_id in sitting_ids],
+            "held_out_digest": digest_of_ids(held) if held else "",
+        }
+        db.execute(update(m).filter_by(id=model_id).values(changes))
+    for old_id, kind, stored in source.execute(select(r)):
+        rows = from_text(stored)
+        for name in rows.columns.intersection(["sitting_id", "response_id", "answer_id"]):
+            rows[name] += shifts[f"{name.removesuffix('_id')}s"]
+        db.execute(
+            update(r).filter_by(model_id=old_id + shifts["models"], kind=kind).values(rows=as_text(rows))
+        )

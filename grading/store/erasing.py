@@ -1,0 +1,299 @@
+"""Taking one examinee's identifier and words out of an exam, and leaving every score as it is.
+
+Their responses stay as rows, under a pseudonym. An answer that only they gave loses its text. One that others gave
+too keeps it, in another's spelling, because marks and predictions rest on it.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select, update
+
+from grading.files.wording import quote
+from grading.model import ERASED, examinee_digest
+from grading.store import exams, history, schema
+from grading.store.database import frame
+from grading.store.marks import Kind
+from grading.text import normalise
+
+ACTION = "erase examinee"
+GUARD_REASON = "A guard stopped it. The reason quoted an answer that has been erased."
+
+_WORD = re.compile(r"\w+")
+# Guards quote between quotation marks, but for sentences that begin like these.
+_QUOTED = re.compile(r'"(.*)"|the marked answer says (.*)|^(?:Swaps|Pairs) (.*)', re.S)
+_CONFIRMED = "Confirmed while hearing an appeal"
+_ROWID: Any = literal_column("rowid")
+_LONG_ENOUGH = 8
+"""For an answer to be looked for in comments. A shorter one is likely to be there as an ordinary word."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    exam_id: int
+    examinee_id: str
+    rows: pd.DataFrame
+    """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
+    own_answers: list[int]
+    """Those that nobody else gave."""
+    stand_ins: dict[tuple[str, str], str]
+    """By item and spelling, for what only they typed."""
+    own_words: dict[str, set[str]]
+    """By item: the words that no other answer, key entry or question has."""
+    names: list[str]
+    """Their identifier, and what other columns say of nobody else, such as a name or an address."""
+    in_key: int
+    """How many of their own answers the key has too. The key is the examiners', and stays."""
+    models: list[int]
+    """The numbers of those that learnt from them."""
+
+
+def examinees(db: Connection, exam_id: int) -> list[str]:
+    """Those who have not been erased."""
+    r = schema.responses
+    query = select(r.c.examinee_id).where(_in_sittings(r, exam_id), r.c.tag.is_not(None))
+    return sorted(db.scalars(query.distinct()))
+
+
+def tagged(db: Connection, exam_id: int, tags: Collection[int]) -> str | None:
+    r = schema.responses
+    return db.scalar(select(r.c.examinee_id).where(_in_sittings(r, exam_id), r.c.tag.in_(tags)).limit(1))
+
+
+def traces(db: Connection, exam_id: int, examinee_id: str) -> Traces:
+    r, a, m = schema.responses, schema.answers, schema.models
+    present = (_in_sittings(r, exam_id), r.c.tag.is_not(None))
+    given = select(r.c.answer_id, a.c.item_id, r.c.response).join_from(r, a).where(*present)
+    theirs = given.add_columns(r.c.id, r.c.tag, r.c.attributes).where(r.c.examinee_id == examinee_id)
+    rows = pd.DataFrame(db.execute(theirs).mappings(), columns=list(theirs.selected_columns.keys()))
+    others = frame(db, given.where(r.c.examinee_id != examinee_id).distinct())
+    key, questions = exams.key(db, exam_id), exams.questions(db, exam_id)
+
+    typed_by_others = set(zip(others["item_id"], others["response"], strict=True))
+    only_theirs = [
+        pair not in typed_by_others for pair in zip(rows["item_id"], rows["response"], strict=True)
+    ]
+    spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
+    written = rows["response"].map(normalise) != ""
+    own = spelling.isna() & written
+    rows["stand_in"] = rows["response"].mask(written & only_theirs, spelling.fillna(ERASED))
+    changed = rows[rows["stand_in"] != rows["response"]]
+
+    staying = pd.concat([others, key]).groupby("item_id")["response"].agg(" ".join)
+    own_words = {
+        str(item_id): _words(" ".join(texts))
+        - _words(f"{staying.get(item_id, '')} {questions[str(item_id)]}")
+        for item_id, texts in rows[own].groupby("item_id")["response"]
+    }
+    keyed = set(zip(key["item_id"], key["response"].map(normalise), strict=True))
+    told = {value for attributes in rows["attributes"] for value in attributes.values() if value}
+    for attributes in db.scalars(
+        select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id).distinct()
+    ):
+        told -= set(attributes.values())
+    trained = db.execute(select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).order_by(m.c.id))
+    return Traces(
+        exam_id,
+        examinee_id,
+        rows,
+        rows.loc[own, "answer_id"].unique().tolist(),
+        {(row.item_id, row.response): row.stand_in for row in changed.itertuples()},
+        own_words,
+        [examinee_id, *(str(value) for value in told if re.search(r"[^\W\d]|\d{5}", str(value)))],
+        sum((row.item_id, normalise(row.response)) in keyed for row in rows[own].itertuples()),
+        [number for number, digests in trained if examinee_digest(examinee_id) in digests],
+    )
+
+
+def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
+    r, a = schema.responses, schema.answers
+    scrub = _scrubber(found, pseudonym)
+    _erase_comments(db, found, scrub)
+    _erase_evidence(db, found)
+    _erase_identifier(db, found, pseudonym, scrub)
+    for row in found.rows.itertuples():
+        blank = {"examinee_id": pseudonym, "response": row.stand_in, "attributes": {}, "tag": None}
+        db.execute(update(r).filter_by(id=row.id).values(blank))
+    for answer_id in found.own_answers:
+        db.execute(update(a).filter_by(id=answer_id).values(text=f"{ERASED} {pseudonym} {answer_id}"))
+    # Those erased earlier may have been lent this examinee's spelling.
+    for row in found.rows.itertuples():
+        lent = update(r).where(
+            r.c.answer_id == row.answer_id, r.c.response == row.response, r.c.tag.is_(None)
+        )
+        db.execute(lent.values(response=row.stand_in))
+    db.execute(delete(schema.reports).where(_in_models(schema.reports, found.exam_id)))
+    db.execute(delete(schema.jobs).filter_by(exam_id=found.exam_id))
+    history.add(db, found.exam_id, who, ACTION, examinee_id=pseudonym)
+
+
+def _scrubber(found: Traces, pseudonym: str) -> Callable[[str], str]:
+    """For free text. An identifier such as "A" or "12" cannot be told from a word or a number, unless quoted."""
+    names = [name for name in found.names if len(name) > (3 if name.isdigit() else 2)]
+    answers = [text for (_, text), stand_in in found.stand_ins.items() if stand_in == ERASED]
+    answers = [form for text in answers for form in (text.strip(), normalise(text), quote(text)[1:-1])]
+    sought = sorted({*names, *(text for text in answers if len(text) >= _LONG_ENOUGH)}, key=len, reverse=True)
+    whole = [rf"(?<![^\W_]){re.escape(text)}(?![^\W_])" for text in sought]
+    pattern = re.compile("|".join([*whole, f'(?<="){re.escape(found.examinee_id)}(?=")']), re.I)
+    return partial(
+        pattern.sub, lambda hit: pseudonym if hit[0].lower() == found.examinee_id.lower() else ERASED
+    )
+
+
+def _erase_comments(db: Connection, found: Traces, scrub: Callable[[str], str]) -> None:
+    """What was said of their own answers, or on their appeals, goes whole. The rest loses their name and words."""
+    d, h, r, s = schema.decisions, schema.history, schema.responses, schema.released_scores
+    exam_id, releases = found.exam_id, schema.releases
+    about_them = d.c.answer_id.in_(found.own_answers) | d.c.response_id.in_(found.rows["id"].tolist())
+    said = select(d.c.answer_id, d.c.kind, d.c.why).where(about_them, d.c.why.not_in(["", _CONFIRMED]))
+    appeals = set()
+    for answer_id, kind, why in db.execute(said.where(d.c.kind != Kind.UNDO).distinct()).all():
+        for table in (d, h):
+            db.execute(update(table).filter_by(answer_id=answer_id, why=why).values(why=ERASED))
+        alike = s.c.response_id.in_(select(r.c.id).filter_by(answer_id=answer_id))
+        _rewrite(db, s, alike, reason=partial(_with_ending, f": {why}", f": {ERASED}"))
+        if kind == Kind.APPEAL:
+            appeals.add(f"Appeal: {why}")
+
+    def reason(text: str) -> str:
+        return f"Appeal: {ERASED}" if text in appeals else scrub(text)
+
+    _rewrite(db, d, _in_sittings(d, exam_id) & (d.c.why != ""), why=scrub)
+    _rewrite(db, h, h.c.exam_id == exam_id, why=reason)
+    # The other lines' details are the product's own words, and these may hold a file's name or a waiver.
+    quoting = [history.Action.UPLOAD, history.Action.UPLOAD_MARKS, history.Action.RELEASE]
+    _rewrite(db, h, (h.c.exam_id == exam_id) & h.c.action.in_(quoting), detail=scrub)
+    _rewrite(db, releases, _in_sittings(releases, exam_id), why=reason, waiver=scrub)
+    _rewrite(db, s, _in_releases(s, exam_id) & s.c.who.is_not(None), reason=partial(_after_colon, scrub))
+
+
+def _erase_evidence(db: Connection, found: Traces) -> None:
+    """Where their answers were quoted: in the history, and as the references behind other people's scores."""
+    p, a, h, r, s = (
+        schema.predictions,
+        schema.answers,
+        schema.history,
+        schema.responses,
+        schema.released_scores,
+    )
+    for item_id in {item_id for item_id, _ in found.stand_ins}:
+        spelt = {text: stand_in for (item, text), stand_in in found.stand_ins.items() if item == item_id}
+        respell = partial(_respelt, spelt)
+        in_item = select(a.c.id).filter_by(exam_id=found.exam_id, item_id=item_id)
+        lines = (h.c.exam_id == found.exam_id) & (h.c.item_id == item_id) & (h.c.action != history.Action.KEY)
+        _rewrite(db, h, lines, response=respell)
+        released = s.c.response_id.in_(select(r.c.id).where(r.c.answer_id.in_(in_item)))
+        guarded = select(p.c.answer_id, p.c.guard_reason).where(
+            p.c.answer_id.in_(in_item), p.c.guard_reason != ""
+        )
+        for answer_id, old in db.execute(guarded.distinct()).all():
+            own = answer_id in found.own_answers
+            new = GUARD_REASON if own else _guard_reason(old, spelt, found.own_words.get(item_id, set()))
+            if new != old:
+                db.execute(
+                    update(p).filter_by(answer_id=answer_id, guard_reason=old).values(guard_reason=new)
+                )
+                alike = s.c.response_id.in_(select(r.c.id).filter_by(answer_id=answer_id))
+                _rewrite(db, s, alike, reason=partial(_with_ending, old, new))
+        _rewrite(db, s, released, nearest_response=respell)
+        for own in (True, False):
+            rows = p.c.answer_id.in_(in_item) & (p.c.answer_id.in_(found.own_answers) == own)
+            _rewrite(db, p, rows, nearest_response=respell, evidence=partial(_evidence, respell, own))
+
+
+def _erase_identifier(db: Connection, found: Traces, pseudonym: str, scrub: Callable[[str], str]) -> None:
+    exam_id, old, h, sittings = found.exam_id, found.examinee_id, schema.history, schema.sittings
+    named = update(h).filter_by(exam_id=exam_id, examinee_id=old)
+    # A line about a sitting that has been removed has no response to follow.
+    db.execute(named.where(h.c.sitting_id.not_in(select(sittings.c.id))).values(response=ERASED))
+    db.execute(named.values(examinee_id=pseudonym))
+    _rewrite(db, h, h.c.exam_id == exam_id, sitting=scrub)
+    _rewrite(
+        db,
+        sittings,
+        sittings.c.exam_id == exam_id,
+        name=scrub,
+        file_name=scrub,
+        warnings=lambda warnings: [scrub(warning) for warning in warnings],
+        account=lambda lines: [
+            line | {"what": scrub(line["what"]), "file": scrub(line["file"])} for line in lines
+        ],
+        revision=lambda _: schema.new_revision(),
+    )
+
+    def in_totals(stored: str) -> str:
+        table = json.loads(stored)
+        theirs = [row for row in table["data"] if row["examinee_id"] == old]
+        for row in theirs:
+            row["examinee_id"] = pseudonym
+        return json.dumps(table) if theirs else stored
+
+    def renamed(before: str, after: str, names: list[str]) -> list[str]:
+        return [after if name == before else name for name in names]
+
+    _rewrite(db, schema.releases, _in_sittings(schema.releases, exam_id), totals=in_totals)
+    studies, models = schema.studies, schema.models
+    _rewrite(db, studies, studies.c.exam_id == exam_id, examinees=partial(renamed, old, pseudonym))
+    digests = partial(renamed, examinee_digest(old), examinee_digest(pseudonym))
+    _rewrite(db, models, models.c.exam_id == exam_id, examinee_digests=digests)
+
+
+def _rewrite(db: Connection, table: Table, where: ColumnElement[bool], **edits: Callable[[Any], Any]) -> None:
+    for rowid, *values in db.execute(select(_ROWID, *(table.c[name] for name in edits)).where(where)).all():
+        edited = [
+            None if old is None else edit(old) for edit, old in zip(edits.values(), values, strict=True)
+        ]
+        if edited != values:
+            db.execute(update(table).where(rowid == _ROWID).values(dict(zip(edits, edited, strict=True))))
+
+
+def _respelt(spelt: dict[str, str], text: str) -> str:
+    return spelt.get(text, text)
+
+
+def _with_ending(old: str, new: str, text: str) -> str:
+    return text.removesuffix(old) + new if text.endswith(old) else text
+
+
+def _after_colon(edit: Callable[[str], str], text: str) -> str:
+    lead, colon, comment = text.partition(": ")
+    return lead + colon + edit(comment)
+
+
+def _guard_reason(reason: str, spelt: dict[str, str], own_words: set[str]) -> str:
+    for text, stand_in in spelt.items():
+        if stand_in == ERASED and f'"{text}"' in reason:
+            return GUARD_REASON
+        reason = reason.replace(f'"{text}"', f'"{stand_in}"')
+    quoted = " ".join(part for parts in _QUOTED.findall(reason) for part in parts)
+    return GUARD_REASON if own_words & _words(quoted) else reason
+
+
+def _evidence(respell: Callable[[str], str], own: bool, stored: str) -> str:
+    before, after = json.loads(stored), json.loads(stored)
+    for neighbour in filter(None, [*after["neighbours"], after["rival"]]):
+        neighbour["response"] = respell(neighbour["response"])
+    if own:
+        after["words"] = []
+    return stored if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
+def _in_sittings(table: Table, exam_id: int) -> ColumnElement[bool]:
+    return table.c.sitting_id.in_(select(schema.sittings.c.id).filter_by(exam_id=exam_id))
+
+
+def _in_models(table: Table, exam_id: int) -> ColumnElement[bool]:
+    return table.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=exam_id))
+
+
+def _in_releases(table: Table, exam_id: int) -> ColumnElement[bool]:
+    return table.c.release_id.in_(select(schema.releases.c.id).where(_in_sittings(schema.releases, exam_id)))

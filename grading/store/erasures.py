@@ -1,0 +1,52 @@
+"""The log of erased examinees and deleted exams."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select, update
+
+from grading.store.backup_files import Backup, Reason, SavedExam
+from grading.store.schema import erasures, now
+
+
+@dataclass(frozen=True)
+class Erasure:
+    exam: str
+    exam_created_at: datetime
+    pseudonym: str
+    """What the examinee is called now. Empty when the whole exam was deleted."""
+    responses: int
+    tags: Sequence[int]
+    """Those that their responses had."""
+    models: Sequence[int]
+    """The numbers of the models that learnt from them."""
+    leftovers: Sequence[str] | None
+    """Paths in the data folder that are yet to go. None once they, and the database's free pages, have."""
+    who: str
+    created_at: datetime = field(default_factory=now)
+
+    def came_after(self, saved: SavedExam) -> bool:
+        return saved.created_at == self.exam_created_at and self.pseudonym not in saved.erased
+
+    def may_be_in(self, backup: Backup) -> bool:
+        if backup.reason == Reason.DAMAGE:
+            return backup.created_at > self.exam_created_at
+        return any(map(self.came_after, backup.exams))
+
+
+def log(db: Connection) -> list[Erasure]:
+    """Newest first."""
+    query = select(*(erasures.c[name] for name in Erasure.__dataclass_fields__))
+    return [Erasure(**row) for row in db.execute(query.order_by(erasures.c.created_at.desc())).mappings()]
+
+
+def add(db: Connection, erasure: Erasure) -> None:
+    """Unless it is there already, as when a backup brings its own log."""
+    same = {name: getattr(erasure, name) for name in ("exam_created_at", "pseudonym", "created_at")}
+    if not db.scalar(select(erasures.c.id).filter_by(**same)):
+        db.execute(insert(erasures).values(asdict(erasure)))
+
+
+def finish_all(db: Connection) -> None:
+    db.execute(update(erasures).values(leftovers=None))

@@ -1,0 +1,152 @@
+"""Erasing an examinee, deleting an exam, and the log of both."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
+
+from grading.errors import UserError
+from grading.files.wording import quote, quote_some
+from grading.ui import layout, tables, text
+from grading.ui.backups import confirm_deleting
+from grading.workflow import backups, erasing, exams, rights
+from grading.workflow.erasing import Outcome
+from grading.workflow.exams import Exam
+
+_ELSEWHERE = "Files that people have downloaded are out of Second Marker's reach."
+_COLUMNS = {
+    "when": TextColumn("When"),
+    "who": TextColumn("Who"),
+    "exam": TextColumn("Exam"),
+    "what": TextColumn("What"),
+    "responses": NumberColumn("Responses", format="localized"),
+    "models": TextColumn("Still in models"),
+    "backups": TextColumn("May still be in backups"),
+}
+
+
+def offer_erasing(exam: Exam) -> None:
+    left, right = st.columns(2, border=True)
+    with left:
+        st.subheader("Erase an examinee", anchor=False)
+        text.quiet("Their identifier and their words go. Their scores stay, under a made-up name.")
+        # A new key each time, so that the identifier does not stay in the box.
+        key = f"erase-{exam.id}-{st.session_state.get('erasures', 0)}"
+        with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            typed = st.text_input("Their identifier", autocomplete="off", key=f"{key}-identifier")
+            asked = st.form_submit_button("Erase")
+        if asked:
+            with text.errors_shown():
+                _confirm_erasing(exam, typed.strip(), erasing.preview(exam, typed.strip()))
+    with right:
+        st.subheader("Delete this exam", anchor=False)
+        text.quiet("Its responses, marks, releases, history, models and studies all go. No backup is made.")
+        if st.button("Delete this exam", icon=":material/delete:"):
+            _confirm_deleting(exam)
+
+
+def show_log() -> None:
+    st.subheader("What has been erased", anchor=False)
+    lines, kept = erasing.log(), backups.kept()
+    if not lines:
+        text.quiet("Nothing yet.")
+        return
+    if any(line.leftovers is not None for line in lines):
+        text.notice("warning", "An erasure was cut short, so some of its text may still be on the disk.")
+        if st.button("Finish erasing", type="primary"):
+            with text.errors_shown():
+                erasing.finish()
+                st.rerun()
+    present = {exam.created_at for exam in exams.all_exams()}
+    rows = [
+        (
+            text.moment(line.created_at),
+            line.who,
+            line.exam,
+            f"Examinee, now {line.pseudonym}" if line.pseudonym else "Whole exam",
+            line.responses,
+            ", ".join(map(str, line.models)) if line.exam_created_at in present else "",
+            ", ".join(backup.file.name for backup in kept if line.may_be_in(backup)),
+        )
+        for line in lines
+    ]
+    tables.show(pd.DataFrame(rows, columns=list(_COLUMNS)), _COLUMNS)
+    holding = [backup.file for backup in kept if any(line.may_be_in(backup) for line in lines)]
+    if not rights.runs_site():
+        text.quiet("A site administrator can see the backups of everything too, and delete backups.")
+    elif holding and st.button(f"Delete the {text.count(len(holding), 'backup')} listed here"):
+        confirm_deleting(holding)
+
+
+@st.dialog("Erase this examinee?", width="medium")
+def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.Preview) -> None:
+    text.notice(
+        "warning",
+        f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}, and nobody "
+        f"else gave {found.own_answers:,} of them. Erasing cannot be undone.",
+    )
+    for line in filter(
+        None,
+        [
+            "Their identifier, other columns, answers and the comments on them go, from releases and the history "
+            "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
+            "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",
+            found.in_key and f"The answer key has {found.in_key:,} of their answers, and keeps them.",
+            _in_models(found.models),
+            found.other_exams
+            and f"The same identifier is in {quote_some(found.other_exams)}. Erase it there too.",
+        ],
+    ):
+        text.quiet(str(line))
+    if st.button("Erase for good", type="primary"):
+        with text.errors_shown(), st.spinner("Erasing"):
+            outcome = erasing.erase_examinee(exam, examinee_id)
+            _report(f"Erased. They are now called {outcome.erasure.pseudonym}.", outcome)
+
+
+@st.dialog("Delete this exam?", width="medium")
+def _confirm_deleting(exam: Exam) -> None:
+    held = exams.overview(exam)
+    text.notice(
+        "warning",
+        f"{quote(exam.name)} has {text.count(held.responses, 'response')} in {text.count(held.sittings, 'sitting')}. "
+        "They go with every mark, release and model. Only a backup can bring them back.",
+    )
+    with st.form("delete-exam", border=False):
+        typed = st.text_input("Type the exam's name to go on", autocomplete="off")
+        pressed = st.form_submit_button("Delete for good", type="primary")
+    if pressed:
+        with text.errors_shown(), st.spinner("Deleting"):
+            if typed.split() != exam.name.split():
+                raise UserError(
+                    "That is not this exam's name, so nothing was deleted. Type it as it is above."
+                )
+            outcome = erasing.delete_exam(exam)
+            st.query_params.pop("exam", None)
+            _report("The exam is deleted.", outcome)
+
+
+def _report(done: str, outcome: Outcome) -> None:
+    st.cache_resource.clear()
+    st.session_state["erasures"] = st.session_state.get("erasures", 0) + 1
+    held = outcome.backups
+    said = [
+        done,
+        outcome.problem and f"Some text may still be on the disk. {outcome.problem}",
+        _in_models(outcome.erasure.models),
+        f"It may still be in these backups: {', '.join(held)}." if held else "No backup kept here holds it.",
+        _ELSEWHERE,
+    ]
+    layout.remember(" ".join(filter(None, said)), "warning" if outcome.problem else "success")
+    st.rerun()
+
+
+def _in_models(numbers: Sequence[int]) -> str:
+    if not numbers:
+        return ""
+    return (
+        f"Model{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))} learnt from their answers. The words stay "
+        "in a model's files and in every backup of it, and it may quote them when it scores new responses. "
+        "Train a new one for those."
+    )

@@ -1,0 +1,75 @@
+"""What backing up, restoring and erasing share."""
+
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, select
+
+from grading import paths
+from grading.errors import UserError
+from grading.jobs import queue, resident
+from grading.store import faults, recent, schema
+from grading.store.backup_files import WORK_PREFIX
+
+_SECONDS_TO_STOP = 20
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """One at a time, or a backup could miss the folders of an exam that is being deleted."""
+    with faults.explained():
+        try:
+            lock = FileLock(paths.folder("jobs") / "office.lock").acquire(blocking=False)
+        except Timeout:
+            raise UserError(
+                "Another backup, restore or erasure is under way. Try again when it ends."
+            ) from None
+        with lock:
+            for left_by_a_crash in paths.folder("backups").glob(f"{WORK_PREFIX}*"):
+                remove(left_by_a_crash)
+            yield
+
+
+def stop_jobs(exam_ids: Collection[int]) -> None:
+    """A worker holds its exam's text, and would store some of it on finishing."""
+    stopping = [job.id for job in queue.active_jobs() if job.exam_id in exam_ids]
+    for job_id in stopping:
+        queue.cancel(job_id)
+    for job_id in stopping:
+        # One that is slower to go can no longer store anything.
+        with suppress(Timeout), queue.life_lock(job_id).acquire(timeout=_SECONDS_TO_STOP):
+            pass
+
+
+def files_of_jobs(db: Connection, exam_id: int) -> list[str]:
+    """Within the data folder: their logs, and models that were uploaded and never loaded."""
+    found = []
+    for job in db.execute(select(schema.jobs).filter_by(exam_id=exam_id)):
+        found.append(queue.log_file(job.id).relative_to(paths.home()).as_posix())
+        if job.arguments.get("uploaded"):
+            found.append(f"incoming/{Path(job.arguments['source']).name}")
+    return found
+
+
+def files_of_exam(db: Connection, exam_id: int) -> list[str]:
+    folders = db.scalars(select(schema.models.c.folder).filter_by(exam_id=exam_id))
+    return [*(f"models/{folder}" for folder in folders), f"studies/{exam_id}", *files_of_jobs(db, exam_id)]
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def forget() -> None:
+    """Empty the caches of this process and of the resident worker, and what stopped jobs left in scratch."""
+    recent.forget_everything()
+    resident.call(f"{recent.__name__}:{recent.forget_everything.__name__}")
+    # A job that holds the lock emptied the folder when it began.
+    with suppress(Timeout), FileLock(paths.folder("jobs") / "device.lock").acquire(blocking=False):
+        remove(paths.folder("scratch"))

@@ -1,0 +1,85 @@
+"""Making backups, and looking after those in the backups folder."""
+
+import tempfile
+from pathlib import Path
+
+from grading import paths
+from grading.errors import UserError
+from grading.store import backup_files, exams, faults
+from grading.store.backup_files import SUFFIX as SUFFIX
+from grading.store.backup_files import Backup as Backup
+from grading.store.backup_files import Reason as Reason
+from grading.store.database import reading
+from grading.store.exams import Exam
+from grading.workflow import _upkeep, rights
+from grading.workflow.rights import Role, needs, needs_site
+
+
+@needs_site
+def back_up_everything(file: Path | None = None) -> Backup:
+    """Into the backups folder, unless `file` is given."""
+    return _back_up(None, file)
+
+
+@needs(Role.ADMINISTRATOR)
+def back_up_exam(exam: Exam, file: Path | None = None) -> Backup:
+    return _back_up(exam, file)
+
+
+@rights.open_to_all
+def kept() -> list[Backup]:
+    """Newest first. An exam's administrator gets those of that exam alone."""
+    found = backup_files.in_folder()[0]
+    if rights.runs_site():
+        return found
+    with reading() as db:
+        own = {exam.created_at for exam in exams.all_exams(db) if rights.administers(exam.id)}
+    return [b for b in found if not b.is_whole and {saved.created_at for saved in b.exams} <= own]
+
+
+@needs_site
+def unreadable() -> list[Path]:
+    """Files in the backups folder that are damaged, or from a newer version."""
+    return backup_files.in_folder()[1]
+
+
+@rights.open_to_all
+def contents(backup: Backup) -> bytes:
+    if backup not in kept():
+        raise UserError("That backup has been deleted, or is not of your exam. Reload the page.")
+    return backup.file.read_bytes()
+
+
+@needs_site
+def receive(name: str, data: bytes | memoryview) -> Backup:
+    """Keep an uploaded file with the others, where an erasure will point to it."""
+    with (
+        _upkeep.alone(),
+        tempfile.TemporaryDirectory(dir=paths.folder("backups"), prefix=backup_files.WORK_PREFIX) as work,
+    ):
+        (file := Path(work, "upload")).write_bytes(data)
+        described = backup_files.describe(file, shown_as=name)
+        for known in kept():
+            if (known.created_at, known.size) == (described.created_at, described.size):
+                if known.file.read_bytes() == data:
+                    return known
+        paths.flush(file)
+        return backup_files.describe(file.replace(backup_files.free_name(described.created_at, "uploaded")))
+
+
+@needs_site
+def delete(file: Path) -> None:
+    """It needs no room and no database, so it can free a full disk."""
+    with faults.explained():
+        (paths.folder("backups") / file.name).unlink(missing_ok=True)
+
+
+def _back_up(exam: Exam | None, file: Path | None) -> Backup:
+    if file and (file.exists() or not file.parent.is_dir()):
+        raise UserError(f"{file} cannot be written. Name a new file in a folder that exists.")
+    with _upkeep.alone():
+        with reading() as db:
+            present = exams.all_exams(db)
+        if exam and exam not in present:
+            raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
+        return backup_files.write(file, exam_id=exam.id if exam else None)

@@ -1,0 +1,139 @@
+"""Erasing an examinee, deleting an exam, and saying what still holds their text."""
+
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete
+
+from grading import paths
+from grading.errors import UserError
+from grading.files.wording import quote
+from grading.store import backup_files, database, erasing, erasures, exams, faults, schema
+from grading.store.database import reading, writing
+from grading.store.erasures import Erasure as Erasure
+from grading.store.exams import Exam
+from grading.workflow import _upkeep, people, rights
+from grading.workflow.rights import Role, needs, needs_anywhere
+
+
+@dataclass(frozen=True)
+class Preview:
+    responses: int
+    own_answers: int
+    """Those that nobody else gave."""
+    in_key: int
+    """Of those, the ones that the answer key has too. They stay there."""
+    models: list[int]
+    other_exams: list[str]
+    """Those of the asker's that have the same identifier."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    erasure: Erasure
+    backups: list[str]
+    """The names of those in the backups folder that may still hold it."""
+    problem: str
+    """Why `finish` is needed; empty if it is not."""
+
+
+@needs(Role.ADMINISTRATOR)
+def preview(exam: Exam, examinee_id: str) -> Preview:
+    with reading() as db:
+        found = _traces(db, exam, examinee_id)
+        others = [e for e in exams.all_exams(db) if e.id != exam.id and rights.administers(e.id)]
+        also = [other.name for other in others if examinee_id in erasing.examinees(db, other.id)]
+    return Preview(len(found.rows), len(found.own_answers), found.in_key, found.models, also)
+
+
+@needs(Role.ADMINISTRATOR)
+def examinees(exam: Exam) -> list[str]:
+    with reading() as db:
+        return erasing.examinees(db, exam.id)
+
+
+@needs(Role.ADMINISTRATOR)
+def erase_examinee(exam: Exam, examinee_id: str) -> Outcome:
+    who, pseudonym = people.marker_name(), f"Erased {secrets.token_hex(4)}"
+    with _upkeep.alone():
+        preview(exam, examinee_id)
+        _upkeep.stop_jobs([exam.id])
+        with writing() as db:
+            found, files = _traces(db, exam, examinee_id), _upkeep.files_of_jobs(db, exam.id)
+            tags = found.rows["tag"].tolist()
+            made = Erasure(exam.name, exam.created_at, pseudonym, len(tags), tags, found.models, files, who)
+            erasing.erase(db, found, pseudonym, who)
+            erasures.add(db, made)
+        return _concluded(made)
+
+
+@needs(Role.ADMINISTRATOR)
+def delete_exam(exam: Exam) -> Outcome:
+    who = people.marker_name()
+    with _upkeep.alone():
+        with reading() as db:
+            _check_is_here(db, exam)
+        _upkeep.stop_jobs([exam.id])
+        with writing() as db:
+            responses, files = exams.count_responses(db, exam.id)[0], _upkeep.files_of_exam(db, exam.id)
+            made = Erasure(exam.name, exam.created_at, "", responses, [], [], files, who)
+            db.execute(delete(schema.exams).filter_by(id=exam.id))
+            erasures.add(db, made)
+        return _concluded(made)
+
+
+@needs_anywhere()
+def log() -> list[Erasure]:
+    """Newest first. Only a site administrator sees the lines of exams that are gone."""
+    with reading() as db:
+        lines = erasures.log(db)
+        own = {exam.created_at for exam in exams.all_exams(db) if rights.administers(exam.id)}
+    return [line for line in lines if rights.runs_site() or line.exam_created_at in own]
+
+
+@needs_anywhere()
+def finish() -> None:
+    """Clear away the files and free pages of erasures that a crash or a full disk cut short."""
+    with _upkeep.alone():
+        _finish()
+
+
+def _concluded(made: Erasure) -> Outcome:
+    try:
+        _finish()
+        problem = ""
+    except UserError as error:
+        problem = str(error)
+    # Every backup counts here, also those that this person may not open.
+    return Outcome(made, [b.file.name for b in backup_files.in_folder()[0] if made.may_be_in(b)], problem)
+
+
+def _finish() -> None:
+    with faults.explained():
+        # Writing, since a worker moves its model into place just before it commits.
+        with writing() as db:
+            in_use = {name for exam in exams.all_exams(db) for name in _upkeep.files_of_exam(db, exam.id)}
+            leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
+            # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
+            leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
+        for name in leftovers - in_use:
+            _upkeep.remove(paths.home() / name)
+        _upkeep.forget()
+        if not database.compact():
+            raise UserError("Someone kept reading the database, so its old pages are not cleared yet.")
+        with writing() as db:
+            erasures.finish_all(db)
+
+
+def _traces(db: Connection, exam: Exam, examinee_id: str) -> erasing.Traces:
+    _check_is_here(db, exam)
+    if examinee_id not in erasing.examinees(db, exam.id):
+        raise UserError(
+            f"This exam has no examinee {quote(examinee_id)}. Type the identifier just as the Results page shows it."
+        )
+    return erasing.traces(db, exam.id, examinee_id)
+
+
+def _check_is_here(db: Connection, exam: Exam) -> None:
+    if exam not in exams.all_exams(db):
+        raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
