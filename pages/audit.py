@@ -2,25 +2,27 @@
 
 import streamlit as st
 
-from grading.ui import auditing, coverage, evidence, jobs, layout, suspects, text
-from grading.workflow import audit, exams, scores
+from grading.ui import auditing, coverage, evidence, jobs, layout, places, suspects, text
+from grading.workflow import audit, exams, rights, scores
 
 title = layout.title_row("Audit")
 with title:
     layout.choose_name()
-exam = layout.require_exam(title)
+exam = layout.require_exam(title, places.AUDIT)
 sitting = layout.require_sitting(title, exam)
 layout.show_remembered()
+administers = rights.administers(exam.id)
 with st.container():
     busy = jobs.show_jobs(exam)
     current = scores.for_audit(sitting, layout.number_in_url("preview"))
-    coverage.offer_scoring(current, busy=busy)
-    coverage.warn_of_drift(current)
+    if administers:
+        coverage.offer_scoring(current, busy=busy)
+        coverage.warn_of_drift(current)
 if current.model is None:
     layout.stop_at_next_step(exam, "There are no machine scores to audit until a model has been trained.")
 
 questions, measure = exams.questions(exam), current.model.info.measure
-cards = audit.cards(current, auditing.choose_filter(list(questions), measure))
+cards = audit.cards(current, auditing.choose_filter(list(questions), measure, by_examinee=administers))
 if cards.empty:
     text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -49,7 +51,7 @@ with listing:
     covered = text.count(cards["examinees"].sum(), "response")
     text.quiet(f"Answer {position + 1:,} of {len(cards):,} different answers, covering {covered}.\n{basis}.")
 with detail, st.container(gap="xsmall"):
-    evidence.show_response(card, questions[card["item_id"]], reasons)
+    evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
     evidence.show_outcome(card)
     with st.container():
         if doubtful.open:

@@ -3,10 +3,12 @@
 import streamlit as st
 
 from grading.settings import Settings
-from grading.ui import places, text
-from grading.workflow import demo, exams, training
+from grading.ui import layout, places, text
+from grading.workflow import demo, exams, rights, training
 
 st.title("Second Marker", anchor=False)
+if not rights.roles_held():
+    places.say_whom_to_ask()
 st.write(
     "Second Marker scores the short written exam answers that it can be trusted on, and sends the rest to "
     "people. It learns from answers that you have marked, shows why it gave every score, and keeps your "
@@ -14,24 +16,26 @@ st.write(
 )
 
 known = exams.all_exams()
-with st.container(horizontal=True):
-    if st.button("Try the demo", type="secondary" if known else "primary", icon=":material/play_arrow:"):
-        places.THRESHOLD.go(exam=demo.open_demo().id)
-    if st.button("Start a new exam", type="primary" if known else "secondary", icon=":material/add:"):
-        places.RESPONSES.go(new=1)
-download = training.download_notice(demo.MODELS[0], Settings())
-text.quiet(f"The demo is an invented medical exam, with model-labelled marks. {download or ''}")
+if rights.runs_site():
+    with st.container(horizontal=True):
+        if st.button("Try the demo", type="secondary" if known else "primary", icon=":material/play_arrow:"):
+            places.THRESHOLD.go(exam=demo.open_demo().id)
+        if st.button("Start a new exam", type="primary" if known else "secondary", icon=":material/add:"):
+            places.RESPONSES.go(new=1)
+    download = training.download_notice(demo.MODELS[0], Settings())
+    text.quiet(f"The demo is an invented medical exam, with model-labelled marks. {download or ''}")
 
 st.subheader("Your exams", anchor=False)
 if not known:
     text.quiet("None yet. Start one with a CSV or Excel file of responses.")
 for exam in known:
     overview = exams.overview(exam)
+    role = f". Your role: {rights.role_in(exam.id)}" if rights.are_checked() else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             text.heading(exam.name)
             text.quiet(
                 f"{text.count(overview.sittings, 'sitting')}, {text.count(overview.responses, 'response')}, "
-                f"{overview.uploaded_marks:,} uploaded with marks"
+                f"{overview.uploaded_marks:,} uploaded with marks{role}"
             )
-        places.FOR_STEP[overview.next_step].link(f"Next: {overview.next_step.value.lower()}", exam=exam.id)
+        layout.link_to_next_step(exam)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui import cards, checks, jobs, key, layout, offline, places, text, updating
-from grading.workflow import people
+from grading.workflow import people, rights
 from grading.workflow.desk import Task, open_desk
 
 MACHINE, KEY = "Machine", "Answer key"
@@ -12,13 +12,15 @@ TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE,
 title = layout.title_row("Marking")
 with title:
     layout.choose_name()
-exam = layout.require_exam(title)
+exam = layout.require_exam(title, places.MARKING)
 sitting = layout.require_sitting(title, exam)
 layout.show_remembered()
 with st.container():
     busy = jobs.show_jobs(exam)
 desk = open_desk(sitting, people.marker_name())
 here = {"exam": exam.id, "sitting": sitting.id}
+administers = rights.administers(exam.id)
+offered = [name for name in TABS if administers or name not in (MACHINE, KEY)]
 
 
 def work_through(task: Task, when_done: str, left: int | None = None) -> None:
@@ -31,16 +33,20 @@ def work_through(task: Task, when_done: str, left: int | None = None) -> None:
     following = next((t for t in (Task.MARK, Task.NEAR, Task.ADJUDICATE) if len(desk.waiting(t))), None)
     if following:
         places.MARKING.link(f"Next: {following.lower()}", **here, task=following)
-    else:
+    elif administers:
         places.RESULTS.link("Next: release the results", **here)
+    elif desk.now.policy:
+        places.AUDIT.link("Next: audit the machine's scores", **here)
+    else:
+        places.HOME.link("See your exams")
 
 
-tabs = st.tabs(list(map(str, TABS)), key="task", bind="query-params", on_change="rerun")
-chosen, tab = next((name, tab) for name, tab in zip(TABS, tabs, strict=True) if tab.open)
+tabs = st.tabs(list(map(str, offered)), key="task", bind="query-params", on_change="rerun")
+chosen, tab = next((name, tab) for name, tab in zip(offered, tabs, strict=True) if tab.open)
 with tab, text.errors_shown():
     if chosen == Task.MARK:
         work_through(Task.MARK, "Nothing waits for a first mark.")
-        if desk.now.policy is None and len(desk.waiting(Task.MARK)):
+        if administers and desk.now.policy is None and len(desk.waiting(Task.MARK)):
             places.MARKING.link("You need not mark them all: let the machine score", **here, task=MACHINE)
     elif chosen == MACHINE:
         updating.show_machine(exam, desk.now, busy=busy)
@@ -57,7 +63,8 @@ with tab, text.errors_shown():
             text.notice(
                 "info", "Once there is a pass mark, a person checks the machine's scores near it here."
             )
-            places.RESULTS.link("Set a pass mark", **here)
+            if administers:
+                places.RESULTS.link("Set a pass mark", **here)
         else:
             work_through(Task.NEAR, "No failing or near result rests on an unchecked machine score.")
     elif chosen == Task.SECOND:

@@ -7,7 +7,7 @@ from grading.files.layouts import LAYOUTS
 from grading.ui import layout, places, text, upload
 from grading.ui.importing import import_files
 from grading.ui.key import show_key
-from grading.workflow import exams
+from grading.workflow import exams, rights
 from grading.workflow.exams import Exam
 
 
@@ -51,14 +51,16 @@ def finish(exam_id: int, message: str) -> None:
     places.RESPONSES.go(exam=exam_id)
 
 
-known = exams.all_exams()
-if not known or "new" in st.query_params:
+if not exams.all_exams() or "new" in st.query_params:
     layout.title_row("Responses for a new exam")
+    if not rights.runs_site():
+        places.turn_away("Only a site administrator can start an exam. Ask whoever runs Second Marker here.")
     upload_responses(None)
 else:
-    with layout.title_row("Responses"):
-        exam = layout.choose_exam(known)
-        if st.button("Start a new exam", icon=":material/add:"):
+    title = layout.title_row("Responses")
+    exam = layout.require_exam(title)
+    with title:
+        if rights.runs_site() and st.button("Start a new exam", icon=":material/add:"):
             places.RESPONSES.go(new=1)
     layout.show_remembered()
     layout.link_to_next_step(exam)

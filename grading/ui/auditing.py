@@ -13,7 +13,7 @@ from grading.workflow.audit import Filter, Sitting
 _LIST_ROWS = 200
 
 
-def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
+def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
     hidden: dict[str, Any] = {"label_visibility": "collapsed", "bind": "query-params"}
     with st.container(horizontal=True, vertical_alignment="center"):
         item_id = st.selectbox(
@@ -30,7 +30,9 @@ def choose_filter(item_ids: Sequence[str], measure: str) -> Filter:
             width=210,
             **hidden,
         )
-        examinee = st.text_input("Examinee", placeholder="Examinee", key="examinee", width=150, **hidden)
+        examinee = ""
+        if by_examinee:
+            examinee = st.text_input("Examinee", placeholder="Examinee", key="examinee", width=150, **hidden)
         sought = st.text_input("Response contains", placeholder="Response contains", key="text", **hidden)
         disagreement = st.checkbox(
             "Disagreements",

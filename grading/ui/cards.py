@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from grading.ui import keyboard, layout, text
-from grading.workflow import advice, deciding, keys
+from grading.workflow import advice, deciding, keys, rights
 from grading.workflow.advice import Advice
 from grading.workflow.deciding import Kind
 from grading.workflow.desk import Card, Desk, Task
@@ -51,10 +51,11 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
         _show_answers(task, card, moved=moved)
         with st.container():
             if card.own_dispute:
+                how = "" if rights.are_checked() else ": they type their name at the top"
                 text.notice(
                     "warning",
-                    "You gave one of the marks that differ. Leave this to a third person if you can: they type "
-                    "their name at the top. If you settle it, the history shows that you did both.",
+                    f"You gave one of the marks that differ. Leave this to a third person if you can{how}. "
+                    "If you settle it, the history shows that you did both.",
                 )
         _show_keys(desk, task, card, card.suggestion if suggest else None)
         show_undo(desk, task)
@@ -153,7 +154,8 @@ def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> 
 
     def comment() -> None:
         if state[box].strip():
-            deciding.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
+            with layout.errors_remembered():
+                deciding.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
 
     with st.container(key="unseen"):
         keyboard.hand_back_keys()
@@ -198,7 +200,8 @@ def _show_key(exam: Exam, item_id: str) -> None:
     entries = keys.key(exam)
     entries = entries[entries["item_id"] == item_id].sort_values("score", ascending=False, kind="stable")
     if entries.empty:
-        text.quiet("This item has no answer key. You can mark without one, or type one under Answer key.")
+        typing = ", or type one under Answer key" if rights.administers(exam.id) else ""
+        text.quiet(f"This item has no answer key. You can mark without one{typing}.")
         return
     body = "".join(
         f'<tr><td class="sm-text">{escape(response)}</td><td><b>{score:g}</b></td></tr>'

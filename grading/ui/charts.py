@@ -11,6 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from grading.reports.histogram import Histogram
 from grading.reports.lines import LineChart
 
 MOST_POINTS = 2000
@@ -102,6 +103,25 @@ def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
     figure.update_xaxes(title="The model's confidence", tickformat=".0%")
     figure.update_yaxes(title="How often it was right", tickformat=".0%")
     return figure.update_layout(height=320, margin={"t": 25, "b": 10})
+
+
+def totals(chart: Histogram, possible: float, pass_mark: float | None) -> go.Figure:
+    shift = 0 if chart.exact else chart.width / 2
+    figure = go.Figure()
+    figure.add_bar(
+        x=[bar.start + shift for bar in chart.bars],
+        y=[bar.count for bar in chart.bars],
+        width=0.9 * chart.width,
+        marker_color=_FULL_CREDIT[0],
+        hoverinfo="y",
+    )
+    if pass_mark is not None:
+        left = chart.bars[0].start + shift - chart.width / 2
+        at = left + chart.place(pass_mark) * chart.width * len(chart.bars)
+        figure.add_vline(at, line={"dash": "dash", "color": _UNSCORED[0]}, annotation_text="Pass mark")
+    figure.update_xaxes(title=f"Total, of {possible:g}")
+    figure.update_yaxes(title="Examinees")
+    return figure.update_layout(height=300, margin={"t": 10, "b": 10})
 
 
 def lines(chart: LineChart) -> go.Figure:

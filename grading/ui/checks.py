@@ -5,12 +5,17 @@ import streamlit as st
 
 from grading.reports import figures
 from grading.ui import places, tables, text
-from grading.workflow import checking, second_marking, standings
+from grading.workflow import checking, rights, second_marking, standings
 from grading.workflow.checking import Check
 from grading.workflow.desk import Desk
 
 
 def offer_sample(desk: Desk) -> None:
+    if not rights.administers(desk.now.sitting.exam_id):
+        text.notice(
+            "info", "Once an administrator has drawn a sample of the machine's scores, you mark it here."
+        )
+        return
     if desk.now.policy is None:
         text.notice(
             "info", "The machine has scored nothing in this sitting yet, so there is nothing to check."
@@ -65,14 +70,20 @@ def show_verdict(check: Check) -> bool:
             "success", f"Enough has been checked. {agreed}With 95% confidence, under {limit} are wrong."
         )
     else:
+        remedy = (
+            "Update the machine with these marks, or raise its threshold, and check again."
+            if rights.administers(check.sitting.exam_id)
+            else "Tell an administrator of the exam."
+        )
         text.notice(
             "warning",
-            f"Enough has been checked. {agreed}With 95% confidence, more than {limit} are wrong. "
-            "Update the machine with these marks, or raise its threshold, and check again.",
+            f"Enough has been checked. {agreed}With 95% confidence, more than {limit} are wrong. {remedy}",
         )
     text.quiet(check.done.source)
     here = {"exam": check.sitting.exam_id, "sitting": check.sitting.id}
-    if verdict.within_limit is False:
+    if not rights.administers(check.sitting.exam_id):
+        places.MARKING.link("Next: mark", **here)
+    elif verdict.within_limit is False:
         places.MARKING.link("Next: update the machine", **here, task="Machine")
     else:
         places.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
@@ -81,6 +92,7 @@ def show_verdict(check: Check) -> bool:
 
 def choose_share(desk: Desk) -> None:
     saved = round(100 * desk.now.scheme.second_share)
+    administers = rights.administers(desk.now.sitting.exam_id)
 
     def keep() -> None:
         standings.change_scheme(desk.now.sitting, second_share=st.session_state["second-share"] / 100)
@@ -88,12 +100,21 @@ def choose_share(desk: Desk) -> None:
     st.session_state["second-share"] = saved
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(
-            "Per cent to mark twice", 0, 100, step=5, key="second-share", on_change=keep, width=200
+            "Per cent to mark twice",
+            0,
+            100,
+            step=5,
+            key="second-share",
+            on_change=keep,
+            width=200,
+            disabled=not administers,
+            help=None if administers else "An administrator sets this.",
         )
         due = second_marking.due(desk.now, desk.made)["answer_id"].nunique()
+        naming = "" if rights.are_checked() else "types their own name at the top, and "
         text.quiet(
-            f"A second mark is due on {text.count(due, 'answer')}, chosen at random. The second marker types their "
-            "own name at the top, and sees neither the first mark nor the answers that they marked themselves."
+            f"A second mark is due on {text.count(due, 'answer')}, chosen at random. The second marker {naming}"
+            "sees neither the first mark nor the answers that they marked themselves."
         )
 
 

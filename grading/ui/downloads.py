@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from grading import files
-from grading.workflow import board, results, standings
+from grading.workflow import board, results, rights, standings
 from grading.workflow.exams import Exam
 from grading.workflow.standings import Standings
 
@@ -42,7 +42,7 @@ def show_downloads(exam: Exam, shown: Standings) -> None:
             main_action = name.endswith("xlsx") and bool(shown.policy or shown.release)
             st.download_button(
                 label,
-                make,
+                rights.bound(make),
                 results.file_name(exam, shown.sitting, lead + name),
                 type="primary" if main_action else "secondary",
                 icon=":material/download:",

@@ -32,7 +32,7 @@ def highlight(shown: str, other: str) -> str:
     return "".join(html) + escape(shown[done:])
 
 
-def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
+def show_response(card: pd.Series, question: str, evidence: Evidence, *, named: bool = True) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
     if (
         card["basis"] == Basis.CLASSIFIER
@@ -41,11 +41,14 @@ def show_response(card: pd.Series, question: str, evidence: Evidence) -> None:
     response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
     size = " sm-long" if len(card["response"]) > 160 else ""
     others = f" and {text.count(card['examinees'] - 1, 'other')}" if card["examinees"] > 1 else ""
+    writers = (
+        f"Examinee {card['examinee_id']}{others}" if named else text.count(card["examinees"], "examinee")
+    )
     st.html(
         f'<div class="sm-card"><div class="sm-text sm-question"><b>{escape(card["item_id"])}.</b> '
         f"{escape(question)}</div>"
         f'<div class="sm-text sm-response{size}">{response}</div>'
-        f'<div class="sm-text sm-quiet">Examinee {escape(card["examinee_id"])}{others}</div></div>'
+        f'<div class="sm-text sm-quiet">{escape(writers)}</div></div>'
     )
 
 

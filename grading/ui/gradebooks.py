@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from grading.files.export import to_csv
 from grading.files.gradebooks import FIELDS, INCOMPLETE, Gradebook, System
 from grading.reports.figures import number
 from grading.ui import places, tables, text
-from grading.workflow import gradebooks, results
+from grading.workflow import gradebooks, results, rights
 from grading.workflow.exams import Exam
 from grading.workflow.standings import Standings
 
@@ -72,7 +71,7 @@ def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> Non
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             f"Download for {system}",
-            lambda: to_csv(made.table),
+            rights.bound(lambda: gradebooks.as_file(shown, made)),
             results.file_name(exam, shown.sitting, f"{lead}{system}.csv"),
             type="primary",
             icon=":material/download:",

@@ -5,7 +5,7 @@ from streamlit.column_config import TextColumn
 
 from grading import files
 from grading.ui import tables, text
-from grading.workflow import results
+from grading.workflow import results, rights
 from grading.workflow.exams import Exam
 
 _SHOWN_LINES = 1000
@@ -30,7 +30,7 @@ def show_history(exam: Exam) -> None:
         )
         st.download_button(
             "Whole history (CSV)",
-            lambda: files.to_csv(results.history_table(exam.id)),
+            rights.bound(lambda: files.to_csv(results.history_table(exam.id))),
             "history.csv",
             icon=":material/download:",
             on_click="ignore",

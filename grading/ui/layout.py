@@ -10,8 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from grading.errors import UserError
 from grading.ui import places, text
-from grading.workflow import exams, people
+from grading.ui.places import Place
+from grading.workflow import exams, people, rights
 from grading.workflow.exams import Exam, Sitting
+from grading.workflow.rights import Role
 
 
 class _HasId(Protocol):
@@ -28,7 +30,7 @@ def set_up() -> None:
     )
     st.html(Path(__file__).with_name("page.css"))
     people.identify_with(lambda: st.session_state.get("marker", ""))
-    if "marker" not in st.session_state:
+    if "marker" not in st.session_state and not rights.are_checked():
         st.session_state["marker"] = people.last_name_used()
 
 
@@ -65,6 +67,17 @@ def title_row(title: str) -> DeltaGenerator:
     return row
 
 
+def usable_exams(place: Place | None = None) -> list[Exam]:
+    """Those in which this person may use the place, or else administers. A link to another ends the page."""
+
+    def is_usable(exam_id: int) -> bool:
+        return place.admits(rights.role_in(exam_id)) if place else rights.administers(exam_id)
+
+    if (asked := number_in_url("exam")) is not None and not is_usable(asked):
+        places.turn_away(rights.refusal(rights.role_in(asked)))
+    return [exam for exam in exams.all_exams() if is_usable(exam.id)]
+
+
 def choose_exam(known: Sequence[Exam]) -> Exam:
     exam = choose(
         "Exam", known, lambda exam: f"Exam: {exam.name}", default=st.session_state.get("exam-in-view")
@@ -73,8 +86,8 @@ def choose_exam(known: Sequence[Exam]) -> Exam:
     return exam
 
 
-def require_exam(row: DeltaGenerator) -> Exam:
-    known = exams.all_exams()
+def require_exam(row: DeltaGenerator, place: Place | None = None) -> Exam:
+    known = usable_exams(place)
     if not known:
         text.notice("info", "There is no exam yet. Upload responses, or try the demo.")
         places.RESPONSES.link("Upload responses")
@@ -101,6 +114,10 @@ def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
 
 def choose_name() -> None:
     """Each window keeps its own, so that two people can mark side by side."""
+    if who := rights.person():
+        with st.container(width="content"):
+            text.quiet(f"Marking as {who.address}")
+        return
 
     def keep() -> None:
         if name := " ".join(st.session_state["name"].split()):
@@ -121,11 +138,19 @@ def choose_name() -> None:
 
 
 def link_to_next_step(exam: Exam) -> None:
-    step = exams.overview(exam).next_step
-    places.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
+    role = rights.role_in(exam.id)
+    if role == Role.MARKER:
+        places.MARKING.link("Next: mark", exam=exam.id)
+    elif role == Role.VIEWER:
+        places.SUMMARY.link("See the summary", exam=exam.id)
+    else:
+        step = exams.overview(exam).next_step
+        places.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
 
 
 def stop_at_next_step(exam: Exam, message: str) -> NoReturn:
+    if not rights.administers(exam.id):
+        places.turn_away(f"{message} An administrator of the exam can see to that.")
     text.notice("info", message)
     link_to_next_step(exam)
     st.stop()

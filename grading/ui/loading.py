@@ -4,7 +4,7 @@ import streamlit as st
 
 from grading import archive
 from grading.ui import text
-from grading.workflow import transfer
+from grading.workflow import rights, transfer
 from grading.workflow.exams import Exam
 
 _USES = {
@@ -27,6 +27,9 @@ def show_loader(exam: Exam) -> None:
             _show_models()
     with from_elsewhere, text.errors_shown():
         st.subheader("From a folder or the hub", anchor=False)
+        if not rights.runs_site():
+            text.quiet("Only a site administrator can, since this reads the server's own folders.")
+            return
         source = st.text_input("A folder on this computer, or a name on the Hugging Face hub")
         name = st.radio("If it is not Second Marker's own, it is", _USES, format_func=_USES.__getitem__)
         text.quiet(

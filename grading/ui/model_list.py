@@ -8,7 +8,7 @@ from grading.policy.thresholds import Thresholds
 from grading.training.adapted import Adaptation, adaptation_in
 from grading.ui import materials, places, text
 from grading.ui.slider import F1_HELP
-from grading.workflow import thresholds, training, transfer
+from grading.workflow import rights, thresholds, training, transfer
 from grading.workflow.training import ModelRecord
 
 
@@ -73,7 +73,9 @@ def _show_export(model: ModelRecord) -> None:
     with st.popover("Export", key=f"export-{model.id}"):
         st.write("The file holds **students' answers** and their marks. Keep it as safe as the exam itself.")
         name = f"model-{model.number}-{model.name}{archive.SUFFIX}"
-        st.download_button("Download the model", lambda: transfer.export(model), name, on_click="ignore")
+        st.download_button(
+            "Download the model", rights.bound(lambda: transfer.export(model)), name, on_click="ignore"
+        )
 
 
 def _settings(model: ModelRecord, adaptation: Adaptation | None) -> str:

@@ -7,7 +7,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 from grading.files import marked_workbook
 from grading.files.marked_workbook import Returned
 from grading.ui import layout, tables, text
-from grading.workflow import offline, offline_marks, results
+from grading.workflow import offline, offline_marks, results, rights
 from grading.workflow.desk import Desk, Task, open_desk
 from grading.workflow.exams import Exam
 from grading.workflow.offline import Outcome, Review
@@ -68,7 +68,7 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
         )
         st.download_button(
             "Download the workbook",
-            lambda: offline.workbook(exam, open_desk(sitting, desk.who), chosen),
+            rights.bound(lambda: offline.workbook(exam, open_desk(sitting, desk.who), chosen)),
             results.file_name(exam, sitting, "to-mark.xlsx"),
             type="primary" if main_action else "secondary",
             icon=":material/download:",
@@ -127,7 +127,7 @@ def _offer_storing(
     # A callback holds the review that was on the screen, where a rerun would make a new one unseen.
     def store() -> None:
         with layout.errors_remembered():
-            who = st.session_state[name]
+            who = desk.who if rights.are_checked() else st.session_state[name]
             offline_marks.store(
                 desk.now.sitting,
                 returned,
@@ -143,14 +143,15 @@ def _offer_storing(
         st.markdown("Marked by", width="content")
         st.text_input(
             "Marked by",
-            (returned.marker or desk.who)[:100],
+            desk.who if rights.are_checked() else (returned.marker or desk.who)[:100],
             100,
             name,
             label_visibility="collapsed",
             width=260,
+            disabled=rights.are_checked(),
         )
         st.button(f"Store {what}", type="primary", on_click=store, disabled=not without_problems)
-        if not returned.marker:
+        if not (returned.marker or rights.are_checked()):
             text.quiet("The workbook has no name in it. Change this one if someone else marked it.")
 
 
@@ -195,7 +196,8 @@ def _show_stored(desk: Desk) -> None:
                 f"{_amount(each.marks, each.comments)} by {each.who}, from {each.file_name}", width="stretch"
             )
             key = f"take-back-{(each.who, each.file_name)}"
-            st.button("Take them back", key, icon=":material/undo:", on_click=take_back, args=(each,))
+            if each.who == desk.who or rights.administers(desk.now.sitting.exam_id):
+                st.button("Take them back", key, icon=":material/undo:", on_click=take_back, args=(each,))
 
 
 def _amount(marks: int, comments: int) -> str:

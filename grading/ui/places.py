@@ -1,11 +1,12 @@
 """The pages, and links between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import streamlit as st
 
 from grading.paths import APP_FOLDER
+from grading.ui import text
 from grading.workflow import rights
 from grading.workflow.exams import Step
 from grading.workflow.rights import Role
@@ -17,19 +18,34 @@ class Place:
     icon: str
     others: tuple[Role, ...] = ()
     """Who may use it besides administrators."""
+    in_menu: bool = field(default=True, compare=False)
+    is_open: bool = field(default=True, compare=False)
 
     def admits(self, role: Role | None) -> bool:
         return role == Role.ADMINISTRATOR or role in self.others
 
     def page(self) -> Any:
-        path = APP_FOLDER / "pages" / f"{self.title.lower()}.py"
-        return st.Page(path, title=self.title, icon=f":material/{self.icon}:", default=self == HOME)
+        name = self.title.lower()
+        return st.Page(
+            APP_FOLDER / "pages" / f"{name}.py" if self.is_open else self._refuse,
+            title=self.title,
+            icon=f":material/{self.icon}:",
+            url_path=name,
+            default=self == HOME,
+            visibility="visible" if self.in_menu else "hidden",
+        )
 
     def link(self, label: str, **query: object) -> None:
         st.page_link(self.page(), label=label, icon=":material/arrow_forward:", query_params=_as_text(query))
 
     def go(self, **query: object) -> NoReturn:
         st.switch_page(self.page(), query_params=_as_text(query))
+
+    def _refuse(self) -> None:
+        st.title(self.title, anchor=False)
+        if not rights.roles_held():
+            say_whom_to_ask()
+        turn_away("Your role does not include this page. If you need it, ask an administrator of your exam.")
 
 
 def _as_text(query: dict[str, object]) -> dict[str, str]:
@@ -45,7 +61,8 @@ MARKING = Place("Marking", "edit_note", (Role.MARKER,))
 RESULTS = Place("Results", "download")
 STUDIES = Place("Studies", "science")
 OFFICE = Place("Office", "business_center")
-ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, STUDIES, OFFICE)
+SUMMARY = Place("Summary", "bar_chart", (Role.VIEWER,))
+ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, SUMMARY, STUDIES, OFFICE)
 
 FOR_STEP = {
     Step.UPLOAD: RESPONSES,
@@ -59,6 +76,27 @@ FOR_STEP = {
 
 
 def visible() -> list[Place]:
-    """Those that this person can use in some exam. Home is where someone with no role learns whom to ask."""
-    held = rights.roles_held()
-    return [place for place in ALL if place == HOME or any(map(place.admits, held))]
+    """Every place as this person meets it. One that they cannot use is left out of the menu, and answers a link."""
+    held, met = rights.roles_held(), []
+    for place in ALL:
+        is_open = place.title == "Home" or any(map(place.admits, held))
+        # Results tells an administrator all that Summary does.
+        in_menu = Role.VIEWER in held if place == SUMMARY else is_open
+        met.append(replace(place, in_menu=in_menu, is_open=is_open))
+    return met
+
+
+def turn_away(message: str) -> NoReturn:
+    text.notice("info", message)
+    HOME.link("See your exams")
+    st.stop()
+
+
+def say_whom_to_ask() -> NoReturn:
+    who = rights.person()
+    text.notice(
+        "info",
+        f"You have no role in any exam yet. Ask your exam's administrator, or whoever runs Second Marker here, "
+        f"to add {who.address if who else 'you'} on the Office page.",
+    )
+    st.stop()

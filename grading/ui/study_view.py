@@ -12,7 +12,7 @@ from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
 from grading.studies.reading import ranking, reading
 from grading.ui import charts, text
-from grading.workflow import studies
+from grading.workflow import rights, studies
 from grading.workflow.exams import Exam
 from grading.workflow.studies import Study
 
@@ -125,14 +125,15 @@ def _show_tables(shown: Sequence[exhibits.Table]) -> None:
 
 
 def _show_downloads(study: Study, findings: Findings) -> None:
+    afresh = rights.bound(lambda: studies.findings(study))
     offered = [
-        ("Report (HTML)", "report.html", lambda: report.page(findings)),
-        ("Results (CSV)", "results.csv", lambda: files.to_csv(findings.results())),
-        ("By item (CSV)", "by-item.csv", lambda: files.to_csv(findings.items)),
+        ("Report (HTML)", "report.html", lambda: report.page(afresh())),
+        ("Results (CSV)", "results.csv", lambda: files.to_csv(afresh().results())),
+        ("By item (CSV)", "by-item.csv", lambda: files.to_csv(afresh().items)),
     ]
     if findings.plan.folds:
         offered.append(
-            ("Cross-validation (CSV)", "folds.csv", lambda: files.to_csv(findings.results(folds=True)))
+            ("Cross-validation (CSV)", "folds.csv", lambda: files.to_csv(afresh().results(folds=True)))
         )
     with st.container(horizontal=True):
         for label, name, make in offered:

@@ -5,7 +5,7 @@ import streamlit as st
 
 from grading.text import normalise
 from grading.ui import auditing, tables, text
-from grading.workflow import probing
+from grading.workflow import probing, rights
 from grading.workflow.probing import ModelRecord
 
 _SHOWN = 300
@@ -55,6 +55,8 @@ def show_suspects(model: ModelRecord) -> None:
         text.quiet(
             f"{len(listed):,} of {len(found):,}, from every sitting, most suspect first. Click one to open it."
         )
-    if st.button("Look for suspect marks" if found is None else "Look again"):
+    if not rights.administers(model.exam_id):
+        text.quiet(f"An administrator can look {'for them' if found is None else 'again'}.")
+    elif st.button("Look for suspect marks" if found is None else "Look again"):
         probing.start_doubting(model)
         st.rerun()

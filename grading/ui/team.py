@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui import text
+from grading.ui import places, text
 from grading.workflow import rights, team
 from grading.workflow.exams import Exam
 from grading.workflow.rights import Role
@@ -29,6 +29,7 @@ def show(exam: Exam) -> None:
     for address, role in members.items():
         with text.errors_shown():
             _show_member(exam, address, role, fixed=bool(me and me.address == address and not me.runs_site))
+    places.SUMMARY.link("See what a viewer sees", exam=exam.id)
 
 
 def _offer_adding(exam: Exam) -> None:

@@ -1,5 +1,30 @@
 """What pages may do with background jobs. Starting one belongs to the use case that needs it."""
 
-from grading.jobs.queue import Job, State, cancel, dismiss, jobs_to_show, retry
+from grading.jobs import queue
+from grading.jobs.queue import Job as Job
+from grading.jobs.queue import State as State
+from grading.workflow import rights
+from grading.workflow.rights import Role, needs, open_to_all
 
-__all__ = ["Job", "State", "cancel", "dismiss", "jobs_to_show", "retry"]
+
+@needs(Role.MARKER, Role.VIEWER, conceal=lambda jobs: [])
+def jobs_to_show(exam_id: int) -> list[Job]:
+    """Only administrators get any: an error can quote a response."""
+    return queue.jobs_to_show(exam_id)
+
+
+@open_to_all
+def cancel(job_id: int) -> None:
+    rights.check(queue.get(job_id).exam_id)
+    queue.cancel(job_id)
+
+
+@open_to_all
+def dismiss(job_id: int) -> None:
+    rights.check(queue.get(job_id).exam_id)
+    queue.dismiss(job_id)
+
+
+@needs(Role.ADMINISTRATOR)
+def retry(job: Job) -> int:
+    return queue.retry(job)

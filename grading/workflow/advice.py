@@ -1,5 +1,6 @@
 """Suggestions for the marking desk. They are worked out behind the marker, who gets the latest there are."""
 
+import contextvars
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.text import normalise
 from grading.workflow import materials, training
+from grading.workflow.rights import Role, needs, needs_anywhere
 
 _LIKE = "acta-untuned"
 """The model whose encoder the suggestions use."""
@@ -36,16 +38,19 @@ class Advice:
 NONE = Advice(pd.DataFrame(columns=_COLUMNS, dtype=float))
 
 
+@needs_anywhere(Role.MARKER)
 def download_notice() -> str | None:
     return training.download_notice(_LIKE, Settings())
 
 
+@needs(Role.MARKER)
 def latest(sitting: Sitting) -> Advice:
     follower = _follower(sitting.revision)
     found = list(follower.advice.values())
     return Advice(pd.concat(found) if found else NONE.rows, follower.is_working, follower.problem)
 
 
+@needs(Role.MARKER)
 def refresh(sitting: Sitting, first_item: str | None = None) -> None:
     """Returns at once."""
     _follower(sitting.revision).wake(sitting, first_item)
@@ -66,7 +71,9 @@ class _Follower:
             self._woken, self._first_item = True, first_item
             if not self.is_working:
                 self.is_working = True
-                threading.Thread(target=self._work, args=[sitting], daemon=True).start()
+                # The thread has no person, so it goes on as part of the call that was allowed.
+                allowed = contextvars.copy_context()
+                threading.Thread(target=allowed.run, args=[self._work, sitting], daemon=True).start()
 
     def _work(self, sitting: Sitting) -> None:
         try:

@@ -11,16 +11,19 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.store.releases import Release
 from grading.workflow import deciding, people, releasing, scores, standings
+from grading.workflow.rights import Role, needs, open_to_all
 
 _CONFIRMED = "Confirmed while hearing an appeal"
 
 
+@open_to_all
 def identical_to(rows: pd.DataFrame, response_id: int) -> pd.DataFrame:
     """Other examinees' responses with the same text and score, which fairness may want changed alike."""
     appealed = rows.loc[rows["response_id"] == response_id, ["answer_id", "score"]]
     return rows[rows["response_id"] != response_id].merge(appealed)
 
 
+@needs(Role.ADMINISTRATOR)
 def decide(
     sitting: Sitting,
     release: Release,

@@ -16,9 +16,11 @@ from grading.store.database import reading, writing
 from grading.store.guarantees import Test
 from grading.store.models import ModelRecord
 from grading.workflow import thresholds, training
+from grading.workflow.rights import Role, needs
 from grading.workflow.scores import Scores
 
 
+@needs(Role.ADMINISTRATOR)
 def fresh_marks(model: ModelRecord) -> pd.DataFrame:
     with reading() as db:
         return _fresh_marks(db, model)
@@ -36,6 +38,7 @@ def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
     return rows[~shown & ~has_seen(models.trained_examinees(db, model.id), rows["examinee_id"])]
 
 
+@needs(Role.ADMINISTRATOR)
 def try_promise(model: ModelRecord, promise: Promise) -> Test:
     """Test the model's draft. If a threshold qualifies, the draft moves to it."""
     with reading() as db:
@@ -68,10 +71,12 @@ def try_promise(model: ModelRecord, promise: Promise) -> Test:
         return guarantees.tests(db, model.exam_id)[0]
 
 
+@needs(Role.ADMINISTRATOR)
 def last_test(model: ModelRecord) -> Test | None:
     return next(iter(_tests_of(model)), None)
 
 
+@needs(Role.ADMINISTRATOR)
 def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
     """It belongs to this very model, with these thresholds and guards. A later failure of them ends it."""
     for test in _tests_of(model):
@@ -84,6 +89,7 @@ def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
     return None
 
 
+@needs(Role.ADMINISTRATOR)
 def drift_in(scores: Scores) -> list[str]:
     """How a sitting differs from the held-out examinees of its policy's model."""
     policy = scores.policy

@@ -13,6 +13,7 @@ from grading.store.marks import Kind
 from grading.text import normalise
 from grading.workflow import deciding
 from grading.workflow.deciding import Conflict
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.scores import Scores
 
 
@@ -27,6 +28,7 @@ class Filter:
     text: str = ""
 
 
+@open_to_all
 def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 
@@ -48,6 +50,7 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     return rows.loc[order.sort_values(["group", "within"], kind="stable").index].reset_index(drop=True)
 
 
+@open_to_all
 def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> int:
     """The place in `listed` of the card that holds this response, else of the first that nobody has marked."""
     chosen = scores.rows.loc[scores.rows["response_id"] == response_id, ["answer_id", "status", "score"]]
@@ -55,11 +58,13 @@ def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -
     return int(found.iloc[0] if len(found) else listed["mark"].isna().argmax())
 
 
+@needs(Role.MARKER)
 def evidence(scores: Scores, answer_id: int) -> Evidence:
     with reading() as db:
         return models.evidence(db, scores.model.id, int(answer_id)) if scores.model else Evidence()
 
 
+@needs(Role.MARKER)
 def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> Conflict | None:
     """For every response in the sitting that is identical to the card's."""
     shown = proposal(card)
@@ -68,6 +73,7 @@ def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why:
     return deciding.decide(sitting, answer_ids, kind, score, who=who, why=why, seen=int(card["seen"]))
 
 
+@open_to_all
 def proposal(card: pd.Series) -> float | None:
     """The score that agreeing would confirm: the one it has, else the model's suggestion."""
     return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)

@@ -23,6 +23,7 @@ from grading.store.releases import Release
 from grading.workflow import assuring, checking, fairness, releasing, second_marking
 from grading.workflow.checking import Comparison
 from grading.workflow.fairness import Breakdown
+from grading.workflow.rights import Role, needs
 from grading.workflow.second_marking import Pair
 from grading.workflow.standings import Standings
 
@@ -98,21 +99,31 @@ class Board:
     fairness: list[Breakdown]
 
 
+@needs(Role.ADMINISTRATOR)
 def report(standings: Standings) -> bytes:
     """One HTML file that needs nothing else, and prints on A4."""
-    return page.render("board.html", board=gather(standings), flag_above=FLAG_ABOVE)
+    return render(gather(standings))
 
 
+def render(board: Board) -> bytes:
+    return page.render("board.html", board=board, flag_above=FLAG_ABOVE)
+
+
+def analysed_items(standings: Standings) -> pd.DataFrame:
+    by_item = standings.items.set_index("item_id")
+    weights = by_item["weight"].where(by_item["treatment"] == COUNTS, 0)
+    return standings.items.join(items.analyse(standings.rows, by_item["full_marks"], weights), on="item_id")
+
+
+@needs(Role.ADMINISTRATOR)
 def gather(standings: Standings) -> Board:
     sitting, policy, release, rows = standings.sitting, standings.policy, standings.release, standings.rows
     with reading() as db:
         exam = next(exam for exam in exams.all_exams(db) if exam.id == sitting.exam_id)
     hide = partial(anonymity.without, rows["examinee_id"].unique().tolist())
-    by_item = standings.items.set_index("item_id")
-    weights = by_item["weight"].where(by_item["treatment"] == COUNTS, 0)
-    analysed = standings.items.join(items.analyse(rows, by_item["full_marks"], weights), on="item_id")
+    full_marks = standings.items.set_index("item_id")["full_marks"]
     wrong = items.commonest_wrong(
-        rows, by_item["full_marks"], most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
+        rows, full_marks, most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
     )
     changes = releasing.since_release_before(standings)
     return Board(
@@ -130,7 +141,7 @@ def gather(standings: Standings) -> Board:
         checks=[_agreement(comparison, rows) for comparison in checking.comparisons(standings)],
         pairs=second_marking.agreement(standings),
         errors=_errors(rows, hide),
-        items=list(analysed.itertuples()),
+        items=list(analysed_items(standings).itertuples()),
         wrong_answers=_quoted(wrong, hide),
         fairness=fairness.break_down(standings, fairness.attributes(standings)),
     )

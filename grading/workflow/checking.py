@@ -11,12 +11,13 @@ from grading.evaluation.fairness import Share, share
 from grading.model import has_seen
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
-from grading.store import history, marks, models, samples
+from grading.store import exams, history, marks, models, samples
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.workflow import people, scores, standings
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Standings
 
 LIMITS = (0.01, 0.02, 0.05, 0.1)
@@ -52,15 +53,18 @@ class Check:
         )
 
 
+@open_to_all
 def fewest_checks(limit: float) -> int:
     """How many it takes to show that the machine is within the limit, if it gets every one right."""
     return sequential.verdict(np.array([], bool), limit).more
 
 
+@open_to_all
 def drawn_from(now: Standings) -> pd.DataFrame:
     return now.rows[(now.rows["status"] == MATCHED) & now.rows["counts"]]
 
 
+@needs(Role.ADMINISTRATOR)
 def draw(sitting: Sitting, limit: float) -> None:
     """Once for each policy: drawing again until a sample looks good would prove nothing."""
     sequential.check_limit(limit)
@@ -81,6 +85,7 @@ def draw(sitting: Sitting, limit: float) -> None:
             history.add_for(db, sitting, people.marker_name(), Action.SAMPLE, detail=detail)
 
 
+@needs(Role.MARKER)
 def check_of(now: Standings) -> Check | None:
     if now.policy is None:
         return None
@@ -89,13 +94,12 @@ def check_of(now: Standings) -> Check | None:
         if drawn.empty:
             return None
         made = marks.decisions(db, now.sitting, up_to=now.release.last_decision_id if now.release else None)
-        trained = models.trained_examinees(db, now.policy.model.id)
     rows = drawn.merge(now.rows[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
     blind = made[made["kind"] == Kind.CHECK].drop_duplicates("answer_id").set_index("answer_id")["score"]
     rows["mark"] = rows["answer_id"].map(blind).astype(float)
     done = rows[~rows["mark"].isna().cummax()]
     source = f"A blind random sample of {counted(len(done), 'machine score')} that nobody had marked"
-    if has_seen(trained, rows["examinee_id"]).any():
+    if not _unseen(now)[now.rows["response_id"].isin(rows["response_id"])].all():
         source += (
             ". The model learnt from other responses of the same examinees (a split by response), so it may do "
             "less well on new examinees."
@@ -106,11 +110,13 @@ def check_of(now: Standings) -> Check | None:
     return Check(now.sitting, limit, Comparison(source, done, True), rows[rows["mark"].isna()])
 
 
+@needs(Role.MARKER)
 def unseen_machine_scores(now: Standings) -> pd.Series:
     """For each row, what the policy gives it; NaN if nothing, or if the model trained on its examinee."""
     return now.rows["suggested_score"].where((now.rows["machine_status"] == MATCHED) & _unseen(now))
 
 
+@needs(Role.MARKER)
 def comparisons(now: Standings) -> list[Comparison]:
     """Every fair measure of the machine that this sitting has."""
     check = check_of(now)
@@ -130,4 +136,7 @@ def _unseen(now: Standings) -> pd.Series:
     if now.policy is None:
         return pd.Series(False, now.rows.index)
     with reading() as db:
-        return ~has_seen(models.trained_examinees(db, now.policy.model.id), now.rows["examinee_id"])
+        # A marker's rows hold pseudonyms, which the model would not recognise.
+        stored = exams.responses(db, now.sitting)
+        seen = has_seen(models.trained_examinees(db, now.policy.model.id), stored["examinee_id"])
+    return ~now.rows["response_id"].isin(stored.loc[seen, "response_id"])

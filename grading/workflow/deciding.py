@@ -13,6 +13,7 @@ from grading.store import claims, exams, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
+from grading.workflow.rights import Role, needs
 
 _MOST_KEYS = 9
 _NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
@@ -42,6 +43,7 @@ class Conflict:
         )
 
 
+@needs(Role.MARKER)
 def decide(
     sitting: Sitting,
     answer_ids: Sequence[int],
@@ -94,6 +96,7 @@ def check_against(scheme: Scheme, item_id: str, score: float) -> None:
         )
 
 
+@needs(Role.MARKER)
 def score_choices(sitting: Sitting, item_id: str) -> list[float]:
     """The scores that this item has had, and each whole one up to its full marks."""
     with reading() as db:
@@ -103,6 +106,7 @@ def score_choices(sitting: Sitting, item_id: str) -> list[float]:
     return sorted({*map(float, whole), full, *levels.get(item_id, ())})
 
 
+@needs(Role.MARKER)
 def last_step(sitting: Sitting, who: str) -> Step | None:
     """What Undo would take back. An appeal is changed only by another."""
     with reading() as db:
@@ -115,6 +119,7 @@ def last_step(sitting: Sitting, who: str) -> Step | None:
     return Step(int(last["batch"]), Kind(last["kind"]), score, answer_ids)
 
 
+@needs(Role.MARKER)
 def undo(sitting: Sitting, step: Step, who: str) -> None:
     """Undoing a step twice, as from two tabs, undoes it once."""
     with writing() as db:

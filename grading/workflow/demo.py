@@ -11,6 +11,7 @@ from grading.store.database import writing
 from grading.store.exams import Exam
 from grading.workflow import training
 from grading.workflow.exams import store_sitting
+from grading.workflow.rights import needs_site
 
 NAME = "Demo: an invented medical exam"
 SITTINGS = {"First sitting (marked)": "marked.csv", "Second sitting (unmarked)": "unmarked.csv"}
@@ -18,6 +19,7 @@ MODELS = ("acta-untuned", "acta-plus")
 """In this order: the first is ready in seconds, and the second trains behind it."""
 
 
+@needs_site
 def open_demo() -> Exam:
     """Make whatever part of the demo is missing, and leave what the user has done in it."""
     exam = _demo_exam()

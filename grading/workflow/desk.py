@@ -1,7 +1,7 @@
 """The marking desk: what waits for a person, which card comes next, and how long the rest will take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import cast
@@ -14,9 +14,10 @@ from grading.store import claims, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow import checking, deciding, scores, second_marking, standings
+from grading.workflow import checking, concealing, deciding, scores, second_marking, standings
 from grading.workflow.advice import Advice
 from grading.workflow.checking import Check
+from grading.workflow.rights import Role, needs
 from grading.workflow.standings import Standings
 
 LARGEST_GROUP = 6
@@ -134,6 +135,7 @@ class Desk:
         others = alike.drop(index=first, errors="ignore").nlargest(LARGEST_GROUP - 1, "examinees")
         return [int(answer_id) for answer_id in (first, *others.index)]
 
+    @needs(Role.MARKER)
     def take_card(
         self,
         task: Task,
@@ -207,6 +209,19 @@ class Desk:
         return notes
 
 
+def _concealed(desk: Desk) -> Desk:
+    now = desk.now
+    unnamed = replace(
+        now,
+        sitting=concealing.sitting(now.sitting),
+        rows=scores.without_identities(now.rows),
+        totals=now.totals.assign(examinee_id=concealing.pseudonyms(now.totals["examinee_id"])),
+    )
+    why = concealing.reasons(desk.made, now.totals["examinee_id"])
+    return Desk(unnamed, desk.made.assign(why=why), desk.who)
+
+
+@needs(Role.MARKER, conceal=_concealed)
 def open_desk(sitting: Sitting, who: str) -> Desk:
     with reading() as db:
         return Desk(standings.of(db, scores.within(db, sitting)), marks.decisions(db, sitting), who)

@@ -15,7 +15,8 @@ from grading.store import exams, history, marks, models, policies, releases
 from grading.store.database import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
-from grading.workflow import people
+from grading.workflow import concealing, people, rights
+from grading.workflow.rights import Role, needs, needs_site, open_to_all
 
 
 class Step(Enum):
@@ -37,21 +38,26 @@ class Overview:
     next_step: Step
 
 
+@open_to_all
 def all_exams() -> list[Exam]:
+    """Newest first, and only those in which this person has a role."""
     with reading() as db:
-        return exams.all_exams(db)
+        return [exam for exam in exams.all_exams(db) if rights.role_in(exam.id)]
 
 
+@needs(Role.MARKER, Role.VIEWER, conceal=concealing.sittings)
 def sittings(exam: Exam) -> list[Sitting]:
     with reading() as db:
         return exams.sittings(db, exam.id)
 
 
+@needs(Role.MARKER, Role.VIEWER)
 def questions(exam: Exam) -> dict[str, str]:
     with reading() as db:
         return exams.questions(db, exam.id)
 
 
+@needs(Role.MARKER, Role.VIEWER)
 def overview(exam: Exam) -> Overview:
     with reading() as db:
         held = exams.sittings(db, exam.id)
@@ -71,6 +77,7 @@ def overview(exam: Exam) -> Overview:
     return Overview(exam, len(held), total, marked, step)
 
 
+@needs_site
 def create_exam(name: str, upload: Reading, *, sitting_name: str, file_name: str) -> int:
     """An exam with its first sitting, or nothing at all."""
     with writing() as db:
@@ -80,11 +87,13 @@ def create_exam(name: str, upload: Reading, *, sitting_name: str, file_name: str
     return exam_id
 
 
+@needs(Role.ADMINISTRATOR)
 def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> int:
     with writing() as db:
         return store_sitting(db, exam.id, upload, name, file_name)
 
 
+@needs(Role.ADMINISTRATOR)
 def check_is_new(exam: Exam, upload: Reading, file_name: str) -> None:
     """Raise the UserError that adding the same responses twice would."""
     _new_digest(upload, file_name, sittings(exam))
@@ -102,6 +111,7 @@ def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file
     return sitting_id
 
 
+@needs(Role.ADMINISTRATOR)
 def remove_sitting(sitting: Sitting) -> None:
     """For a file uploaded by mistake. One that work rests on stays."""
     with writing() as db:
@@ -115,6 +125,7 @@ def remove_sitting(sitting: Sitting) -> None:
         exams.remove_sitting(db, sitting)
 
 
+@needs(Role.ADMINISTRATOR)
 def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """Signs that uploaded responses or key entries belong to another exam."""
     signs = unknown_items(exam, rows)
@@ -123,6 +134,7 @@ def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
     return signs
 
 
+@needs(Role.ADMINISTRATOR)
 def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """A warning, if there are any."""
     known = questions(exam)
@@ -132,6 +144,7 @@ def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def changed_questions(exam: Exam, rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
     """For each item whose question differs by more than spacing: the exam's, and the upload's."""
     known = questions(exam)
@@ -143,6 +156,7 @@ def changed_questions(exam: Exam, rows: pd.DataFrame) -> dict[str, tuple[str, st
     }
 
 
+@needs(Role.ADMINISTRATOR)
 def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Reading:
     """These items become "Q1 (2)" and so on, so that no mark given to the earlier question reaches them."""
     known, rows, names = questions(exam), upload.responses, {}
@@ -157,6 +171,7 @@ def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Re
     return replace(upload, responses=rows.assign(item_id=rows["item_id"].replace(names)))
 
 
+@open_to_all
 def counts_by_item(rows: pd.DataFrame) -> pd.DataFrame:
     """item_id, responses, marked, mean_score and blank, from a frame with item_id, response and score."""
     flagged = rows.assign(blank=rows["response"].str.strip() == "")
@@ -172,6 +187,7 @@ def counts_by_item(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def stored_responses(sitting: Sitting) -> pd.DataFrame:
     """examinee_id, item_id, response, and people's marks as score."""
     with reading() as db:

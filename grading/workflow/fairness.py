@@ -13,6 +13,7 @@ from grading.store import exams, models
 from grading.store.database import reading
 from grading.workflow import checking, second_marking
 from grading.workflow.checking import Comparison
+from grading.workflow.rights import Role, needs
 from grading.workflow.standings import Standings
 
 
@@ -96,6 +97,7 @@ class Breakdown:
         return [*(finding for part in self.accuracies for finding in part.findings), self.workloads.finding]
 
 
+@needs(Role.ADMINISTRATOR)
 def attributes(standings: Standings) -> pd.DataFrame:
     """The upload's columns that sort examinees into groups, by response_id."""
     with reading() as db:
@@ -105,6 +107,7 @@ def attributes(standings: Standings) -> pd.DataFrame:
     return columns[[c for c in columns if c not in raters and fairness.forms_groups(columns[c], examinees)]]
 
 
+@needs(Role.ADMINISTRATOR)
 def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
     """One for each of these `attributes`; none when no policy is applied."""
     if standings.policy is None or columns.empty:
@@ -127,8 +130,9 @@ def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
 
 def _workloads(unseen: pd.DataFrame, groups: pd.Series) -> Workloads:
     rows, withheld = _grouped(unseen.assign(unmatched=unseen["machine_status"] == UNMATCHED), groups)
+    examinees = figures.counted(unseen["examinee_id"].nunique(), "examinee")
     source = (
-        f"{figures.counted(len(unseen), 'response')} from {figures.counted(unseen['examinee_id'].nunique(), 'examinee')}"
+        f"{figures.counted(len(unseen), 'response')} from {examinees}"
         ", leaving out any whose uploaded marks the model trained on."
     )
     return Workloads(source, fairness.workload(rows) if rows["group"].nunique() > 1 else [], withheld)

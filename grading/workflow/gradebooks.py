@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from grading.files import gradebooks
+from grading.files.export import to_csv
 from grading.files.gradebooks import Gradebook, System
 from grading.store import exams
 from grading.store.database import reading
 from grading.store.exams import Exam
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Standings
 
 EXAMINEE = "examinee_id"
@@ -68,11 +70,13 @@ class Roster:
         return int(((values != "") & ~values.duplicated(keep=False)).sum())
 
 
+@open_to_all
 def known_field(system: System, column: str) -> str | None:
     """What the gradebook calls a column of the same system's exam files."""
     return _FIELD_OF_COLUMN[system].get(column.casefold())
 
 
+@needs(Role.ADMINISTRATOR)
 def roster(shown: Standings) -> Roster:
     with reading() as db:
         kept = exams.attributes(db, shown.sitting.id).reindex(shown.rows["response_id"])
@@ -86,6 +90,13 @@ def roster(shown: Standings) -> Roster:
     return Roster(identifiers, totals)
 
 
+@needs(Role.ADMINISTRATOR)
+def as_file(shown: Standings, made: Gradebook) -> bytes:
+    """Here, so that a page left open gives no totals to someone who has lost their role."""
+    return to_csv(made.table)
+
+
+@needs(Role.ADMINISTRATOR)
 def usual_title(exam: Exam, system: System) -> str:
     """Not the exam's bare name, which is probably that of the column with the whole exam's total."""
     title = f"{exam.name}: short answers"

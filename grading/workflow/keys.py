@@ -11,14 +11,17 @@ from grading.store.exams import Exam
 from grading.store.history import Action
 from grading.text import normalise
 from grading.workflow import deciding, people
+from grading.workflow.rights import Role, needs
 
 
+@needs(Role.MARKER)
 def key(exam: Exam) -> pd.DataFrame:
     """item_id, response and score."""
     with reading() as db:
         return exams.key(db, exam.id)
 
 
+@needs(Role.ADMINISTRATOR)
 def full_marks(exam: Exam, item_id: str) -> float:
     """What an accepted answer is worth, by the newest sitting's scheme."""
     with reading() as db:
@@ -26,11 +29,13 @@ def full_marks(exam: Exam, item_id: str) -> float:
     return float(items["full_marks"].iloc[0])
 
 
+@needs(Role.ADMINISTRATOR)
 def replace_key(exam: Exam, entries: pd.DataFrame) -> None:
     with writing() as db:
         _store(db, exam, entries)
 
 
+@needs(Role.ADMINISTRATOR)
 def set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> None:
     """Add an answer, or give it another score. None takes it out of the key."""
     if not normalise(response):

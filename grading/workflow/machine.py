@@ -12,15 +12,18 @@ from grading.store import exams, models, preferences
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.training.estimate import Speed, seconds_to_train, shape_of
+from grading.workflow.rights import Role, needs, needs_anywhere
 from grading.workflow.training import TrainingData
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def speed() -> Speed | None:
     with reading() as db:
         stored = preferences.get(db, "speed", None)
     return Speed(**stored) if stored else None
 
 
+@needs(Role.ADMINISTRATOR)
 def start_measuring(exam: Exam) -> int:
     """As a job, so that nothing else is running while it is timed."""
     return queue.submit(exam.id, "Timing this computer", f"{__name__}:measure", {})
@@ -39,6 +42,7 @@ def measure_now() -> Speed:
     return speed.measure(startup_seconds=time.monotonic() - started)
 
 
+@needs(Role.ADMINISTRATOR)
 def estimate(
     exam: Exam, name: str, settings: Settings, data: TrainingData, corpus_words: int
 ) -> float | None:

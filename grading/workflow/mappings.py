@@ -7,8 +7,10 @@ from grading.files import Choices, Columns, Table
 from grading.files.layouts import SYSTEMS, layout_of
 from grading.store import preferences
 from grading.store.database import reading, writing
+from grading.workflow.rights import Role, needs_anywhere
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def remembered(table: Table) -> tuple[Columns, Choices] | None:
     """Without any column that this file lacks. Answers about one file's attempts, dates or scores are not kept."""
     with reading() as db:
@@ -31,6 +33,7 @@ def remembered(table: Table) -> tuple[Columns, Choices] | None:
     return columns, choices
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def remember(table: Table, columns: Columns, choices: Choices) -> None:
     system = layout_of(table)
     if system in SYSTEMS:

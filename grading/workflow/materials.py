@@ -12,12 +12,15 @@ from grading.store import exams
 from grading.store.database import reading, writing
 from grading.store.exams import Exam
 from grading.training.adapted import check_enough
+from grading.workflow.rights import Role, needs, needs_anywhere
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def demo_documents() -> list[Document]:
     return read_corpus([paths.SAMPLE_DATA / "teaching.md"])
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
     """As text files that a worker can read, now or when it resumes. The same text gets the same path."""
     check_enough(documents)
@@ -32,12 +35,14 @@ def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
     return tuple(kept)
 
 
+@needs(Role.ADMINISTRATOR)
 def lexicon(exam_id: int) -> tuple[LexiconEntry, ...]:
     with reading() as db:
         own = exams.lexicon(db, exam_id)
     return lexicons.shipped() if own is None else own
 
 
+@needs(Role.ADMINISTRATOR)
 def save_lexicon(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
     """None goes back to the one that ships with Second Marker."""
     if entries is not None:

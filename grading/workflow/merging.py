@@ -17,6 +17,7 @@ from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.workflow import people
 from grading.workflow.exams import digest_of
+from grading.workflow.rights import Role, needs
 
 _WHO_AND_WHAT = ["examinee_id", "item_id"]
 
@@ -43,11 +44,13 @@ class Merge:
         return self.unchanged + len(self.new_marks) + len(self.other_marks) + len(self.overruled)
 
 
+@needs(Role.ADMINISTRATOR)
 def compare(sitting: Sitting, upload: Reading) -> Merge:
     with reading() as db:
         return _compare(db, sitting, upload)
 
 
+@needs(Role.ADMINISTRATOR)
 def grades_for(sitting: Sitting, report: Table, choices: Choices) -> Reading:
     """The sitting's own responses, with the scores of Moodle's grades report."""
     with reading() as db:
@@ -57,6 +60,7 @@ def grades_for(sitting: Sitting, report: Table, choices: Choices) -> Reading:
     return Reading(responses, joined.account, joined.warnings, report.name, sitting.layout, rows["place"])
 
 
+@needs(Role.ADMINISTRATOR)
 def merge(
     sitting: Sitting, upload: Reading, seen: Merge, *, replace_marks: bool = False, add_attempts: bool = False
 ) -> str:

@@ -19,8 +19,9 @@ from grading.store.database import reading
 from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
 from grading.text import normalise
-from grading.workflow import keys, scores, standings
+from grading.workflow import keys, rights, scores, standings
 from grading.workflow.desk import Desk, Task
+from grading.workflow.rights import Role, needs
 
 _CODE = re.compile(r"SM-([0-9A-F]{8})-[0-9A-F]{10}")
 _NUMBER = re.compile(r"\d+[.,]?\d*|[.,]\d+")
@@ -55,6 +56,7 @@ class Review:
         return self.rows[self.rows["outcome"] == outcome]
 
 
+@needs(Role.MARKER)
 def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
     """What waits for a first mark, in these items or in all. The commonest answers of an item come first."""
     sitting, items = desk.now.sitting, desk.now.items.reset_index(drop=True)
@@ -72,6 +74,7 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
     return marking_workbook.write(answers, exam=exam.name, sitting=sitting.name)
 
 
+@needs(Role.MARKER)
 def review(sitting: Sitting, returned: Returned) -> Review:
     with reading() as db:
         return review_within(db, sitting, returned)
@@ -159,6 +162,10 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: Returned) -> None
     for exam in exams.all_exams(db):
         for other in exams.sittings(db, exam.id):
             if _stamp(other) in stamps:
+                if not rights.role_in(exam.id):
+                    raise UserError(
+                        f"{returned.name}: this workbook is for an exam in which you have no role."
+                    )
                 raise UserError(
                     f"{returned.name}: this workbook is for the sitting {quote(other.name)} of the exam "
                     f"{quote(exam.name)}. Choose that at the top of the page, and upload it there."

@@ -12,8 +12,9 @@ from grading.store import marks
 from grading.store.database import writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow import offline
+from grading.workflow import offline, rights
 from grading.workflow.offline import Outcome, Review
+from grading.workflow.rights import Role, needs, open_to_all
 
 
 class OnConflict(Enum):
@@ -36,6 +37,7 @@ class Stored:
     """Those that came without a mark."""
 
 
+@open_to_all
 def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
     """What `store` would add: answer_id, kind, score and comment."""
     rows = shown.rows
@@ -46,6 +48,7 @@ def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
     return both[["answer_id", "kind", "score", "comment"]].astype({"answer_id": int})
 
 
+@needs(Role.MARKER)
 def store(
     sitting: Sitting,
     returned: Returned,
@@ -74,6 +77,7 @@ def store(
             marks.add_decisions(db, sitting, answer_ids, Kind(first["kind"]), _score(alike), who=who, why=why)
 
 
+@open_to_all
 def stored(made: pd.DataFrame) -> list[Stored]:
     """From a sitting's decisions; newest first."""
     found = offline.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
@@ -83,8 +87,11 @@ def stored(made: pd.DataFrame) -> list[Stored]:
     ]
 
 
+@needs(Role.MARKER)
 def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
     """All of it at once, where Undo at the desk takes one score's worth at a time."""
+    if workbook.who != who and not rights.administers(sitting.exam_id):
+        raise UserError("Those marks are someone else's. Ask an administrator to take them back.")
     with writing() as db:
         made = offline.from_workbooks(marks.decisions(db, sitting))
         made = made[(made["who"] == workbook.who) & (made["file"] == workbook.file_name)]

@@ -6,17 +6,20 @@ from collections.abc import Callable
 from grading.store import preferences
 from grading.store.database import reading, writing
 from grading.workflow import rights
+from grading.workflow.rights import Role, needs_anywhere, needs_site, open_to_all
 
 SECONDS_PER_MARK = 15
 _name_in_window: Callable[[], str] = str
 
 
+@open_to_all
 def identify_with(name_in_window: Callable[[], str]) -> None:
     """The dashboard says how to tell its windows' users apart."""
     global _name_in_window
     _name_in_window = name_in_window
 
 
+@open_to_all
 def marker_name() -> str:
     """The name for the history."""
     if signed_in := rights.person():
@@ -24,21 +27,25 @@ def marker_name() -> str:
     return _name_in_window() or last_name_used()
 
 
+@needs_site
 def last_name_used() -> str:
     with reading() as db:
         return preferences.get(db, "marker_name", "") or getpass.getuser()
 
 
+@needs_site
 def set_marker_name(name: str) -> None:
     with writing() as db:
         preferences.put(db, "marker_name", name.strip())
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def seconds_per_mark() -> int:
     with reading() as db:
         return preferences.get(db, "seconds_per_mark", SECONDS_PER_MARK)
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def set_seconds_per_mark(seconds: int) -> None:
     with writing() as db:
         preferences.put(db, "seconds_per_mark", seconds)

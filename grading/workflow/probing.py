@@ -18,12 +18,14 @@ from grading.store.database import reading
 from grading.store.models import ModelRecord
 from grading.text import normalise
 from grading.workflow import materials
+from grading.workflow.rights import Role, needs
 from grading.workflow.training import gather
 
 _GAMING, _SUSPECTS = "gaming", "suspects"
 SUSPECT_COLUMNS = ["sitting_id", "response_id", "item_id", "response", "mark", "priority", "why"]
 
 
+@needs(Role.ADMINISTRATOR)
 def try_answer(model: ModelRecord, rules: Thresholds, item_id: str, response: str) -> pd.Series:
     """The decided prediction for any text. Nothing is stored."""
     found = resident.call(f"{__name__}:predict", folder=str(model.path), item_id=item_id, response=response)
@@ -41,6 +43,7 @@ def _loaded(folder: str) -> Model:
     return Model.load(folder)
 
 
+@needs(Role.ADMINISTRATOR)
 def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
     """None until `start_gaming` has run. Its predictions then serve every policy of the model."""
     with reading() as db:
@@ -48,6 +51,7 @@ def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
     return None if rows is None else gaming.judge(rows, rules)
 
 
+@needs(Role.ADMINISTRATOR)
 def start_gaming(model: ModelRecord) -> int:
     return queue.submit(
         model.exam_id, f"Trying to fool model {model.number}", f"{__name__}:game", {"model_id": model.id}
@@ -62,12 +66,14 @@ def game(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
     return lambda db: reports.put(db, model_id, _GAMING, rows)
 
 
+@needs(Role.MARKER)
 def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
     """Most suspect first. None until `start_doubting` has run."""
     with reading() as db:
         return reports.get(db, model.id, _SUSPECTS)
 
 
+@needs(Role.ADMINISTRATOR)
 def start_doubting(model: ModelRecord) -> int:
     return queue.submit(
         model.exam_id, "Looking for suspect marks", f"{__name__}:doubt", {"model_id": model.id}

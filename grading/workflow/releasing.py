@@ -15,6 +15,7 @@ from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.releases import Release
 from grading.workflow import people, scores, second_marking, standings
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Differences, Standings
 
 
@@ -34,17 +35,20 @@ class Obstacle:
     can_be_waived: bool = False
 
 
+@needs(Role.ADMINISTRATOR)
 def all_releases(sitting: Sitting) -> list[Release]:
     """Newest first."""
     with reading() as db:
         return releases.releases(db, sitting.id)
 
 
+@needs(Role.ADMINISTRATOR)
 def obstacles(now: Standings) -> list[Obstacle]:
     with reading() as db:
         return _obstacles(now, marks.decisions(db, now.sitting))
 
 
+@needs(Role.ADMINISTRATOR)
 def unfinished(shown: Standings) -> dict[Rule, str]:
     """Review that was asked for and not done, now or when released. It stops no release, but is recorded."""
     with reading() as db:
@@ -52,6 +56,7 @@ def unfinished(shown: Standings) -> dict[Rule, str]:
         return _unfinished(shown, marks.decisions(db, shown.sitting, up_to=up_to))
 
 
+@needs(Role.ADMINISTRATOR)
 def since_release_before(shown: Standings) -> Differences | None:
     for earlier in all_releases(shown.sitting):
         if shown.release and earlier.number < shown.release.number:
@@ -59,6 +64,7 @@ def since_release_before(shown: Standings) -> Differences | None:
     return None
 
 
+@needs(Role.ADMINISTRATOR)
 def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
     """`waiver` is a formative exam's reason for leaving machine scores unchecked near the pass mark."""
     with writing() as db:
@@ -76,6 +82,7 @@ def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
         return freeze(db, now, key, why=why.strip(), waiver=waiver, last_decision_id=marks.latest_id(db))
 
 
+@open_to_all
 def is_unchanged(released: Standings, now: Standings) -> bool:
     changes = standings.differences(released, now)
     return (

@@ -12,12 +12,14 @@ from grading.store.database import reading
 from grading.store.exams import Exam, Sitting
 from grading.workflow import scores
 from grading.workflow.batch import SCORE_COLUMNS
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Standings
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
 _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "score", "detail", "why"]
 
 
+@needs(Role.ADMINISTRATOR)
 def response_table(now: Standings) -> pd.DataFrame:
     """The `score` command's columns, then the nearest reference's mark, who marked it, and the policy."""
     with reading() as db:
@@ -36,6 +38,7 @@ def response_table(now: Standings) -> pd.DataFrame:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def totals(now: Standings) -> pd.DataFrame:
     """`Standings.totals`, with what each rests on."""
     rows, table = now.rows, now.totals.set_index("examinee_id")
@@ -56,6 +59,7 @@ def totals(now: Standings) -> pd.DataFrame:
     return table.reset_index()
 
 
+@needs(Role.ADMINISTRATOR)
 def wide_table(now: Standings) -> pd.DataFrame:
     """One row an examinee and one column an item, with unweighted scores. Where there is none, it is empty."""
     last = now.rows.drop_duplicates(["examinee_id", "item_id"], keep="last")
@@ -71,6 +75,7 @@ def wide_table(now: Standings) -> pd.DataFrame:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def history_table(
     exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
 ) -> pd.DataFrame:
@@ -80,6 +85,7 @@ def history_table(
     return pd.DataFrame({"when": lines["created_at"].dt.strftime(_TIME)}).join(lines[_HISTORY])
 
 
+@open_to_all
 def file_name(exam: Exam, sitting: Sitting, ending: str) -> str:
     """Only letters and digits of the user's names, since this goes into a header and onto a disk."""
     return "-".join([*re.findall(r"[^\W_]+", f"{exam.name[:40]} {sitting.name[:40]}"), ending]).lower()

@@ -91,6 +91,11 @@ def administers(exam_id: int) -> bool:
     return role_in(exam_id) == Role.ADMINISTRATOR
 
 
+def check(exam_id: int, *allowed: Role) -> None:
+    if (role := role_in(exam_id)) not in (Role.ADMINISTRATOR, *allowed):
+        raise UserError(refusal(role))
+
+
 def roles_held() -> set[Role]:
     """In any exam."""
     return {Role.ADMINISTRATOR} if runs_site() else set(_given().values())
@@ -136,7 +141,7 @@ def needs_anywhere(*allowed: Role) -> Callable[[Callable[P, R]], Callable[P, R]]
 
 
 def open_to_all(function: Callable[P, R]) -> Callable[P, R]:
-    """For what tells callers only of themselves, or of what they hand it. The calls that it makes are checked."""
+    """For what works only on its arguments, or checks for itself. The calls that it makes are checked."""
     function.has_rule = True  # type: ignore[attr-defined]
     return function
 

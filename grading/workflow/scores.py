@@ -14,6 +14,8 @@ from grading.store.marks import Kind
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
 from grading.store.recent import Recent
+from grading.workflow import concealing
+from grading.workflow.rights import Role, needs
 
 MARKED = "marked"
 NO_POLICY = "No policy has been applied to this sitting."
@@ -39,6 +41,19 @@ class Scores:
         return int((self.rows["hold"] == NOT_SCORED_YET).sum())
 
 
+def without_identities(rows: pd.DataFrame) -> pd.DataFrame:
+    """`Scores.rows` as a marker gets them."""
+    why = concealing.reasons(rows, rows["examinee_id"])
+    changed = why.fillna("") != rows["why"].fillna("")
+    rows = rows.assign(why=why, examinee_id=concealing.pseudonyms(rows["examinee_id"]), submitted_at=pd.NaT)
+    return rows.assign(reason=rows["reason"].mask(changed, reason_for(rows[changed])))
+
+
+def _concealed(scored: Scores) -> Scores:
+    return replace(scored, sitting=concealing.sitting(scored.sitting), rows=without_identities(scored.rows))
+
+
+@needs(Role.MARKER, conceal=_concealed)
 def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     """Under the policy; but a preview of this model if one is named, or of the newest if there is no policy."""
     with reading() as db:
@@ -47,6 +62,7 @@ def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     return current(sitting, preview=next((model for model in trained if model.id == model_id), newest))
 
 
+@needs(Role.ADMINISTRATOR)
 def current(sitting: Sitting, *, preview: ModelRecord | None = None) -> Scores:
     """With `preview`, under that model's draft thresholds and not the sitting's policy."""
     with reading() as db:

@@ -13,6 +13,7 @@ from grading.store.database import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
 from grading.workflow import checking, deciding
 from grading.workflow.checking import Comparison
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Standings
 
 _RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
@@ -25,6 +26,7 @@ class Pair:
     kappa: float
 
 
+@open_to_all
 def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
     """The marked responses that are chosen for a second mark and have none yet.
 
@@ -65,6 +67,7 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
     return found if len(found) > 1 else []
 
 
+@needs(Role.MARKER)
 def agreement(now: Standings) -> list[Pair]:
     """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
     with reading() as db:
@@ -88,6 +91,7 @@ def agreement(now: Standings) -> list[Pair]:
     return [pair for pair in pairs if pair]
 
 
+@open_to_all
 def with_machine(comparison: Comparison) -> Pair | None:
     rows, people = comparison.rows, "Blind check" if comparison.is_sample else "Uploaded marks"
     return _pair(f"{people} and the machine", rows["mark"], rows["machine"], rows["examinee_id"])

@@ -19,6 +19,7 @@ from grading.store.history import Action
 from grading.store.policies import Policy
 from grading.store.releases import Release
 from grading.workflow import people, scores
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.scores import Scores
 
 
@@ -97,6 +98,7 @@ class Differences:
         )
 
 
+@needs(Role.ADMINISTRATOR)
 def current(sitting: Sitting) -> Standings:
     with reading() as db:
         return of(db, scores.within(db, sitting))
@@ -114,6 +116,7 @@ def of(db: Connection, scored: Scores) -> Standings:
     return Standings(sitting, scored.policy, scheme, rows, items, table, alpha, sem, margin)
 
 
+@needs(Role.ADMINISTRATOR)
 def released(sitting: Sitting, release: Release) -> Standings:
     with reading() as db:
         return frozen(db, sitting, release)
@@ -140,6 +143,7 @@ def frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
     )
 
 
+@open_to_all
 def differences(before: Standings, after: Standings) -> Differences:
     earlier = before.rows.set_index("response_id")["score"]
     rows = after.rows.assign(before=after.rows["response_id"].map(earlier), after=after.rows["score"])
@@ -154,12 +158,14 @@ def differences(before: Standings, after: Standings) -> Differences:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def under_scheme(sitting: Sitting, **changes: Any) -> Standings:
     """What `change_scheme` would lead to."""
     with reading() as db:
         return _changed(db, sitting, changes)
 
 
+@needs(Role.ADMINISTRATOR)
 def change_scheme(sitting: Sitting, *, why: str = "", seen: Scheme | None = None, **changes: Any) -> None:
     """`changes` are fields of `Scheme`. The others stay as they are now, whatever the page last saw.
 

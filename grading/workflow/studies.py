@@ -19,6 +19,7 @@ from grading.studies.design import Marks
 from grading.studies.findings import Findings
 from grading.studies.plan import Plan, Split
 from grading.workflow import machine, materials, training
+from grading.workflow.rights import Role, needs, needs_anywhere
 
 _TASK = f"{__name__}:perform"
 
@@ -33,6 +34,7 @@ class Material:
         return Marks.of(self.marked, split, key=self.key if with_key and len(self.key) else None)
 
 
+@needs(Role.ADMINISTRATOR)
 def material(exam: Exam, *, seal: bool) -> Material:
     """With `seal`, it leaves out those whom training would seal for a guarantee."""
     with reading() as db:
@@ -41,16 +43,19 @@ def material(exam: Exam, *, seal: bool) -> Material:
     return replace(found, marked=found.marked[~found.marked["examinee_id"].isin(sealed)])
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def seconds_for(plan: Plan, marks: Marks, corpus_words: int) -> float | None:
     speed = machine.speed()
     return estimate.seconds_for(plan, marks, speed, corpus_words) if speed else None
 
 
+@needs(Role.ADMINISTRATOR)
 def all_studies(exam: Exam) -> list[Study]:
     with reading() as db:
         return studies.studies(db, exam.id)
 
 
+@needs(Role.ADMINISTRATOR)
 def start(exam: Exam, title: str, plan: Plan, source: Material, *, with_key: bool) -> int:
     """The study's id. Asking again for one that is under way, as a double click does, adds nothing."""
     design.runs_of(plan, source.marks(plan.split, with_key=with_key))
@@ -70,6 +75,7 @@ def start(exam: Exam, title: str, plan: Plan, source: Material, *, with_key: boo
     return study_id
 
 
+@needs(Role.ADMINISTRATOR)
 def resume(exam: Exam, study_id: int) -> int:
     arguments = {"exam_id": exam.id, "study_id": study_id}
     for job in queue.jobs_to_show(exam.id):
@@ -78,15 +84,18 @@ def resume(exam: Exam, study_id: int) -> int:
     return queue.submit(exam.id, "Running a study", _TASK, arguments)
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def under_way() -> set[int]:
     return {job.arguments["study_id"] for job in queue.active_jobs() if job.task == _TASK}
 
 
+@needs(Role.ADMINISTRATOR)
 def last_change(study: Study) -> int | None:
     """None until its first run has ended."""
     return study.findings_file.stat().st_mtime_ns if study.findings_file.exists() else None
 
 
+@needs(Role.ADMINISTRATOR)
 def findings(study: Study) -> Findings:
     return Findings.from_json(study.findings_file.read_bytes())
 

@@ -17,6 +17,7 @@ from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
 from grading.workflow import people, training
+from grading.workflow.rights import Role, needs, open_to_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +46,13 @@ class Trial:
         return tradeoff.figures(self.rows, thresholds)
 
 
+@open_to_all
 def stops_for(model: ModelRecord) -> np.ndarray:
     """The slider's. Under a half is never worth scoring on, but the majority baseline lives there."""
     return np.arange(500 if model.info.default_threshold >= 0.5 else 0, 1001) / 1000
 
 
+@needs(Role.ADMINISTRATOR)
 def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
     """`marks_of` is a comparable model whose held-out marks to use, so that both face the same truth."""
     with reading() as db:
@@ -61,6 +64,7 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
     return Trial(tested, rows.merge(predictions, on="answer_id"))
 
 
+@needs(Role.ADMINISTRATOR)
 def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
     """On the responses that were held out from every one of them, in one order and with the first's marks."""
     with reading() as db:
@@ -74,6 +78,7 @@ def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
     ]
 
 
+@needs(Role.ADMINISTRATOR)
 def comparable(tested: ModelRecord) -> list[ModelRecord]:
     """The other models that had the same responses held out."""
     with reading() as db:
@@ -83,21 +88,25 @@ def comparable(tested: ModelRecord) -> list[ModelRecord]:
     ]
 
 
+@needs(Role.ADMINISTRATOR)
 def draft(model: ModelRecord) -> Thresholds:
     with reading() as db:
         return policies.draft(db, model)
 
 
+@needs(Role.ADMINISTRATOR)
 def save_draft(model: ModelRecord, thresholds: Thresholds) -> None:
     with writing() as db:
         policies.save_draft(db, model, thresholds)
 
 
+@needs(Role.ADMINISTRATOR)
 def saved_policies(exam: Exam) -> list[Policy]:
     with reading() as db:
         return policies.policies(db, exam.id)
 
 
+@needs(Role.ADMINISTRATOR)
 def save_policy(
     model: ModelRecord,
     thresholds: Thresholds,
@@ -117,6 +126,7 @@ def save_policy(
     return policy
 
 
+@needs(Role.ADMINISTRATOR)
 def apply_policy(policy: Policy, sitting_ids: Collection[int], *, seen: Collection[Sitting] = ()) -> None:
     """`seen` holds the sittings as the page showed them. A policy applied since then is not replaced."""
     with writing() as db:

@@ -16,12 +16,14 @@ from grading.store import exams, history, marks, models, studies
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
-from grading.store.models import newest_for_use as newest_for_use
 from grading.training.download import download_size_mb, is_on_disk
 from grading.workflow import materials
+from grading.workflow.rights import Role, needs, needs_anywhere, open_to_all
 
 _USUALLY_MATCHED = 0.6
 _TASKS = "grading.workflow.tasks"
+
+newest_for_use = open_to_all(models.newest_for_use)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +70,26 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = 
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def training_data(exam: Exam, *, seal: bool = False) -> TrainingData:
     with reading() as db:
         return gather(db, exam.id, seal=seal)
 
 
+@open_to_all
 def is_worth_sealing(data: TrainingData) -> bool:
     """Whether as many marks as are held out could support the usual promise."""
     usual = Promise()
     return len(data.held_out) * _USUALLY_MATCHED >= fewest_marks(usual.max_error, 1 - usual.confidence)
 
 
+@needs(Role.ADMINISTRATOR)
 def trained_models(exam: Exam) -> list[ModelRecord]:
     with reading() as db:
         return models.models(db, exam.id)
 
 
+@needs_anywhere(Role.ADMINISTRATOR)
 def download_notice(name: str, settings: Settings) -> str | None:
     """What the user should know before a first download."""
     encoder = encoder_for(name, settings)
@@ -96,6 +102,7 @@ def download_notice(name: str, settings: Settings) -> str | None:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = False) -> int:
     check_settings(settings, name)
     settings = replace(settings, lexicon=materials.lexicon(exam.id))
@@ -103,6 +110,7 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
     return queue.submit(exam.id, f"Training {scorer_info(name).title}", f"{_TASKS}:train", arguments)
 
 
+@needs(Role.ADMINISTRATOR)
 def start_refit(model: ModelRecord) -> int:
     """The same model and settings again, on the held-out examinees too."""
     arguments = {
@@ -116,6 +124,7 @@ def start_refit(model: ModelRecord) -> int:
     )
 
 
+@needs(Role.ADMINISTRATOR)
 def start_scoring(model: ModelRecord) -> int | None:
     """Predict for the responses that came after the model was trained, if there are any."""
     with reading() as db:

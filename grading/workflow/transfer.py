@@ -19,15 +19,18 @@ from grading.store.exams import Exam
 from grading.store.models import ModelRecord
 from grading.workflow import tasks
 from grading.workflow.opening import open_model
+from grading.workflow.rights import Role, needs, needs_site
 from grading.workflow.training import gather
 
 
+@needs(Role.ADMINISTRATOR)
 def export(model: ModelRecord) -> bytes:
     file = io.BytesIO()
     archive.pack(model.path, file)
     return file.getvalue()
 
 
+@needs(Role.ADMINISTRATOR)
 def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
     """Unpacked here, so that a file which is no model is refused at once and not after the queue."""
     folder = paths.folder("incoming") / uuid.uuid4().hex
@@ -42,6 +45,7 @@ def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
     return _submit(exam, source=str(folder), origin=name, name=None, uploaded=True)
 
 
+@needs_site
 def start_loading(exam: Exam, source: str, name: str | None = None) -> int:
     """`source` is a model file, a folder or a hub name; `name` says how to use a plain one."""
     if not source.strip():

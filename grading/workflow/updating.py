@@ -10,6 +10,7 @@ from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
 from grading.workflow import assuring, people, scores, standings, thresholds, training
+from grading.workflow.rights import Role, needs
 from grading.workflow.standings import Standings
 
 FIRST_MODEL = "acta-plus"
@@ -21,6 +22,7 @@ class Candidate:
     thresholds: Thresholds
 
 
+@needs(Role.ADMINISTRATOR)
 def candidate(now: Standings) -> Candidate | None:
     """A newer model of the policy's kind, under the same thresholds. With no policy, the exam's newest."""
     with reading() as db:
@@ -36,12 +38,14 @@ def candidate(now: Standings) -> Candidate | None:
     return Candidate(newer[0], now.policy.thresholds) if newer else None
 
 
+@needs(Role.ADMINISTRATOR)
 def changes_since(model: ModelRecord) -> int:
     """Marks, undos, uploads and key entries that the model knows nothing of."""
     with reading() as db:
         return history.count_since(db, model.exam_id, model.as_of)
 
 
+@needs(Role.ADMINISTRATOR)
 def start(exam: Exam, now: Standings) -> int:
     if training.training_data(exam).is_empty:
         raise UserError("The machine has nothing to learn from yet. Mark some answers, or add a key.")
@@ -54,6 +58,7 @@ def start(exam: Exam, now: Standings) -> int:
     return training.start_training(exam, used.name, used.settings, seal=guaranteed)
 
 
+@needs(Role.ADMINISTRATOR)
 def preview(now: Standings, offered: Candidate) -> Standings | None:
     """None if the model has yet to score some of these responses, which `training.start_scoring` mends."""
     with reading() as db:
@@ -61,6 +66,7 @@ def preview(now: Standings, offered: Candidate) -> Standings | None:
         return None if scored.awaiting_model else standings.of(db, scored)
 
 
+@needs(Role.ADMINISTRATOR)
 def apply(now: Standings, offered: Candidate) -> None:
     model, limits = offered.model, offered.thresholds
     thresholds.save_policy(model, limits, [now.sitting.id], people.marker_name(), seen=[now.sitting])
