@@ -7,17 +7,20 @@ from pathlib import Path
 
 from grading.errors import UserError
 
-BENCHMARKS = ["assurance", "trust", "training", "classifier", "adaptation", "words", "fairness", "marking"]
+ON_DATA = ["assurance", "trust", "training", "classifier", "adaptation", "words", "fairness", "marking"]
+GENERATED = ["faults"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("name", choices=BENCHMARKS)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds the data sets")
+    parser.add_argument("name", choices=ON_DATA + GENERATED)
+    parser.add_argument("--data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print one flat JSON object")
     parser.add_argument("--model", choices=["bert", "dapt"], help="for adaptation: only this one of the two")
     arguments = parser.parse_args()
+    if arguments.name in ON_DATA and not arguments.data:
+        parser.error(f"{arguments.name} needs --data")
     if arguments.model and arguments.name != "adaptation":
         parser.error("--model is only for the adaptation benchmark")
     options = {"names": [arguments.model]} if arguments.model else {}

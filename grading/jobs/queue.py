@@ -15,10 +15,11 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection, select, update
 
 from grading import paths
+from grading.errors import UserError
 from grading.store.database import insert_row, reading, writing
 from grading.store.schema import jobs, now
 
-_TIME_TO_START = timedelta(seconds=60)
+TIME_TO_START = timedelta(seconds=60)
 _INTERRUPTED = "It was interrupted: the computer restarted, ran out of memory, or the process was stopped."
 
 
@@ -69,6 +70,12 @@ def submit(exam_id: int, title: str, task: str, arguments: Mapping[str, Any]) ->
         job_id = insert_row(
             db, jobs, exam_id=exam_id, title=title, task=task, arguments=arguments, state=State.WAITING
         )
+        # Before the commit, so that a crash here leaves no job waiting for a worker that never began.
+        _start_worker(job_id)
+    return job_id
+
+
+def _start_worker(job_id: int) -> None:
     with log_file(job_id).open("wb") as log:
         # -P keeps the current folder off the import path.
         process = subprocess.Popen(
@@ -80,12 +87,14 @@ def submit(exam_id: int, title: str, task: str, arguments: Mapping[str, Any]) ->
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
     threading.Thread(target=process.wait, daemon=True).start()
-    return job_id
 
 
 def get(job_id: int) -> Job:
     with reading() as db:
-        return _select(db, jobs.c.id == job_id)[0]
+        found = _select(db, jobs.c.id == job_id)
+    if not found:
+        raise UserError("That job has gone, with its exam. Reload the page.")
+    return found[0]
 
 
 def active_jobs() -> list[Job]:
@@ -140,7 +149,7 @@ def log_file(job_id: int) -> Path:
 
 def _is_alive(job: Job) -> bool:
     if not job.has_worker:
-        return now() - job.created_at < _TIME_TO_START
+        return now() - job.created_at < TIME_TO_START
     try:
         with life_lock(job.id).acquire(blocking=False):
             return False

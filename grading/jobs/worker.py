@@ -7,8 +7,10 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 
 from filelock import FileLock
+from sqlalchemy.exc import OperationalError
 
 from grading import paths
 from grading.errors import UserError
@@ -69,14 +71,18 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
 
 
 def _report(job_id: int, tracker: Tracker) -> None:
-    """Exit from here on a cancel, since a download or an import would not notice one."""
+    """Exit from here once the job is cancelled or gone, since a download or an import would not notice."""
     reported = None
-    while queue.get(job_id).is_active:
-        if reported != tracker.columns:
-            reported = tracker.columns
-            queue.change(job_id, None, **reported)
-        time.sleep(_POLL_SECONDS)
-    os._exit(0)
+    try:
+        while queue.get(job_id).is_active:
+            if reported != tracker.columns:
+                reported = tracker.columns
+                # A busy or full database is no reason to give up the work.
+                with suppress(UserError, OperationalError):
+                    queue.change(job_id, None, **reported)
+            time.sleep(_POLL_SECONDS)
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

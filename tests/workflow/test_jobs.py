@@ -1,15 +1,17 @@
 import os
+import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+from sqlalchemy import delete
 
 from grading.errors import UserError
 from grading.jobs import queue
 from grading.jobs.queue import State
-from grading.store import preferences
-from grading.store.database import reading
+from grading.store import preferences, schema
+from grading.store.database import reading, writing
 from tests.exams import wait_for_jobs, wait_until
 
 TASK = "tests.workflow.test_jobs:task"
@@ -77,6 +79,21 @@ def test_a_killed_job_says_that_it_was_interrupted(exam, tmp_path):
     assert job.state == State.FAILED
     assert "interrupted" in job.error
     queue.dismiss(job.id)
+    assert queue.jobs_to_show(exam.id) == []
+
+
+def test_a_worker_ends_when_its_exam_is_gone(exam, tmp_path):
+    _, process = start(exam, tmp_path / "a")
+    with writing() as db:
+        db.execute(delete(schema.exams))
+    wait_until(lambda: not process.is_running(), 30)
+    assert not finished()
+
+
+def test_a_worker_that_cannot_start_leaves_no_job(exam, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "no-such-python")
+    with pytest.raises((OSError, UserError)):
+        queue.submit(exam.id, "Test", TASK, {"signal": ""})
     assert queue.jobs_to_show(exam.id) == []
 
 

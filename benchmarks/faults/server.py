@@ -1,0 +1,46 @@
+"""Stands where the dashboard does: makes the calls that its pages make, over and over, until it is killed.
+
+Each deed has a token, which is stored with it and printed once the call has returned.
+"""
+
+import itertools
+import random
+import sys
+import time
+
+from benchmarks.faults.cohorts import cohort
+from grading.settings import Settings
+from grading.store.marks import Kind
+from grading.workflow import activity, deciding, exams, releasing, standings, training
+
+ACTIVITIES = ("importing", "training", "marking", "releasing")
+EXAMINEES = 40
+
+
+def serve(doing: str, seed: int) -> None:
+    chance = random.Random(seed)
+    exam = next(exam for exam in exams.all_exams() if exam.name == doing)
+    sitting = exams.sittings(exam)[0]
+    marks = standings.current(sitting).rows.set_index("answer_id")["mark"].to_dict()
+    for step in itertools.count():
+        token = f"{seed}-{step}"
+        if doing == "importing":
+            exams.add_sitting(exam, cohort(EXAMINEES, chance, marked=True), name=token, file_name="late.csv")
+        elif doing == "training":
+            training.start_training(exam, "incite", Settings())
+            print(flush=True)
+            while any(job.is_active for job in activity.jobs_to_show(exam.id)):
+                time.sleep(0.05)
+            continue
+        else:
+            # One more than it has ever had, so that there is always something new to release.
+            answer_id, score = chance.choice(list(marks)), max(marks.values()) + 1
+            deciding.decide(sitting, [answer_id], Kind.OVERRULE, score, who="Marker", why=f"mark-{token}")
+            marks[answer_id] = score
+            if doing == "releasing":
+                releasing.release(sitting, why=token)
+        print(f"mark-{token}" if doing == "marking" else token, flush=True)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], int(sys.argv[2]))
