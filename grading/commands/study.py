@@ -9,14 +9,19 @@ import typer
 from grading import terminal
 from grading.commands.options import (
     ByLength,
+    Column,
+    Dates,
     Encoder,
     Epochs,
     Grades,
     Key,
+    LayoutName,
     LearningRate,
     Lexicon,
+    NotMarked,
     Passes,
     RecipeOption,
+    SheetName,
     reader_from,
     settings_from,
 )
@@ -63,6 +68,11 @@ def study(
         bool, typer.Option("--estimate", help="Say how long it would take, and stop.")
     ] = False,
     grades: Grades = None,
+    column: Column = None,
+    not_marked: NotMarked = None,
+    sheet: SheetName = None,
+    layout: LayoutName = None,
+    dates: Dates = None,
     key: Key = None,
     passes: Passes = 1,
     lexicon: Lexicon = None,

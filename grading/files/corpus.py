@@ -58,9 +58,8 @@ def read_document(name: str, data: bytes) -> str:
 
 
 def _decoded(name: str, data: bytes) -> str:
-    if (decoded := decode(data)) is None:
-        raise UserError(f"{name}: this is not a text file. Check its extension, or save it as UTF-8 text.")
-    return "\n".join(str(decoded).splitlines())
+    text, _ = decode(name, data, "this is not a text file. Check its extension, or save it as UTF-8 text.")
+    return "\n".join(text.splitlines())
 
 
 def _read_text(name: str, data: bytes) -> list[str]:

@@ -2,12 +2,11 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-import charset_normalizer
+import chardet
 
 from grading.errors import UserError
 from grading.files import limits
@@ -17,47 +16,32 @@ from grading.files.sheet import Sheet
 from grading.files.wording import quote
 
 _SEPARATORS = ",;\t|"
-_LEGACY_ENCODINGS = {"cp1252": "Windows", "mac_roman": "Mac"}
-_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", *_LEGACY_ENCODINGS, *_UNMARKED_UTF16]
+_LEGACY_ENCODINGS = {"cp1252": "Windows", "mac-roman": "Mac"}
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *_LEGACY_ENCODINGS]
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
-# What Windows text looks like when read as a Mac's, and the other way round: "BarrÈ", "BarrŽ", "donÕt".
-_GARBLED = re.compile(
-    r"[a-z][À-ÖØ-ÞŽŠŸŒ]|[A-Za-z][ˆ¸‰‡†ƒ˜¯˘˙˚˝˛ˇ·‚„‹›¤§][a-z]|Ò[^Ó\n]{1,80}Ó| [ÐÑñ] |\d ?[¡∞]|[a-zA-Z]š[a-z]"
-)
 _QUOTED = re.compile(r'(?<![^,;\t|\r\n ])"((?:[^"]|"")*+)"')
 _BARE_QUOTE = re.compile(r'(?<![^\t\r\n])(?!"(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))[^\t\r\n"]*+"')
 _SAMPLE = 2_000_000
 
 
-def decode(data: bytes) -> charset_normalizer.CharsetMatch | None:
-    """None for bytes that are not text."""
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    return None if data.startswith(b"%PDF") else min(filter(_is_text, matches), key=_rank, default=None)
-
-
-def _is_text(match: charset_normalizer.CharsetMatch) -> bool:
-    has_lines = match.encoding not in _UNMARKED_UTF16 or re.match(
-        r"[^\r\n]*[ -~]{3}[^\r\n]*[\r\n]", str(match)[:5000]
-    )
-    return "\0" not in str(match) and bool(has_lines)
-
-
-def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, int, int]:
-    """The library's own ranking is made for prose: it takes "↓Na⁺ ↑K⁺" for garbled, and "don’t" for "donít"."""
-    garbled = len(_GARBLED.findall(str(match))) if match.encoding in _LEGACY_ENCODINGS else 0
-    return match.encoding in _UNMARKED_UTF16, garbled, _ENCODINGS.index(match.encoding)
+def decode(name: str, data: bytes, remedy: str) -> tuple[str, str]:
+    """The text and its encoding."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    try:
+        if (encoding := found["encoding"]) and "\0" not in (text := data.decode(encoding)):
+            return text, encoding
+    except UnicodeDecodeError:
+        pass
+    raise UserError(f"{name}: {remedy}")
 
 
 def read_delimited(name: str, data: bytes) -> Sheet:
-    if (decoded := decode(data)) is None:
-        raise UserError(f'{name}: this is not a CSV or Excel file. Save it as "CSV UTF-8" or as .xlsx.')
-    text = str(decoded)
+    text, encoding = decode(
+        name, data, 'this is not a CSV or Excel file. Save it as "CSV UTF-8" or as .xlsx.'
+    )
     if not text.strip():
         raise UserError(f"{name}: the file is empty. Choose a file with a header row and responses.")
-    return Sheet(_split(name, text), warnings=_encoding_warnings(text, decoded.encoding))
+    return Sheet(_split(name, text), warnings=_encoding_warnings(text, encoding))
 
 
 def _split(name: str, text: str) -> list[list[str]]:

@@ -53,8 +53,11 @@ def test_plain_layouts_give_the_expected_responses(name):
     assert rows(read_responses(FIXTURES / name)) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("encoding", "line_end"),
+    [(unicode, end) for unicode in ("utf-8", "utf-8-sig", "utf-16") for end in ("\n", "\r\n", "\r")]
+    + [("cp1252", "\n"), ("cp1252", "\r\n"), ("mac_roman", "\r")],
+)
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_encoding_and_dialect_make_no_difference(encoding, line_end, separator):
     frame = pd.DataFrame(EXPECTED, columns=HEADER.strip().split(","))
