@@ -1,8 +1,11 @@
 """Sign-in and navigation."""
 
+from contextlib import suppress
+
 import streamlit as st
 from starlette.middleware import Middleware
 
+from grading.errors import UserError
 from grading.ui import door, layout, places, sign_in
 from grading.ui.text import errors_shown
 from grading.workflow import rights
@@ -15,8 +18,10 @@ def main() -> None:
     if SITE:
         # An unexpected error's message may quote what this person should not see.
         st.set_option("client.showErrorDetails", "type")
-    with errors_shown():
+    # Each page meets a fault of the database for itself, and Office must open to restore a backup.
+    with suppress(UserError):
         layout.set_up()
+    with errors_shown():
         if SITE and not who:
             # No page runs. They are named so that a link to one is not "not found".
             st.navigation([place.page() for place in places.ALL], position="hidden")

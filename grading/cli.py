@@ -5,7 +5,7 @@ import sys
 import typer
 
 from grading import terminal
-from grading.commands import dashboard, doctor, scoring, study
+from grading.commands import backups, dashboard, doctor, scoring, study
 from grading.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +15,8 @@ for command in (
     scoring.score,
     scoring.evaluate,
     study.study,
+    backups.backup,
+    backups.restore,
     doctor.doctor,
     doctor.fetch,
 ):
