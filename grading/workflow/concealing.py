@@ -1,17 +1,23 @@
 """Taking examinees' identities out of what markers and viewers are given."""
 
+import re
 import secrets
 from dataclasses import replace
 
 import pandas as pd
 
 from grading.reports import anonymity
+from grading.store import exams
+from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
+from grading.store.recent import Recent
 from grading.workflow import people
 
 _KEY = secrets.token_hex(8)
 """Never stored, so that nobody can work a pseudonym out from a class list."""
+_WORD = re.compile(r"\w+")
+_IDENTIFIERS = Recent(4)
 
 
 def sitting(held: Sitting) -> Sitting:
@@ -30,12 +36,26 @@ def pseudonyms(examinee_ids: pd.Series) -> pd.Series:
     return pd.Series(pd.array(hashed, "str").take(codes), examinee_ids.index)
 
 
-def reasons(made: pd.DataFrame, examinee_ids: pd.Series) -> pd.Series:
+def reasons(made: pd.DataFrame, exam_id: int) -> pd.Series:
     """The `why` of these decisions. An appeal's is about a person, so it goes. The reader's own are kept."""
     why = made["why"].mask(made["kind"] == Kind.APPEAL, "")
     others = made["who"] != people.marker_name()
     texts = [text for text in why[others].dropna().unique() if text]
-    together = "\n".join(texts).lower()
-    named = [name for name in examinee_ids.unique() if name.lower() in together] if texts else []
+    named = _named_in("\n".join(texts).lower(), exam_id) if texts else []
     hidden = {text: anonymity.without(named, text) for text in texts}
     return why.mask(others & why.isin(texts), why.map(hidden))
+
+
+def _named_in(text: str, exam_id: int) -> list[str]:
+    """From every sitting, since a mark and its reason carry over. Words narrow the search, which each card makes."""
+    with reading() as db:
+        held = exams.sittings(db, exam_id)
+
+        def read() -> pd.DataFrame:
+            names = {name for each in held for name in exams.responses(db, each)["examinee_id"].unique()}
+            words = [max(_WORD.findall(name.lower()), key=len, default="") for name in names]
+            return pd.DataFrame({"name": list(names), "word": words})
+
+        known = _IDENTIFIERS.get(tuple(each.revision for each in held), read)
+    likely = known.loc[known["word"].isin(["", *set(_WORD.findall(text))]), "name"]
+    return [name for name in likely if name.lower() in text]

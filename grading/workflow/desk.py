@@ -214,10 +214,10 @@ def _concealed(desk: Desk) -> Desk:
     unnamed = replace(
         now,
         sitting=concealing.sitting(now.sitting),
-        rows=scores.without_identities(now.rows),
+        rows=scores.without_identities(now.rows, now.sitting.exam_id),
         totals=now.totals.assign(examinee_id=concealing.pseudonyms(now.totals["examinee_id"])),
     )
-    why = concealing.reasons(desk.made, now.totals["examinee_id"])
+    why = concealing.reasons(desk.made, now.sitting.exam_id)
     return Desk(unnamed, desk.made.assign(why=why), desk.who)
 
 

@@ -42,7 +42,8 @@ class Overview:
 def all_exams() -> list[Exam]:
     """Newest first, and only those in which this person has a role."""
     with reading() as db:
-        return [exam for exam in exams.all_exams(db) if rights.role_in(exam.id)]
+        known = exams.all_exams(db)
+    return known if rights.runs_site() else [exam for exam in known if rights.role_in(exam.id)]
 
 
 @needs(Role.MARKER, Role.VIEWER, conceal=concealing.sittings)

@@ -41,16 +41,17 @@ class Scores:
         return int((self.rows["hold"] == NOT_SCORED_YET).sum())
 
 
-def without_identities(rows: pd.DataFrame) -> pd.DataFrame:
+def without_identities(rows: pd.DataFrame, exam_id: int) -> pd.DataFrame:
     """`Scores.rows` as a marker gets them."""
-    why = concealing.reasons(rows, rows["examinee_id"])
+    why = concealing.reasons(rows, exam_id)
     changed = why.fillna("") != rows["why"].fillna("")
     rows = rows.assign(why=why, examinee_id=concealing.pseudonyms(rows["examinee_id"]), submitted_at=pd.NaT)
     return rows.assign(reason=rows["reason"].mask(changed, reason_for(rows[changed])))
 
 
 def _concealed(scored: Scores) -> Scores:
-    return replace(scored, sitting=concealing.sitting(scored.sitting), rows=without_identities(scored.rows))
+    rows = without_identities(scored.rows, scored.sitting.exam_id)
+    return replace(scored, sitting=concealing.sitting(scored.sitting), rows=rows)
 
 
 @needs(Role.MARKER, conceal=_concealed)
