@@ -1,0 +1,98 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from streamlit import config
+from typer.testing import CliRunner
+
+from grading import cli, site
+from grading.commands import doctor
+from grading.settings import MINILM
+from grading.store.database import FILE_NAME
+from grading.training import download
+from grading.training.encoder import Encoder
+from tests.dashboard.serving import set_up_sign_in
+from tests.exams import make_exam, train_here
+
+
+@pytest.fixture(autouse=True)
+def bare_computer(monkeypatch, tmp_path):
+    monkeypatch.setattr(download.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=50e9))
+    for name in ("_main_script_path", "_config_options"):
+        monkeypatch.setattr(config, name, getattr(config, name))
+
+
+def report(status):
+    result = CliRunner().invoke(cli.app, ["doctor"], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return " ".join(result.output.split())
+
+
+def test_a_new_computer_has_no_problem_and_is_left_as_it_was(monkeypatch, home):
+    monkeypatch.setenv("SECOND_MARKER_HOME", str(home / "new"))
+    said = report(0)
+    for part in (
+        "torch 2.",
+        "OK Device",
+        str(home / "new"),
+        "50.0 GB free",
+        "second-marker fetch",
+        "Sign-in Off",
+    ):
+        assert part in said
+    assert list(home.iterdir()) == []
+
+
+def test_a_shared_site_in_good_order():
+    train_here(make_exam(), None, "exact")
+    set_up_sign_in()
+    said = report(0)
+    for part in ("Database Sound", "1 on disk", "https://exams.example.org/; run by head@example.org"):
+        assert part in said
+    assert site.read().auth["cookie_secret"] not in said
+
+
+def test_each_problem_comes_with_what_to_do(monkeypatch, home):
+    train_here(make_exam(), None, "exact")
+    next(home.glob("models/*/references.json")).write_text("[]")
+    with closing(sqlite3.connect(home / FILE_NAME)) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e8))
+    monkeypatch.setattr(doctor.metadata, "requires", lambda _: ["pandas>=99", "no-such-package"])
+    monkeypatch.setenv("SECOND_MARKER_ENCODER", str(home / "gone"))
+    monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "0.0.0.0")
+    said = report(1)
+    for remedy in (
+        ">=99 is needed. Install Second Marker again",
+        "no-such-package is not installed. Install",
+        "newer Second Marker. Update",
+        "0.3 GB is free. Free at least",
+        "Correct or remove SECOND_MARKER_ENCODER",
+        "Train a new one",
+        "set up sign-in in",
+        "Problems: 7.",
+    ):
+        assert remedy in said
+
+
+def test_a_damaged_database_and_a_folder_that_cannot_be_written(monkeypatch, home):
+    (home / FILE_NAME).write_bytes(b"not a database" * 100)
+    assert "second-marker restore" in report(1)
+    monkeypatch.setenv("SECOND_MARKER_HOME", str(home / FILE_NAME / "inside"))
+    assert "set SECOND_MARKER_HOME to another folder" in report(1)
+
+
+def test_a_fetched_encoder_is_found_in_another_computers_data_folder(
+    monkeypatch, home, tmp_path, tiny_encoder
+):
+    with monkeypatch.context() as connected:
+        connected.setattr(download, "fetch", lambda *_: tiny_encoder)
+        CliRunner().invoke(cli.app, ["fetch", "--to", str(tmp_path / "stick")], catch_exceptions=False)
+    assert not download.is_on_disk(MINILM)
+    shutil.copytree(tmp_path / "stick" / "pretrained", home / "pretrained")
+    assert f"{MINILM} is in {home}" in report(0)
+    carried, original = (Encoder.load(folder) for folder in (download.fetch(MINILM), tiny_encoder))
+    assert (carried.embed([[2, 40, 3]]) == original.embed([[2, 40, 3]])).all()
