@@ -10,7 +10,7 @@ from pathlib import Path
 _FULL = {errno.ENOSPC, errno.EDQUOT}
 _READ_ONLY = {errno.EROFS, errno.EACCES, errno.EPERM}
 # Safetensors and tokenizers are written in Rust, and give the system's number only in their message.
-_FROM_RUST = re.compile(r"\(os error (\d+)\)$")
+_FROM_RUST = re.compile(r"\(os error (\d+)\)")
 
 
 class UserError(Exception):

@@ -37,7 +37,7 @@ def current(home: Path) -> Engine:
             and any([*home.glob("models/*"), *home.glob("backups/*")])
         ):
             raise faults.damaged()
-        engine = _engine(file)
+        engine, made = _engine(file), []
         try:
             with engine.connect() as connection:
                 if not is_known(_revision(connection)):
@@ -45,9 +45,12 @@ def current(home: Path) -> Engine:
                         f"The data in {home} was saved by a newer Second Marker. Update this one to open it."
                     )
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            migrate(engine, first=lambda: backup_files.write(reason=backup_files.Reason.UPDATE))
-        except BaseException:
+            migrate(engine, first=lambda: made.append(backup_files.write(reason=backup_files.Reason.UPDATE)))
+        except Exception:
             engine.dispose()
+            # Nothing has changed, and every page that is opened will try again.
+            for backup in made:
+                backup.file.unlink()
             raise
         _open[home] = (file.stat().st_ino, engine)
         return engine
@@ -90,9 +93,16 @@ def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> No
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         try:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            last_ids: list[Any] = []
             if _revision(connection) not in (None, head):
                 first()
+                last_ids += connection.exec_driver_sql("SELECT seq, name FROM sqlite_sequence")
             command.upgrade(migration_config(connection), "head")
+            # A copied table would give out again the ids of rows that were deleted from its end.
+            for row in last_ids:
+                connection.exec_driver_sql(
+                    "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (*row,)
+                )
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise UserError(
                     "The data could not be brought up to this version, and is unchanged. "

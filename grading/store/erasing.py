@@ -81,7 +81,7 @@ def traces(db: Connection, exam_id: int, examinee_id: str) -> Traces:
     spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
     written = rows["response"].map(normalise) != ""
     own = spelling.isna() & written
-    rows["stand_in"] = rows["response"].mask(written & only_theirs, spelling.fillna(ERASED))
+    rows["stand_in"] = rows["response"].mask(written & pd.Series(only_theirs), spelling.fillna(ERASED))
     changed = rows[rows["stand_in"] != rows["response"]]
 
     staying = pd.concat([others, key]).groupby("item_id")["response"].agg(" ".join)

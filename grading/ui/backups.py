@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from grading import paths
+from grading.errors import UserError
 from grading.files.wording import quote_some
 from grading.ui import layout, text
 from grading.workflow import backups, restoring, rights
@@ -117,8 +118,10 @@ def _confirm_restoring(backup: Backup) -> None:
             text.notice("warning", warning)
         again = any(e.pseudonym for e in plan.erased) and st.checkbox("Erase them again", value=True)
         if st.button("Restore now", type="primary"):
+            if shown != plan:
+                raise UserError("What this would do has just changed. Read it, then press again.")
             with st.spinner("Checking and restoring"):
-                outcome = restoring.restore(shown or plan, erase_again=again)
+                outcome = restoring.restore(plan, erase_again=again)
             st.cache_resource.clear()
             earlier = [f"What was here is in {outcome.earlier.file.name}."] if outcome.earlier else []
             layout.remember(" ".join(["Restored.", *earlier, *outcome.notes]))

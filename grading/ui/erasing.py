@@ -83,14 +83,16 @@ def show_log() -> None:
 def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.Preview) -> None:
     text.notice(
         "warning",
-        f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}, and nobody "
-        f"else gave {found.own_answers:,} of them. Erasing cannot be undone.",
+        f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}. "
+        "Erasing cannot be undone.",
     )
     for line in filter(
         None,
         [
             "Their identifier, other columns, answers and the comments on them go, from releases and the history "
             "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
+            found.own_answers < found.responses
+            and "An answer that others gave too stays as theirs, with nothing to say who this examinee was.",
             "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",
             found.in_key and f"The answer key has {found.in_key:,} of their answers, and keeps them.",
             _in_models(found.models),

@@ -60,9 +60,8 @@ def receive(name: str, data: bytes | memoryview) -> Backup:
         (file := Path(work, "upload")).write_bytes(data)
         described = backup_files.describe(file, shown_as=name)
         for known in kept():
-            if (known.created_at, known.size) == (described.created_at, described.size):
-                if known.file.read_bytes() == data:
-                    return known
+            if known.size == described.size and known.file.read_bytes() == data:
+                return known
         paths.flush(file)
         return backup_files.describe(file.replace(backup_files.free_name(described.created_at, "uploaded")))
 

@@ -211,7 +211,7 @@ def _merge(source: Connection, shown: Plan, work: Path, who: str, notes: list[st
         with database.writing() as db:
             _check_unchanged(db, shown)
             # Nobody else can write now, so no mark can fall between this backup and the restore.
-            earlier = _back_up(shown.replaced)
+            earlier = _back_up(shown)
             old_files = [name for exam in shown.replaced for name in _upkeep.files_of_exam(db, exam.id)]
             teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in shown.replaced}
             db.execute(
@@ -264,10 +264,10 @@ def _check_unchanged(db: Connection, shown: Plan) -> None:
         raise UserError("The exams have changed meanwhile, so nothing was restored. Start again.")
 
 
-def _back_up(replaced: list[Exam]) -> Backup | None:
-    if not replaced:
+def _back_up(shown: Plan) -> Backup | None:
+    if not shown.replaced:
         return None
-    return backup_files.write(exam_id=replaced[0].id if len(replaced) == 1 else None, reason=Reason.RESTORE)
+    return backup_files.write(exam_id=None if shown.is_whole else shown.replaced[0].id, reason=Reason.RESTORE)
 
 
 def _copy(

@@ -1,0 +1,41 @@
+import shutil
+
+import pytest
+
+from grading.jobs import resident
+from grading.store import engines
+from grading.workflow import exams
+from tests.office.rich import rich_exam
+
+
+@pytest.fixture(scope="session")
+def rich_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rich")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SECOND_MARKER_HOME", str(folder))
+        rich_exam()
+    engines.close(folder)
+    return folder
+
+
+@pytest.fixture
+def exam(rich_home, home):
+    shutil.copytree(rich_home, home, dirs_exist_ok=True)
+    return exams.all_exams()[0]
+
+
+@pytest.fixture(autouse=True)
+def asked_of_resident(monkeypatch):
+    """Starting the real one for every test would be slow."""
+    asked = []
+    monkeypatch.setattr(resident, "call", lambda task, **_: asked.append(task))
+    return asked
+
+
+@pytest.fixture
+def move_house(monkeypatch, tmp_path):
+    def move():
+        monkeypatch.setenv("SECOND_MARKER_HOME", str(tmp_path / "other computer"))
+        return tmp_path / "other computer"
+
+    return move

@@ -1,0 +1,205 @@
+import json
+
+import pandas as pd
+import pytest
+from sqlalchemy import JSON, Text, update
+
+from grading import errors
+from grading.errors import UserError
+from grading.jobs import queue
+from grading.model import ERASED, Model
+from grading.settings import Settings
+from grading.store import database, schema
+from grading.store import exams as stored
+from grading.store.erasing import GUARD_REASON
+from grading.workflow import (
+    assuring,
+    backups,
+    board,
+    erasing,
+    exams,
+    keys,
+    releasing,
+    results,
+    rights,
+    standings,
+    training,
+)
+from tests.exams import HEADER, add_sitting, make_exam, train_here
+from tests.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
+
+SCRUBBED = """answers.text responses.examinee_id responses.response responses.attributes decisions.why
+history.sitting history.response history.examinee_id history.detail history.why sittings.name sittings.file_name
+sittings.account sittings.warnings models.examinee_digests predictions.guard_reason predictions.nearest_response
+predictions.evidence releases.totals releases.why releases.waiver released_scores.reason
+released_scores.nearest_response studies.examinees"""
+EMPTIED = "reports jobs"
+NOTHING_OF_AN_EXAMINEE = """preferences.name preferences.value exams.name items.item_id items.question
+key_entries.item_id key_entries.response lexicons.entries sittings.layout sittings.digests sittings.scheme
+sittings.revision answers.item_id responses.place decisions.kind decisions.who models.name models.settings
+models.device models.folder models.sitting_ids models.held_out_digest models.origin predictions.basis
+predictions.reason predictions.hold predictions.guard drafts.item_thresholds drafts.unguarded_items
+policies.item_thresholds policies.unguarded_items policies.who guarantees.item_thresholds
+guarantees.unguarded_items guarantees.promise guarantees.outcome guarantees.marks_digest releases.scheme
+releases.items releases.key releases.who released_scores.status released_scores.machine_status
+released_scores.who history.who history.action history.item_id studies.title studies.plan roles.person
+roles.role claims.who erasures.exam erasures.pseudonym erasures.tags erasures.models erasures.leftovers
+erasures.who"""
+
+
+def every_standing(exam):
+    sitting = exams.sittings(exam)[-1]
+    return [
+        standings.current(sitting),
+        *(standings.released(sitting, r) for r in releasing.all_releases(sitting)),
+    ]
+
+
+def test_every_column_of_text_has_been_thought_about():
+    """A new one goes in a list above, once store/erasing.py deals with it or need not."""
+    tables = [table for table in schema.metadata.tables.values() if table.name not in EMPTIED.split()]
+    columns = {str(column) for table in tables for column in table.c if isinstance(column.type, Text | JSON)}
+    assert columns == {*SCRUBBED.split(), *NOTHING_OF_AN_EXAMINEE.split()}
+
+
+def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(exam):
+    with database.writing() as db:
+        warned = {"warnings": [f'Some examinees are alike: "{SUBJECT}".'], "file_name": f"late_{SUBJECT}.csv"}
+        db.execute(update(schema.sittings).values(warned))
+    assert all(holders(secret) - {"models"} for secret in SECRETS)
+    outcome = erasing.erase_examinee(exam, SUBJECT)
+    assert {secret: holders(secret) for secret in SECRETS if holders(secret)} == {
+        "zebrawood": {"models"},
+        "marzipan": {"models"},
+    }
+    assert (outcome.erasure.models, outcome.backups, outcome.problem) == ([1], [], "")
+    assert GUARD_REASON in str(rows_of()["predictions"])
+
+
+def test_scores_totals_and_other_peoples_words_stay(exam):
+    before, fresh = every_standing(exam), assuring.fresh_marks(training.trained_models(exam)[0])
+    name = erasing.erase_examinee(exam, SUBJECT).erasure.pseudonym
+    for old, new in zip(before, every_standing(exam), strict=True):
+        pd.testing.assert_frame_equal(new.totals, old.totals.replace({SUBJECT: name}))
+        assert new.rows[["score", "status"]].equals(old.rows[["score", "status"]])
+        assert new.rows["response"].tolist() == [*old.rows["response"][:6], "insulin", ERASED]
+        assert len(results.response_table(new)) == 8
+        assert board.report(new)
+    assert assuring.fresh_marks(training.trained_models(exam)[0]).equals(fresh)
+    said = set(results.history_table(exam.id)["why"])
+    assert {"A slip of the pen", f"Sat beside {name}, who wrote {ERASED}", f"Appeal: {ERASED}"} <= said
+
+
+def test_it_is_logged_without_the_identifier(exam):
+    name = erasing.erase_examinee(exam, SUBJECT).erasure.pseudonym
+    (line,) = erasing.log()
+    assert (line.exam, line.pseudonym, line.responses, line.who, line.leftovers) == (
+        "Finals",
+        name,
+        4,
+        "Office",
+        None,
+    )
+    assert results.history_table(exam.id).loc[0, ["action", "examinee_id"]].tolist() == [
+        "erase examinee",
+        name,
+    ]
+    with pytest.raises(UserError, match="no examinee"):
+        erasing.erase_examinee(exam, SUBJECT)
+
+
+def test_a_shared_answer_goes_with_the_last_who_gave_it():
+    exam = make_exam(text=HEADER + "A,Q1,Kumquat,1\nB,Q1,kumquat.,1\nC,Q1,pear,0\nA,Q2,,0\nB,Q2,12,1\n")
+    erasing.erase_examinee(exam, "A")
+    sitting = exams.sittings(exam)[0]
+    assert exams.stored_responses(sitting)["response"].tolist() == ["kumquat.", "kumquat.", "pear", "", "12"]
+    erasing.erase_examinee(exam, "B")
+    assert exams.stored_responses(sitting)["response"].tolist() == [ERASED, ERASED, "pear", "", ERASED]
+    assert not holders("kumquat")
+
+
+def test_the_key_keeps_its_entries_and_the_preview_says_so(exam):
+    keys.set_entry(exam, "Q2", "Marzipan aorta", 0)
+    make_exam("Resits", HEADER + f"{SUBJECT},Q1,insulin,1\n")
+    assert erasing.preview(exam, SUBJECT) == erasing.Preview(4, 3, 1, [1], ["Resits"])
+    erasing.erase_examinee(exam, SUBJECT)
+    assert "Marzipan aorta" in keys.key(exam)["response"].tolist()
+
+
+def test_a_later_model_neither_learns_nor_scores_what_was_erased(exam):
+    erasing.erase_examinee(exam, SUBJECT)
+    model = Model.load(train_here(exam, None, "incite").path)
+    assert ERASED not in json.dumps([reference.text for item in model.items for reference in item.references])
+    found = model.predict(pd.DataFrame({"item_id": ["Q1"], "response": [ERASED]})).iloc[0]
+    assert pd.isna(found["suggested_score"])
+    assert "erased" in found["hold"]
+
+
+def test_caches_are_emptied_here_and_in_the_resident_worker(exam, asked_of_resident):
+    as_seen(exam)
+    assert stored._RECENT._frames
+    erasing.erase_examinee(exam, SUBJECT)
+    assert not stored._RECENT._frames
+    assert asked_of_resident == ["grading.store.recent:forget_everything"]
+
+
+def test_training_under_way_is_stopped_and_stores_nothing(exam):
+    job_id = training.start_training(exam, "incite", Settings())
+    erasing.erase_examinee(exam, SUBJECT)
+    with queue.life_lock(job_id).acquire(timeout=60):
+        assert (queue.active_jobs(), len(training.trained_models(exam))) == ([], 1)
+
+
+def test_deleting_an_exam_leaves_nothing_of_it_but_the_log(exam, home):
+    other = make_exam("Resits")
+    add_sitting(other)
+    kept = train_here(other, None, "exact")
+    (home / "models" / ("0" * 32)).mkdir()
+    (home / "models" / ("0" * 32) / "references.json").write_text("marzipan, left by a crash")
+    erasing.delete_exam(exam)
+    assert not any(map(holders, SECRETS))
+    assert (exams.all_exams(), list(home.glob("models/*")), list(home.glob("studies/*"))) == (
+        [other],
+        [kept.path],
+        [],
+    )
+    erasing.delete_exam(other)
+    assert {name for name, rows in rows_of().items() if rows} == {"preferences", "erasures"}
+    assert [(line.exam, line.responses) for line in erasing.log()] == [("Resits", 46), ("Finals", 91)]
+    with pytest.raises(UserError, match="has been deleted"):
+        erasing.delete_exam(exam)
+
+
+def test_it_names_the_backups_that_hold_them_and_no_other(exam):
+    holding = [backups.back_up_everything(), backups.back_up_exam(exam)]
+    backups.back_up_exam(make_exam("Resits"))
+    outcome = erasing.erase_examinee(exam, SUBJECT)
+    assert set(outcome.backups) == {backup.file.name for backup in holding}
+    assert not outcome.erasure.may_be_in(backups.back_up_everything())
+    for backup in holding:
+        backups.delete(backup.file)
+    assert not any(map(outcome.erasure.may_be_in, backups.kept()))
+
+
+def test_one_that_was_cut_short_says_so_and_can_be_finished(exam, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "compact", lambda: (_ for _ in ()).throw(errors.disk_full(home)))
+        assert "No space left" in erasing.erase_examinee(exam, SUBJECT).problem
+    assert erasing.log()[0].leftovers is not None
+    erasing.finish()
+    assert (erasing.log()[0].leftovers, holders(SUBJECT)) == (None, set())
+
+
+def test_a_marker_can_neither_erase_nor_get_a_backup(exam):
+    backup = backups.back_up_exam(exam)
+    with rights.acting_as(rights.Person("marker@example.org", "", runs_site=False)):
+        for deed in [
+            lambda: erasing.erase_examinee(exam, SUBJECT),
+            lambda: erasing.delete_exam(exam),
+            lambda: backups.back_up_exam(exam),
+            lambda: backups.contents(backup),
+            lambda: backups.delete(backup.file),
+            erasing.log,
+        ]:
+            with pytest.raises(UserError, match=r"administrator|not of your exam"):
+                deed()
