@@ -75,13 +75,14 @@ class Backup:
 def write(file: Path | None = None, *, exam_id: int | None = None, reason: Reason = Reason.ASKED) -> Backup:
     """Into the backups folder, unless `file` is given. Others may write to the database meanwhile."""
     home, made = paths.home(), now()
+    exams: list[dict[str, Any]] = []
     file = file or free_name(made, "everything" if exam_id is None else "exam")
     with (
         faults.explained(file.parent),
         tempfile.TemporaryDirectory(dir=file.parent, prefix=WORK_PREFIX) as work,
     ):
         if reason == Reason.DAMAGE:
-            exams, contents = [], {path.name: path for path in home.glob(f"{FILE_NAME}*")}
+            contents = {path.name: path for path in home.glob(f"{FILE_NAME}*")}
             folders = [home / name for name in _FOLDERS]
         else:
             contents = {FILE_NAME: Path(work, FILE_NAME)}

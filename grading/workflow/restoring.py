@@ -104,7 +104,8 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Plan:
     is_whole = backup.is_whole and exam is None and not beside
     same = {(saved.name, saved.created_at) for saved in chosen if not beside}
     replaced = [e for e in present if is_whole or (e.name, e.created_at) in same]
-    taken, named = {e.name for e in present if e not in replaced}, {}
+    taken = {e.name for e in present if e not in replaced}
+    named: dict[str, SavedExam] = {}
     for saved in chosen:
         others = (f"{saved.name} (restored{f' {n}' * (n > 1)})" for n in itertools.count(1))
         named[next(n for n in itertools.chain([saved.name], others) if n not in taken | set(named))] = saved

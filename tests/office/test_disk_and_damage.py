@@ -173,10 +173,8 @@ def test_an_open_dashboard_follows_a_rescue_from_the_command_line(exam, home):
         db.executescript(
             "PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 2 WHERE name = 'claims'"
         )
-    script = "import sys, pathlib; from grading.commands import backups as b; b.restore(pathlib.Path(sys.argv[1]), yes=True)"
-    done = subprocess.run(
-        [sys.executable, "-c", script, backup.file], capture_output=True, text=True, check=True
-    )
+    command = [sys.executable, "-m", "grading", "restore", backup.file, "--yes"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "The damaged data is moved" in done.stderr
     make_exam("Resits")
     assert (len(rows_of()["exams"]), as_seen(exam)) == (2, seen)
