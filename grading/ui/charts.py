@@ -118,9 +118,10 @@ def totals(chart: Histogram, possible: float, pass_mark: float | None) -> go.Fig
     if pass_mark is not None:
         left = chart.bars[0].start + shift - chart.width / 2
         at = left + chart.place(pass_mark) * chart.width * len(chart.bars)
-        figure.add_vline(at, line={"dash": "dash", "color": _UNSCORED[0]}, annotation_text="Pass mark")
-    figure.update_xaxes(title=f"Total, of {possible:g}")
-    figure.update_yaxes(title="Examinees")
+        label = f"Totals from here reach the pass mark of {pass_mark:g}"
+        figure.add_vline(at, line={"dash": "dash", "color": _UNSCORED[0]}, annotation_text=label)
+    figure.update_xaxes(title=f"Total, of {possible:g}", tickvals=[round(bar.start, 9) for bar in chart.bars])
+    figure.update_yaxes(title="Examinees", range=[0, 1.15 * max(bar.count for bar in chart.bars)])
     return figure.update_layout(height=300, margin={"t": 10, "b": 10})
 
 

@@ -1,14 +1,14 @@
 """What every page has: its title, the exam in view, and choices that live in the address."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn, Protocol, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from grading.errors import DamagedDatabase, UserError
+from grading.errors import UserError
 from grading.ui import places, text
 from grading.ui.places import Place
 from grading.workflow import exams, people, rights
@@ -31,9 +31,7 @@ def set_up() -> None:
     st.html(Path(__file__).with_name("page.css"))
     people.identify_with(lambda: st.session_state.get("marker", ""))
     if "marker" not in st.session_state and not rights.are_checked():
-        # The Office page must still open, to restore a backup.
-        with suppress(DamagedDatabase):
-            st.session_state["marker"] = people.last_name_used()
+        st.session_state["marker"] = people.last_name_used()
 
 
 def number_in_url(name: str) -> int | None:

@@ -91,20 +91,21 @@ def _with_files(plan: Plan, teaching: list[str], unrelated: list[str]) -> Plan:
 
 
 def _choose_advanced(plan: Plan, key: str) -> Plan:
+    units, splits = list(Unit), list(Split)
     with st.container(horizontal=True):
         sizes = st.text_input("Training sizes", ", ".join(map(str, plan.sizes)), key=f"sizes-{key}")
         unit = st.selectbox(
             "Counted in",
-            list(Unit),
-            list(Unit).index(plan.unit),
+            units,
+            units.index(plan.unit),
             lambda u: Unit(u).words.capitalize(),
             key=f"unit-{key}",
         )
     with st.container(horizontal=True):
         split = st.selectbox(
             "Test on",
-            list(Split),
-            list(Split).index(plan.split),
+            splits,
+            splits.index(plan.split),
             _SPLITS.__getitem__,
             key=f"split-{key}",
             help="Testing on other responses of the same examinees, as the DAPT paper does, can flatter a model.",

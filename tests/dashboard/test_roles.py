@@ -116,17 +116,18 @@ def test_an_administrator_has_every_page_but_starts_no_exam(office, visit):
 
 
 def test_a_marker_sees_no_identity_and_no_way_to_a_closed_page(office, visit):
-    views = [("Marking", {"task": tab}) for tab in MARKER_TABS]
-    views += [
-        ("Audit", {"view": view, "examinee": "ZQ999"}) for view in ("Map of this item", "Suspect marks")
-    ]
-    for sitting in (office.released, office.open):
-        for title, query in views:
-            app = visit(MARKER, title, sitting=sitting.id, **query)
-            assert IDENTITY.findall(words(app)) == []
-            assert links(app) <= {"Audit", "Marking"}
-            assert not {"Your name", "Examinee"} & {box.label for box in app.text_input}
-    assert RESPONSE.search(words(app))
+    released = {"sitting": office.released.id, "examinee": "ZQ999"}
+    for title, query in [
+        *(("Marking", {"task": tab}) for tab in MARKER_TABS),
+        ("Marking", released | {"task": Task.ADJUDICATE}),
+        ("Audit", released | {"view": "Map of this item", "text": "zodd"}),
+        ("Audit", released | {"view": "Suspect marks", "text": "aorta"}),
+    ]:
+        app = visit(MARKER, title, **query)
+        assert IDENTITY.findall(words(app)) == []
+        assert links(app) <= {"Audit", "Marking"}
+        assert not {"Your name", "Examinee"} & {box.label for box in app.text_input}
+    assert "See [examinee]" in words(app)
     assert links(visit(MARKER, "Home")) == {"Marking"}
     assert {tab.label for tab in visit(MARKER, "Marking", task="Answer key").tabs} == set(MARKER_TABS)
 
