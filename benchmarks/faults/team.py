@@ -61,7 +61,8 @@ def run(*, markers: int, sittings: int, examinees: int, model: str, seed: int) -
 
 def _mark(who: str, sittings: list[Sitting]) -> tuple[list[Mark], int]:
     """The marks that were acknowledged, and how many errors this person would have seen."""
-    marks, errors = [], 0
+    marks: list[Mark] = []
+    errors = 0
     for sitting in sittings:
         while errors < _GIVE_UP_AFTER:
             try:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
 from grading import paths
-from grading.errors import UserError
+from grading.errors import UserError, disk_faults_explained
 from grading.jobs import queue
 from grading.jobs.queue import State
 
@@ -59,9 +59,12 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
     shutil.rmtree(paths.folder("scratch"))
     tracker("Starting", 0, 0)
     try:
-        finish = pkgutil.resolve_name(job.task)(paths.folder("scratch"), tracker, **job.arguments)
-        queue.change(job.id, finish, state=State.DONE)
+        with disk_faults_explained(paths.home()):
+            finish = pkgutil.resolve_name(job.task)(paths.folder("scratch"), tracker, **job.arguments)
+            queue.change(job.id, finish, state=State.DONE)
     except UserError as error:
+        # On a full disk, this makes room for the message.
+        shutil.rmtree(paths.folder("scratch"))
         queue.change(job.id, state=State.FAILED, error=str(error))
     except Exception as error:
         traceback.print_exc()

@@ -1,6 +1,7 @@
 """Transactions on the database, and tables in and out of it."""
 
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,8 @@ from grading.store.faults import explained
 
 _INSERT_ROWS = 20_000
 _DTYPES = {str: "str", float: "float64", int: "int64"}
+# SQLite's waiting writers poll, so among many threads one could be passed over until it timed out.
+_one_writer = threading.RLock()
 
 
 @contextmanager
@@ -30,7 +33,7 @@ def reading() -> Iterator[Connection]:
 @contextmanager
 def writing() -> Iterator[Connection]:
     """All or nothing, and on disk when the block ends."""
-    with explained(), engines.write_transaction(engines.current(paths.home())) as connection:
+    with _one_writer, explained(), engines.write_transaction(engines.current(paths.home())) as connection:
         yield connection
 
 

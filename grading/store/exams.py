@@ -71,7 +71,7 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
 def afresh(db: Connection, sitting: Sitting) -> Sitting:
     """As it is now, which may not be as a page last saw it."""
     for found in sittings(db, sitting.exam_id):
-        if found.id == sitting.id:
+        if (found.id, found.created_at) == (sitting.id, sitting.created_at):
             return found
     raise UserError(f'The sitting "{sitting.name}" has been removed. Choose another.')
 

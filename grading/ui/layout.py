@@ -8,7 +8,8 @@ from typing import NoReturn, Protocol, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from grading.errors import UserError
+from grading import paths
+from grading.errors import UserError, disk_faults_explained
 from grading.ui import places, text
 from grading.ui.places import Place
 from grading.workflow import exams, people, rights
@@ -165,7 +166,8 @@ def remember(message: str, kind: text.Kind = "success") -> None:
 def errors_remembered() -> Iterator[None]:
     """For a callback, which runs before there is a page to show an error on."""
     try:
-        yield
+        with disk_faults_explained(paths.home()):
+            yield
     except UserError as error:
         remember(str(error), "error")
 

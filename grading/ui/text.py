@@ -8,7 +8,8 @@ from typing import Literal
 
 import streamlit as st
 
-from grading.errors import UserError
+from grading import paths
+from grading.errors import UserError, disk_faults_explained
 from grading.reports import figures
 
 count, duration = figures.counted, figures.duration
@@ -36,7 +37,8 @@ def quiet(message: str) -> None:
 def errors_shown() -> Iterator[None]:
     """Around an action, this lets the rest of the page, and what the user typed in it, stay."""
     try:
-        yield
+        with disk_faults_explained(paths.home()):
+            yield
     except UserError as error:
         notice("error", str(error))
 

@@ -23,10 +23,10 @@ from grading.workflow.scores import Scores
 @needs(Role.ADMINISTRATOR)
 def fresh_marks(model: ModelRecord) -> pd.DataFrame:
     with reading() as db:
-        return _fresh_marks(db, model)
+        return fresh_marks_within(db, model)
 
 
-def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
+def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:
     """The marks of examinees that this model did not train on, and that no model's figures or study have shown.
 
     They are taken as uploaded: a mark changed after seeing the machine's score is no fair test of it.
@@ -42,7 +42,7 @@ def _fresh_marks(db: Connection, model: ModelRecord) -> pd.DataFrame:
 def try_promise(model: ModelRecord, promise: Promise) -> Test:
     """Test the model's draft. If a threshold qualifies, the draft moves to it."""
     with reading() as db:
-        marks, rules = _fresh_marks(db, model), policies.draft(db, model)
+        marks, rules = fresh_marks_within(db, model), policies.draft(db, model)
         rows = marks.merge(models.predictions(db, model.id), on="answer_id")
     if marks.empty:
         least = min(promise.max_error, promise.max_credited or 1)

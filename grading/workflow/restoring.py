@@ -313,7 +313,7 @@ def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -
     """Or new ids would make used marks look untried, and a guarantee easier to get."""
     g = schema.guarantees
     if shift and exams.sittings(db, model.exam_id):
-        ids = assuring._fresh_marks(db, model)["response_id"]
+        ids = assuring.fresh_marks_within(db, model)["response_id"]
         of_exam = g.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=model.exam_id))
         same = update(g).where(of_exam, g.c.marks_digest == copying.digest_of_ids(ids - shift))
         db.execute(same.values(marks_digest=copying.digest_of_ids(ids)))

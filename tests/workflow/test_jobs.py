@@ -1,3 +1,4 @@
+import errno
 import os
 import sys
 import time
@@ -20,7 +21,8 @@ TASK = "tests.workflow.test_jobs:task"
 def task(scratch, progress, *, signal, fail=""):
     """Writes its process id to `signal`, and works until that file is removed."""
     if fail:
-        raise {"user": UserError, "bug": ZeroDivisionError}[fail]("The cause.")
+        full = OSError(errno.ENOSPC, "")
+        raise {"user": UserError("The cause."), "bug": ZeroDivisionError("The cause."), "full": full}[fail]
     Path(signal).write_text(str(os.getpid()))
     for step in range(1200):
         progress("Working", step, 1200)
@@ -98,7 +100,12 @@ def test_a_worker_that_cannot_start_leaves_no_job(exam, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("fail", "shown"), [("user", "The cause."), ("bug", "(ZeroDivisionError: The cause.)")]
+    ("fail", "shown"),
+    [
+        ("user", "The cause."),
+        ("full", "No space left on the disk"),
+        ("bug", "(ZeroDivisionError: The cause.)"),
+    ],
 )
 def test_a_failure_shows_its_cause(exam, fail, shown):
     job_id = queue.submit(exam.id, "Test", TASK, {"signal": "", "fail": fail})
