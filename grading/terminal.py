@@ -9,7 +9,7 @@ import pandas as pd
 from rich import progress as bars
 from rich.console import Console
 
-from grading.errors import UserError
+from grading.errors import UserError, disk_faults_explained
 from grading.evaluation.overall import Overall
 from grading.evaluation.tradeoff import Figures
 from grading.files import to_csv, to_excel
@@ -57,8 +57,9 @@ def check_output(path: Path | None, inputs: list[Path | None]) -> None:
 def write_table(table: pd.DataFrame, path: Path | None) -> None:
     """A file is made safe to open in a spreadsheet. Standard output is for programs, and exactly as read."""
     if path is None:
-        sys.stdout.buffer.write(to_csv(table, for_spreadsheet=False))
-        sys.stdout.buffer.flush()
+        with disk_faults_explained(Path("standard output")):
+            sys.stdout.buffer.write(to_csv(table, for_spreadsheet=False))
+            sys.stdout.buffer.flush()
         return
     try:
         path.write_bytes(to_excel({"Scores": table}) if path.suffix.lower() == ".xlsx" else to_csv(table))
