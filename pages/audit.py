@@ -18,10 +18,9 @@ with st.container():
     if administers:
         coverage.offer_scoring(current, busy=busy)
         coverage.warn_of_drift(current)
-if current.model is None:
-    layout.stop_at_next_step(exam, "There are no machine scores to audit until a model has been trained.")
 
-questions, measure = exams.questions(exam), current.model.info.measure
+model, questions = current.model, exams.questions(exam)
+measure = model.info.measure if model else "confidence"
 cards = audit.cards(current, auditing.choose_filter(list(questions), measure, by_examinee=administers))
 if cards.empty:
     text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
@@ -39,23 +38,25 @@ with listing:
     )
     with as_list:
         auditing.show_list(cards, position, measure)
-    if as_map.open:
+    if not model:
+        for tab in (as_map, doubtful):
+            tab.caption("This needs a trained model.")
+    elif as_map.open:
         with as_map:
             auditing.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
-    if doubtful.open:
+    if model and doubtful.open:
         with doubtful:
-            suspects.show_suspects(current.model)
-    basis = (
-        current.policy.label if current.policy else f"Preview of {current.model.label}, not a saved policy"
-    )
+            suspects.show_suspects(model)
+    basis = f"Preview of {model.label}, not a saved policy" if model else "People's marks only"
+    basis = current.policy.label if current.policy else basis
     covered = text.count(cards["examinees"].sum(), "response")
     text.quiet(f"Answer {position + 1:,} of {len(cards):,} different answers, covering {covered}.\n{basis}.")
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
     evidence.show_outcome(card)
     with st.container():
-        if doubtful.open:
-            suspects.show_doubt(current.model, card)
+        if model and doubtful.open:
+            suspects.show_doubt(model, card)
     auditing.show_decision_keys(sitting, cards, position)
     with st.container():
         evidence.show_probabilities(card, reasons)

@@ -112,15 +112,18 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
     """The buttons belong to one card, so a key pressed twice cannot mark the next one unseen."""
     card = cards.iloc[position]
     following = cards["response_id"].iloc[min(position + 1, len(cards) - 1)]
-    name = f"{card['response_id']}-{st.session_state.get('decisions', 0)}"
+    made = st.session_state.get("decisions", 0)
+    name = f"{card['response_id']}-{made}"
 
     def decide(score: float | None) -> None:
+        if st.session_state.get("decisions", 0) != made:
+            return
         score = st.session_state[f"other-{name}"] if score is None else score
         why = st.session_state[f"why-{name}"]
         with layout.errors_remembered():
             if conflict := audit.give_mark(sitting, card, score, who=people.marker_name(), why=why):
                 layout.remember(str(conflict), "warning")
-            st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
+            st.session_state["decisions"] = made + 1
             open_card(following)
 
     proposed = audit.proposal(card)

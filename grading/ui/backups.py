@@ -55,6 +55,8 @@ def show_kept() -> None:
 @st.dialog("Delete for good?")
 def confirm_deleting(files: list[Path]) -> None:
     text.notice("warning", f"{', '.join(file.name for file in files)} cannot be restored once deleted.")
+    if all(backup.file in files for backup in backups.kept()):
+        text.notice("warning", "No backup of any exam would be left here. Make a new one first.")
     if st.button("Delete for good", type="primary"):
         with text.errors_shown():
             for file in files:

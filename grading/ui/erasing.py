@@ -86,6 +86,13 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.Preview) -> No
         f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}. "
         "Erasing cannot be undone.",
     )
+    if found.unscored:
+        text.notice(
+            "warning",
+            f"They have {text.count(found.unscored, 'response')} with no score yet, which nobody could read "
+            "afterwards. Results cannot be released without it, so mark first: on the Audit page, type their "
+            "identifier under Examinee.",
+        )
     for line in filter(
         None,
         [

@@ -13,7 +13,7 @@ TAB = "Gradebook"
 _SHOWN_ROWS = 2000
 _UNCONFIRMED = "First check that these identifiers are what {system} shows as “{field}”. "
 _STEPS = {
-    System.CANVAS: "In Canvas, open Grades and choose Import. Check the names and changes that it lists before "
+    System.CANVAS: "In Canvas, open Grades and choose Import. Check the changes that it lists before "
     "you save them.",
     System.MOODLE: "In Moodle, open Grades and choose Import, then CSV file. Map the first column to “{field}” "
     "and the second to a grade item. One user whom Moodle does not know stops the whole import.",

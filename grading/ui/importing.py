@@ -78,7 +78,6 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
 
 def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Stored | None:
     if exam and (sittings := exams.sittings(exam)):
-        exams.check_is_new(exam, reading, reading.file)
         known = (s for s in sittings[::-1] if merging.compare(s, reading).known > len(reading.responses) / 2)
         if sitting := choose_sitting(sittings, key, likeliest=next(known, None), or_new=True):
             done = offer_merge(sitting, reading, key, ready=ready)

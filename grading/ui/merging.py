@@ -5,6 +5,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.files import Reading
+from grading.files.wording import quote_some
 from grading.ui import tables, text
 from grading.workflow import merging, releasing
 from grading.workflow.exams import Sitting
@@ -43,6 +44,16 @@ def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> 
         f'New to "{sitting.name}": {text.count(len(found.new), "response")} and '
         f"{text.count(len(found.new_marks), 'mark')} for stored responses. Already there: {found.unchanged:,}.",
     )
+    if found.unchanged == len(upload.responses):
+        text.notice("success", f'Everything in this file is already in "{sitting.name}".')
+        return None
+    if found.erased and found.newcomers:
+        text.notice(
+            "warning",
+            f"This sitting has {text.count(found.erased, 'erased examinee')}. If the file still holds their rows, "
+            f"delete those first, or they come back and count twice. New here: {quote_some(found.newcomers)}.",
+        )
+        ready = st.checkbox("None of these was erased", key=f"not-erased-{key}") and ready
     replace_marks = add_attempts = False
     if len(found.other_marks):
         _conflicts(

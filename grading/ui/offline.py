@@ -75,7 +75,9 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
             on_click="ignore",
         )
     answers = int(waiting["item_id"].isin(chosen).sum()) if chosen else len(waiting)
-    text.quiet(f"It holds {text.count(answers, 'answer')} to mark, with questions and key, and names nobody.")
+    text.quiet(
+        f"It holds {text.count(answers, 'answer')} to mark, and any questions and key. It names nobody."
+    )
 
 
 def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:

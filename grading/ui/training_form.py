@@ -27,7 +27,9 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     )
     info = SCORERS[name]
     text.quiet(info.description)
-    settings = Settings(encoder=choose_encoder(name, adapted=info.takes_corpus) if info.default_encoder else None)
+    settings = Settings(
+        encoder=choose_encoder(name, adapted=info.takes_corpus) if info.default_encoder else None
+    )
     adapted = any(str(saved.folder) == settings.encoder for saved in saved_adaptations())
     documents: list[Document] = []
     if info.needs_adaptation and not adapted:

@@ -12,7 +12,7 @@ from grading.store import backup_files, database, erasing, erasures, exams, faul
 from grading.store.database import reading, writing
 from grading.store.erasures import Erasure as Erasure
 from grading.store.exams import Exam
-from grading.workflow import _upkeep, people, rights
+from grading.workflow import _upkeep, people, rights, scores
 from grading.workflow.rights import Role, needs, needs_anywhere
 
 
@@ -21,8 +21,10 @@ class Preview:
     responses: int
     own_answers: int
     """Those that nobody else gave."""
+    unscored: int
+    """Their responses that have no score, and that nobody could read afterwards."""
     in_key: int
-    """Of those, the ones that the answer key has too. They stay there."""
+    """Of their own answers, the ones that the answer key has too. They stay there."""
     models: list[int]
     other_exams: list[str]
     """Those of the asker's that have the same identifier."""
@@ -43,7 +45,11 @@ def preview(exam: Exam, examinee_id: str) -> Preview:
         found = _traces(db, exam, examinee_id)
         others = [e for e in exams.all_exams(db) if e.id != exam.id and rights.administers(e.id)]
         also = [other.name for other in others if examinee_id in erasing.examinees(db, other.id)]
-    return Preview(len(found.rows), len(found.own_answers), found.in_key, found.models, also)
+        unscored = sum(
+            int((rows["answer_id"].isin(found.own_answers) & rows["score"].isna()).sum())
+            for rows in (scores.within(db, sitting).rows for sitting in exams.sittings(db, exam.id))
+        )
+    return Preview(len(found.rows), len(found.own_answers), unscored, found.in_key, found.models, also)
 
 
 @needs(Role.ADMINISTRATOR)

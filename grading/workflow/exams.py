@@ -94,12 +94,6 @@ def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> in
         return store_sitting(db, exam.id, upload, name, file_name)
 
 
-@needs(Role.ADMINISTRATOR)
-def check_is_new(exam: Exam, upload: Reading, file_name: str) -> None:
-    """Raise the UserError that adding the same responses twice would."""
-    _new_digest(upload, file_name, sittings(exam))
-
-
 def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
     earlier = exams.sittings(db, exam_id)
     digest = _new_digest(upload, file_name, earlier)

@@ -11,7 +11,7 @@ from grading.files.grades import join_grades
 from grading.files.marks import by_people
 from grading.files.reading import FIELDS
 from grading.reports.figures import counted
-from grading.store import exams, history, marks
+from grading.store import erasing, exams, history, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
@@ -37,6 +37,9 @@ class Merge:
     """They differ from a mark that a person gave in this sitting, which no file replaces."""
     other_responses: pd.DataFrame
     unchanged: int
+    newcomers: list[str]
+    erased: int
+    """Examinees of the sitting. Nothing is kept that could tell whether a newcomer is one of them."""
 
     @property
     def known(self) -> int:
@@ -113,6 +116,7 @@ def _compare(db: Connection, sitting: Sitting, upload: Reading) -> Merge:
 
     latest = held.drop_duplicates(_WHO_AND_WHAT, keep="last").set_index(_WHO_AND_WHAT)
     others = given[at < 0].join(latest[["response_id", "answer_id", "stored", "mark"]], on=_WHO_AND_WHAT)
+    examinees = set(held["examinee_id"].unique())
     return Merge(
         new=given.loc[others.index[others["response_id"].isna()]],
         new_marks=same[news & unmarked],
@@ -120,6 +124,8 @@ def _compare(db: Connection, sitting: Sitting, upload: Reading) -> Merge:
         overruled=same[news & decided_here],
         other_responses=others[others["response_id"].notna()],
         unchanged=int((~news).sum()),
+        newcomers=sorted(set(given["examinee_id"].unique()) - examinees),
+        erased=len(examinees.difference(erasing.examinees(db, sitting.exam_id))),
     )
 
 

@@ -11,6 +11,7 @@ from grading.training.estimate import Speed
 from grading.ui import evidence, places
 from grading.workflow import advice, keys
 from tests.exams import UNMARKED, add_sitting, make_exam, train_here
+from tests.workflow import cohort
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,7 @@ def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
         ("Responses", "0 marked"),
         ("Models", "this exam has neither"),
         ("Threshold", "has none yet"),
-        ("Audit", "until a model has been trained"),
+        ("Audit", "marks only"),
         ("Results", "3 of 3 totals incomplete"),
         ("Studies", "A study needs a file with"),
     ],
@@ -50,6 +51,24 @@ def test_with_no_exam_a_page_says_what_to_do(title, monkeypatch):
 def test_with_no_marks_or_model(title, message, monkeypatch):
     make_exam(text=UNMARKED)
     assert message in shown(title, monkeypatch, exam="junk", sitting="999")
+
+
+def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothing(monkeypatch):
+    _, sitting = cohort.unscored()
+    cohort.give(sitting, "aspirin", 1)
+    monkeypatch.setattr(places, "HOME", places.AUDIT)
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+    app.query_params["text"] = "aspirin"
+
+    def overrule():
+        return next(button for button in app.run().button if button.label == "Overrule (0)").click()
+
+    stale = overrule()
+    app.session_state["decisions"] = 1
+    stale.run()
+    assert cohort.row(sitting, "D", "Q1")["score"] == 1
+    assert not overrule().run().exception
+    assert cohort.row(sitting, "D", "Q1")["score"] == 0
 
 
 def test_with_only_a_key_no_figure_is_claimed(monkeypatch, tiny_encoder):

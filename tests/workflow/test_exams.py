@@ -78,7 +78,11 @@ def test_marks_reach_a_reworded_question_but_never_a_new_one():
     exam = make_exam(text=header + "A,Q1,Which drug?,x\nA,Q2,Which side?,y\n")
     for text in "xy":
         give(exams.sittings(exam)[0], text, 1)
-    for year, question, stored_as in [(2, "Dose?", "Q2 (2)"), (3, "Route?", "Q2 (3)"), (4, "Dose?", "Q2 (2)")]:
+    for year, question, stored_as in [
+        (2, "Dose?", "Q2 (2)"),
+        (3, "Route?", "Q2 (3)"),
+        (4, "Dose?", "Q2 (2)"),
+    ]:
         upload = reading_of(f"{header}E{year},Q1,What drug?,x\nE{year},Q2,{question},y\n")
         assert exams.changed_questions(exam, upload.responses)["Q2"] == ("Which side?", question)
         exams.add_sitting(exam, exams.with_new_items(exam, upload, ["Q2"]), name=str(year), file_name="a.csv")

@@ -32,7 +32,9 @@ def test_history_holds_just_the_entries_that_changed():
     assert lines.to_numpy().tolist() == [["Added", "aspirin", 0.5], ["Removed", "aspirin", 0]]
 
 
-@pytest.mark.parametrize(("text", "score"), [(" ", 1), ("insulin", -1), ("insulin", math.nan), ("insulin", 3)])
+@pytest.mark.parametrize(
+    ("text", "score"), [(" ", 1), ("insulin", -1), ("insulin", math.nan), ("insulin", 3)]
+)
 def test_a_bad_entry_leaves_the_key_alone(text, score):
     exam, sitting = unscored()
     standings.change_scheme(sitting, full_marks={"Q1": 2})

@@ -8,7 +8,7 @@ from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
 from grading.store.database import reading
-from grading.workflow import exams, mappings, merging, releasing, second_marking, standings
+from grading.workflow import erasing, exams, mappings, merging, releasing, second_marking, standings
 from tests.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.files import systems
 from tests.workflow.cohort import give
@@ -47,6 +47,15 @@ def test_late_examinees_and_later_marks_are_added_once(sitting):
         merge(sitting, later)
     with pytest.raises(UserError, match="already in this exam"):
         add_sitting(exam, HEADER + "".join(later.splitlines(keepends=True)[::-1]))
+
+
+def test_an_erased_examinee_who_may_be_coming_back_is_pointed_out(sitting):
+    (exam,) = exams.all_exams()
+    assert merging.compare(sitting, reading_of(FIRST)).erased == 0
+    assert [erasing.preview(exam, who).unscored for who in "AB"] == [0, 1]
+    erasing.erase_examinee(exam, "B")
+    found = merging.compare(sitting, reading_of(FIRST))
+    assert (found.erased, found.newcomers) == (1, ["B"])
 
 
 def test_a_mark_is_replaced_only_on_request_and_never_one_given_here(sitting):
