@@ -1,8 +1,14 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.tiny import build_tiny_encoder
+
+
+def pytest_configure() -> None:
+    """Tests run in several processes, which inherit this. Torch crawls when its threads must share cores."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

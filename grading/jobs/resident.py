@@ -12,7 +12,7 @@ import sys
 import threading
 from typing import Any
 
-from grading import paths
+from grading import logs, paths
 from grading.errors import UserError
 
 IDLE_SECONDS = 900
@@ -57,6 +57,7 @@ def _ask(request: bytes) -> bytes:
 
 def _serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    sys.excepthook = lambda _, error, __: print(logs.describe(error))
     while True:
         idle = threading.Timer(IDLE_SECONDS, os._exit, [0])
         idle.start()

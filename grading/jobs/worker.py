@@ -6,13 +6,12 @@ import shutil
 import sys
 import threading
 import time
-import traceback
 from contextlib import suppress
 
 from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
-from grading import paths
+from grading import logs, paths
 from grading.errors import UserError, disk_faults_explained
 from grading.jobs import queue
 from grading.jobs.queue import State
@@ -67,7 +66,7 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
         shutil.rmtree(paths.folder("scratch"))
         queue.change(job.id, state=State.FAILED, error=str(error))
     except Exception as error:
-        traceback.print_exc()
+        print(logs.describe(error), file=sys.stderr, flush=True)
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         details = f"It stopped unexpectedly ({cause}). The details are in {queue.log_file(job.id)}."
         queue.change(job.id, state=State.FAILED, error=details)

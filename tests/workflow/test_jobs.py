@@ -111,3 +111,4 @@ def test_a_failure_shows_its_cause(exam, fail, shown):
     job_id = queue.submit(exam.id, "Test", TASK, {"signal": "", "fail": fail})
     wait_for_jobs()
     assert shown in queue.get(job_id).error
+    assert "ZeroDivisionError: The cause" not in queue.log_file(job_id).read_text()
