@@ -40,7 +40,7 @@ def differences(held_out: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     ]
 
     counts = [rows.groupby("item_id")["unmatched"].agg(["sum", "size"]) for rows in frames]
-    items = counts[0].join(counts[1], how="inner", rsuffix="_new")
+    items = counts[0].join(counts[1].add_suffix("_new"), how="inner")
     for item_id, a, m, b, n in items.itertuples():
         is_sizeable = b / n - a / m >= MORE_UNMATCHED_IN_AN_ITEM
         if is_sizeable and fisher_exact([[a, m - a], [b, n - b]]).pvalue < SIGNIFICANCE / len(items):

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import chardet
@@ -27,11 +28,11 @@ _SAMPLE = 2_000_000
 def decode(name: str, data: bytes, remedy: str) -> tuple[str, str]:
     """The text and its encoding."""
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    try:
-        if (encoding := found["encoding"]) and "\0" not in (text := data.decode(encoding)):
+    # It names none for a short file with a control character, which a pasted response can have.
+    encoding = found["encoding"] or "utf-8"
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := data.decode(encoding)) and found["mime_type"] != "application/pdf":
             return text, encoding
-    except UnicodeDecodeError:
-        pass
     raise UserError(f"{name}: {remedy}")
 
 

@@ -78,11 +78,12 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
     return frame(db, _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id))
 
 
-def decided_since(db: Connection, sitting: Sitting, decision_id: int) -> set[int]:
-    """The answers that have been given a score or a flag since that decision."""
+def decided_since(db: Connection, sitting: Sitting, decision_id: int, **alike: object) -> set[int]:
+    """The answers that have been given a score or a flag since that decision. `alike` narrows it by column."""
     d = schema.decisions
     query = _in_force(sitting.exam_id).with_only_columns(d.c.answer_id)
     query = query.where(d.c.id > decision_id, d.c.sitting_id == sitting.id)
+    query = query.where(*(d.c[name] == value for name, value in alike.items()))
     return set(db.scalars(query.where(d.c.score.is_not(None) | (d.c.kind == Kind.FLAG))))
 
 

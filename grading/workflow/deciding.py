@@ -71,6 +71,10 @@ def decide(
         if score is not None:
             for item_id in rows["item_id"].unique():
                 check_score(sitting, item_id, score)
+        # A key that is pressed twice can reach here twice, in two threads.
+        alike = {"who": who, "kind": kind, "score": score}
+        if seen is not None and marks.decided_since(db, sitting, seen, **alike) >= set(answer_ids):
+            return None
         conflict = None
         if score is not None and seen is not None and kind != Kind.SECOND:
             conflict = _conflict(db, sitting, answer_ids, score, seen, as_seen.revision != sitting.revision)

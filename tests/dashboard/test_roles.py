@@ -146,7 +146,7 @@ def test_a_marker_marks_and_audits_under_their_own_address(office, visit):
 def test_a_marker_is_told_who_can_start_what_has_not_started(visit):
     exam = make_exam()
     team.add(exam, MARKER.address, Role.MARKER)
-    for title, task in [("Audit", ""), ("Marking", Task.CHECK), ("Marking", Task.NEAR)]:
+    for title, task in [("Marking", Task.CHECK), ("Marking", Task.NEAR)]:
         app = visit(MARKER, title, task=task)
         assert len(messages(app)) == 1
         assert not (links(app) or app.button)

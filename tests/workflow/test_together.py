@@ -71,6 +71,14 @@ def test_two_marks_on_one_answer_are_both_kept_and_a_difference_is_shown(second,
     assert disputed(sitting) == (["lv"] if conflict else [])
 
 
+def test_a_key_pressed_twice_marks_once():
+    _, sitting = cohort.unscored()
+    answer = cohort.answer(sitting, "lv")
+    for _ in range(2):
+        deciding.decide(sitting, [answer], Kind.MARK, 1, who="One", seen=0)
+    assert len(cohort.made(sitting)) == 1
+
+
 @pytest.mark.parametrize("kind", [Kind.MARK, Kind.OVERRULE, Kind.ADJUDICATE])
 def test_a_stale_audit_page_cannot_replace_a_newer_mark_but_a_fresh_one_can(kind):
     _, sitting = cohort.keyed()
