@@ -81,7 +81,8 @@ def is_sound(db: Connection) -> bool:
 
 def _kill(doing: str, chance: random.Random, within: float) -> set[str]:
     """At some time after its first deed. Gives the tokens that the server had printed."""
-    command = [sys.executable, "-m", "benchmarks.faults.server", doing, str(chance.getrandbits(48))]
+    call = f"from benchmarks.faults.server import serve; serve({doing!r}, {chance.getrandbits(48)})"
+    command = [sys.executable, "-c", call]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]) as server:
         first = server.stdout.readline()
         time.sleep(chance.uniform(0, within))

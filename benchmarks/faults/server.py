@@ -5,7 +5,6 @@ Each deed has a token, which is stored with it and printed once the call has ret
 
 import itertools
 import random
-import sys
 import time
 
 from benchmarks.faults.cohorts import cohort
@@ -40,7 +39,3 @@ def serve(doing: str, seed: int) -> None:
             if doing == "releasing":
                 releasing.release(sitting, why=token)
         print(f"mark-{token}" if doing == "marking" else token, flush=True)
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1], int(sys.argv[2]))
