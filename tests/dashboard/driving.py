@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 
 def settle(page):
-    page.wait_for_timeout(400)
-    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    """See watch.js."""
+    page.wait_for_function("since => hasSettled(since)", arg=page.evaluate("performance.now()"), polling=40)
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 

@@ -76,6 +76,7 @@ def test_from_a_file_to_exported_scores(page, server):
     page.keyboard.press("Enter")
     expect(page.locator(".sm-response")).to_have_text("INSULIN")
     expect(page.get_by_text("Scored 1 by the machine.")).to_be_visible()
+    expect(page.get_by_placeholder("Reason (optional)")).to_have_count(1)
     page.get_by_placeholder("Reason (optional)").fill("=needs a dose")
     page.keyboard.press("Enter")
     settle(page)
