@@ -15,7 +15,9 @@ def browser():
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=installed, args=["--disable-background-networking", "--disable-gpu"]
+        )
 
 
 @pytest.fixture

@@ -49,7 +49,9 @@ def serving(folder, command=COMMAND, *, port=None, log=None, **variables):
 @contextmanager
 def window(browser, url, *also_allowed):
     """A page whose `problems` are what it has thrown, and every other address that it was stopped from asking."""
-    context = browser.new_context(base_url=url, viewport={"width": 1366, "height": 768})
+    context = browser.new_context(
+        base_url=url, viewport={"width": 1366, "height": 768}, reduced_motion="reduce"
+    )
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(path=Path(__file__).with_name("watch.js"))
     problems = []
