@@ -8,7 +8,6 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import grading
 from grading.lexicon import shipped
 from grading.settings import Settings
 from grading.studies.design import Marks, Run
@@ -25,7 +24,7 @@ def versions() -> dict[str, str]:
 @cache
 def of_code() -> str:
     """A checkout changes with no new version number."""
-    package = Path(grading.__file__).parent
+    package = Path(__file__).parents[1]
     names = sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py"))
     return _digest([(package / name).read_text("utf-8") for name in names if not name.startswith("_app/")])
 
