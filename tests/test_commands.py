@@ -94,6 +94,8 @@ def test_evaluate_holds_out_examinees_and_labels_any_other_split(run):
         ("score new.csv --marked marked.csv --model gpt", "acta-untuned"),
         ("score new.csv --marked marked.csv --model acta --threshold 95", "from 0 to 1"),
         ("score new.csv --marked marked.csv --model acta -o new.csv", "overwritten"),
+        ("score new.csv --marked marked.csv --model incite --lexicon own.csv -o own.csv", "overwritten"),
+        ("score new.csv --load m.smmodel -o m.smmodel", "overwritten"),
         ("score new.csv --load .", "not a model folder"),
         ("train marked.csv --model acta -o .", "new or empty folder"),
     ],

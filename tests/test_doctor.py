@@ -2,13 +2,14 @@ import shutil
 import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from streamlit import config
 from typer.testing import CliRunner
 
 from grading import cli, site
-from grading.commands import doctor
+from grading.commands import checks
 from grading.settings import MINILM
 from grading.store.database import FILE_NAME
 from grading.training import download
@@ -61,7 +62,7 @@ def test_each_problem_comes_with_what_to_do(monkeypatch, home):
     with closing(sqlite3.connect(home / FILE_NAME)) as db, db:
         db.execute("UPDATE alembic_version SET version_num = '9999'")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e8))
-    monkeypatch.setattr(doctor.metadata, "requires", lambda _: ["pandas>=99", "no-such-package"])
+    monkeypatch.setattr(checks.metadata, "requires", lambda _: ["pandas>=99", "no-such-package"])
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(home / "gone"))
     monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "0.0.0.0")
     said = report(1)
@@ -83,6 +84,16 @@ def test_a_damaged_database_and_a_folder_that_cannot_be_written(monkeypatch, hom
     assert "second-marker restore" in report(1)
     monkeypatch.setenv("SECOND_MARKER_HOME", str(home / FILE_NAME / "inside"))
     assert "set SECOND_MARKER_HOME to another folder" in report(1)
+
+
+def test_a_database_that_cannot_be_opened_is_not_called_damaged(home):
+    (home / FILE_NAME).mkdir()
+    with pytest.raises(sqlite3.Error) as refusal:
+        sqlite3.connect(home / FILE_NAME)
+    with patch.object(sqlite3, "connect", side_effect=refusal.value):
+        said = report(1)
+    assert "cannot be opened" in said
+    assert "restore" not in said
 
 
 def test_a_fetched_encoder_is_found_in_another_computers_data_folder(

@@ -1,61 +1,25 @@
 """`second-marker doctor` and `fetch`: is this computer ready, and getting it ready for work with no network."""
 
-import os
-import platform
-import shutil
-import sqlite3
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
-from packaging.requirements import Requirement
 
-from grading import paths, site, terminal
-from grading.commands import dashboard
-from grading.encoders import SUGGESTED
-from grading.errors import UserError
-from grading.model import Model
-from grading.scorers import ENCODER_VARIABLE
+from grading import terminal
 from grading.settings import MINILM
-from grading.store.database import FILE_NAME
 from grading.training import download
-
-_ENOUGH_GB = 2
-_SHOWN = ("streamlit", "torch", "transformers", "sentence-transformers", "pandas")
-_INSTALL_AGAIN = "Install Second Marker again, in a new environment."
-
-
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    level: Literal["OK", "Note", "Problem"] = "OK"
-    remedy: str = ""
 
 
 def doctor() -> None:
     """Check this computer, and say what to do about each problem. It changes nothing and uses no network."""
-    checks: dict[str, Callable[[], Iterator[Finding]]] = {
-        "Versions": _versions,
-        "Device": _device,
-        "Data folder": _data_folder,
-        "Database": _database,
-        "Disk space": _disk_space,
-        "Encoders": _encoders,
-        "Trained models": _trained_models,
-        "Sign-in": _sign_in,
-    }
+    from grading.commands import checks  # Brings in the database, which the other commands need not wait for.
+
     problems = 0
-    for subject, check in checks.items():
-        for finding in _findings(check):
-            typer.echo(f"{finding.level:<9}{subject:<16}{finding.text}")
-            if finding.remedy:
-                typer.echo(f"{'':<25}{finding.remedy}")
-            problems += finding.level == "Problem"
+    for subject, finding in checks.findings():
+        typer.echo(f"{finding.level:<9}{subject:<16}{finding.text}")
+        if finding.remedy:
+            typer.echo(f"{'':<25}{finding.remedy}")
+        problems += finding.level == "Problem"
     typer.echo(f"\nProblems: {problems or 'none'}.")
     raise typer.Exit(1 if problems else 0)
 
@@ -76,146 +40,3 @@ def fetch(
             terminal.say(f"{name} is in {folder}")
     if to:
         terminal.say(f"Copy {to / download.CARRIED} into the other computer's data folder.")
-
-
-def _findings(check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
-    try:
-        yield from check()
-    except UserError as error:
-        yield Finding(str(error), "Problem")
-    except OSError as error:
-        yield Finding(f"{error}.", "Problem", "Check that this account may read and write there.")
-
-
-def _versions() -> Iterator[Finding]:
-    yield Finding(
-        f"Second Marker {metadata.version('second-marker')}, Python {platform.python_version()}, "
-        f"SQLite {sqlite3.sqlite_version}, {platform.system()} on {platform.machine()}"
-    )
-    shown = []
-    for needed in map(Requirement, metadata.requires("second-marker") or []):
-        if needed.marker and not needed.marker.evaluate({"extra": ""}):
-            continue
-        try:
-            version = metadata.version(needed.name)
-        except metadata.PackageNotFoundError:
-            yield Finding(f"{needed.name} is not installed.", "Problem", _INSTALL_AGAIN)
-            continue
-        if not needed.specifier.contains(version, prereleases=True):
-            yield Finding(
-                f"{needed.name} is {version}, but {needed.specifier} is needed.", "Problem", _INSTALL_AGAIN
-            )
-        elif needed.name in _SHOWN:
-            shown.append(f"{needed.name} {version}")
-    yield Finding(", ".join(shown))
-
-
-def _device() -> Iterator[Finding]:
-    try:
-        from grading.training.device import best_device
-    except (ImportError, OSError) as error:
-        yield Finding(f"PyTorch does not load ({error}).", "Problem", _INSTALL_AGAIN)
-        return
-    device = best_device()
-    yield Finding(f"{device}; {os.cpu_count()} processor cores")
-    if device.kind == "cpu" and shutil.which("nvidia-smi"):
-        yield Finding(
-            "NVIDIA's driver is installed, but PyTorch finds no GPU.",
-            "Note",
-            "To train faster, install the build of PyTorch for CUDA that pytorch.org names for this computer.",
-        )
-
-
-def _nearest_existing() -> Path:
-    return next(path for path in (paths.home(), *paths.home().parents) if path.exists())
-
-
-def _data_folder() -> Iterator[Finding]:
-    home = paths.home()
-    try:
-        with tempfile.TemporaryFile(dir=_nearest_existing()):
-            pass
-    except OSError as error:
-        remedy = "Let this account write there, or set SECOND_MARKER_HOME to another folder."
-        yield Finding(f"{home} cannot be written: {error.strerror}.", "Problem", remedy)
-        return
-    yield Finding(str(home) if home.exists() else f"{home}, to be made at the first start")
-    if home.exists() and _others_can_read(home):
-        yield Finding("Other accounts on this computer can open it.", "Note", f'Run: chmod 700 "{home}"')
-
-
-def _others_can_read(path: Path) -> bool:
-    """Windows does not keep its permissions in these bits."""
-    return os.name == "posix" and bool(path.stat().st_mode & 0o044)
-
-
-def _database() -> Iterator[Finding]:
-    file = paths.home() / FILE_NAME
-    if not file.exists():
-        yield Finding("None yet")
-        return
-    try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as db:
-            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-            (revision,) = db.execute("SELECT version_num FROM alembic_version").fetchone()
-    except sqlite3.Error as error:
-        verdict = str(error)
-    if verdict != "ok":
-        remedy = "Keep a copy of the data folder, then use `second-marker restore` with your latest backup."
-        yield Finding(f"{file} cannot be read ({' '.join(verdict.split())}).", "Problem", remedy)
-    elif revision not in _known_revisions():
-        yield Finding("It was saved by a newer Second Marker.", "Problem", "Update this one to open it.")
-    else:
-        yield Finding(f"Sound, {file.stat().st_size / 1e6:,.1f} MB, revision {revision}")
-
-
-def _known_revisions() -> set[str]:
-    from alembic.script import ScriptDirectory
-
-    scripts = ScriptDirectory(Path(paths.__file__).parent / "store" / "migrations")
-    return {script.revision for script in scripts.walk_revisions()}
-
-
-def _disk_space() -> Iterator[Finding]:
-    free = shutil.disk_usage(_nearest_existing()).free / 1e9
-    if free < _ENOUGH_GB:
-        remedy = (
-            f"Free at least {_ENOUGH_GB} GB for models and backups, or move the data folder to a larger disk."
-        )
-        yield Finding(f"Only {free:.1f} GB is free.", "Problem", remedy)
-    else:
-        yield Finding(f"{free:,.1f} GB free")
-
-
-def _encoders() -> Iterator[Finding]:
-    default = os.environ.get(ENCODER_VARIABLE) or MINILM
-    for name in dict.fromkeys([default, *SUGGESTED]):
-        if folder := download.local_folder(name):
-            yield Finding(f"{name} is in {folder}")
-        elif not download.is_hub_name(name):
-            yield Finding(f"There is no folder {name}.", "Problem", f"Correct or remove {ENCODER_VARIABLE}.")
-        elif name == default:
-            remedy = "The first model will download it. To do so now, run `second-marker fetch`."
-            yield Finding(f"{name} is not on disk.", "Note", remedy)
-
-
-def _trained_models() -> Iterator[Finding]:
-    folders = sorted(folder for folder in paths.home().glob("models/*") if folder.is_dir())
-    size = sum(file.stat().st_size for folder in folders for file in folder.rglob("*") if file.is_file())
-    yield Finding(f"{len(folders)} on disk, {size / 1e6:,.0f} MB" if folders else "None yet")
-    for folder in folders:
-        try:
-            Model.load(folder)
-        except UserError as error:
-            yield Finding(str(error), "Problem")
-
-
-def _sign_in() -> Iterator[Finding]:
-    shared = dashboard.check()
-    if not shared:
-        yield Finding(f"Off: for this computer only. To share it, write {site.settings_file()}")
-        return
-    yield Finding(f"On, at {shared.url}; run by {', '.join(sorted(shared.administrators))}")
-    if _others_can_read(site.settings_file()) and _others_can_read(paths.home()):
-        remedy = f'Run: chmod 600 "{site.settings_file()}"'
-        yield Finding("Other accounts can read the secrets, and so sign in as anyone.", "Problem", remedy)

@@ -1,16 +1,18 @@
 """The options that several commands share, and reading what they name."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 import typer
 
 from grading import terminal
 from grading.errors import UserError
-from grading.files import Choices, Columns, read_files
+from grading.files import Choices, Columns, read_files, read_key
 from grading.files.layouts import LAYOUTS
 from grading.files.lexicon import read_lexicon
 from grading.scorers import SCORERS, scorer_info
@@ -20,67 +22,137 @@ Name = Annotated[str | None, typer.Option("--model", help=f"One of: {', '.join(S
 Load = Annotated[
     str | None, typer.Option(help="A model folder or file; or, with --marked, a plain folder or hub name.")
 ]
-Corpus = Annotated[
-    list[Path] | None, typer.Option(help="Teaching material for dapt or acta. Repeat for each file.")
-]
-Passes = Annotated[int, typer.Option(help="Over the teaching material.")]
-Lexicon = Annotated[Path | None, typer.Option(help="A lexicon, in place of the one that ships.")]
-ByLength = Annotated[
-    bool, typer.Option("--length-dependent", help="For incite: vary the threshold by length.")
-]
-Key = Annotated[Path | None, typer.Option(help="An answer key, whose entries become references too.")]
-Encoder = Annotated[str | None, typer.Option(help="A name on the Hugging Face hub, or a folder.")]
-RecipeOption = Annotated[Recipe, typer.Option(help="For acta: the fast path, or the paper's literal recipe.")]
-Epochs = Annotated[
-    int | None, typer.Option(help="Passes over the marks, in place of the model's own number.")
-]
-LearningRate = Annotated[float | None, typer.Option(help="In place of the model's own.")]
 Seed = Annotated[int, typer.Option(help="The same seed on the same device gives the same scores.")]
 Threshold = Annotated[float | None, typer.Option(help="From 0 to 1. Each model has a default.")]
 NoGuards = Annotated[bool, typer.Option("--no-guards", help="Apply the threshold alone, with no guards.")]
-Grades = Annotated[
-    list[Path] | None, typer.Option(help="Moodle's grades report, for a file that is its responses report.")
-]
-Column = Annotated[
-    list[str] | None,
-    typer.Option(
-        help="FIELD=HEADER, such as response=Text. Repeat score=HEADER for the majority of several."
-    ),
-]
-NotMarked = Annotated[list[str] | None, typer.Option(help="A score that means not marked, such as -1.")]
-SheetName = Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")]
-LayoutName = Annotated[str | None, typer.Option(help=f"If it is not recognised: {', '.join(LAYOUTS)}.")]
-Dates = Annotated[
-    Literal["day-first", "month-first"] | None, typer.Option(help="How to read a date such as 04/03/2026.")
-]
 
 
-@dataclass(frozen=True)
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """A keyword parameter whose type is a dataclass becomes one option for each field. Typer has no such groups."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    own = [p for p in parameters if p.name not in groups]
+    shared = [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    gathered.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return gathered
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """The options for fitting a model."""
+
+    key: Annotated[Path | None, typer.Option(help="An answer key, whose entries become references too.")] = (
+        None
+    )
+    corpus: Annotated[
+        list[Path] | None,
+        typer.Option(help="Teaching material to adapt the encoder on. Repeat for each file."),
+    ] = None
+    passes: Annotated[int, typer.Option(help="Over the teaching material.")] = 1
+    lexicon: Annotated[Path | None, typer.Option(help="A lexicon, in place of the one that ships.")] = None
+    length_dependent: Annotated[
+        bool, typer.Option("--length-dependent", help="For incite: vary the threshold by length.")
+    ] = False
+    encoder: Annotated[str | None, typer.Option(help="A name on the Hugging Face hub, or a folder.")] = None
+    recipe: Annotated[
+        Recipe, typer.Option(help="For acta: the fast path, or the paper's literal recipe.")
+    ] = "fast"
+    epochs: Annotated[
+        int | None, typer.Option(help="Passes over the marks, in place of the model's own number.")
+    ] = None
+    learning_rate: Annotated[float | None, typer.Option(help="In place of the model's own.")] = None
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.key, self.lexicon, *(self.corpus or ())]
+
+    def key_entries(self) -> pd.DataFrame | None:
+        return read_key(self.key) if self.key else None
+
+    def settings(self, name: str | None = None, seed: int = 0) -> Settings:
+        corpus = self.corpus or []
+        if corpus and name and not scorer_info(name).takes_corpus:
+            terminal.say(f"Warning: {name} reads no teaching material, so --corpus is left out.")
+            corpus = []
+        return Settings(
+            encoder=self.encoder,
+            recipe=self.recipe,
+            epochs=self.epochs,
+            learning_rate=self.learning_rate,
+            seed=seed,
+            corpus=tuple(map(str, corpus)),
+            passes=self.passes,
+            lexicon=read_lexicon(self.lexicon) if self.lexicon else None,
+            length_dependent=self.length_dependent,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reader:
-    """Reads files of responses as a command's options say."""
+    """The options for reading files of responses."""
 
-    columns: Columns | None
-    choices: Choices
-    sheet: str | None
-    grades: tuple[Path, ...]
+    grades: Annotated[
+        list[Path] | None,
+        typer.Option(help="Moodle's grades report, for a file that is its responses report."),
+    ] = None
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="FIELD=HEADER, such as response=Text. Repeat score=HEADER for the majority of several."
+        ),
+    ] = None
+    not_marked: Annotated[
+        list[str] | None, typer.Option(help="A score that means not marked, such as -1.")
+    ] = None
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")] = None
+    layout: Annotated[str | None, typer.Option(help=f"If it is not recognised: {', '.join(LAYOUTS)}.")] = None
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="How to read a date such as 04/03/2026."),
+    ] = None
 
     def marked(self, *paths: Path | None, account: bool = False) -> list[pd.DataFrame]:
         """A frame for each file of responses that is given, with any grades reports joined."""
-        return self._read([*filter(None, paths), *self.grades], self.columns, self.choices, account)
+        return self._read([*filter(None, paths), *(self.grades or ())], *self._steering(), account)
 
     def unmarked(self, path: Path) -> pd.DataFrame:
-        columns = self.columns and replace(self.columns, score=None)
-        return self._read([path], columns, replace(self.choices, scores="unread", raters=()), False)[0]
+        columns, choices = self._steering()
+        columns = columns and replace(columns, score=None)
+        return self._read([path], columns, replace(choices, scores="unread", raters=()), False)[0]
 
     def each(self, *paths: Path | None) -> list[pd.DataFrame | None]:
         """Like `marked`, with None in the place of a file that is not given."""
         frames = self.marked(*paths)
         if len(frames) != len(given := [path for path in paths if path]):
-            names = ", ".join(map(str, given or self.grades))
+            names = ", ".join(map(str, given or self.grades or ()))
             raise UserError(
                 f"{names}: name each responses report as the file, and its grades report with --grades."
             )
         return [frames.pop(0) if path else None for path in paths]
+
+    def _steering(self) -> tuple[Columns | None, Choices]:
+        named: dict[str, str] = {}
+        scores: list[str] = []
+        known = [each.name for each in fields(Columns)]
+        for pair in self.column or ():
+            field, _, header = (" ".join(part.split()) for part in pair.partition("="))
+            if not header or field not in known:
+                raise UserError(f"--column {pair}: write FIELD=HEADER, with a field from {', '.join(known)}.")
+            named[field] = header
+            scores += [header] if field == "score" else []
+        return Columns(**named) if named else None, Choices(
+            layout=self.layout,
+            raters=tuple(scores) if len(scores) > 1 else (),
+            not_marked=tuple(self.not_marked or ()),
+            day_first=self.dates == "day-first" if self.dates else None,
+        )
 
     def _read(
         self, paths: Sequence[Path], columns: Columns | None, choices: Choices, account: bool
@@ -95,38 +167,3 @@ class Reader:
             for warning in reading.warnings:
                 terminal.say(f"Warning: {warning}")
         return [reading.responses for reading in readings]
-
-
-def reader_from(context: typer.Context) -> Reader:
-    """From whichever of the options for reading a command has."""
-    given = context.params
-    named: dict[str, str] = {}
-    scores: list[str] = []
-    known = [each.name for each in fields(Columns)]
-    for pair in given.get("column") or ():
-        field, _, header = (" ".join(part.split()) for part in pair.partition("="))
-        if not header or field not in known:
-            raise UserError(f"--column {pair}: write FIELD=HEADER, with a field from {', '.join(known)}.")
-        named[field] = header
-        scores += [header] if field == "score" else []
-    raters = tuple(scores) if len(scores) > 1 else ()
-    choices = Choices(
-        layout=given.get("layout"),
-        raters=raters,
-        not_marked=tuple(given.get("not_marked") or ()),
-        day_first=given["dates"] == "day-first" if given.get("dates") else None,
-    )
-    grades = tuple(map(Path, given.get("grades") or ()))
-    return Reader(Columns(**named) if named else None, choices, given.get("sheet"), grades)
-
-
-def settings_from(context: typer.Context) -> Settings:
-    """From the options of a command that are named after its fields."""
-    options = {f.name: context.params[f.name] for f in fields(Settings) if f.name in context.params}
-    name = context.params.get("name")
-    if options["corpus"] and name and not scorer_info(name).takes_corpus:
-        terminal.say(f"Warning: {name} reads no teaching material, so --corpus is left out.")
-        options["corpus"] = None
-    options["corpus"] = map(str, options["corpus"] or ())
-    options["lexicon"] = read_lexicon(Path(options["lexicon"])) if options["lexicon"] else None
-    return Settings.from_dict(options)

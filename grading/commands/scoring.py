@@ -9,34 +9,10 @@ import pandas as pd
 import typer
 
 from grading import archive, terminal
-from grading.commands.options import (
-    ByLength,
-    Column,
-    Corpus,
-    Dates,
-    Encoder,
-    Epochs,
-    Grades,
-    Key,
-    LayoutName,
-    LearningRate,
-    Lexicon,
-    Load,
-    Name,
-    NoGuards,
-    NotMarked,
-    Passes,
-    RecipeOption,
-    Seed,
-    SheetName,
-    Threshold,
-    reader_from,
-    settings_from,
-)
+from grading.commands.options import Load, Name, NoGuards, Reader, Seed, Threshold, Training, with_groups
 from grading.errors import UserError
 from grading.evaluation import tradeoff
 from grading.evaluation.overall import overall
-from grading.files import read_key
 from grading.model import Model, check_destination
 from grading.policy.thresholds import Thresholds
 from grading.progress import Progress
@@ -47,18 +23,10 @@ from grading.workflow import batch
 from grading.workflow.opening import is_own, open_model, save_model
 
 
-def read(
-    context: typer.Context,
-    files: list[Path],
-    grades: Grades = None,
-    column: Column = None,
-    not_marked: NotMarked = None,
-    sheet: SheetName = None,
-    layout: LayoutName = None,
-    dates: Dates = None,
-) -> None:
+@with_groups
+def read(files: list[Path], *, reader: Reader) -> None:
     """Print the responses as understood, as CSV. The account of rows goes to standard error."""
-    table = pd.concat(reader_from(context).marked(*files, account=True), ignore_index=True)
+    table = pd.concat(reader.marked(*files, account=True), ignore_index=True)
     first = ["examinee_id", "item_id", "response", "score"]
     others = [
         name for name in table if name not in first and (table[name].notna() & table[name].ne("")).any()
@@ -66,42 +34,30 @@ def read(
     terminal.write_table(table[first + others], None)
 
 
+@with_groups
 def train(
-    context: typer.Context,
     marked: Path,
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder, or one .smmodel file.")],
     name: Name = None,
-    key: Key = None,
-    corpus: Corpus = None,
-    passes: Passes = 1,
-    lexicon: Lexicon = None,
-    length_dependent: ByLength = False,
-    encoder: Encoder = None,
-    recipe: RecipeOption = "fast",
-    epochs: Epochs = None,
-    learning_rate: LearningRate = None,
     seed: Seed = 0,
-    grades: Grades = None,
-    column: Column = None,
-    not_marked: NotMarked = None,
-    sheet: SheetName = None,
-    layout: LayoutName = None,
-    dates: Dates = None,
+    *,
+    training: Training,
+    reader: Reader,
 ) -> None:
     """Fit a model on all of the marked responses, and save it."""
     if output.suffix == archive.SUFFIX:
         terminal.check_output(output, [])
     else:
         check_destination(output)
-    settings = settings_from(context)
-    (learn,) = reader_from(context).each(marked)
+    settings = training.settings(name, seed)
+    (learn,) = reader.each(marked)
     with terminal.progress_bar() as progress:
-        save_model(_model(learn, name, None, key, settings, progress), output)
+        save_model(_model(learn, name, None, training.key_entries(), settings, progress), output)
     terminal.say(f"Saved in {output}. It holds students' answers, so keep it as you would the exam.")
 
 
+@with_groups
 def score(
-    context: typer.Context,
     new: Path,
     marked: Annotated[Path | None, typer.Option(help="Marked responses to fit a model on.")] = None,
     name: Name = None,
@@ -109,31 +65,20 @@ def score(
     threshold: Threshold = None,
     no_guards: NoGuards = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
-    key: Key = None,
-    corpus: Corpus = None,
-    passes: Passes = 1,
-    lexicon: Lexicon = None,
-    length_dependent: ByLength = False,
-    encoder: Encoder = None,
-    recipe: RecipeOption = "fast",
-    epochs: Epochs = None,
-    learning_rate: LearningRate = None,
     seed: Seed = 0,
-    grades: Grades = None,
-    column: Column = None,
-    not_marked: NotMarked = None,
-    sheet: SheetName = None,
-    layout: LayoutName = None,
-    dates: Dates = None,
+    *,
+    training: Training,
+    reader: Reader,
 ) -> None:
     """Write one row for each response in NEW, with its score or the reason that it needs a human."""
-    terminal.check_output(output, [new, marked, key, *(grades or ())])
+    terminal.check_output(
+        output, [new, marked, Path(load) if load else None, *training.files, *(reader.grades or ())]
+    )
     _check_threshold(threshold)
-    reader = reader_from(context)
     responses, (learn,) = reader.unmarked(new), reader.each(marked)
-    settings = settings_from(context)
+    settings = training.settings(name, seed)
     with terminal.progress_bar() as progress:
-        model = _model(learn, name, load, key, settings, progress)
+        model = _model(learn, name, load, training.key_entries(), settings, progress)
         scores = batch.score(
             model, responses, batch.thresholds_for(model.name, threshold, guards=not no_guards), progress
         )
@@ -143,8 +88,8 @@ def score(
     )
 
 
+@with_groups
 def evaluate(
-    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="Marked responses.")],
     marked: Annotated[Path | None, typer.Option(help="Fit on these, and test on all of FILE.")] = None,
     test: Annotated[Path | None, typer.Option(help="Fit on all of FILE, and test on these.")] = None,
@@ -153,22 +98,10 @@ def evaluate(
     threshold: Threshold = None,
     no_guards: NoGuards = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    key: Key = None,
-    corpus: Corpus = None,
-    passes: Passes = 1,
-    lexicon: Lexicon = None,
-    length_dependent: ByLength = False,
-    encoder: Encoder = None,
-    recipe: RecipeOption = "fast",
-    epochs: Epochs = None,
-    learning_rate: LearningRate = None,
     seed: Seed = 0,
-    grades: Grades = None,
-    column: Column = None,
-    not_marked: NotMarked = None,
-    sheet: SheetName = None,
-    layout: LayoutName = None,
-    dates: Dates = None,
+    *,
+    training: Training,
+    reader: Reader,
 ) -> None:
     """Compare a model with people's marks. By default, on the last fifth of FILE's examinees."""
     _check_threshold(threshold)
@@ -176,21 +109,18 @@ def evaluate(
         raise UserError(
             "--test cannot go with --marked or --load, which already test on FILE. Leave one out."
         )
-    rows, other = reader_from(context).each(file, marked or test)
+    rows, other = reader.each(file, marked or test)
     if marked or load:
         learn, held_out = other, rows
     else:
         learn, held_out = (rows, other) if test else batch.split(rows)
 
-    settings = settings_from(context)
+    settings = training.settings(name, seed)
     with terminal.progress_bar() as progress:
-        model = _model(learn, name, load, key, settings, progress)
+        model = _model(learn, name, load, training.key_entries(), settings, progress)
         rows = batch.predict_held_out(model, held_out, progress)
-    figures, unthresholded = (
-        tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards)),
-        overall(rows),
-    )
-    split = batch.describe_split(model, rows)
+    figures = tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards))
+    unthresholded, split = overall(rows), batch.describe_split(model, rows)
     if as_json:
         defined = {
             field: None if pd.isna(value) else value
@@ -212,21 +142,20 @@ def _model(
     marked: pd.DataFrame | None,
     name: str | None,
     load: str | None,
-    key: Path | None,
+    key: pd.DataFrame | None,
     settings: Settings,
     progress: Progress,
 ) -> Model:
-    entries = read_key(key) if key else None
     if load:
-        has_data = marked is not None or key or name
+        has_data = marked is not None or key is not None or name
         if replace(settings, seed=0) != Settings() or (has_data and is_own(load)):
             raise UserError("--load uses a model as it was saved. Leave out the options for training one.")
-        return open_model(load, name=name, marked=marked, key=entries, progress=progress)
+        return open_model(load, name=name, marked=marked, key=key, progress=progress)
     if marked is None:
         raise UserError("There is no model. Give --marked FILE with --model NAME, or --load FOLDER.")
     if name is None:
         raise UserError(f"Name a model with --model: {', '.join(SCORERS)}.")
-    model = Model.fit(marked, name, settings=settings, key=entries, progress=progress)
+    model = Model.fit(marked, name, settings=settings, key=key, progress=progress)
     if adapted := adaptation_in(str(model.settings.encoder)):
         terminal.say(
             f"Held-out perplexity on the teaching material: {adapted.perplexity_before:.2f} before adapting, "

@@ -7,26 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from grading import terminal
-from grading.commands.options import (
-    ByLength,
-    Column,
-    Dates,
-    Encoder,
-    Epochs,
-    Grades,
-    Key,
-    LayoutName,
-    LearningRate,
-    Lexicon,
-    NotMarked,
-    Passes,
-    RecipeOption,
-    SheetName,
-    reader_from,
-    settings_from,
-)
+from grading.commands.options import Reader, Training, with_groups
 from grading.errors import UserError
-from grading.files import read_key
 from grading.files.corpus import read_corpus
 from grading.reports.figures import counted, duration
 from grading.studies import design, report
@@ -34,11 +16,11 @@ from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
 from grading.studies.plan import MODELS, PRESETS, Plan, Split, Unit, numbers_in
 from grading.studies.reading import reading
-from grading.workflow import machine, study_folder
+from grading.workflow import study_folder
 
 
+@with_groups
 def study(
-    context: typer.Context,
     marked: Path,
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder. The same one again resumes.")],
     test: Annotated[Path | None, typer.Option(help="Test on these, in place of a part of MARKED.")] = None,
@@ -57,9 +39,6 @@ def study(
     ] = None,
     folds: Annotated[int | None, typer.Option(help="Also cross-validate by examinee.")] = None,
     error_rate: Annotated[float, typer.Option(help="For coverage at equal error.")] = Plan.error_rate,
-    corpus: Annotated[
-        list[Path] | None, typer.Option(help="Teaching material for dapt. Repeat for each file.")
-    ] = None,
     control: Annotated[list[Path] | None, typer.Option(help="Unrelated text for the control.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="Your Dask cluster. Responses are sent there.")
@@ -67,20 +46,9 @@ def study(
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Say how long it would take, and stop.")
     ] = False,
-    grades: Grades = None,
-    column: Column = None,
-    not_marked: NotMarked = None,
-    sheet: SheetName = None,
-    layout: LayoutName = None,
-    dates: Dates = None,
-    key: Key = None,
-    passes: Passes = 1,
-    lexicon: Lexicon = None,
-    length_dependent: ByLength = False,
-    encoder: Encoder = None,
-    recipe: RecipeOption = "fast",
-    epochs: Epochs = None,
-    learning_rate: LearningRate = None,
+    *,
+    training: Training,
+    reader: Reader,
 ) -> None:
     """Train models on more and more marks, and compare them on one test. No guards apply."""
     if test and split:
@@ -90,13 +58,8 @@ def study(
             "Say what to study: --models A,B with --sizes 20,40, or --preset quick, acta or dapt."
         )
     base = PRESETS[preset].plan if preset else Plan(models=(), sizes=())
-    pool, held_out = reader_from(context).each(marked, test)
-    marks = Marks.of(
-        pool,
-        split or base.split,
-        test=held_out,
-        key=read_key(key) if key else None,
-    )
+    pool, held_out = reader.each(marked, test)
+    marks = Marks.of(pool, split or base.split, test=held_out, key=training.key_entries())
     if preset:
         base = PRESETS[preset].fitted(marks.pool["examinee_id"].nunique())
         base = replace(base, models=(*base.models, "control")) if control else base
@@ -113,7 +76,7 @@ def study(
         base,
         **{name: value for name, value in chosen.items() if value is not None},
         error_rate=error_rate,
-        settings=settings_from(context),
+        settings=training.settings(),
         control=tuple(map(str, control or ())),
     )
     _announce(plan, marks, timed=estimate or bool(preset and not scheduler))
@@ -129,6 +92,10 @@ def study(
 
 
 def _announce(plan: Plan, marks: Marks, *, timed: bool) -> None:
+    from grading.workflow import (
+        machine,
+    )  # Brings in the database, which the other commands need not wait for.
+
     runs = design.runs_of(plan, marks)
     if dropped := sorted(set(plan.sizes) - {run.size for run in runs}):
         terminal.say(
