@@ -7,24 +7,21 @@ too keeps it, in another's spelling, because marks and predictions rest on it.
 import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select, update
 
 from grading.files.wording import quote
 from grading.model import ERASED, examinee_digest
-from grading.store import exams, history, schema
-from grading.store.database import frame
+from grading.store import history, schema
 from grading.store.marks import Kind
+from grading.store.traces import Traces, in_sittings, words
 from grading.text import normalise
 
 ACTION = "erase examinee"
 GUARD_REASON = "A guard stopped it. The reason quoted an answer that has been erased."
 
-_WORD = re.compile(r"\w+")
 # Guards quote between quotation marks, but for sentences that begin like these.
 _QUOTED = re.compile(r'"(.*)"|the marked answer says (.*)|^(?:Swaps|Pairs) (.*)', re.S)
 _CONFIRMED = "Confirmed while hearing an appeal"
@@ -33,81 +30,16 @@ _LONG_ENOUGH = 8
 """For an answer to be looked for in comments. A shorter one is likely to be there as an ordinary word."""
 
 
-@dataclass(frozen=True, eq=False)
-class Traces:
-    exam_id: int
-    examinee_id: str
-    rows: pd.DataFrame
-    """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
-    own_answers: list[int]
-    """Those that nobody else gave."""
-    stand_ins: dict[tuple[str, str], str]
-    """By item and spelling, for what only they typed."""
-    own_words: dict[str, set[str]]
-    """By item: the words that no other answer, key entry or question has."""
-    names: list[str]
-    """Their identifier, and what other columns say of nobody else, such as a name or an address."""
-    in_key: int
-    """How many of their own answers the key has too. The key is the examiners', and stays."""
-    models: list[int]
-    """The numbers of those that learnt from them."""
-
-
 def examinees(db: Connection, exam_id: int) -> list[str]:
     """Those who have not been erased."""
     r = schema.responses
-    query = select(r.c.examinee_id).where(_in_sittings(r, exam_id), r.c.tag.is_not(None))
+    query = select(r.c.examinee_id).where(in_sittings(r, exam_id), r.c.tag.is_not(None))
     return sorted(db.scalars(query.distinct()))
 
 
 def tagged(db: Connection, exam_id: int, tags: Collection[int]) -> str | None:
     r = schema.responses
-    return db.scalar(select(r.c.examinee_id).where(_in_sittings(r, exam_id), r.c.tag.in_(tags)).limit(1))
-
-
-def traces(db: Connection, exam_id: int, examinee_id: str) -> Traces:
-    r, a, m = schema.responses, schema.answers, schema.models
-    present = (_in_sittings(r, exam_id), r.c.tag.is_not(None))
-    given = select(r.c.answer_id, a.c.item_id, r.c.response).join_from(r, a).where(*present)
-    theirs = given.add_columns(r.c.id, r.c.tag, r.c.attributes).where(r.c.examinee_id == examinee_id)
-    rows = pd.DataFrame(db.execute(theirs).mappings(), columns=list(theirs.selected_columns.keys()))
-    others = frame(db, given.where(r.c.examinee_id != examinee_id).distinct())
-    key, questions = exams.key(db, exam_id), exams.questions(db, exam_id)
-
-    typed_by_others = set(zip(others["item_id"], others["response"], strict=True))
-    only_theirs = [
-        pair not in typed_by_others for pair in zip(rows["item_id"], rows["response"], strict=True)
-    ]
-    spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
-    written = rows["response"].map(normalise) != ""
-    own = spelling.isna() & written
-    rows["stand_in"] = rows["response"].mask(written & pd.Series(only_theirs), spelling.fillna(ERASED))
-    changed = rows[rows["stand_in"] != rows["response"]]
-
-    staying = pd.concat([others, key]).groupby("item_id")["response"].agg(" ".join)
-    own_words = {
-        str(item_id): _words(" ".join(texts))
-        - _words(f"{staying.get(item_id, '')} {questions[str(item_id)]}")
-        for item_id, texts in rows[own].groupby("item_id")["response"]
-    }
-    keyed = set(zip(key["item_id"], key["response"].map(normalise), strict=True))
-    told = {value for attributes in rows["attributes"] for value in attributes.values() if value}
-    for attributes in db.scalars(
-        select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id).distinct()
-    ):
-        told -= set(attributes.values())
-    trained = db.execute(select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).order_by(m.c.id))
-    return Traces(
-        exam_id,
-        examinee_id,
-        rows,
-        rows.loc[own, "answer_id"].unique().tolist(),
-        {(row.item_id, row.response): row.stand_in for row in changed.itertuples()},
-        own_words,
-        [examinee_id, *(str(value) for value in told if re.search(r"[^\W\d]|\d{5}", str(value)))],
-        sum((row.item_id, normalise(row.response)) in keyed for row in rows[own].itertuples()),
-        [number for number, digests in trained if examinee_digest(examinee_id) in digests],
-    )
+    return db.scalar(select(r.c.examinee_id).where(in_sittings(r, exam_id), r.c.tag.in_(tags)).limit(1))
 
 
 def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
@@ -163,12 +95,12 @@ def _erase_comments(db: Connection, found: Traces, scrub: Callable[[str], str]) 
     def reason(text: str) -> str:
         return f"Appeal: {ERASED}" if text in appeals else scrub(text)
 
-    _rewrite(db, d, _in_sittings(d, exam_id) & (d.c.why != ""), why=scrub)
+    _rewrite(db, d, in_sittings(d, exam_id) & (d.c.why != ""), why=scrub)
     _rewrite(db, h, h.c.exam_id == exam_id, why=reason)
     # The other lines' details are the product's own words, and these may hold a file's name or a waiver.
     quoting = [history.Action.UPLOAD, history.Action.UPLOAD_MARKS, history.Action.RELEASE]
     _rewrite(db, h, (h.c.exam_id == exam_id) & h.c.action.in_(quoting), detail=scrub)
-    _rewrite(db, releases, _in_sittings(releases, exam_id), why=reason, waiver=scrub)
+    _rewrite(db, releases, in_sittings(releases, exam_id), why=reason, waiver=scrub)
     _rewrite(db, s, _in_releases(s, exam_id) & s.c.who.is_not(None), reason=partial(_after_colon, scrub))
 
 
@@ -236,7 +168,7 @@ def _erase_identifier(db: Connection, found: Traces, pseudonym: str, scrub: Call
     def renamed(before: str, after: str, names: list[str]) -> list[str]:
         return [after if name == before else name for name in names]
 
-    _rewrite(db, schema.releases, _in_sittings(schema.releases, exam_id), totals=in_totals)
+    _rewrite(db, schema.releases, in_sittings(schema.releases, exam_id), totals=in_totals)
     studies, models = schema.studies, schema.models
     _rewrite(db, studies, studies.c.exam_id == exam_id, examinees=partial(renamed, old, pseudonym))
     digests = partial(renamed, examinee_digest(old), examinee_digest(pseudonym))
@@ -271,7 +203,7 @@ def _guard_reason(reason: str, spelt: dict[str, str], own_words: set[str]) -> st
             return GUARD_REASON
         reason = reason.replace(f'"{text}"', f'"{stand_in}"')
     quoted = " ".join(part for parts in _QUOTED.findall(reason) for part in parts)
-    return GUARD_REASON if own_words & _words(quoted) else reason
+    return GUARD_REASON if own_words & words(quoted) else reason
 
 
 def _evidence(respell: Callable[[str], str], own: bool, stored: str) -> str:
@@ -283,17 +215,9 @@ def _evidence(respell: Callable[[str], str], own: bool, stored: str) -> str:
     return stored if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.casefold()))
-
-
-def _in_sittings(table: Table, exam_id: int) -> ColumnElement[bool]:
-    return table.c.sitting_id.in_(select(schema.sittings.c.id).filter_by(exam_id=exam_id))
-
-
 def _in_models(table: Table, exam_id: int) -> ColumnElement[bool]:
     return table.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=exam_id))
 
 
 def _in_releases(table: Table, exam_id: int) -> ColumnElement[bool]:
-    return table.c.release_id.in_(select(schema.releases.c.id).where(_in_sittings(schema.releases, exam_id)))
+    return table.c.release_id.in_(select(schema.releases.c.id).where(in_sittings(schema.releases, exam_id)))

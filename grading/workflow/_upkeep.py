@@ -11,8 +11,9 @@ from sqlalchemy import Connection, select
 from grading import paths
 from grading.errors import UserError
 from grading.jobs import queue, resident
-from grading.store import faults, recent, schema
+from grading.store import exams, faults, recent, schema
 from grading.store.backup_files import WORK_PREFIX
+from grading.store.exams import Exam
 
 _SECONDS_TO_STOP = 20
 
@@ -28,9 +29,15 @@ def alone() -> Iterator[None]:
                 "Another backup, restore or erasure is under way. Try again when it ends."
             ) from None
         with lock:
-            for left_by_a_crash in paths.folder("backups").glob(f"{WORK_PREFIX}*"):
-                remove(left_by_a_crash)
+            for folder in (paths.home(), paths.folder("backups")):
+                for left_by_a_crash in folder.glob(f"{WORK_PREFIX}*"):
+                    remove(left_by_a_crash)
             yield
+
+
+def check_is_here(db: Connection, exam: Exam) -> None:
+    if exam not in exams.all_exams(db):
+        raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
 
 
 def stop_jobs(exam_ids: Collection[int]) -> None:
@@ -57,6 +64,10 @@ def files_of_jobs(db: Connection, exam_id: int) -> list[str]:
 def files_of_exam(db: Connection, exam_id: int) -> list[str]:
     folders = db.scalars(select(schema.models.c.folder).filter_by(exam_id=exam_id))
     return [*(f"models/{folder}" for folder in folders), f"studies/{exam_id}", *files_of_jobs(db, exam_id)]
+
+
+def files_in_use(db: Connection) -> set[str]:
+    return {name for exam in exams.all_exams(db) for name in files_of_exam(db, exam.id)}
 
 
 def remove(path: Path) -> None:

@@ -33,8 +33,11 @@ def kept() -> list[Backup]:
     if rights.runs_site():
         return found
     with reading() as db:
-        own = {exam.created_at for exam in exams.all_exams(db) if rights.administers(exam.id)}
-    return [b for b in found if not b.is_whole and {saved.created_at for saved in b.exams} <= own]
+        # The name too: a copy restored beside an exam shares its time of creation, but not its team.
+        own = {(exam.name, exam.created_at) for exam in exams.all_exams(db) if rights.administers(exam.id)}
+    return [
+        b for b in found if not b.is_whole and {(saved.name, saved.created_at) for saved in b.exams} <= own
+    ]
 
 
 @needs_site
@@ -77,8 +80,8 @@ def _back_up(exam: Exam | None, file: Path | None) -> Backup:
     if file and (file.exists() or not file.parent.is_dir()):
         raise UserError(f"{file} cannot be written. Name a new file in a folder that exists.")
     with _upkeep.alone():
+        # Also for everything, since opening the database makes it, or finds it damaged.
         with reading() as db:
-            present = exams.all_exams(db)
-        if exam and exam not in present:
-            raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
+            if exam:
+                _upkeep.check_is_here(db, exam)
         return backup_files.write(file, exam_id=exam.id if exam else None)

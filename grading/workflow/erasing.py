@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete
 from grading import paths
 from grading.errors import UserError
 from grading.files.wording import quote
-from grading.store import backup_files, database, erasing, erasures, exams, faults, schema
+from grading.store import backup_files, database, erasing, erasures, exams, faults, schema, traces
 from grading.store.database import reading, writing
 from grading.store.erasures import Erasure as Erasure
 from grading.store.exams import Exam
@@ -42,7 +42,8 @@ class Outcome:
 @needs(Role.ADMINISTRATOR)
 def preview(exam: Exam, examinee_id: str) -> Preview:
     with reading() as db:
-        found = _traces(db, exam, examinee_id)
+        _check_examinee(db, exam, examinee_id)
+        found = traces.find(db, exam.id, examinee_id)
         others = [e for e in exams.all_exams(db) if e.id != exam.id and rights.administers(e.id)]
         also = [other.name for other in others if examinee_id in erasing.examinees(db, other.id)]
         unscored = sum(
@@ -62,10 +63,12 @@ def examinees(exam: Exam) -> list[str]:
 def erase_examinee(exam: Exam, examinee_id: str) -> Outcome:
     who, pseudonym = people.marker_name(), f"Erased {secrets.token_hex(4)}"
     with _upkeep.alone():
-        preview(exam, examinee_id)
+        with reading() as db:
+            _check_examinee(db, exam, examinee_id)
         _upkeep.stop_jobs([exam.id])
         with writing() as db:
-            found, files = _traces(db, exam, examinee_id), _upkeep.files_of_jobs(db, exam.id)
+            _check_examinee(db, exam, examinee_id)
+            found, files = traces.find(db, exam.id, examinee_id), _upkeep.files_of_jobs(db, exam.id)
             tags = found.rows["tag"].tolist()
             made = Erasure(exam.name, exam.created_at, pseudonym, len(tags), tags, found.models, files, who)
             erasing.erase(db, found, pseudonym, who)
@@ -78,7 +81,7 @@ def delete_exam(exam: Exam) -> Outcome:
     who = people.marker_name()
     with _upkeep.alone():
         with reading() as db:
-            _check_is_here(db, exam)
+            _upkeep.check_is_here(db, exam)
         _upkeep.stop_jobs([exam.id])
         with writing() as db:
             responses, files = exams.count_responses(db, exam.id)[0], _upkeep.files_of_exam(db, exam.id)
@@ -118,7 +121,7 @@ def _finish() -> None:
     with faults.explained():
         # Writing, since a worker moves its model into place just before it commits.
         with writing() as db:
-            in_use = {name for exam in exams.all_exams(db) for name in _upkeep.files_of_exam(db, exam.id)}
+            in_use = _upkeep.files_in_use(db)
             leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
             # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
             leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
@@ -131,15 +134,9 @@ def _finish() -> None:
             erasures.finish_all(db)
 
 
-def _traces(db: Connection, exam: Exam, examinee_id: str) -> erasing.Traces:
-    _check_is_here(db, exam)
+def _check_examinee(db: Connection, exam: Exam, examinee_id: str) -> None:
+    _upkeep.check_is_here(db, exam)
     if examinee_id not in erasing.examinees(db, exam.id):
         raise UserError(
             f"This exam has no examinee {quote(examinee_id)}. Type the identifier just as the Results page shows it."
         )
-    return erasing.traces(db, exam.id, examinee_id)
-
-
-def _check_is_here(db: Connection, exam: Exam) -> None:
-    if exam not in exams.all_exams(db):
-        raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')

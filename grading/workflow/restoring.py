@@ -1,44 +1,38 @@
 """Restoring a backup: checked and prepared in a folder of its own, then copied in by one transaction."""
 
 import itertools
-import json
-import re
 import tempfile
-import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Engine, delete, select, update
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection, delete
 
 from grading import paths
-from grading.errors import DamagedDatabase, UserError
+from grading.errors import UserError
 from grading.files.wording import quote, quote_some
 from grading.store import (
     backup_files,
-    copying,
     database,
     engines,
     erasing,
     erasures,
     exams,
-    faults,
-    history,
-    models,
+    recent,
     roles,
     schema,
+    staging,
+    traces,
 )
-from grading.store.backup_files import SHARED, Backup, Reason, SavedExam
+from grading.store.backup_files import Backup, Reason, SavedExam
 from grading.store.erasures import Erasure
 from grading.store.exams import Exam
 from grading.store.faults import FILE_NAME
-from grading.workflow import _upkeep, assuring, people
+from grading.workflow import _moving_in, _upkeep, people
+from grading.workflow._moving_in import Staged
 from grading.workflow.rights import needs_site
 
-ACTION = "restore"
+_LOG_UNREAD = "The log of erasures cannot be read. Erase again anyone erased since this backup."
 
 
 @dataclass(frozen=True)
@@ -68,14 +62,7 @@ class Plan:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            f"An examinee was erased from {quote(e.exam)} on {e.created_at:%d %b %Y}, and this backup may hold them."
-            if e.pseudonym
-            else f"The exam {quote(e.exam)} was deleted on {e.created_at:%d %b %Y}, and this brings it back."
-            for e in self.erased
-        ] + [
-            "The log of erasures cannot be read. Erase again anyone erased since this backup."
-        ] * self.rescues
+        return [_LOG_UNREAD] if self.rescues else list(map(_warning, self.erased))
 
 
 @dataclass(frozen=True)
@@ -119,119 +106,78 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Plan:
 @needs_site
 def restore(shown: Plan, *, erase_again: bool = True) -> Outcome:
     """All or nothing. With `erase_again`, examinees erased since the backup are left out of what comes in."""
-    folder, who = paths.folder("backups"), "Second Marker" if shown.rescues else people.marker_name()
-    with _upkeep.alone(), tempfile.TemporaryDirectory(dir=folder, prefix=backup_files.WORK_PREFIX) as name:
-        work = Path(name)
+    who = "Second Marker" if shown.rescues else people.marker_name()
+    # Not in the backups folder, which may be a link to another disk: files come in by being renamed.
+    with (
+        _upkeep.alone(),
+        tempfile.TemporaryDirectory(dir=paths.home(), prefix=backup_files.WORK_PREFIX) as name,
+    ):
+        work, notes = Path(name), shown.warnings
         backup_files.unpack(shown.backup, work)
-        with engines.opened(work / FILE_NAME) as staged:
-            with _blamed_on(shown.backup):
-                _check(staged, shown.backup)
-                with engines.write_transaction(staged) as db:
-                    _prepare(db, shown, work)
-                    notes = _erase_again(db, shown, who) if erase_again else shown.warnings
-            with staged.connect() as source:
-                return (_rescue if shown.rescues else _merge)(source, shown, work, who, notes)
+        with engines.opened(work / FILE_NAME) as engine:
+            with staging.blamed_on(shown.backup):
+                staging.check(engine, shown.backup)
+                with engines.write_transaction(engine) as db:
+                    staging.prepare(db, shown.backup, shown.exams, work)
+                    if erase_again and shown.erased:
+                        notes = [_erase_again(db, erasure, who) for erasure in reversed(shown.erased)]
+            with engine.connect() as source:
+                staged = Staged(shown.backup, source, work, shown.is_whole)
+                outcome = _rescue(staged, who) if shown.rescues else _merge(staged, shown, who)
+    recent.forget_everything()
+    return Outcome(notes + outcome.notes, outcome.earlier)
 
 
-@contextmanager
-def _blamed_on(backup: Backup) -> Iterator[None]:
-    try:
-        with faults.explained():
-            yield
-    except (DamagedDatabase, DBAPIError, ValueError, KeyError, TypeError) as error:
-        raise backup_files.damaged(backup.file.name) from error
+def _warning(erasure: Erasure) -> str:
+    exam, day = quote(erasure.exam), f"{erasure.created_at:%d %b %Y}"
+    if erasure.pseudonym:
+        return f"An examinee was erased from {exam} on {day}, and this backup may hold them."
+    return f"The exam {exam} was deleted on {day}, and this brings it back."
 
 
-def _check(staged: Engine, backup: Backup) -> None:
-    with staged.connect() as db:
-        if db.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
-            raise backup_files.damaged(backup.file.name)
-        if not engines.is_known(db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()):
-            raise backup_files.too_new(backup.file.name)
-    engines.migrate(staged)
-    with staged.connect() as db:
-        for table in schema.metadata.sorted_tables:
-            db.execute(select(table).limit(1)).all()
-        listed = {(saved.name, saved.created_at) for saved in backup.exams}
-        broken = db.exec_driver_sql("PRAGMA foreign_key_check").first()
-        if broken or listed != {(exam.name, exam.created_at) for exam in exams.all_exams(db)}:
-            raise backup_files.damaged(backup.file.name)
+def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
+    """Gives a note for the user."""
+    if not erasure.pseudonym:
+        return _warning(erasure)
+    result = "None of the erased responses was in it, but an earlier upload of theirs may be."
+    for exam in exams.all_exams(db):
+        if exam.created_at == erasure.exam_created_at and (name := erasing.tagged(db, exam.id, erasure.tags)):
+            erasing.erase(db, traces.find(db, exam.id, name), erasure.pseudonym, who)
+            result = "They have been erased again."
+    return f"{_warning(erasure)} {result}"
 
 
-def _prepare(db: Connection, shown: Plan, work: Path) -> None:
-    """New folder names and revisions, which are what caches in any process go by."""
-    e, m, s = schema.exams, schema.models, schema.studies
-    ids = {exam.name: exam.id for exam in exams.all_exams(db)}
-    db.execute(delete(e).where(e.c.name.not_in([saved.name for saved in shown.exams.values()])))
-    for name, saved in reversed(shown.exams.items()):
-        if name != saved.name:
-            db.execute(update(e).filter_by(id=ids[saved.name]).values(name=name, is_demo=False))
-    for sitting_id in db.scalars(select(schema.sittings.c.id)).all():
-        db.execute(update(schema.sittings).filter_by(id=sitting_id).values(revision=schema.new_revision()))
-    unpacked = {folder.name: folder for folder in work.glob("models/*")}
-    for model in db.execute(select(m.c.id, m.c.folder, m.c.settings)).all():
-        folder = uuid.uuid4().hex
-        if model.folder in unpacked:
-            unpacked.pop(model.folder).rename(work / "models" / folder)
-        settings = _moved(model.settings, shown.backup.home)
-        db.execute(update(m).filter_by(id=model.id).values(folder=folder, settings=settings))
-    for study in db.execute(select(s.c.id, s.c.plan)).all():
-        db.execute(update(s).filter_by(id=study.id).values(plan=_moved(study.plan, shown.backup.home)))
-
-
-def _moved(value: Any, old_home: str) -> Any:
-    """With paths into the backup's data folder, perhaps on another system, changed to this one."""
-    if isinstance(value, dict):
-        return {name: _moved(each, old_home) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_moved(each, old_home) for each in value]
-    found = isinstance(value, str) and re.fullmatch(rf"{re.escape(old_home)}[/\\](.+)", value)
-    return str(paths.home().joinpath(*re.split(r"[/\\]", found[1]))) if found else value
-
-
-def _erase_again(db: Connection, shown: Plan, who: str) -> list[str]:
-    notes = []
-    for erasure, warning in zip(shown.erased[::-1], shown.warnings[: len(shown.erased)][::-1], strict=True):
-        done = False
-        for exam in exams.all_exams(db):
-            if exam.created_at == erasure.exam_created_at and (
-                name := erasing.tagged(db, exam.id, erasure.tags)
-            ):
-                erasing.erase(db, erasing.traces(db, exam.id, name), erasure.pseudonym, who)
-                done = True
-        result = "They have been erased again." if done else "None of the erased responses was in it."
-        notes.append(f"{warning} {result}" if erasure.pseudonym else warning)
-    return notes + shown.warnings[len(shown.erased) :]
-
-
-def _merge(source: Connection, shown: Plan, work: Path, who: str, notes: list[str]) -> Outcome:
+def _merge(staged: Staged, shown: Plan, who: str) -> Outcome:
+    replaced = [exam.id for exam in shown.replaced]
     with database.reading() as db:
         _check_unchanged(db, shown)
-    _upkeep.stop_jobs([exam.id for exam in shown.replaced])
+    _upkeep.stop_jobs(replaced)
     with ExitStack() as undo:
         with database.writing() as db:
             _check_unchanged(db, shown)
             # Nobody else can write now, so no mark can fall between this backup and the restore.
             earlier = _back_up(shown)
-            old_files = [name for exam in shown.replaced for name in _upkeep.files_of_exam(db, exam.id)]
-            teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in shown.replaced}
-            db.execute(
-                delete(schema.exams).where(schema.exams.c.id.in_([exam.id for exam in shown.replaced]))
-            )
-            notes = notes + _copy(source, db, shown, work, who, undo)
+            old_files = {name for exam_id in replaced for name in _upkeep.files_of_exam(db, exam_id)}
+            teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in exams.all_exams(db)}
+            db.execute(delete(schema.exams).where(schema.exams.c.id.in_(replaced)))
+            notes = _moving_in.copy(staged, db, who, undo)
             for exam in exams.all_exams(db):
-                # Someone who has lost their role since must not get it back.
-                if (team := teams.get((exam.name, exam.created_at))) is not None:
+                # Someone who has lost their role since must not get it back, even in a copy.
+                saved = shown.exams.get(exam.name)
+                if saved and (team := teams.get((saved.name, saved.created_at))) is not None:
                     for address in roles.of_exam(db, exam.id) | team:
                         roles.put(db, exam.id, address, team.get(address))
-            in_use = {name for exam in exams.all_exams(db) for name in _upkeep.files_of_exam(db, exam.id)}
+            old_files -= _upkeep.files_in_use(db)
         undo.pop_all()
-    _tidy([paths.home() / name for name in old_files if name not in in_use])
+    # The restore has happened, so nothing may now say that it failed.
+    with suppress(OSError):
+        for name in old_files:
+            _upkeep.remove(paths.home() / name)
     return Outcome(notes, earlier)
 
 
-def _rescue(source: Connection, shown: Plan, work: Path, who: str, notes: list[str]) -> Outcome:
-    home, fresh = paths.home(), work / "fresh.sqlite"
+def _rescue(staged: Staged, who: str) -> Outcome:
+    home, fresh = paths.home(), staged.folder / "fresh.sqlite"
     engines.close(home)
     if not database.is_damaged():
         raise UserError("The data has changed meanwhile, so nothing was restored. Start again.")
@@ -239,17 +185,16 @@ def _rescue(source: Connection, shown: Plan, work: Path, who: str, notes: list[s
     earlier = backup_files.write(reason=Reason.DAMAGE)
     with ExitStack() as undo:
         for old in [*home.glob("models/*"), *home.glob("studies/*")]:
-            _move(old, work / "old" / uuid.uuid4().hex, undo)
+            _moving_in.set_aside(old, staged, undo)
         with engines.opened(fresh) as engine:
             engines.migrate(engine)
             with engines.write_transaction(engine) as db:
-                notes = notes + _copy(source, db, shown, work, who, undo)
-        for old in home.glob(f"{FILE_NAME}-*"):
-            _move(old, work / "old" / old.name, undo)
+                notes = _moving_in.copy(staged, db, who, undo)
+        for old in list(home.glob(f"{FILE_NAME}-*")):
+            _moving_in.set_aside(old, staged, undo)
         fresh.replace(home / FILE_NAME)
         undo.pop_all()
     paths.flush_names(home)
-    _tidy([])
     return Outcome(notes, earlier)
 
 
@@ -269,68 +214,3 @@ def _back_up(shown: Plan) -> Backup | None:
     if not shown.replaced:
         return None
     return backup_files.write(exam_id=None if shown.is_whole else shown.replaced[0].id, reason=Reason.RESTORE)
-
-
-def _copy(
-    source: Connection, db: Connection, shown: Plan, work: Path, who: str, undo: ExitStack
-) -> list[str]:
-    shifts, home, incoming = copying.copy_exams(source, db), paths.home(), exams.all_exams(source)
-    if shown.is_whole:
-        copying.copy_preferences(source, db)
-    for erasure in erasures.log(source):
-        if shown.is_whole or any(exam.created_at == erasure.exam_created_at for exam in incoming):
-            erasures.add(db, replace(erasure, leftovers=None))
-    for exam in incoming:
-        exam_id, studies = exam.id + shifts["exams"], work / "studies" / str(exam.id)
-        for model in models.models(db, exam_id):
-            _move(work / "models" / model.folder, model.path, undo)
-            _follow_fresh_marks(db, model, shifts["responses"])
-        for study_id in sorted(source.scalars(select(schema.studies.c.id).filter_by(exam_id=exam.id)))[::-1]:
-            if (findings := studies / f"{study_id}.json").exists():
-                findings.rename(studies / f"{study_id + shifts['studies']}.json")
-        _move(home / "studies" / str(exam_id), work / "old" / uuid.uuid4().hex, undo)
-        _move(studies, home / "studies" / str(exam_id), undo)
-        history.add(
-            db, exam_id, who, ACTION, detail=f"From a backup of {shown.backup.created_at:%Y-%m-%d %H:%M} UTC"
-        )
-    settings = json.dumps(
-        [*source.scalars(select(schema.models.c.settings)), *source.scalars(select(schema.studies.c.plan))]
-    )
-    for folder in [folder for name in SHARED for folder in work.glob(f"{name}/*")]:
-        # A new folder goes in whole. One that is here may lack the same text under another name.
-        for path in [folder, *folder.glob("*")] if shown.is_whole or folder.name in settings else []:
-            if not (target := home / path.relative_to(work)).exists():
-                _move(path, target, undo)
-    if not any(shifts.values()):
-        return []
-    return [
-        "Its rows have new numbers, to fit beside the others. Marking workbooks that were downloaded earlier "
-        "do not fit this copy, and the answers for second marking are drawn anew."
-    ]
-
-
-def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -> None:
-    """Or new ids would make used marks look untried, and a guarantee easier to get."""
-    g = schema.guarantees
-    if shift and exams.sittings(db, model.exam_id):
-        ids = assuring.fresh_marks_within(db, model)["response_id"]
-        of_exam = g.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=model.exam_id))
-        same = update(g).where(of_exam, g.c.marks_digest == copying.digest_of_ids(ids - shift))
-        db.execute(same.values(marks_digest=copying.digest_of_ids(ids)))
-
-
-def _move(source: Path, target: Path, undo: ExitStack) -> None:
-    if source.exists():
-        paths.flush(source)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        source.rename(target)
-        undo.callback(target.rename, source)
-        paths.flush_names(target.parent)
-
-
-def _tidy(old: list[Path]) -> None:
-    """The restore has happened, so nothing here may say that it failed."""
-    with suppress(OSError, UserError):
-        for path in old:
-            _upkeep.remove(path)
-        _upkeep.forget()

@@ -1,9 +1,11 @@
+import errno
 import json
 import sqlite3
 import threading
 import zipfile
 from contextlib import closing
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 from sqlalchemy import Integer, update
@@ -293,6 +295,36 @@ def test_an_exams_administrator_gets_its_backups_alone(exam):
         for deed in (backups.back_up_everything, lambda: backups.contents(whole), lambda: restore(whole)):
             with pytest.raises(UserError, match=r"site administrator|not of your exam"):
                 deed()
+
+
+def test_a_copy_gives_nobody_back_a_role_nor_the_backups_of_its_original(exam):
+    lead = "lead@example.org"
+    with writing() as db:
+        roles.put(db, exam.id, lead, roles.Role.ADMINISTRATOR)
+    backup = backups.back_up_exam(exam)
+    with writing() as db:
+        roles.put(db, exam.id, lead, None)
+    restore(backup, beside=True)
+    copy = named("Finals (restored)")
+    with writing() as db:
+        assert roles.of_exam(db, copy.id) == roles.of_exam(db, exam.id)
+        roles.put(db, copy.id, lead, roles.Role.ADMINISTRATOR)
+    with rights.acting_as(rights.Person(lead, "", runs_site=False)):
+        assert [backups.back_up_exam(copy)] == backups.kept()
+
+
+def test_a_restore_works_when_the_backups_folder_is_on_another_disk(exam, home, monkeypatch):
+    backup, seen, rename = backups.back_up_everything(), as_seen(exam), Path.rename
+
+    def on_one_disk(source, target):
+        if source.is_relative_to(home / "backups") != target.is_relative_to(home / "backups"):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", on_one_disk)
+    mark(exam, 1)
+    restore(backup)
+    assert (as_seen(exam), list(home.glob(".work-*"))) == (seen, [])
 
 
 def test_the_commands(exam, tmp_path):

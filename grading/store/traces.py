@@ -1,0 +1,86 @@
+"""Finding what an exam holds of one examinee, and which of it is theirs alone."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Connection, Table, select
+
+from grading.model import ERASED, examinee_digest
+from grading.store import exams, schema
+from grading.store.database import frame
+from grading.text import normalise
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    exam_id: int
+    examinee_id: str
+    rows: pd.DataFrame
+    """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
+    own_answers: list[int]
+    """Those that nobody else gave."""
+    stand_ins: dict[tuple[str, str], str]
+    """By item and spelling, for what only they typed."""
+    own_words: dict[str, set[str]]
+    """By item: the words that no other answer, key entry or question has."""
+    names: list[str]
+    """Their identifier, and what other columns say of nobody else, such as a name or an address."""
+    in_key: int
+    """How many of their own answers the key has too. The key is the examiners', and stays."""
+    models: list[int]
+    """The numbers of those that learnt from them."""
+
+
+def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
+    r, a, m = schema.responses, schema.answers, schema.models
+    present = (in_sittings(r, exam_id), r.c.tag.is_not(None))
+    given = select(r.c.answer_id, a.c.item_id, r.c.response).join_from(r, a).where(*present)
+    theirs = given.add_columns(r.c.id, r.c.tag, r.c.attributes).where(r.c.examinee_id == examinee_id)
+    rows = pd.DataFrame(db.execute(theirs).mappings(), columns=list(theirs.selected_columns.keys()))
+    others = frame(db, given.where(r.c.examinee_id != examinee_id).distinct())
+    key, questions = exams.key(db, exam_id), exams.questions(db, exam_id)
+
+    typed_by_others = set(zip(others["item_id"], others["response"], strict=True))
+    only_theirs = [
+        pair not in typed_by_others for pair in zip(rows["item_id"], rows["response"], strict=True)
+    ]
+    spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
+    written = rows["response"].map(normalise) != ""
+    own = spelling.isna() & written
+    rows["stand_in"] = rows["response"].mask(written & pd.Series(only_theirs), spelling.fillna(ERASED))
+    changed = rows[rows["stand_in"] != rows["response"]]
+
+    staying = pd.concat([others, key]).groupby("item_id")["response"].agg(" ".join)
+    own_words = {
+        str(item_id): words(" ".join(texts)) - words(f"{staying.get(item_id, '')} {questions[str(item_id)]}")
+        for item_id, texts in rows[own].groupby("item_id")["response"]
+    }
+    keyed = set(zip(key["item_id"], key["response"].map(normalise), strict=True))
+    told = {value for attributes in rows["attributes"] for value in attributes.values() if value}
+    for attributes in db.scalars(
+        select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id).distinct()
+    ):
+        told -= set(attributes.values())
+    trained = db.execute(select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).order_by(m.c.id))
+    return Traces(
+        exam_id,
+        examinee_id,
+        rows,
+        rows.loc[own, "answer_id"].unique().tolist(),
+        {(row.item_id, row.response): row.stand_in for row in changed.itertuples()},
+        own_words,
+        [examinee_id, *(str(value) for value in told if re.search(r"[^\W\d]|\d{5}", str(value)))],
+        sum((row.item_id, normalise(row.response)) in keyed for row in rows[own].itertuples()),
+        [number for number, digests in trained if examinee_digest(examinee_id) in digests],
+    )
+
+
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
+def in_sittings(table: Table, exam_id: int) -> ColumnElement[bool]:
+    return table.c.sitting_id.in_(select(schema.sittings.c.id).filter_by(exam_id=exam_id))

@@ -1,0 +1,94 @@
+"""Bringing a prepared backup's rows and folders into the data folder. Each move of a file can be undone."""
+
+import json
+import uuid
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import Connection, select, update
+
+from grading import paths
+from grading.store import copying, erasures, exams, history, models, schema
+from grading.store.backup_files import SHARED, Backup
+from grading.workflow import assuring
+
+ACTION = "restore"
+_RENUMBERED = (
+    "Its rows have new numbers, to fit beside the others. Marking workbooks that were downloaded earlier "
+    "do not fit this copy, and the answers for second marking are drawn anew."
+)
+
+
+@dataclass(frozen=True)
+class Staged:
+    backup: Backup
+    db: Connection
+    folder: Path
+    """Where it is unpacked. It is deleted afterwards, with whatever was set aside there."""
+    is_whole: bool
+
+
+def copy(staged: Staged, db: Connection, who: str, undo: ExitStack) -> list[str]:
+    """Gives notes for the user."""
+    source = staged.db
+    shifts, incoming = copying.copy_exams(source, db), exams.all_exams(source)
+    if staged.is_whole:
+        copying.copy_preferences(source, db)
+    for erasure in erasures.log(source):
+        if staged.is_whole or any(exam.created_at == erasure.exam_created_at for exam in incoming):
+            erasures.add(db, replace(erasure, leftovers=None))
+    detail = f"From a backup of {staged.backup.created_at:%Y-%m-%d %H:%M} UTC"
+    for exam in incoming:
+        exam_id = exam.id + shifts["exams"]
+        for model in models.models(db, exam_id):
+            _move(staged.folder / "models" / model.folder, model.path, undo)
+            _follow_fresh_marks(db, model, shifts["responses"])
+        _move_studies(staged, exam.id, shifts, undo)
+        history.add(db, exam_id, who, ACTION, detail=detail)
+    _move_shared(staged, undo)
+    return [_RENUMBERED] if any(shifts.values()) else []
+
+
+def set_aside(path: Path, staged: Staged, undo: ExitStack) -> None:
+    _move(path, staged.folder / "old" / uuid.uuid4().hex, undo)
+
+
+def _move_studies(staged: Staged, exam_id: int, shifts: copying.Shifts, undo: ExitStack) -> None:
+    folder, ids = staged.folder / "studies" / str(exam_id), schema.studies.c.id
+    # The highest first, so that no file takes the name of one that is yet to be renamed.
+    for study_id in staged.db.scalars(select(ids).filter_by(exam_id=exam_id).order_by(ids.desc())):
+        if (findings := folder / f"{study_id}.json").exists():
+            findings.rename(folder / f"{study_id + shifts['studies']}.json")
+    target = paths.home() / "studies" / str(exam_id + shifts["exams"])
+    set_aside(target, staged, undo)
+    _move(folder, target, undo)
+
+
+def _move_shared(staged: Staged, undo: ExitStack) -> None:
+    columns = (schema.models.c.settings, schema.studies.c.plan)
+    settings = json.dumps([staged.db.scalars(select(column)).all() for column in columns])
+    for folder in [folder for name in SHARED for folder in staged.folder.glob(f"{name}/*")]:
+        # A new folder goes in whole. One that is here may lack the same text under another name.
+        for path in [folder, *folder.glob("*")] if staged.is_whole or folder.name in settings else []:
+            if not (target := paths.home() / path.relative_to(staged.folder)).exists():
+                _move(path, target, undo)
+
+
+def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -> None:
+    """Or new ids would make used marks look untried, and a guarantee easier to get."""
+    g = schema.guarantees
+    if shift and exams.sittings(db, model.exam_id):
+        ids = assuring.fresh_marks_within(db, model)["response_id"]
+        of_exam = g.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=model.exam_id))
+        same = update(g).where(of_exam, g.c.marks_digest == copying.digest_of_ids(ids - shift))
+        db.execute(same.values(marks_digest=copying.digest_of_ids(ids)))
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    if source.exists():
+        paths.flush(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.rename(target)
+        undo.callback(target.rename, source)
+        paths.flush_names(target.parent)
