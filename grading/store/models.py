@@ -15,7 +15,8 @@ from grading.predictions import COLUMNS, Evidence
 from grading.scorers import ScorerInfo, scorer_info
 from grading.settings import Settings
 from grading.store import schema
-from grading.store.database import frame, insert_frame, insert_row, next_number
+from grading.store.bulk import insert_frame
+from grading.store.database import frame, insert_row, next_number
 
 _WITHOUT_EVIDENCE = [name for name in COLUMNS if name != "evidence"]
 
@@ -139,12 +140,6 @@ def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = Non
         a.c.exam_id == exam_id
     )
     return frame(db, query.where(~exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)))
-
-
-def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFrame) -> None:
-    """`rows` are predictions with an answer_id. Those of a sitting removed meanwhile are dropped."""
-    wanted = rows["answer_id"].isin(unpredicted_answers(db, exam_id, model_id)["answer_id"])
-    insert_frame(db, schema.predictions, rows.loc[wanted, ["answer_id", *COLUMNS]].assign(model_id=model_id))
 
 
 def predictions(

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select
 
 from grading.evaluation.totals import Scheme
 from grading.store import schema
-from grading.store.database import as_text, frame, from_text, insert_frame, insert_row
+from grading.store.bulk import insert_frame
+from grading.store.database import as_text, frame, from_text, insert_row
 
 FROZEN = [column.name for column in schema.released_scores.c if column.name != "release_id"]
 

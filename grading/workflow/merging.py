@@ -11,7 +11,7 @@ from grading.files.grades import join_grades
 from grading.files.marks import by_people
 from grading.files.reading import FIELDS
 from grading.reports.figures import counted
-from grading.store import erasing, exams, history, marks
+from grading.store import erasing, exams, history, intake, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
@@ -80,11 +80,10 @@ def merge(
         if not (len(added) or len(found.new_marks) or len(replaced)):
             raise UserError(f'{upload.file} adds nothing to "{sitting.name}".')
         places = None if upload.places is None else upload.places[added]
-        exams.add_responses(
-            db, sitting, replace(upload, responses=upload.responses.loc[added], places=places)
-        )
+        arriving = replace(upload, responses=upload.responses.loc[added], places=places)
+        intake.add_responses(db, sitting.exam_id, sitting.id, arriving)
         given = pd.concat([found.new_marks, replaced])
-        exams.set_uploaded_marks(db, given.set_index("response_id")["score"])
+        intake.set_uploaded_marks(db, given.set_index("response_id")["score"])
         exams.note_merge(db, sitting, digest_of(upload))
 
         who = people.marker_name()

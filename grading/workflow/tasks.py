@@ -13,7 +13,7 @@ from grading.jobs.queue import Finish
 from grading.model import Model, has_seen
 from grading.progress import Progress
 from grading.settings import Settings
-from grading.store import history, models
+from grading.store import history, intake, models
 from grading.store.database import reading
 from grading.store.history import Action
 from grading.workflow.training import TrainingData, gather
@@ -79,7 +79,7 @@ def finish_model(
             as_of=data.as_of,
         )
         history.add(db, exam_id, "Second Marker", Action.MODEL, detail=models.model(db, model_id).label)
-        models.add_predictions(db, exam_id, model_id, predictions)
+        intake.add_predictions(db, exam_id, model_id, predictions)
         (scratch / folder).rename(paths.folder("models") / folder)
 
     return finish
@@ -90,7 +90,7 @@ def score(scratch: Path, progress: Progress, *, model_id: int) -> Finish:
         record = models.model(db, model_id)
     progress("Loading the model", 0, 0)
     predictions = _predict(Model.load(record.path), record.exam_id, model_id, progress)
-    return lambda db: models.add_predictions(db, record.exam_id, model_id, predictions)
+    return lambda db: intake.add_predictions(db, record.exam_id, model_id, predictions)
 
 
 def _predict(model: Model, exam_id: int, model_id: int | None, progress: Progress) -> pd.DataFrame:

@@ -1,0 +1,71 @@
+"""Storing what arrives by the thousand: responses, their uploaded marks, and a model's predictions."""
+
+import pandas as pd
+from sqlalchemy import Connection, exists, select
+from sqlalchemy.dialects.sqlite import insert
+
+from grading.files import Reading
+from grading.files.reading import FIELDS
+from grading.predictions import COLUMNS
+from grading.store import schema
+from grading.store.bulk import insert_frame, update_column
+from grading.store.database import frame
+from grading.text import normalise
+
+
+def add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Reading) -> None:
+    """In a sitting that had some, follow it with `exams.note_merge`."""
+    given = reading.responses
+    if given.empty:
+        return
+    add_items(db, exam_id, given)
+    others = given.drop(columns=list(FIELDS))
+    rows = given[["examinee_id", "response", "submitted_at"]].assign(
+        sitting_id=sitting_id,
+        answer_id=_answer_ids(db, exam_id, given),
+        uploaded_mark=given["score"],
+        place="" if reading.places is None else reading.places,
+        attributes=others.to_dict("records") or [{}] * len(given),
+    )
+    insert_frame(db, schema.responses, rows)
+
+
+def set_uploaded_marks(db: Connection, marks: pd.Series) -> None:
+    """`marks` is indexed by response_id. Follow it with `exams.note_merge`."""
+    update_column(db, schema.responses, "uploaded_mark", marks)
+
+
+def add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
+    """An item keeps the first question that it was given."""
+    given = rows.groupby("item_id", sort=False)["question"].first().reset_index().assign(exam_id=exam_id)
+    adding = insert(schema.items)
+    adding = adding.on_conflict_do_update(
+        ["exam_id", "item_id"],
+        set_={"question": adding.excluded.question},
+        where=schema.items.c.question == "",
+    )
+    if len(given):
+        db.execute(adding, given.to_dict("records"))
+
+
+def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFrame) -> None:
+    """`rows` are predictions with an answer_id. Those of a sitting removed meanwhile are dropped."""
+    a, p = schema.answers, schema.predictions
+    predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
+    wanted = rows["answer_id"].isin(
+        db.scalars(select(a.c.id).where(a.c.exam_id == exam_id, ~predicted)).all()
+    )
+    # In the order of the table's keys, so that each of their pages is written once.
+    rows = rows.loc[wanted, ["answer_id", *COLUMNS]].sort_values("answer_id")
+    insert_frame(db, p, rows.assign(model_id=model_id))
+
+
+def _answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
+    a = schema.answers
+    stored = select(a.c.id, a.c.item_id, a.c.text).filter_by(exam_id=exam_id)
+    which, typed = pd.factorize(given["response"])
+    texts = pd.Index(map(normalise, typed.tolist()), dtype="str")
+    wanted = pd.DataFrame({"item_id": given["item_id"].array, "text": texts[which]})
+    distinct = wanted.drop_duplicates().merge(frame(db, stored), how="left")
+    insert_frame(db, a, distinct[distinct["id"].isna()].drop(columns="id").assign(exam_id=exam_id))
+    return wanted.merge(frame(db, stored), how="left")["id"].set_axis(given.index)
