@@ -7,7 +7,7 @@ from grading.files.layouts import LAYOUTS
 from grading.ui import layout, places, text, upload
 from grading.ui.importing import import_files
 from grading.ui.key import show_key
-from grading.workflow import exams, rights
+from grading.workflow import contents, exams, rights
 from grading.workflow.exams import Exam
 
 
@@ -28,16 +28,16 @@ def upload_responses(exam: Exam | None) -> None:
 
 def show_sittings(exam: Exam) -> None:
     for number, sitting in enumerate(exams.sittings(exam)[::-1]):
-        rows = exams.stored_responses(sitting)
+        held = contents.of_sitting(sitting)
         with st.container(border=True, gap="xsmall"):
             text.heading(sitting.name)
-            text.quiet(f"{upload.summary(rows)} From {sitting.file_name}, {text.moment(sitting.created_at)}.")
+            text.quiet(f"{held.summary} From {sitting.file_name}, {text.moment(sitting.created_at)}.")
             with st.expander("Details", expanded=number == 0, type="compact"):
                 merged = f" {text.count(len(sitting.digests) - 1, 'file')} merged in since: see the history."
                 text.quiet(f"Layout: {LAYOUTS[sitting.layout].TITLE}.{merged if sitting.digests[1:] else ''}")
                 for warning in sitting.warnings:
                     text.notice("warning", warning)
-                upload.show_responses(rows, sitting.account)
+                upload.show_contents(held, sitting.account, key=str(sitting.id))
                 with st.popover("Remove this sitting", key=f"removing-{sitting.id}"), text.errors_shown():
                     st.write("Its responses are deleted from Second Marker. Your file is not touched.")
                     if st.button("Remove it", f"remove-{sitting.id}"):

@@ -5,20 +5,19 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 import pandas as pd
-from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from grading.errors import UserError
 from grading.evaluation.totals import Scheme
 from grading.files import AccountLine, Reading
-from grading.files.reading import FIELDS
 from grading.settings import LexiconEntry
-from grading.store import schema
-from grading.store.database import frame, insert_frame, insert_row
+from grading.store import intake, schema
+from grading.store.bulk import insert_frame
+from grading.store.database import frame, insert_row
 from grading.store.recent import Recent
-from grading.text import normalise
 
-_RECENT = Recent(4)
+_RESPONSES, _ATTRIBUTES, _COUNTS = Recent(4), Recent(2), Recent(64)
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,11 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     return found
 
 
+def revisions(db: Connection, exam_id: int) -> frozenset[str]:
+    """Of all its sittings: a key for what depends on the exam's responses."""
+    return frozenset(db.scalars(select(schema.sittings.c.revision).filter_by(exam_id=exam_id)))
+
+
 def afresh(db: Connection, sitting: Sitting) -> Sitting:
     """As it is now, which may not be as a page last saw it."""
     for found in sittings(db, sitting.exam_id):
@@ -94,42 +98,13 @@ def add_sitting(
         account=[asdict(line) for line in reading.account],
         warnings=list(reading.warnings),
     )
-    _add_responses(db, exam_id, sitting_id, reading)
+    intake.add_responses(db, exam_id, sitting_id, reading)
     return sitting_id
-
-
-def add_responses(db: Connection, sitting: Sitting, reading: Reading) -> None:
-    """Follow it, and `set_uploaded_marks`, with `note_merge`."""
-    if len(reading.responses):
-        _add_responses(db, sitting.exam_id, sitting.id, reading)
-
-
-def set_uploaded_marks(db: Connection, marks: pd.Series) -> None:
-    """`marks` is indexed by response_id."""
-    r = schema.responses
-    if changes := [{"row": int(response_id), "mark": mark} for response_id, mark in marks.items()]:
-        db.execute(
-            update(r).where(r.c.id == bindparam("row")).values(uploaded_mark=bindparam("mark")), changes
-        )
 
 
 def note_merge(db: Connection, sitting: Sitting, digest: str) -> None:
     changes = {"digests": [*sitting.digests, digest], "revision": schema.new_revision()}
     db.execute(update(schema.sittings).filter_by(id=sitting.id).values(changes))
-
-
-def _add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Reading) -> None:
-    given = reading.responses
-    _add_items(db, exam_id, given)
-    others = given.drop(columns=list(FIELDS))
-    rows = given[["examinee_id", "response", "submitted_at"]].assign(
-        sitting_id=sitting_id,
-        answer_id=_answer_ids(db, exam_id, given),
-        uploaded_mark=given["score"],
-        place="" if reading.places is None else reading.places,
-        attributes=others.to_dict("records") or [{}] * len(given),
-    )
-    insert_frame(db, schema.responses, rows)
 
 
 def remove_sitting(db: Connection, sitting: Sitting) -> None:
@@ -151,8 +126,7 @@ def questions(db: Connection, exam_id: int) -> dict[str, str]:
 
 def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
-    revision = db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting.id))
-    return _RECENT.get(revision, lambda: _responses(db, sitting.id))
+    return _RESPONSES.get(sitting.id, lambda: _responses(db, sitting.id), as_of=_revision(db, sitting.id))
 
 
 def places(db: Connection, sitting_id: int) -> list[str]:
@@ -163,6 +137,14 @@ def places(db: Connection, sitting_id: int) -> list[str]:
 
 def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
     """The upload's other columns, as text, indexed by response_id."""
+    return _ATTRIBUTES.get(sitting_id, lambda: _attributes(db, sitting_id), as_of=_revision(db, sitting_id))
+
+
+def _revision(db: Connection, sitting_id: int) -> str | None:
+    return db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting_id))
+
+
+def _attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
     r = schema.responses
     found = dict(db.execute(select(r.c.id, r.c.attributes).filter_by(sitting_id=sitting_id)).all())
     return pd.DataFrame(list(found.values()), pd.Index(list(found), name="response_id"), dtype="str").fillna(
@@ -186,7 +168,8 @@ def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:
     """How many there are, and how many came with a mark."""
     r = schema.responses
     query = select(func.count(), func.count(r.c.uploaded_mark)).join_from(r, schema.sittings)
-    total, marked = db.execute(query.where(schema.sittings.c.exam_id == exam_id)).one()
+    query = query.where(schema.sittings.c.exam_id == exam_id)
+    total, marked = _COUNTS.get(revisions(db, exam_id), lambda: db.execute(query).one())
     return total, marked
 
 
@@ -198,7 +181,7 @@ def key(db: Connection, exam_id: int) -> pd.DataFrame:
 
 def replace_key(db: Connection, exam_id: int, entries: pd.DataFrame) -> None:
     db.execute(delete(schema.key_entries).filter_by(exam_id=exam_id))
-    _add_items(db, exam_id, entries)
+    intake.add_items(db, exam_id, entries)
     insert_frame(db, schema.key_entries, entries[["item_id", "response", "score"]].assign(exam_id=exam_id))
 
 
@@ -211,21 +194,3 @@ def replace_lexicon(db: Connection, exam_id: int, entries: Sequence[LexiconEntry
     db.execute(delete(schema.lexicons).filter_by(exam_id=exam_id))
     if entries is not None:
         db.execute(insert(schema.lexicons).values(exam_id=exam_id, entries=list(entries)))
-
-
-def _add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
-    """An item keeps the first question that it was given."""
-    for item_id, question in rows.groupby("item_id", sort=False)["question"].first().items():
-        item = {"exam_id": exam_id, "item_id": item_id}
-        db.execute(insert(schema.items).values(**item, question=question).on_conflict_do_nothing())
-        db.execute(update(schema.items).filter_by(**item, question="").values(question=question))
-
-
-def _answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
-    a = schema.answers
-    stored = select(a.c.id, a.c.item_id, a.c.text).filter_by(exam_id=exam_id)
-    texts = {response: normalise(response) for response in given["response"].unique()}
-    wanted = pd.DataFrame({"item_id": given["item_id"], "text": given["response"].map(texts)})
-    distinct = wanted.drop_duplicates().merge(frame(db, stored), how="left")
-    insert_frame(db, a, distinct[distinct["id"].isna()].drop(columns="id").assign(exam_id=exam_id))
-    return wanted.merge(frame(db, stored), how="left")["id"].set_axis(given.index)

@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy import Connection, func, select
 
 from grading.store.database import frame, insert_row
-from grading.store.exams import Sitting
+from grading.store.exams import Sitting, revisions
 from grading.store.schema import history
 
 
@@ -37,6 +37,15 @@ def add_for(db: Connection, sitting: Sitting, who: str, action: str, **facts: An
 
 def latest(db: Connection) -> int:
     return db.scalar(select(func.max(history.c.id))) or 0
+
+
+def moment(db: Connection, exam_id: int) -> object:
+    """Changes with the exam's responses, marks, key, schemes, models and policies in use: a key for caches.
+
+    It has the last line's time, since a line that was rolled back gives its id to the next.
+    """
+    last = select(history.c.id, history.c.created_at).filter_by(exam_id=exam_id).order_by(history.c.id.desc())
+    return db.execute(last.limit(1)).first(), revisions(db, exam_id)
 
 
 def count_since(db: Connection, exam_id: int, line: int) -> int:

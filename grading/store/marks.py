@@ -36,7 +36,7 @@ REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
 """Given with the standing score in view. The latest counts."""
 
 _BEHIND_A_MARK = ["decision_id", "kind", "score", "who", "why", "decided_at"]
-_UPLOADED_LEVELS = Recent(16)
+_UPLOADED_LEVELS, _LEVELS, _DECISIONS = Recent(16), Recent(16), Recent(4)
 
 
 def add_decisions(
@@ -75,7 +75,9 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
 
     decision_id, sitting_id, answer_id, response_id, batch, kind, score, who, why and decided_at.
     """
-    return frame(db, _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id))
+    query = _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id)
+    moment = history.moment(db, sitting.exam_id)
+    return _DECISIONS.get((sitting.id, up_to), lambda: frame(db, query), as_of=moment)
 
 
 def decided_since(db: Connection, sitting: Sitting, decision_id: int, **alike: object) -> set[int]:
@@ -116,11 +118,14 @@ def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
 
 def score_levels(db: Connection, exam_id: int) -> dict[str, list[float]]:
     """The scores that each item has been given, in uploads, decisions or the key, ascending."""
+    return _LEVELS.get(exam_id, lambda: _score_levels(db, exam_id), as_of=history.moment(db, exam_id))
+
+
+def _score_levels(db: Connection, exam_id: int) -> dict[str, list[float]]:
     a, r, d, k = schema.answers, schema.responses, schema.decisions, schema.key_entries
     uploaded = select(a.c.item_id, r.c.uploaded_mark).join_from(r, a).where(r.c.uploaded_mark.is_not(None))
-    revisions = tuple(sitting.revision for sitting in exams.sittings(db, exam_id))
     given = _UPLOADED_LEVELS.get(
-        revisions, lambda: frame(db, uploaded.where(a.c.exam_id == exam_id).distinct())
+        exams.revisions(db, exam_id), lambda: frame(db, uploaded.where(a.c.exam_id == exam_id).distinct())
     )
     decided = _in_force(exam_id).join(a, d.c.answer_id == a.c.id).with_only_columns(a.c.item_id, d.c.score)
     keyed = select(k.c.item_id, k.c.score).filter_by(exam_id=exam_id)

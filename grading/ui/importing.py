@@ -17,7 +17,7 @@ from grading.ui import text, upload
 from grading.ui.doubts import ask_about, ask_what_to_keep, ask_who_scored
 from grading.ui.mapping import ask_for_mapping
 from grading.ui.merging import choose_sitting, offer_merge
-from grading.workflow import exams, mappings, merging
+from grading.workflow import contents, exams, mappings, merging
 from grading.workflow.exams import Exam
 
 Stored = tuple[int, str]
@@ -61,7 +61,7 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
     choices, ready = ask_about(doubts, choices, key, scored=scored, plain=unfolded.is_plain)
     reading = _understand(key, tuple(reports), columns, choices, table, list(reports.values()))
 
-    text.notice("info", f"{upload.summary(reading.responses)} Nothing is stored until you add them.")
+    text.notice("info", f"{contents.of_upload(reading).summary} Nothing is stored until you add them.")
     for warning in [*reading.warnings, *(exams.unknown_items(exam, reading.responses) if exam else [])]:
         text.notice("warning", warning)
     settled = upload.settle_questions(exam, reading, key) if exam else reading
@@ -72,7 +72,7 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
         if stored := _store(exam, reading, key, ready=ready):
             mappings.remember(table, columns, choices)
             return stored
-    upload.show_responses(reading.responses, reading.account)
+    upload.show_contents(contents.of_upload(reading), reading.account, key="upload")
     return None
 
 
@@ -90,7 +90,7 @@ def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Sto
         )
         if not (st.button("Add these responses", type="primary", disabled=not ready) and ready):
             return None
-    added = f"Added {upload.summary(reading.responses)}"
+    added = f"Added {contents.of_upload(reading).summary}"
     if exam is None:
         return exams.create_exam(exam_name, reading, sitting_name=name, file_name=reading.file), added
     st.session_state["sitting-in-view"] = exams.add_sitting(exam, reading, name=name, file_name=reading.file)
@@ -113,7 +113,7 @@ def _import_grades(exam: Exam | None, report: Table, key: str) -> Stored | None:
         text.notice("warning", warning)
     if done := offer_merge(sitting, reading, key, ready=source is not None):
         return exam.id, done
-    upload.show_responses(reading.responses, reading.account)
+    upload.show_contents(contents.of_upload(reading), reading.account, key="upload")
     return None
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from grading.evaluation import tradeoff
 from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
 from grading.ui import charts, layout, places, tables, text
@@ -31,8 +30,10 @@ def choose_overlays(trial: Trial, limits: Thresholds) -> dict[str, pd.DataFrame]
                 persist_state="session",
             )
         ]
-    rules, stops = replace(limits, by_item={}), thresholds.stops_for(trial.tested)
-    return {label: thresholds.trial(others[label], trial.tested).curve(rules, stops) for label in shown}
+    rules = replace(limits, by_item={})
+    return {
+        label: thresholds.trial(others[label], trial.tested).curve(rules, trial.tested) for label in shown
+    }
 
 
 def choose_workload(exam: Exam) -> Workload:
@@ -83,7 +84,7 @@ def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
 
 
 def show_errors(trial: Trial, limits: Thresholds) -> None:
-    errors = tradeoff.errors(trial.rows, limits)
+    errors = trial.errors(limits)
     label = f"Show the errors at this threshold ({len(errors):,})"
     if not st.toggle(label, key="errors", bind="query-params"):
         return
@@ -151,7 +152,7 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
     table = pd.DataFrame({"item_id": list(questions), "question": list(questions.values())})
     table.insert(1, "own", table["item_id"].map(dict(limits.by_item)).astype(float))
     table.insert(2, "guards", ~table["item_id"].isin(limits.unguarded))
-    table = table.merge(tradeoff.by_item(trial.rows, limits), how="left")
+    table = table.merge(trial.by_item(limits), how="left")
     table["question"] = table.pop("question")
     text.quiet(
         "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."

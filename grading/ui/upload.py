@@ -8,10 +8,10 @@ from grading import files
 from grading.files import AccountLine, Reading, Table
 from grading.ui import tables, text
 from grading.workflow import exams
+from grading.workflow.contents import Contents
 from grading.workflow.exams import Exam
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
-PREVIEW_ROWS = 200
 _SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"
 
 
@@ -63,31 +63,29 @@ def settle_questions(exam: Exam, reading: Reading, file_id: str) -> Reading | No
     return settled
 
 
-def show_responses(rows: pd.DataFrame, account: tuple[AccountLine, ...]) -> None:
-    preview, by_item, rows_of_file = st.tabs(["Preview", "Counts by item", "Account of every row"])
-    with preview:
-        shown = rows[["examinee_id", "item_id", "response", "score"]].head(PREVIEW_ROWS)
-        tables.show(shown.rename(columns={"score": "mark"}), height=215)
-        text.quiet(f"The first {len(shown):,} of {text.count(len(rows), 'response')}.")
-    with by_item:
-        tables.show(exams.counts_by_item(rows))
-    with rows_of_file:
-        for file in dict.fromkeys(line.file for line in account):
-            own = [line for line in account if line.file == file]
-            lines = [(line.what, line.count, _first_rows(line)) for line in own]
-            lines.append(("All rows in the file", sum(line.count for line in own), ""))
-            if file:
-                text.quiet(file)
-            tables.show(pd.DataFrame(lines, columns=["What", "Rows", "Row numbers"]))
+def show_contents(held: Contents, account: tuple[AccountLine, ...], *, key: str) -> None:
+    names = ["Preview", "Counts by item", "Account of every row"]
+    preview, by_item, rows_of_file = st.tabs(names, key=f"contents-{key}", on_change="rerun")
+    if preview.open:
+        with preview:
+            tables.show(held.first_rows, height=215)
+            text.quiet(f"The first {len(held.first_rows):,} of {text.count(held.responses, 'response')}.")
+    if by_item.open:
+        with by_item:
+            tables.show(held.by_item)
+    if rows_of_file.open:
+        with rows_of_file:
+            _show_account(account)
 
 
-def summary(rows: pd.DataFrame) -> str:
-    blank = (rows["response"].str.strip() == "").sum()
-    return (
-        f"{text.count(len(rows), 'response')} from {text.count(rows['examinee_id'].nunique(), 'examinee')} "
-        f"to {text.count(rows['item_id'].nunique(), 'item')}; {rows['score'].count():,} marked"
-        f"{f', {blank:,} blank' if blank else ''}."
-    )
+def _show_account(account: tuple[AccountLine, ...]) -> None:
+    for file in dict.fromkeys(line.file for line in account):
+        own = [line for line in account if line.file == file]
+        lines = [(line.what, line.count, _first_rows(line)) for line in own]
+        lines.append(("All rows in the file", sum(line.count for line in own), ""))
+        if file:
+            text.quiet(file)
+        tables.show(pd.DataFrame(lines, columns=["What", "Rows", "Row numbers"]))
 
 
 def _first_rows(line: AccountLine) -> str:

@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.evaluation import tradeoff
 from grading.policy.differences import Guard
 from grading.policy.thresholds import Thresholds
 from grading.predictions import Evidence
@@ -53,7 +52,7 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
     if on != rules.guards:
         thresholds.save_draft(model, replace(rules, guards=on))
         st.rerun()
-    stopped = tradeoff.stopped_by_guards(trial.rows, rules)
+    stopped = trial.stopped_by_guards(rules)
     counts = stopped.groupby("guard")[["catches", "costs"]].sum().reindex(list(_GUARDS), fill_value=0)
     summary, examples = st.columns([2, 4], gap="medium")
     with summary:

@@ -15,6 +15,7 @@ from grading.store import exams, guarantees, models, policies, studies
 from grading.store.database import reading, writing
 from grading.store.guarantees import Test
 from grading.store.models import ModelRecord
+from grading.store.recent import derived
 from grading.workflow import thresholds, training
 from grading.workflow.rights import Role, needs
 from grading.workflow.scores import Scores
@@ -90,6 +91,7 @@ def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def drift_in(scores: Scores) -> list[str]:
     """How a sitting differs from the held-out examinees of its policy's model."""
     policy = scores.policy

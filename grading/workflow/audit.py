@@ -10,6 +10,7 @@ from grading.store import models
 from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
+from grading.store.recent import derived
 from grading.text import normalise
 from grading.workflow import deciding
 from grading.workflow.deciding import Conflict
@@ -29,6 +30,7 @@ class Filter:
 
 
 @open_to_all
+@derived
 def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 

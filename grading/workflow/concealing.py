@@ -49,13 +49,13 @@ def reasons(made: pd.DataFrame, exam_id: int) -> pd.Series:
 def _named_in(text: str, exam_id: int) -> list[str]:
     """From every sitting, since a mark and its reason carry over. Words narrow the search, which each card makes."""
     with reading() as db:
-        held = exams.sittings(db, exam_id)
 
         def read() -> pd.DataFrame:
+            held = exams.sittings(db, exam_id)
             names = {name for each in held for name in exams.responses(db, each)["examinee_id"].unique()}
             words = [max(_WORD.findall(name.lower()), key=len, default="") for name in names]
             return pd.DataFrame({"name": list(names), "word": words})
 
-        known = _IDENTIFIERS.get(tuple(each.revision for each in held), read)
+        known = _IDENTIFIERS.get(exams.revisions(db, exam_id), read)
     likely = known.loc[known["word"].isin(["", *set(_WORD.findall(text))]), "name"]
     return [name for name in likely if name.lower() in text]

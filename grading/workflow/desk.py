@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import cast
 
 import pandas as pd
+from sqlalchemy import Connection
 
 from grading.marking.order import next_card
 from grading.policy.thresholds import MATCHED, UNMATCHED
@@ -14,10 +15,12 @@ from grading.store import claims, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
+from grading.store.recent import derived
 from grading.workflow import checking, concealing, deciding, scores, second_marking, standings
 from grading.workflow.advice import Advice
 from grading.workflow.checking import Check
 from grading.workflow.rights import Role, needs
+from grading.workflow.scores import Scores
 from grading.workflow.standings import Standings
 
 LARGEST_GROUP = 6
@@ -87,6 +90,7 @@ class Desk:
         """The latest decision that this view knows of."""
         return int(self.made["decision_id"].to_numpy().max(initial=0))
 
+    @derived
     def waiting(self, task: Task) -> pd.DataFrame:
         """One row an answer, by answer_id: item_id, response, examinees and the machine's score."""
         rows = self.now.rows
@@ -209,6 +213,7 @@ class Desk:
         return notes
 
 
+@derived
 def _concealed(desk: Desk) -> Desk:
     now = desk.now
     unnamed = replace(
@@ -224,4 +229,9 @@ def _concealed(desk: Desk) -> Desk:
 @needs(Role.MARKER, conceal=_concealed)
 def open_desk(sitting: Sitting, who: str) -> Desk:
     with reading() as db:
-        return Desk(standings.of(db, scores.within(db, sitting)), marks.decisions(db, sitting), who)
+        return _desk(db, scores.within(db, sitting), who)
+
+
+@derived
+def _desk(db: Connection, scored: Scores, who: str) -> Desk:
+    return Desk(standings.of(db, scored), marks.decisions(db, scored.sitting), who)

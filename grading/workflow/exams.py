@@ -166,30 +166,6 @@ def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Re
     return replace(upload, responses=rows.assign(item_id=rows["item_id"].replace(names)))
 
 
-@open_to_all
-def counts_by_item(rows: pd.DataFrame) -> pd.DataFrame:
-    """item_id, responses, marked, mean_score and blank, from a frame with item_id, response and score."""
-    flagged = rows.assign(blank=rows["response"].str.strip() == "")
-    return (
-        flagged.groupby("item_id", sort=False)
-        .agg(
-            responses=("response", "size"),
-            marked=("score", "count"),
-            mean_score=("score", "mean"),
-            blank=("blank", "sum"),
-        )
-        .reset_index()
-    )
-
-
-@needs(Role.ADMINISTRATOR)
-def stored_responses(sitting: Sitting) -> pd.DataFrame:
-    """examinee_id, item_id, response, and people's marks as score."""
-    with reading() as db:
-        rows = marks.marked_responses(db, sitting)
-    return rows[["examinee_id", "item_id", "response"]].assign(score=rows["mark"])
-
-
 def digest_of(upload: Reading) -> str:
     """The same for the same responses and marks, in any order."""
     content = upload.responses[["examinee_id", "item_id", "response", "score"]]

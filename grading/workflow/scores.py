@@ -1,26 +1,27 @@
 """The score that each response has now: a person's mark, else the machine's, else none."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 from sqlalchemy import Connection
 
 from grading.policy.thresholds import Thresholds, decide
 from grading.predictions import Basis
-from grading.store import exams, marks, models, policies
+from grading.store import exams, history, marks, models, policies
 from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
-from grading.store.recent import Recent
-from grading.workflow import concealing
+from grading.store.recent import Recent, derived
+from grading.workflow import concealing, people
 from grading.workflow.rights import Role, needs
 
 MARKED = "marked"
 NO_POLICY = "No policy has been applied to this sitting."
 NOT_SCORED_YET = "The model has not scored this response yet."
-_RECENT = Recent(3)
+_DECIDED, _SCORES = Recent(3), Recent(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Scores:
     model_reason                   why the model suggested its score, whatever the policy decided
     """
 
-    @property
+    @cached_property
     def awaiting_model(self) -> int:
         return int((self.rows["hold"] == NOT_SCORED_YET).sum())
 
@@ -49,12 +50,13 @@ def without_identities(rows: pd.DataFrame, exam_id: int) -> pd.DataFrame:
     return rows.assign(reason=rows["reason"].mask(changed, reason_for(rows[changed])))
 
 
-def _concealed(scored: Scores) -> Scores:
+@derived
+def _concealed(scored: Scores, reader: str) -> Scores:
     rows = without_identities(scored.rows, scored.sitting.exam_id)
     return replace(scored, sitting=concealing.sitting(scored.sitting), rows=rows)
 
 
-@needs(Role.MARKER, conceal=_concealed)
+@needs(Role.MARKER, conceal=lambda scored: _concealed(scored, people.marker_name()))
 def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     """Under the policy; but a preview of this model if one is named, or of the newest if there is no policy."""
     with reading() as db:
@@ -75,16 +77,26 @@ def within(db: Connection, sitting: Sitting) -> Scores:
     sitting = exams.afresh(db, sitting)
     policy = policies.policy(db, sitting.exam_id, sitting.policy_id)
     model, thresholds = (policy.model, policy.thresholds) if policy else (None, Thresholds(1))
-    return replace(under(db, sitting, model, thresholds), policy=policy)
+    return _scores(db, sitting, policy, model, thresholds)
 
 
 def under(db: Connection, sitting: Sitting, model: ModelRecord | None, thresholds: Thresholds) -> Scores:
-    sitting = exams.afresh(db, sitting)
-    predicted = model and (model.folder, models.count_predictions(db, model.id))
-    machine = _RECENT.get(
-        (sitting.revision, predicted, repr(thresholds)), lambda: _decided(db, sitting, model, thresholds)
-    )
-    return Scores(sitting, None, model, _with_marks(marks.marked_responses(db, sitting).join(machine)))
+    return _scores(db, exams.afresh(db, sitting), None, model, thresholds)
+
+
+def _scores(
+    db: Connection, sitting: Sitting, policy: Policy | None, model: ModelRecord | None, thresholds: Thresholds
+) -> Scores:
+    """The same object until something changes, so that what is derived from it is worked out once."""
+    asked = (sitting.revision, model and model.folder, repr(thresholds))
+    predicted = model and models.count_predictions(db, model.id)
+
+    def read() -> Scores:
+        machine = _DECIDED.get(asked, lambda: _decided(db, sitting, model, thresholds), as_of=predicted)
+        return Scores(sitting, policy, model, _with_marks(marks.marked_responses(db, sitting).join(machine)))
+
+    as_of = (history.moment(db, sitting.exam_id), sitting, predicted)
+    return _SCORES.get((*asked, policy and policy.id), read, as_of=as_of)
 
 
 def _decided(

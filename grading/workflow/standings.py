@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -17,10 +18,13 @@ from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.policies import Policy
+from grading.store.recent import Recent, derived
 from grading.store.releases import Release
 from grading.workflow import people, scores
 from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.scores import Scores
+
+_FROZEN = Recent(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,7 @@ class Standings:
             return pd.Series(False, self.totals.index)
         return self.totals["highest"] <= round(self.scheme.pass_mark + self.margin, 9)
 
-    @property
+    @cached_property
     def unchecked(self) -> pd.DataFrame:
         """The machine's scores that a failing or near result rests on."""
         rows = self.rows
@@ -104,6 +108,7 @@ def current(sitting: Sitting) -> Standings:
         return of(db, scores.within(db, sitting))
 
 
+@derived
 def of(db: Connection, scored: Scores) -> Standings:
     sitting, scheme, rows = scored.sitting, scored.sitting.scheme, scored.rows
     questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
@@ -123,6 +128,12 @@ def released(sitting: Sitting, release: Release) -> Standings:
 
 
 def frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
+    sitting = exams.afresh(db, sitting)
+    as_of = (sitting, release.created_at)
+    return _FROZEN.get(release.id, lambda: _frozen(db, sitting, release), as_of=as_of)
+
+
+def _frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
     items = releases.table(db, release, "items")
     rows = exams.responses(db, sitting).drop(columns="uploaded_mark")
     rows = rows.merge(releases.scores(db, release), on="response_id")

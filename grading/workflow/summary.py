@@ -9,6 +9,7 @@ from grading.evaluation.fairness import FEWEST_EXAMINEES
 from grading.evaluation.tradeoff import Figures
 from grading.reports.histogram import Histogram, histogram
 from grading.store.exams import Sitting
+from grading.store.recent import derived
 from grading.workflow import board, releasing, standings, thresholds
 from grading.workflow.rights import Role, needs
 from grading.workflow.standings import Standings
@@ -51,7 +52,11 @@ class Summary:
 @needs(Role.VIEWER)
 def of(sitting: Sitting, *, released: bool) -> Summary:
     """With `released`, of the newest release if there is one."""
-    shown = _standings(sitting, released)
+    return _summary(_standings(sitting, released))
+
+
+@derived
+def _summary(shown: Standings) -> Summary:
     policy = shown.policy
     trial = thresholds.trial(policy.model) if policy else None
     return Summary(

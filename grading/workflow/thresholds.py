@@ -1,7 +1,8 @@
 """Weighing thresholds on held-out examinees, and saving one as a policy."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,11 @@ from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
+from grading.store.recent import Recent, derived
 from grading.workflow import people, training
 from grading.workflow.rights import Role, needs, open_to_all
+
+_TRIALS = Recent(12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ class Trial:
     rows: pd.DataFrame
     """A held-out frame, as `grading.evaluation.tradeoff` takes; empty when nobody could be held out."""
 
-    @property
+    @cached_property
     def source(self) -> str:
         """Where the figures come from, to be shown beside them."""
         examinees = self.rows["examinee_id"].nunique()
@@ -39,11 +43,29 @@ class Trial:
             f"{' (as far as Second Marker can tell: it was trained elsewhere)' if self.tested.origin else ''}"
         )
 
-    def curve(self, rules: Thresholds, stops: np.ndarray | None = None) -> pd.DataFrame:
-        return tradeoff.curve(self.rows, stops_for(self.tested) if stops is None else stops, rules)
+    def curve(self, rules: Thresholds, slider_of: ModelRecord | None = None) -> pd.DataFrame:
+        """At each stop of that model's slider, or of its own. `rules.overall` plays no part."""
+        return self._curve(replace(rules, overall=1), slider_of or self.tested)
 
+    @derived
+    def _curve(self, rules: Thresholds, slider_of: ModelRecord) -> pd.DataFrame:
+        return tradeoff.curve(self.rows, stops_for(slider_of), rules)
+
+    @derived
     def figures(self, thresholds: Thresholds) -> tradeoff.Figures:
         return tradeoff.figures(self.rows, thresholds)
+
+    @derived
+    def errors(self, thresholds: Thresholds) -> pd.DataFrame:
+        return tradeoff.errors(self.rows, thresholds)
+
+    @derived
+    def by_item(self, thresholds: Thresholds) -> pd.DataFrame:
+        return tradeoff.by_item(self.rows, thresholds)
+
+    @derived
+    def stopped_by_guards(self, thresholds: Thresholds) -> pd.DataFrame:
+        return tradeoff.stopped_by_guards(self.rows, thresholds)
 
 
 @open_to_all
@@ -57,11 +79,14 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
     """`marks_of` is a comparable model whose held-out marks to use, so that both face the same truth."""
     with reading() as db:
         tested = models.model(db, model.refit_of_id) if model.refit_of_id else model
-        rows = models.held_out(db, (marks_of or tested).id)
-        predictions = models.predictions(
-            db, tested.id, with_evidence=True, held_out_of=(marks_of or tested).id
-        )
-    return Trial(tested, rows.merge(predictions, on="answer_id"))
+        marked = marks_of or tested
+
+        def read() -> Trial:
+            predictions = models.predictions(db, tested.id, with_evidence=True, held_out_of=marked.id)
+            return Trial(tested, models.held_out(db, marked.id).merge(predictions, on="answer_id"))
+
+        as_of = (tested, exams.revisions(db, model.exam_id), models.count_predictions(db, tested.id))
+        return _TRIALS.get((tested.folder, marked.folder), read, as_of=as_of)
 
 
 @needs(Role.ADMINISTRATOR)

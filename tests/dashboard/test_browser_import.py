@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from grading.workflow import exams
+from grading.workflow import contents, exams
 from tests.dashboard.driving import press, settle, upload
 from tests.files.systems import FIXTURES
 
@@ -19,4 +19,4 @@ def test_moodles_two_reports_become_one_marked_sitting(page):
     expect(page.get_by_text("Added 8 responses from 4 examinees to 2 items; 5 marked")).to_be_visible()
     (sitting,) = exams.sittings(exams.all_exams()[0])
     assert sitting.layout == "moodle"
-    assert exams.stored_responses(sitting)["score"].fillna(-1).tolist() == [1, 1, 1, -1, -1, 1, -1, 1]
+    assert contents.of_sitting(sitting).first_rows["mark"].fillna(-1).tolist() == [1, 1, 1, -1, -1, 1, -1, 1]

@@ -16,6 +16,7 @@ from grading.workflow import (
     assuring,
     backups,
     board,
+    contents,
     erasing,
     exams,
     keys,
@@ -112,9 +113,21 @@ def test_a_shared_answer_goes_with_the_last_who_gave_it():
     exam = make_exam(text=HEADER + "A,Q1,Kumquat,1\nB,Q1,kumquat.,1\nC,Q1,pear,0\nA,Q2,,0\nB,Q2,12,1\n")
     erasing.erase_examinee(exam, "A")
     sitting = exams.sittings(exam)[0]
-    assert exams.stored_responses(sitting)["response"].tolist() == ["kumquat.", "kumquat.", "pear", "", "12"]
+    assert contents.of_sitting(sitting).first_rows["response"].tolist() == [
+        "kumquat.",
+        "kumquat.",
+        "pear",
+        "",
+        "12",
+    ]
     erasing.erase_examinee(exam, "B")
-    assert exams.stored_responses(sitting)["response"].tolist() == [ERASED, ERASED, "pear", "", ERASED]
+    assert contents.of_sitting(sitting).first_rows["response"].tolist() == [
+        ERASED,
+        ERASED,
+        "pear",
+        "",
+        ERASED,
+    ]
     assert not holders("kumquat")
 
 

@@ -9,6 +9,7 @@ from grading.model import Model
 from grading.store import database, engines, roles
 from grading.workflow import (
     assuring,
+    contents,
     erasing,
     exams,
     keys,
@@ -39,7 +40,7 @@ def test_it_opens_whole(version, source, home):
     finals, resits = exams.all_exams()
     last_year, sitting = exams.sittings(finals)
     assert not database.is_damaged()
-    assert exams.stored_responses(last_year)["score"].agg(["count", "sum"]).tolist() == [83, 51]
+    assert contents.of_sitting(last_year).first_rows["mark"].agg(["count", "sum"]).tolist() == [83, 51]
     assert keys.key(finals)["response"].tolist() == ["insulin", "LV"]
 
     now = standings.current(sitting)

@@ -6,7 +6,7 @@ from alembic import command
 
 from grading.errors import UserError
 from grading.store import database
-from grading.workflow import exams
+from grading.workflow import contents, exams
 from grading.workflow.exams import Step
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
 from tests.workflow.cohort import give
@@ -29,9 +29,9 @@ def test_a_database_from_a_newer_version_is_refused(home):
 def test_responses_come_back_as_typed():
     typed = ["NA", " 007 ", "'); DROP TABLE exams;--", "10⁹/L", "a\nb", ""]
     exam = make_exam(text=HEADER + "".join(f'E{n},Q1,"{text}",0.5\n' for n, text in enumerate(typed)))
-    stored = exams.stored_responses(exams.sittings(exam)[0])
+    stored = contents.of_sitting(exams.sittings(exam)[0]).first_rows
     assert stored["response"].tolist() == typed
-    assert set(stored["score"]) == {0.5}
+    assert set(stored["mark"]) == {0.5}
 
 
 def test_the_same_upload_twice_adds_nothing(exam):
@@ -86,7 +86,7 @@ def test_marks_reach_a_reworded_question_but_never_a_new_one():
         upload = reading_of(f"{header}E{year},Q1,What drug?,x\nE{year},Q2,{question},y\n")
         assert exams.changed_questions(exam, upload.responses)["Q2"] == ("Which side?", question)
         exams.add_sitting(exam, exams.with_new_items(exam, upload, ["Q2"]), name=str(year), file_name="a.csv")
-        stored = exams.stored_responses(exams.sittings(exam)[-1])
+        stored = contents.of_sitting(exams.sittings(exam)[-1]).first_rows
         assert stored["item_id"].tolist() == ["Q1", stored_as]
-        assert stored["score"].notna().tolist() == [True, False]
+        assert stored["mark"].notna().tolist() == [True, False]
         assert exams.questions(exam)[stored_as] == question

@@ -8,7 +8,7 @@ from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
 from grading.store.database import reading
-from grading.workflow import erasing, exams, mappings, merging, releasing, second_marking, standings
+from grading.workflow import contents, erasing, exams, mappings, merging, releasing, second_marking, standings
 from tests.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.files import systems
 from tests.workflow.cohort import give
@@ -27,7 +27,7 @@ def merge(sitting, upload, **options):
 
 
 def marks(sitting):
-    return exams.stored_responses(sitting)["score"].fillna(-1).tolist()
+    return contents.of_sitting(sitting).first_rows["mark"].fillna(-1).tolist()
 
 
 def lines(sitting):
@@ -74,7 +74,7 @@ def test_another_response_never_replaces_the_stored_one_or_lends_it_a_mark(sitti
     merge(sitting, "B,Q1,insulin,1\nD,Q1,x,\n")
     assert marks(sitting) == [1, -1, 0, -1]
     merge(sitting, "B,Q1,insulin,1\n", add_attempts=True)
-    assert exams.stored_responses(sitting)["response"].tolist()[1::3] == ["aspirin", "insulin"]
+    assert contents.of_sitting(sitting).first_rows["response"].tolist()[1::3] == ["aspirin", "insulin"]
 
 
 def test_a_conflict_that_the_user_has_not_seen_stops_the_merge(sitting):

@@ -89,6 +89,10 @@ def called_by_pages():
     return {name: each for name, each in found.items() if callable(each) and not inspect.isclass(each)}
 
 
+def is_guarded(function):
+    return function.__code__ is exams.sittings.__code__
+
+
 def test_every_function_that_a_page_calls_has_a_rule():
     called = called_by_pages()
     assert {"desk.open_desk", "releasing.release", "activity.cancel"} <= called.keys()
@@ -96,7 +100,7 @@ def test_every_function_that_a_page_calls_has_a_rule():
 
 
 def test_a_function_that_is_open_to_all_opens_the_database_only_if_it_asks_for_rights():
-    unguarded = {n: f for n, f in called_by_pages().items() if not hasattr(f, "__wrapped__")}
+    unguarded = {n: inspect.unwrap(f) for n, f in called_by_pages().items() if not is_guarded(f)}
     names = {name: set(function.__code__.co_names) for name, function in unguarded.items()}
     assert [
         n for n, used in names.items() if used & {"reading", "writing", "queue"} and "rights" not in used
@@ -117,7 +121,7 @@ def test_whatever_is_not_listed_for_a_role_is_refused(office):
         "Study": now.policy.model,
         "Job": now.policy.model,
     }
-    guarded = {name: f for name, f in called_by_pages().items() if hasattr(f, "__wrapped__")}
+    guarded = {name: f for name, f in called_by_pages().items() if is_guarded(f)}
     assert guarded.keys() > FOR_MARKERS | FOR_VIEWERS
     for person, allowed in [(MARKER, FOR_MARKERS), (VIEWER, FOR_VIEWERS), (STRANGER, set()), (None, set())]:
         for name in guarded.keys() - allowed:

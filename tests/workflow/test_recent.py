@@ -1,0 +1,88 @@
+"""What is kept between pages is reused while nothing changes, and never outlives a change."""
+
+import weakref
+
+import pandas as pd
+import pytest
+
+from grading.policy.thresholds import Thresholds
+from grading.store import marks, recent
+from grading.store.database import writing
+from grading.store.marks import Kind
+from grading.workflow import (
+    audit,
+    checking,
+    contents,
+    erasing,
+    exams,
+    keys,
+    releasing,
+    scores,
+    standings,
+    thresholds,
+    training,
+)
+from grading.workflow.desk import Task, open_desk
+from tests.exams import HEADER, add_sitting, train_here
+from tests.workflow.cohort import answer, give, keyed, row, undo
+
+
+def on_show(exam):
+    sitting = exams.sittings(exam)[0]
+    now, desk = standings.current(sitting), open_desk(sitting, "First")
+    released = [standings.released(sitting, release) for release in releasing.all_releases(sitting)]
+    frames = [
+        *(frame for each in (now, *released) for frame in (each.rows, each.items, each.totals)),
+        *(desk.waiting(task) for task in Task),
+        audit.cards(scores.for_audit(sitting), audit.Filter()),
+        contents.of_sitting(sitting).by_item,
+        training.training_data(exam).learn,
+        training.training_data(exam).key,
+    ]
+    return [*map(pd.DataFrame.to_csv, frames), exams.overview(exam), now.scheme, now.policy]
+
+
+def test_every_change_is_seen_at_once(home):
+    exam, sitting = keyed()
+    changes = {
+        "mark": lambda: give(sitting, "left side", 1),
+        "undo": lambda: undo(sitting),
+        "sitting": lambda: add_sitting(exam, HEADER + "N1,Q2,left side,\n"),
+        "mark elsewhere": lambda: give(exams.sittings(exam)[1], "left side", 0.5),
+        "key": lambda: keys.set_entry(exam, "Q1", "soluble insulin", 2),
+        "scheme": lambda: standings.change_scheme(sitting, pass_mark=2),
+        "policy": lambda: thresholds.save_policy(
+            train_here(exam, None, "exact"), Thresholds(0.9), [sitting.id], "Staff"
+        ),
+        "sample": lambda: checking.draw(sitting, 0.05),
+        "release": lambda: releasing.release(sitting, waiver="Formative"),
+        "erasure": lambda: erasing.erase_examinee(exam, "007"),
+    }
+    for name, change in changes.items():
+        before = on_show(exam)
+        change()
+        after = on_show(exam)
+        recent.forget_everything()
+        assert before != after == on_show(exam), name
+
+
+def test_a_mark_that_is_rolled_back_is_not_taken_for_the_next(home):
+    _, sitting = keyed()
+    answer_id = answer(sitting, "left side")
+    with pytest.raises(OSError, match="full"), writing() as db:
+        marks.add_decisions(db, sitting, [answer_id], Kind.MARK, 1, who="First", why="")
+        assert scores.within(db, sitting).rows["mark"].max() == 1
+        raise OSError("full")
+    with writing() as db:
+        marks.add_decisions(db, sitting, [answer_id], Kind.MARK, 0, who="First", why="")
+    assert row(sitting, "007", "Q2")["score"] == 0
+
+
+def test_standings_are_worked_out_once_and_let_go_after_a_change(home):
+    _, sitting = keyed()
+    first = weakref.ref(open_desk(sitting, "First").now)
+    thresholds.save_draft(first().policy.model, Thresholds(0.7))
+    assert standings.current(sitting) is first()
+    give(sitting, "left side", 1)
+    open_desk(sitting, "First")
+    assert first() is None
