@@ -6,6 +6,7 @@ import random
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast, get_args
 
@@ -21,6 +22,7 @@ from grading.predictions import COLUMNS, Basis
 from grading.progress import Progress, silent
 from grading.references import Item, gather_items
 from grading.scorers import encoder_for, scorer_info
+from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
 from grading.scorers.rules import CHUNK, Prediction, predict_item
 from grading.settings import Recipe, Settings
@@ -50,8 +52,8 @@ class Model:
         self.examinees = frozenset(examinees)
         """Digests of the ids of those whose marks it learnt from."""
         self.settings = scorer.settings
-        self._lexicon = Lexicon(shipped() if self.settings.lexicon is None else self.settings.lexicon)
-        self._guards: dict[str, ItemGuards] = {}
+        lexicon = Lexicon(shipped() if self.settings.lexicon is None else self.settings.lexicon)
+        self._guards = PerItem(partial(ItemGuards, lexicon=lexicon))
         self.device = scorer.device
         self.full_credit = {item.item_id: item.full_credit for item in items}
         self._items = {item.item_id: item for item in items}
@@ -105,20 +107,22 @@ class Model:
         """The frame that `grading.predictions` describes, from item_id and response alone."""
         normalised = {response: normalise(response) for response in responses["response"].unique()}
         asked = pd.DataFrame({"item_id": responses["item_id"], "text": responses["response"].map(normalised)})
-        distinct = asked.drop_duplicates()
+        total = len(asked.drop_duplicates())
 
-        found: dict[tuple[str, str], Prediction] = {}
-        for item_id, texts in distinct.groupby("item_id", sort=False)["text"]:
-            item = self._items.get(item_id, Item(item_id))
-            for count, (text, prediction) in enumerate(predict_item(self._scorer, item, texts.tolist())):
-                if count % CHUNK == 0:
-                    progress("Scoring", len(found), len(distinct))
-                found[item_id, text] = self._guarded(item, text, prediction)
-        progress("Scoring", len(found), len(distinct))
-
-        table = pd.DataFrame([found[pair] for pair in distinct.itertuples(index=False)], columns=COLUMNS)
-        rows = asked.groupby(["item_id", "text"], sort=False).ngroup().to_numpy(dtype=np.intp)
-        return table.astype(Prediction.__annotations__).take(rows).set_axis(responses.index)
+        # A table for each item, because a table holds text far more tightly than Python's objects do.
+        tables, rows, done = [_table([])], np.empty(len(asked), dtype=np.intp), 0
+        for item_id, answers in asked.reset_index(drop=True).groupby("item_id", sort=False, dropna=False):
+            item, found = self._items.get(item_id, Item(item_id)), {}
+            codes, texts = pd.factorize(answers["text"])
+            for text, prediction in predict_item(self._scorer, item, texts.tolist()):
+                if len(found) % CHUNK == 0:
+                    progress("Scoring", done + len(found), total)
+                found[text] = self._guarded(item, text, prediction)
+            tables.append(_table([found[text] for text in texts]))
+            rows[answers.index] = done + codes
+            done += len(texts)
+        progress("Scoring", done, total)
+        return pd.concat(tables).take(rows).set_axis(responses.index)
 
     def save(self, folder: str | Path) -> None:
         """Write beside `folder`, then rename, so that it never holds half a model."""
@@ -177,9 +181,7 @@ class Model:
             return Prediction(reason=_WAS_ERASED, hold=_WAS_ERASED)
         if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
             return prediction
-        if item.item_id not in self._guards:
-            self._guards[item.item_id] = ItemGuards(item, self._lexicon)
-        found = self._guards[item.item_id].check(text, prediction.suggested_score)
+        found = self._guards(item).check(text, prediction.suggested_score)
         return (
             prediction._replace(guard=found.guard.value, guard_reason=found.reason) if found else prediction
         )
@@ -187,7 +189,7 @@ class Model:
     def _write(self, folder: Path) -> None:
         (folder / "scorer").mkdir(parents=True)
         self._scorer.save(folder / "scorer")
-        references = json.dumps([asdict(item) for item in self._items.values()])
+        references = json.dumps(self.items, default=vars)
         (folder / "references.json").write_text(references, encoding="utf-8")
         manifest = {
             "format": FORMAT,
@@ -246,6 +248,10 @@ def check_destination(folder: str | Path) -> None:
     entries = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if entries and (entries - _OWN_ENTRIES or _read_manifest(folder) is None):
         raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
+
+
+def _table(predictions: list[Prediction]) -> pd.DataFrame:
+    return pd.DataFrame(predictions, columns=COLUMNS).astype(Prediction.__annotations__)
 
 
 def _adapted(settings: Settings, progress: Progress) -> Settings:

@@ -16,7 +16,7 @@ map_x, map_y        a place on the item's map, the same in every call; NaN when 
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
@@ -79,7 +79,7 @@ class Evidence:
     """From a classifier: the words that moved it most, strongest first; above 0 is towards the suggestion."""
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:

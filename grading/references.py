@@ -69,7 +69,7 @@ class Item:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        """From its fields as JSON holds them."""
         references = tuple(
             Reference(
                 entry["text"],

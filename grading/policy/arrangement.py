@@ -1,6 +1,7 @@
 """The same terms, arranged to mean something else: another order, or another pairing."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 
 from grading.wording import cues
@@ -8,6 +9,8 @@ from grading.wording.cues import Kind
 from grading.wording.terms import Statement
 
 Pair = tuple[str, str]
+Pairings = dict[tuple[str, Kind], set[str]]
+"""For a word and a kind of qualifier, the qualifiers that it is given."""
 
 QUALIFIERS = (Kind.NUMBER, Kind.FREQUENCY, Kind.ROUTE, Kind.SIDE, Kind.SIGN, Kind.DIRECTION)
 _MOST_TERMS = 30
@@ -36,8 +39,9 @@ def sequence(statement: Statement) -> set[Pair]:
 
 def is_reversed(response: Statement, credited: Sequence[Statement]) -> bool:
     """Whether its links put two terms in an order that these references only ever give the other way."""
-    known = set().union(*map(sequence, credited))
-    return any((b, a) in known and (a, b) not in known for a, b in sequence(response))
+    ours = sequence(response)
+    known = set().union(*map(sequence, credited)) if ours else set()
+    return any((b, a) in known and (a, b) not in known for a, b in ours)
 
 
 def swapped(response: Statement, reference: Statement) -> Pair | None:
@@ -56,12 +60,18 @@ def swapped(response: Statement, reference: Statement) -> Pair | None:
     return None
 
 
-def mispaired(response: Statement, credited: Sequence[Statement]) -> Pair | None:
-    """A qualifier on a word that these references give only other qualifiers of that kind."""
-    known = {(word, kind, key) for statement in credited for word, kind, key in _qualified(statement)}
-    qualified = {(word, kind) for word, kind, _ in known}
+def pairings(statements: Iterable[Statement]) -> Pairings:
+    known = defaultdict(set)
+    for statement in statements:
+        for word, kind, key in _qualified(statement):
+            known[word, kind].add(key)
+    return known
+
+
+def mispaired(response: Statement, credited: Pairings) -> Pair | None:
+    """A qualifier on a word that the credited references give only other qualifiers of that kind."""
     for word, kind, key in _qualified(response):
-        if (word, kind) in qualified and (word, kind, key) not in known:
+        if (word, kind) in credited and key not in credited[word, kind]:
             return response.content[key].shown, response.content[word].shown
     return None
 
@@ -77,9 +87,11 @@ def _qualified(statement: Statement) -> Iterator[tuple[str, Kind, str]]:
     for clause in statement.split(lambda term: term.kind in (Kind.BREAK, Kind.LINK)):
         for kind in QUALIFIERS:
             places = [at for at, term in enumerate(clause.terms) if term.kind == kind]
-            leading = bool(places) and places[-1] < len(clause.terms) - 1
+            if not places:
+                continue
+            leading = places[-1] < len(clause.terms) - 1
             for at, term in enumerate(clause.terms):
-                if places and term.kind == Kind.WORD:
+                if term.kind == Kind.WORD:
                     earlier, later = [p for p in places if p < at], [p for p in places if p > at]
                     own = earlier[-1] if earlier and (leading or not later) else later[0]
                     yield term.key, kind, clause.terms[own].key

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from grading.wording import cues
@@ -52,13 +54,37 @@ _FOR_KIND = {
 
 def contrast(said: Iterable[Term], marked: Iterable[Term], *, look_alikes: bool = True) -> Finding | None:
     """The first term of the response that stands against one of the reference's."""
-    marked = list(marked)
+    marked = list(dict.fromkeys(marked))
     for ours in said:
         for theirs in marked:
             guard = _clash(ours, theirs)
             if guard and (look_alikes or guard != Guard.LOOK_ALIKE):
                 return Finding(guard, f"Says {ours.shown}; the marked answer says {theirs.shown}.")
     return None
+
+
+class Vocabulary:
+    """Many terms with different keys, indexed so that `contrast` need be given only a few."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._terms = list(terms)
+        self._places = {term.key: place for place, term in enumerate(self._terms)}
+        self._words = [term.key for term in self._terms if term.kind == Kind.WORD]
+        self._first_of_kind = {term.kind: term.key for term in reversed(self._terms)}
+
+    def against(self, ours: Term) -> list[Term]:
+        """In order, some that include the first to stand against `ours`, which is not one of them."""
+        if ours.kind == Kind.WORD:
+            # A little under, because the library rounds its cutoff.
+            cutoff = LOOK_ALIKE - 0.01
+            alike = process.extract(
+                ours.key, self._words, scorer=OSA.normalized_similarity, score_cutoff=cutoff, limit=None
+            )
+            keys = {word for word, _, _ in alike}
+        else:
+            keys = {self._first_of_kind.get(ours.kind, ours.key)}
+        places = (self._places[key] for key in keys | _opposites(ours.key) if key in self._places)
+        return [self._terms[place] for place in sorted(places)]
 
 
 def added(term: Term) -> Finding:
@@ -80,7 +106,7 @@ def left_out(terms: list[Term], marked: str) -> Finding:
 def _clash(ours: Term, theirs: Term) -> Guard | None:
     if ours.key == theirs.key or Kind.NEGATION in (ours.kind, theirs.kind):
         return None
-    if _are_opposed(ours.key, theirs.key):
+    if theirs.key in _opposites(ours.key):
         return Guard.OPPOSITE
     if ours.kind != theirs.kind or ours.kind in (Kind.DIRECTION, Kind.HEDGE):
         return None
@@ -91,14 +117,14 @@ def _clash(ours: Term, theirs: Term) -> Guard | None:
     return _FOR_KIND[ours.kind]
 
 
-def _are_opposed(one: str, other: str) -> bool:
-    if any({one, other} <= group for group in cues.OPPOSITES):
-        return True
-    shorter, longer = sorted((one, other), key=len)
-    if len(shorter) > 4 and longer.removesuffix(shorter) in cues.NEGATING_PREFIXES:
-        return True
-    rests = (
-        [{word.removeprefix(prefix) for prefix in group} - {word} for word in (one, other)]
-        for group in cues.OPPOSED_PREFIXES
-    )
-    return any(ours & theirs for ours, theirs in rests)
+@lru_cache(maxsize=1024)
+def _opposites(word: str) -> frozenset[str]:
+    """Whether or not they are words."""
+    found = {other for group in cues.OPPOSITES if word in group for other in group}
+    for prefix in cues.NEGATING_PREFIXES:
+        rest = word.removeprefix(prefix)
+        found.update(other for other, root in [(prefix + word, word), (rest, rest)] if len(root) > 4)
+    for group in cues.OPPOSED_PREFIXES:
+        for prefix in filter(word.startswith, group):
+            found.update(other + word.removeprefix(prefix) for other in group)
+    return frozenset(found - {word})

@@ -4,12 +4,15 @@ One rule lies under most of them. A response may be credited only if it says all
 says, in a way that agrees with it, and whatever else it says has the support of another.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
 
 from grading.lexicon import Lexicon
 from grading.policy import arrangement
-from grading.policy.differences import Finding, Guard, added, contrast, left_out
+from grading.policy.differences import Finding, Guard, Vocabulary, added, contrast, left_out
 from grading.references import Item, Reference
 from grading.text import normalise
 from grading.wording import cues
@@ -27,13 +30,25 @@ class _Answers:
         spellings = {statement: reference.response for reference, statement in attested}
         self.typed = {statement: spellings[statement] for _, statement in read if statement.keys}
         self.texts = {reference.text for reference, _ in read}
-        self.having: dict[str, list[Statement]] = defaultdict(list)
-        for statement in self.typed:
+        self._statements = list(self.typed)
+        self._sizes = np.array([len(statement.keys) for statement in self.typed])
+        having = defaultdict(list)
+        for position, statement in enumerate(self.typed):
             for key in statement.content:
-                self.having[key].append(statement)
+                having[key].append(position)
+        self.having = {key: np.array(positions) for key, positions in having.items()}
         self._by_rarest: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.typed:
-            self._by_rarest[min(statement.content, key=lambda key: len(self.having[key]))].append(statement)
+            self._by_rarest[min(statement.content, key=lambda key: len(having[key]))].append(statement)
+        self._companions: dict[frozenset[str], frozenset[str]] = {}
+
+    @cached_property
+    def pairings(self) -> arrangement.Pairings:
+        return arrangement.pairings(self.typed)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._statements[at[0]].content[key] for key, at in self.having.items())
 
     def within(self, response: Statement) -> list[Statement]:
         """Those whose every term the response has, the fullest first."""
@@ -43,8 +58,22 @@ class _Answers:
         return sorted(found, key=lambda statement: -len(statement.keys))
 
     def closest(self, response: Statement) -> Statement | None:
-        shared = Counter(statement for key in response.content for statement in self.having.get(key, ()))
-        return max(shared, key=lambda s: shared[s] / len(s.keys | response.keys), default=None)
+        """By the share of their terms that both have; on a tie, the first with the response's earliest term."""
+        lists = [self.having[key] for key in response.content if key in self.having]
+        if not lists:
+            return None
+        found = np.concatenate(lists)
+        shared = np.bincount(found)[found]
+        overlap = shared / (self._sizes[found] + len(response.keys) - shared)
+        return self._statements[found[overlap.argmax()]]
+
+    def companions(self, keys: frozenset[str]) -> frozenset[str]:
+        """Every term of those that have all these terms."""
+        if keys not in self._companions:
+            fewest = min((self.having.get(key, ()) for key in keys), key=len)
+            others = (self._statements[position].keys for position in fewest)
+            self._companions[keys] = frozenset().union(*filter(keys.issubset, others))
+        return self._companions[keys]
 
 
 class ItemGuards:
@@ -67,7 +96,7 @@ class ItemGuards:
         response = self._reader.read(text)
         if text in credited.texts or (response in credited.typed and response not in refused.typed):
             return None
-        response = self._reader.as_typed(text)
+        response = self._reader.as_typed(response, text)
         anchors = credited.within(response)
         said = frozenset().union(*(anchor.keys for anchor in anchors))
         extras = [term for key, term in response.content.items() if key not in said]
@@ -87,16 +116,19 @@ class ItemGuards:
 def _shortfall(response: Statement, credited: _Answers, reader: Reader) -> Finding:
     """It lacks something of every credited reference: say what, against the closest."""
     closest = credited.closest(response)
-    if closest:
-        marked = reader.as_typed(normalise(credited.typed[closest])).content
-    else:
-        marked = {key: have[0].content[key] for key, have in credited.having.items()}
-    extras = [term for key, term in response.content.items() if key not in marked]
-    missing = [term for key, term in marked.items() if key not in response.keys]
-    found = _denial(extras) or contrast(extras, missing) or _addition(extras, frozenset(marked), credited)
-    if closest:
-        return found or left_out(missing, credited.typed[closest])
-    return found or Finding(Guard.INCOMPLETE, "Says nothing that a credited answer to this item says.")
+    if closest is None:
+        extras = list(response.content.values())
+        clashes = (contrast([term], credited.vocabulary.against(term)) for term in extras)
+        found = (
+            _denial(extras) or next(filter(None, clashes), None) or _addition(extras, frozenset(), credited)
+        )
+        return found or Finding(Guard.INCOMPLETE, "Says nothing that a credited answer to this item says.")
+    typed = credited.typed[closest]
+    marked = reader.as_typed(closest, normalise(typed))
+    extras = [term for key, term in response.content.items() if key not in marked.keys]
+    missing = [term for key, term in marked.content.items() if key not in response.keys]
+    found = _denial(extras) or contrast(extras, missing) or _addition(extras, marked.keys, credited)
+    return found or left_out(missing, typed)
 
 
 def _denial(extras: list[Term]) -> Finding | None:
@@ -106,9 +138,10 @@ def _denial(extras: list[Term]) -> Finding | None:
 def _addition(extras: list[Term], said: frozenset[str], credited: _Answers) -> Finding | None:
     """The question supports nothing: a vignette names the wrong drugs as well as the right one."""
     for term in extras:
-        sources = credited.having.get(term.key, [])
         # A dose or a side is supported only for the thing that it was written about.
-        if not (sources if term.kind == Kind.WORD else any(source.keys & said for source in sources)):
+        if term.key not in credited.having or (
+            term.kind != Kind.WORD and said.isdisjoint(credited.companions(frozenset({term.key})))
+        ):
             return added(term)
     return None
 
@@ -119,8 +152,7 @@ def _list(response: Statement, said: frozenset[str], credited: _Answers, refused
             if wrong.keys == entry.keys and not wrong.keys <= said:
                 return Finding(Guard.LIST, f'Also offers "{refused.typed[wrong]}", which was marked lower.')
     for wrong in refused.within(response):
-        together = (s for s in credited.having.get(next(iter(wrong.content)), ()) if wrong.keys <= s.keys)
-        if wrong.keys.isdisjoint(said) and not any(s.keys & said for s in together):
+        if said.isdisjoint(wrong.keys) and said.isdisjoint(credited.companions(wrong.keys)):
             return Finding(Guard.LIST, f'Also says "{refused.typed[wrong]}", which was marked lower.')
     options = response.split(lambda term: term.key in cues.ALTERNATIVES)
     if len(options) > 1 and not all(credited.within(option) for option in options):
@@ -130,12 +162,11 @@ def _list(response: Statement, said: frozenset[str], credited: _Answers, refused
 
 def _rearrangement(response: Statement, anchors: list[Statement], credited: _Answers) -> Finding | None:
     marked = credited.typed[anchors[0]]
-    related = list(dict.fromkeys(s for key in response.content for s in credited.having.get(key, ())))
     if arrangement.is_reversed(response, anchors):
         return Finding(Guard.ORDER, f'Gives the opposite order or direction to the marked answer "{marked}".')
-    swaps = [arrangement.swapped(response, a) for a in anchors if len(a.keys) == len(anchors[0].keys)]
-    if all(swaps) and swaps[0]:
-        return Finding(Guard.ORDER, f'Swaps {swaps[0][0]} and {swaps[0][1]} in the marked answer "{marked}".')
-    if pair := arrangement.mispaired(response, related):
+    swaps = (arrangement.swapped(response, a) for a in anchors if len(a.keys) == len(anchors[0].keys))
+    if (swap := next(swaps)) and all(swaps):
+        return Finding(Guard.ORDER, f'Swaps {swap[0]} and {swap[1]} in the marked answer "{marked}".')
+    if pair := arrangement.mispaired(response, credited.pairings):
         return Finding(Guard.ORDER, f"Pairs {pair[0]} with {pair[1]}, which no credited answer does.")
     return None

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load, save
+from safetensors.numpy import load_file, save_file
 
 from grading.progress import Progress
 from grading.references import Item
-from grading.scorers.protocol import Comparison, Reading
+from grading.scorers.per_item import PerItem
+from grading.scorers.protocol import Comparison
 from grading.settings import Settings
 from grading.training.contrastive import fine_tune
 from grading.training.device import Device, best_device
@@ -29,8 +31,13 @@ class _Space:
     axes: np.ndarray
     """Their first two principal axes, one a row."""
 
-    def places(self, embeddings: np.ndarray) -> np.ndarray:
-        return (embeddings - self.embeddings.mean(axis=0)) @ self.axes.T
+
+class _Index:
+    def __init__(self, encoder: Encoder, spaces: dict[str, _Space], item: Item) -> None:
+        texts = [reference.text for reference in item.references]
+        self.positions = {text: position for position, text in enumerate(texts)}
+        self.readings = encoder.read(texts)
+        self.centre = spaces[item.item_id].embeddings.mean(axis=0)
 
 
 class UntunedActa:
@@ -39,7 +46,7 @@ class UntunedActa:
         self.device = device
         self._encoder = encoder
         self._spaces = spaces
-        self._readings: dict[str, list[Reading]] = {}
+        self._index = PerItem(partial(_Index, encoder, spaces))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
@@ -61,21 +68,13 @@ class UntunedActa:
 
     def compare(self, item: Item, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
         """With the texts' embeddings."""
-        space = self._spaces[item.item_id]
-        known = {reference.text: position for position, reference in enumerate(item.references)}
-        if item.item_id not in self._readings:
-            self._readings[item.item_id] = self._encoder.read(
-                [reference.text for reference in item.references]
-            )
-
+        space, index = self._spaces[item.item_id], self._index(item)
         readings = self._encoder.read(texts)
-        embeddings = space.embeddings[[known.get(text, 0) for text in texts]]
-        new = [row for row, text in enumerate(texts) if text not in known]
+        embeddings = space.embeddings[[index.positions.get(text, 0) for text in texts]]
+        new = [row for row, text in enumerate(texts) if text not in index.positions]
         embeddings[new] = self._encoder.embed([readings[row].tokens for row in new])
-        cosines = embeddings @ space.embeddings.T
-        return Comparison(
-            cosines, space.places(embeddings), readings, self._readings[item.item_id]
-        ), embeddings
+        cosines, places = embeddings @ space.embeddings.T, (embeddings - index.centre) @ space.axes.T
+        return Comparison(cosines, places, readings, index.readings), embeddings
 
     def save(self, folder: Path) -> None:
         self._encoder.save(folder / "encoder")
@@ -84,11 +83,12 @@ class UntunedActa:
             for number, space in enumerate(self._spaces.values())
             for name, array in vars(space).items()
         }
-        (folder / "references.safetensors").write_bytes(save(arrays))
+        save_file(arrays, folder / "references.safetensors")
 
     @classmethod
     def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
-        arrays = load((folder / "references.safetensors").read_bytes())
+        # Not mapped, since Windows cannot replace a file that is.
+        arrays = load_file(folder / "references.safetensors", backend="pread")
         spaces = {
             item.item_id: _Space(arrays[f"{number}.embeddings"], arrays[f"{number}.axes"])
             for number, item in enumerate(items)

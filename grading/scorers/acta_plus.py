@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -17,8 +18,9 @@ from grading.references import Item
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
 from grading.scorers.heads import Head
+from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Rehearsal, Verdict
-from grading.scorers.rules import NOT_QUITE_ONE
+from grading.scorers.rules import NOT_QUITE_ONE, in_chunks, percent
 from grading.settings import Settings
 from grading.training.contrastive import fine_tune
 from grading.training.device import best_device
@@ -27,6 +29,7 @@ from grading.training.encoder import Encoder
 from grading.training.negatives import with_hard_negatives
 from grading.training.recipes import TrainingRecipe, plus_recipes
 from grading.wording.reader import Reader
+from grading.wording.terms import parse
 
 REWORDED = 0.999
 """The confidence in a response that says just what a reference says."""
@@ -35,15 +38,14 @@ REWORDED = 0.999
 class _View:
     """One item as acta-plus reads it: misspellings mended, and the lexicon applied."""
 
-    def __init__(self, item: Item, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, item: Item) -> None:
         self.reader = Reader(item, lexicon)
-        rewritten = (replace(r, text=self.reader.rewrite(r.text)) for r in item.references)
-        self.item = replace(item, references=tuple(rewritten))
+        self.item = _rewritten(item, self.reader)
         self.texts = {reference.text for reference in item.references}
-        self.scores = np.array([r.score if r.is_settled else np.nan for r in item.references])
+        self.scores = _settled_scores(item)
         self.by_terms: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for position, reference in enumerate(item.references):
-            self.by_terms[self.reader.read(reference.text).outline].append(position)
+        for position, reference in enumerate(self.item.references):
+            self.by_terms[parse(reference.text).outline].append(position)
 
     def same_as(self, text: str) -> int | None:
         """The position of a reference that says just the same, unless people disagree about such answers."""
@@ -62,15 +64,16 @@ class ActaPlus:
 
     def __init__(
         self,
-        views: dict[str, _View],
         published: UntunedActa,
         tuned: UntunedActa,
-        heads: dict[str, Head],
+        heads: dict[str, Head | None],
         weights: np.ndarray,
     ) -> None:
+        """`heads` has every item, in order; None where the references show one score only."""
         self.settings, self.device = tuned.settings, tuned.device
         self.weights = weights
-        self._views, self._published, self._tuned, self._heads = views, published, tuned, heads
+        self._published, self._tuned, self._heads = published, tuned, heads
+        self._view = PerItem(partial(_View, Lexicon(self.settings.lexicon or ())))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
@@ -90,13 +93,16 @@ class ActaPlus:
         if not rehearsal.held_back:
             return early
         progress("Calibrating", 0, 0)
-        weights = blend.calibrate([found for item in rehearsal.held_back if (found := early._rehearse(item))])
+        learnt = {item.item_id: item for item in rehearsal.items}
+        pairs = [(learnt[item.item_id], item) for item in rehearsal.held_back if item.item_id in learnt]
+        weights = blend.calibrate([found for pair in pairs if (found := early._rehearse(*pair))])
+        del early  # Its embeddings are nearly as large as the final ones.
 
         def later(stage: str, done: float, total: float) -> None:
             progress(f"{stage}, second round", done, total)
 
         final = cls._learn(encoders, items, second, settings, later)
-        return cls(final._views, final._published, final._tuned, final._heads, weights)
+        return cls(final._published, final._tuned, final._heads, weights)
 
     @classmethod
     def _learn(
@@ -110,36 +116,30 @@ class ActaPlus:
         """The second encoder is fine-tuned in place."""
         original, encoder = encoders
         original.origin = settings.encoder
-        views, device, rng = _views_of(items, settings), best_device(), random.Random(settings.seed)
-        rewritten = [view.item for view in views.values()]
+        lexicon, device, rng = Lexicon(settings.lexicon or ()), best_device(), random.Random(settings.seed)
+        rewritten = [_rewritten(item, Reader(item, lexicon)) for item in items]
         if lessons := recipe.lessons([with_hard_negatives(item, rng) for item in rewritten], encoder.read):
             fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)
         spaces, tuned_spaces = (embed_references(each, rewritten, progress) for each in encoders)
-        heads = {}
-        for item_id, view in views.items():
-            settled = ~np.isnan(view.scores)
-            if len(set(view.scores[settled])) > 1:
-                texts = [r.text for r in view.item.references if r.is_settled]
-                heads[item_id] = Head.fit(texts, spaces[item_id].embeddings[settled], view.scores[settled])
+        heads = {item.item_id: _fit_head(item, spaces[item.item_id].embeddings) for item in rewritten}
         published = UntunedActa(original, spaces, settings, str(device))
         tuned = UntunedActa(encoder, tuned_spaces, settings, str(device))
-        return cls(views, published, tuned, heads, blend.USUAL_WEIGHTS)
+        return cls(published, tuned, heads, blend.USUAL_WEIGHTS)
 
-    def _rehearse(self, held_back: Item) -> tuple[np.ndarray, np.ndarray] | None:
+    def _rehearse(self, learnt: Item, held_back: Item) -> tuple[np.ndarray, np.ndarray] | None:
         """The signals and marks of the held-back answers that the blend would decide."""
-        if held_back.item_id not in self._heads:
+        if (head := self._heads[learnt.item_id]) is None:
             return None
-        view, levels = self._views[held_back.item_id], self._heads[held_back.item_id].levels
+        view = self._view(learnt)
         new = [r for r in held_back.references if r.text not in view.texts and view.same_as(r.text) is None]
         if not new:
             return None
-        _, found = self._compare(view, [reference.text for reference in new])
-        return found, np.array(
-            [[dict(reference.marks).get(level, 0) for level in levels] for reference in new]
-        )
+        chunks = in_chunks([reference.text for reference in new], learnt)
+        found = np.concatenate([self._compare(view, chunk)[1] for chunk in chunks])
+        return found, np.array([[dict(r.marks).get(level, 0) for level in head.levels] for r in new])
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        view = self._views[item.item_id]
+        view, head = self._view(item), self._heads[item.item_id]
         comparison, found = self._compare(view, texts)
         verdicts: list[Verdict | None] = []
         for text, signals in zip(texts, found, strict=True):
@@ -152,9 +152,7 @@ class ActaPlus:
                 )
                 verdicts.append(Verdict(score, REWORDED, Basis.REWORDED, reason, reference=position))
             else:
-                verdicts.append(
-                    self._blend(self._heads[item.item_id].levels, signals) if signals.size else None
-                )
+                verdicts.append(self._blend(head.levels, signals) if head else None)
         return replace(comparison, verdicts=verdicts)
 
     def _compare(self, view: _View, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
@@ -162,7 +160,7 @@ class ActaPlus:
         plain, embeddings = self._published.compare(view.item, rewritten)
         comparison = self._tuned.predict(view.item, rewritten)
         comparison = replace(comparison, similarity=(comparison.similarity + plain.similarity) / 2)
-        head = self._heads.get(view.item.item_id)
+        head = self._heads[view.item.item_id]
         if head is None:
             return comparison, np.empty((len(texts), 0))
         chances = head.log_probabilities(rewritten, embeddings)
@@ -175,10 +173,10 @@ class ActaPlus:
         best = int(chances.argmax())
         rival = np.delete(signals[:, 1], best).max()
         reason = (
-            f"It is {_percent(chances[best])} sure of {levels[best]:g}. Its similarity is "
+            f"It is {percent(chances[best])} sure of {levels[best]:g}. Its similarity is "
             f"{signals[best, 1]:.2f} to the closest answer with that score and {rival:.2f} to the closest with "
             f"another. Judged by its wording against all the item's marks, that score is "
-            f"{_percent(np.exp(signals[best, 0]))} likely."
+            f"{percent(np.exp(signals[best, 0]))} likely."
         )
         probabilities = tuple(zip(levels.tolist(), chances.tolist(), strict=True))
         return Verdict(
@@ -190,9 +188,9 @@ class ActaPlus:
             matcher.save(folder / name)
         arrays = {
             f"{number}.{name}": array
-            for number, item_id in enumerate(self._views)
-            if item_id in self._heads
-            for name, array in vars(self._heads[item_id]).items()
+            for number, head in enumerate(self._heads.values())
+            if head
+            for name, array in vars(head).items()
         }
         (folder / "blend.safetensors").write_bytes(save(arrays | {"weights": self.weights}))
 
@@ -201,19 +199,27 @@ class ActaPlus:
         arrays = load((folder / "blend.safetensors").read_bytes())
         heads = {
             item.item_id: Head(*(arrays[f"{number}.{name}"] for name in Head.__dataclass_fields__))
-            for number, item in enumerate(items)
             if f"{number}.levels" in arrays
+            else None
+            for number, item in enumerate(items)
         }
         published, tuned = (
             UntunedActa.load(folder / name, items, settings, device) for name in ("published", "tuned")
         )
-        return cls(_views_of(items, settings), published, tuned, heads, arrays["weights"])
+        return cls(published, tuned, heads, arrays["weights"])
 
 
-def _views_of(items: Sequence[Item], settings: Settings) -> dict[str, _View]:
-    lexicon = Lexicon(settings.lexicon or ())
-    return {item.item_id: _View(item, lexicon) for item in items}
+def _rewritten(item: Item, reader: Reader) -> Item:
+    return replace(item, references=tuple(replace(r, text=reader.rewrite(r.text)) for r in item.references))
 
 
-def _percent(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
+def _settled_scores(item: Item) -> np.ndarray:
+    return np.array([r.score if r.is_settled else np.nan for r in item.references])
+
+
+def _fit_head(item: Item, embeddings: np.ndarray) -> Head | None:
+    scores = _settled_scores(item)
+    settled = ~np.isnan(scores)
+    if len(set(scores[settled])) < 2:
+        return None
+    return Head.fit([r.text for r in item.references if r.is_settled], embeddings[settled], scores[settled])

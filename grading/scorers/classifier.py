@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +11,9 @@ from grading.errors import UserError
 from grading.predictions import Basis
 from grading.progress import Progress
 from grading.references import Item
+from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Reading, Verdict
-from grading.scorers.rules import NOT_QUITE_ONE
+from grading.scorers.rules import NOT_QUITE_ONE, percent
 from grading.scorers.spelling import compare_spelling
 from grading.settings import Settings
 from grading.training import classifier_plan as plan
@@ -53,6 +55,7 @@ class Classifier:
         self.history = history
         self.settings = settings
         self.device = device
+        self._choices = PerItem(partial(_choices, self.levels))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
@@ -100,10 +103,10 @@ class Classifier:
         return cls(network, levels, questions, History(), settings, TRAINED_ELSEWHERE)
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        encoder, own = self.network.encoder, score_levels([item])
+        encoder = self.network.encoder
         pairs = read_pairs(encoder, self.questions[item.item_id], texts)
-        possible = possible_levels(item, self.levels)
-        judgements = judge(self.network, pairs, possible, [level in own for level in self.levels])
+        possible, choosable = self._choices(item)
+        judgements = judge(self.network, pairs, possible, choosable)
         verdicts = [self._verdict(*each, possible) for each in zip(texts, pairs, judgements, strict=True)]
         readings = [
             Reading(too_long=pair.too_long, unread=reading.unread)
@@ -117,12 +120,11 @@ class Classifier:
         influence = word_influence(text, pair, judgement.influence)
         strongest = sorted(influence, key=lambda word: -abs(influence[word]))[:WORDS]
         floor = max(SLIGHT * max(map(abs, influence.values()), default=0), 1e-4)
-        percent = "over 99%" if confidence > 0.99 else f"{confidence:.0%}"
         return Verdict(
             score=score,
             confidence=confidence,
             basis=Basis.CLASSIFIER,
-            reason=f"The classifier gives a score of {score:g} a probability of {percent}.",
+            reason=f"The classifier gives a score of {score:g} a probability of {percent(confidence)}.",
             probabilities=tuple(
                 sorted((level, rounded[index]) for index, level in enumerate(self.levels) if possible[index])
             ),
@@ -150,3 +152,9 @@ class Classifier:
         )
         history = History(past["epochs_run"], past["epoch_kept"], tuple(past["validation_losses"]))
         return cls(network, levels, fields["questions"], history, settings, device)
+
+
+def _choices(levels: Sequence[float], item: Item) -> tuple[Sequence[bool], Sequence[bool]]:
+    """Which of `levels` compete for this item, and which may be suggested."""
+    own = score_levels([item])
+    return possible_levels(item, levels), [level in own for level in levels]

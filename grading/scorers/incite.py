@@ -5,8 +5,9 @@ threshold formula are not public, so those here are our own.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from grading.lexicon import Lexicon, shipped
 from grading.predictions import Basis
 from grading.references import Item
 from grading.scorers.baseline import Baseline, no_suggestion
+from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, TIE, TIED
 from grading.scorers.slips import Wording, abbreviations_in, may_be_slips
@@ -22,6 +24,7 @@ from grading.settings import Settings
 
 FULL_LENGTH = 20
 """Characters. From this length on, one wrong letter keeps the ratio at 0.95 without any allowance."""
+_FIRST_FEW = 64
 
 VARIANTS_DISAGREE = "By the lexicon, it is the same as marked answers with different scores."
 NOT_A_SLIP = (
@@ -41,12 +44,10 @@ class Incite(Baseline):
         entries = shipped() if settings.lexicon is None else settings.lexicon
         super().__init__(items, replace(settings, lexicon=entries), device)
         self._lexicon = Lexicon(entries)
-        self._indexes: dict[str, _Index] = {}
+        self._index = PerItem(partial(_Index, self._lexicon, settings.length_dependent))
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        if item.item_id not in self._indexes:
-            self._indexes[item.item_id] = _Index(item, self._lexicon, self.settings.length_dependent)
-        index = self._indexes[item.item_id]
+        index = self._index(item)
         forms = [self._lexicon.canonical(text, item.item_id) for text in texts]
         comparison = compare_spelling(item, texts)
         as_typed, as_rewritten = comparison.similarity, ratios(forms, index.forms)
@@ -60,15 +61,16 @@ class _View:
     def __init__(self, wordings: Sequence[Wording]) -> None:
         self.wordings = wordings
         self.lengths = np.array([len(wording.text) for wording in wordings])
-        self.by_fixed: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        by_fixed = defaultdict(list)
         for position, wording in enumerate(wordings):
-            self.by_fixed[wording.fixed].append(position)
+            by_fixed[wording.fixed].append(position)
+        self.by_fixed = {fixed: np.array(positions) for fixed, positions in by_fixed.items()}
 
 
 class _Index:
     """The three steps, within one item."""
 
-    def __init__(self, item: Item, lexicon: Lexicon, length_dependent: bool) -> None:
+    def __init__(self, lexicon: Lexicon, length_dependent: bool, item: Item) -> None:
         texts = [reference.text for reference in item.references]
         self.forms = [lexicon.canonical(text, item.item_id) for text in texts]
         self._references = item.references
@@ -104,12 +106,13 @@ class _Index:
 
     def _closest(self, wording: Wording, view: _View, ratio: np.ndarray) -> list[tuple[float, int]]:
         """The confidence and position of the best reference that may be matched, and of those tied with it."""
-        positions = np.array(view.by_fixed.get(wording.fixed, []), dtype=np.intp)
+        if (positions := view.by_fixed.get(wording.fixed)) is None:
+            return []
         confidences = ratio[positions]
         if self._length_dependent:
             confidences = length_adjusted(confidences, (len(wording.text) + view.lengths[positions]) / 2)
         found: list[tuple[float, int]] = []
-        for at in np.argsort(-confidences, kind="stable"):
+        for at in _highest_first(confidences):
             if found and found[0][0] - confidences[at] >= TIE:
                 break
             if may_be_slips(wording, view.wordings[positions[at]], self._known):
@@ -132,3 +135,11 @@ class _Index:
             hold="" if agreed else VARIANTS_DISAGREE if by_lexicon else TIED,
             reference=position,
         )
+
+
+def _highest_first(values: np.ndarray) -> Iterator[int]:
+    """Positions, the earliest on a tie. The first few usually settle it, so the rest are sorted only if asked for."""
+    floor = np.partition(values, -_FIRST_FEW)[-_FIRST_FEW] if len(values) > _FIRST_FEW else -np.inf
+    for part in (values >= floor, values < floor):
+        positions = np.flatnonzero(part)
+        yield from positions[np.argsort(-values[positions], kind="stable")].tolist()

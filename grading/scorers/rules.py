@@ -18,6 +18,8 @@ NOT_QUITE_ONE = 0.999999
 """The most that a different text can reach, so that a threshold of 1 means identical texts only."""
 TIE = 1e-6
 CHUNK = 256
+BLOCK = 4_000_000
+"""The most similarities that are held at once, however many texts and references an item has."""
 
 BLANK_WAS_SCORED = "Blank responses to this item were not always given 0."
 NO_REFERENCES = "This item has no marked answers to compare with."
@@ -58,11 +60,16 @@ def predict_item(scorer: Scorer, item: Item, texts: Sequence[str]) -> Iterator[t
         yield from ((text, Prediction(reason=NO_REFERENCES, hold=NO_REFERENCES)) for text in written)
         return
     matcher = None
-    for start in range(0, len(written), CHUNK):
-        chunk = written[start : start + CHUNK]
+    for chunk in in_chunks(written, item):
         comparison = scorer.predict(item, chunk)
         matcher = matcher or _Matcher(item.references, comparison.reference_readings)
         yield from ((text, matcher.predict(text, comparison, row)) for row, text in enumerate(chunk))
+
+
+def in_chunks(texts: Sequence[str], item: Item) -> Iterator[Sequence[str]]:
+    """As many at a time as may be set against all the references of `item`."""
+    size = max(1, min(CHUNK, BLOCK // len(item.references)))
+    return (texts[start : start + size] for start in range(0, len(texts), size))
 
 
 class _Matcher:
@@ -73,12 +80,15 @@ class _Matcher:
         self.readings = readings
         self.positions = {reference.text: position for position, reference in enumerate(references)}
         self.scores = np.array([reference.score for reference in references])
-        self.too_long = np.array([reading.too_long for reading in readings])
+        too_long = np.array([reading.too_long for reading in readings])
+        self.barred = np.flatnonzero(too_long)
         settled = np.array([reference.is_settled for reference in references])
-        self.one_level = len(set(self.scores[settled & ~self.too_long])) < 2
+        self.one_level = len(set(self.scores[settled & ~too_long])) < 2
+        self._ceilings: dict[float, np.ndarray] = {}
 
     def predict(self, text: str, comparison: Comparison, row: int) -> Prediction:
-        similarity = np.where(self.too_long, -np.inf, comparison.similarity[row])
+        similarity = comparison.similarity[row].copy()
+        similarity[self.barred] = -np.inf
         twin = self.positions.get(text)
         if twin is not None:
             similarity[twin] = np.inf
@@ -87,11 +97,11 @@ class _Matcher:
             return Prediction(reason=REFERENCES_TOO_LONG, hold=REFERENCES_TOO_LONG)
 
         verdict = comparison.verdicts[row] if comparison.verdicts else None
+        rivals = self._rivals(similarity, verdict.score if verdict else self.references[ranked[0]].score)
         if verdict is None:
-            verdict = self._nearest(ranked[0], similarity, identical=twin is not None)
+            verdict = self._nearest(ranked[0], rivals, similarity, identical=twin is not None)
         elif verdict.reference is not None:
             ranked = list(dict.fromkeys([verdict.reference, *ranked]))[:NEIGHBOURS]
-        rivals = _best(np.where(self.scores == verdict.score, -np.inf, similarity), 1)
 
         neighbours = tuple(self._neighbour(position, similarity) for position in ranked)
         rival = self._neighbour(rivals[0], similarity) if rivals else None
@@ -108,15 +118,20 @@ class _Matcher:
             map_y=float(comparison.places[row, 1]),
         )
 
-    def _nearest(self, best: int, similarity: np.ndarray, *, identical: bool) -> Verdict:
+    def _rivals(self, similarity: np.ndarray, score: float) -> list[int]:
+        """The nearest reference with another score, if there is one."""
+        if score not in self._ceilings:
+            self._ceilings[score] = np.where(self.scores == score, -np.inf, np.inf).astype(similarity.dtype)
+        return _best(np.minimum(similarity, self._ceilings[score]), 1)
+
+    def _nearest(self, best: int, rivals: list[int], similarity: np.ndarray, *, identical: bool) -> Verdict:
         reference = self.references[best]
-        closest_rival = similarity[self.scores != reference.score].max(initial=-np.inf)
         return Verdict(
             score=reference.score,
             confidence=self._neighbour(best, similarity).similarity,
             basis=Basis.IDENTICAL if identical else Basis.NEAREST,
             reason=_reason(reference, identical),
-            hold=TIED if similarity[best] - closest_rival < TIE else "",
+            hold=TIED if rivals and similarity[best] - similarity[rivals[0]] < TIE else "",
             reference=best,
         )
 
@@ -158,9 +173,17 @@ class _Matcher:
 
 def _best(similarity: np.ndarray, count: int) -> list[int]:
     """The positions of the highest values, highest first and earliest on a tie. Minus infinity is barred."""
-    floor = np.partition(similarity, -count)[-count] if len(similarity) > count else -np.inf
-    candidates = np.flatnonzero((similarity >= floor) & (similarity > -np.inf))
-    return candidates[np.argsort(-similarity[candidates], kind="stable")][:count].tolist()
+    left = similarity.copy()
+    found: list[int] = []
+    while len(found) < count and left[position := int(left.argmax())] > -np.inf:
+        found.append(position)
+        left[position] = -np.inf
+    return found
+
+
+def percent(chance: float) -> str:
+    """For a reason. It never claims to be certain."""
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _reason(reference: Reference, identical: bool) -> str:

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,9 @@ def gather_examples(encoder: Encoder, items: Sequence[Item]) -> list[Example]:
             scores = answer.every_score
             if not pair.too_long:
                 shares = tuple(scores.count(level) / len(scores) for level in levels)
-                examples.append(Example(pair, shares, possible, len(scores) > 1 or bool(answer.key_scores)))
+                repeated = len(scores) > 1 or bool(answer.key_scores)
+                # Spans serve only to explain a prediction, and are much of a pair's size.
+                examples.append(Example(replace(pair, spans=()), shares, possible, repeated))
     return examples
 
 

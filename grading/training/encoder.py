@@ -21,6 +21,7 @@ from grading.training.sentence_config import SentenceConfig
 PACKABLE = frozenset({"bert", "roberta", "xlm-roberta"})
 """Architectures whose tokens meet only through the attention mask, and whose positions can be restarted."""
 _BATCH_TOKENS = 2048
+_TEXTS_AT_ONCE = 1024
 
 
 class MissingHeadError(ValueError):
@@ -31,6 +32,7 @@ class Encoder:
     def __init__(self, network: Any, tokenizer: Any, config: SentenceConfig) -> None:
         self.network = network
         self.tokenizer = tokenizer
+        self._unknown = tokenizer.unk_token_id
         self.pooling = config.pooling
         self.origin: str | None = None
         """Set only while the weights are those of this folder, so that a study's runs can share their work."""
@@ -57,23 +59,25 @@ class Encoder:
     def device(self) -> torch.device:
         return self.network.device
 
+    def tokenise(self, *parts: Sequence[str], **options: Any) -> Iterator[Any]:
+        """The tokenizer's record of each text, or pair of texts. These are bulky, so few exist at once."""
+        for start in range(0, len(parts[0]), _TEXTS_AT_ONCE):
+            some = (list(part[start : start + _TEXTS_AT_ONCE]) for part in parts)
+            # A response may spell out "[SEP]" or "</s>": that is text, not a control token.
+            yield from self.tokenizer(*some, split_special_tokens=True, **options).encodings
+
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        # A response may spell out "[SEP]" or "</s>": that is text, not a control token.
-        encodings = self.tokenizer(
-            list(texts), truncation=True, max_length=self.max_length, split_special_tokens=True
-        ).encodings
+        encodings = self.tokenise(texts, truncation=True, max_length=self.max_length)
         return [
             Reading(tuple(encoding.ids), bool(encoding.overflowing), self._unread(text, encoding))
             for text, encoding in zip(texts, encodings, strict=True)
         ]
 
     def _unread(self, text: str, encoding: Any) -> tuple[str, ...]:
-        unknown = self.tokenizer.unk_token_id
         spans = zip(encoding.ids, encoding.offsets, strict=True)
-        pieces = [text[start:end] for token, (start, end) in spans if token == unknown]
+        pieces = [text[start:end] for token, (start, end) in spans if token == self._unknown]
         # Stripping accents also takes the stroke out of ≠, which leaves its opposite.
-        cleaner = self.tokenizer.backend_tokenizer.normalizer
-        if cleaner and not text.isascii():
+        if not text.isascii() and (cleaner := self.tokenizer.backend_tokenizer.normalizer):
             symbols = (character for character in text if unicodedata.category(character) == "Sm")
             pieces += [symbol for symbol in symbols if cleaner.normalize_str(symbol) != symbol]
         return tuple(pieces)

@@ -35,7 +35,8 @@ def with_hard_negatives(item: Item, rng: random.Random) -> Item:
 def hard_negatives(item: Item, rng: random.Random) -> list[str]:
     """Normalised texts that nobody has marked. There are none unless the item has right and zero references."""
     settled = [reference for reference in item.references if reference.is_settled]
-    right = [reference.text for reference in settled if reference.score == item.full_credit > 0]
+    full_credit = item.full_credit
+    right = [reference.text for reference in settled if reference.score == full_credit > 0]
     wrong = [reference.text for reference in settled if reference.score == 0]
     if not right or not wrong:
         return []

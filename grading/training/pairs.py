@@ -24,8 +24,7 @@ class Pair:
 def read_pairs(encoder: Encoder, question: str, responses: Sequence[str]) -> list[Pair]:
     """With no question, each response stands alone."""
     texts = [[question] * len(responses), list(responses)] if question else [list(responses)]
-    # A response may spell out "[SEP]": that is text, not a control token.
-    encodings = encoder.tokenizer(*texts, split_special_tokens=True, verbose=False).encodings
+    encodings = encoder.tokenise(*texts, verbose=False)
     return [_fit(encoding, len(texts) - 1, encoder.max_length) for encoding in encodings]
 
 

@@ -3,14 +3,11 @@
 import re
 from collections import Counter, defaultdict
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from grading.lexicon import Lexicon
 from grading.references import Item
 from grading.scorers.slips import abbreviations_in
 from grading.wording.cues import Kind
-from grading.wording.spelling import is_slip, is_word, without_accents
+from grading.wording.spelling import Spellings, is_slip, is_word, without_accents
 from grading.wording.terms import Statement, Term, parse, with_arabic_numerals
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
@@ -36,7 +33,9 @@ class Reader:
             self._apart |= {first + second: f"{first} {second}" for first, second in _TWO_WORDS.findall(text)}
             self._apart |= {f"{name}s": f"{name}'s" for name in re.findall(r"(\w+)'s\b", text)}
         abbreviations = abbreviations_in(reference.response for reference in item.references)
-        self._targets = sorted({*self._counts, *self._known} - {w for w in abbreviations if not is_word(w)})
+        self._targets = Spellings(
+            {*self._counts, *self._known} - {w for w in abbreviations if not is_word(w)}
+        )
         self._mended: dict[str, str] = {}
 
     def respell(self, text: str) -> str:
@@ -50,8 +49,8 @@ class Reader:
     def read(self, text: str) -> Statement:
         return parse(self.rewrite(text))
 
-    def as_typed(self, text: str) -> Statement:
-        """`read`, with each word shown as it was written, so that a reason quotes "pth" and not "hormone"."""
+    def as_typed(self, read: Statement, text: str) -> Statement:
+        """What was read in `text`, with each word shown as written, so that a reason quotes "pth", not "hormone"."""
         typed = _WORD.findall(text)
 
         def source(term: Term) -> Term:
@@ -61,7 +60,7 @@ class Reader:
             found = (run for run in runs if term.key in self.read(run).keys)
             return term._replace(shown=next(found, term.shown))
 
-        return Statement(tuple(map(source, self.read(text).terms)))
+        return Statement(tuple(map(source, read.terms)))
 
     def _join(self, found: re.Match[str]) -> str:
         """Close up "hyper kalaemia" where the item's references write it as one word."""
@@ -78,8 +77,11 @@ class Reader:
 
     def _intended(self, typed: str) -> str:
         """The one word that it is closest to. Between two that could differ in meaning, it is left alone."""
-        near = process.extract(typed, self._targets, scorer=OSA.distance, score_cutoff=2, limit=None)
-        slips = [(distance, word) for word, distance, _ in near if self._may_stand_for(typed, word)]
+        slips = [
+            (distance, word)
+            for word, distance in self._targets.near(typed)
+            if self._may_stand_for(typed, word)
+        ]
         closest = [word for distance, word in slips if distance == min(slips)[0]]
         meanings = {self._meaning(word) for word in closest}
         return self._mend(max(closest, key=self._standing)) if len(meanings) == 1 else typed

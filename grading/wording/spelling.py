@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
+from rapidfuzz import process
 from rapidfuzz.distance import OSA, Levenshtein
 
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -71,6 +74,33 @@ def is_slip(typed: str, word: str) -> bool:
     if any(letters <= set(group) for group in _SOUND_ALIKES):
         return edit.src_pos > 1 or (edit.src_pos == 1 and is_word(word) and not word[2:].startswith("cro"))
     return edit.src_pos > 1 and len(word) > 5 and letters in _NEIGHBOURS
+
+
+class Spellings:
+    """Words, indexed so that a misspelling is compared with few of them."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_trait: dict[str, list[str]] = defaultdict(list)
+        for word in words:
+            for trait in _traits(word):
+                self._by_trait[trait].append(word)
+
+    def near(self, typed: str) -> list[tuple[str, int]]:
+        """Words and their distances, among them all for which `is_slip` holds."""
+        groups = (self._by_trait.get(trait, ()) for trait in _traits(typed))
+        found = (
+            process.extract(typed, words, scorer=OSA.distance, score_cutoff=2, limit=None) for words in groups
+        )
+        return sorted({(word, distance) for matches in found for word, distance, _ in matches})
+
+
+@lru_cache(maxsize=10_000)
+def _traits(word: str) -> tuple[str, ...]:
+    """A slip shares one with its word. One edit spares the start or the end, bar a swap amid four letters."""
+    if len(word) < 4:
+        return ()
+    ends = f"{word[:2]}-", f"-{word[-2:]}"
+    return *ends, f"~{_sound(word)}" if len(word) > 4 else f"{word[0]}-{word[-1]}"
 
 
 def _has_opposed_affix(one: str, other: str) -> bool:

@@ -25,9 +25,18 @@ _ENDINGS = [
     ("ed", ""),
     ("ing", "e"),
     ("ing", ""),
+    ("ence", "ent"),
+    ("ation", "ate"),
 ]
-_ENDINGS += [("ence", "ent"), ("ation", "ate")]
 _NO_PLURAL = ("ss", "us", "is")
+_CUES = [
+    (Kind.NEGATION, cues.NEGATIONS),
+    (Kind.HEDGE, cues.HEDGES),
+    (Kind.BREAK, cues.BREAKS),
+    (Kind.LINK, cues.FORWARD_LINKS | cues.BACKWARD_LINKS),
+    *cues.CLASSES.items(),
+]
+_KINDS = {word: kind for kind, words in reversed(_CUES) for word in words}
 
 
 class Term(NamedTuple):
@@ -130,16 +139,8 @@ def _term(token: str, before: str, after: str) -> Term | None:
         )
     if (before, token) in cues.NEGATING_PHRASES:
         return Term(token, Kind.NEGATION, f"{before} {token}")
-    for words, kind in [
-        (cues.NEGATIONS, Kind.NEGATION),
-        (cues.HEDGES, Kind.HEDGE),
-        (cues.BREAKS, Kind.BREAK),
-        (cues.FORWARD_LINKS, Kind.LINK),
-        (cues.BACKWARD_LINKS, Kind.LINK),
-        *((words, kind) for kind, words in cues.CLASSES.items()),
-    ]:
-        if token in words:
-            return Term(token, kind, token)
+    if token in _KINDS:
+        return Term(token, _KINDS[token], token)
     if not token[0].isalnum():
         return Term(token, Kind.SIGN, token)
     if token in cues.SOFT:

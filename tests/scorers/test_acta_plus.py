@@ -54,9 +54,9 @@ def test_calibration_sees_only_examinees_that_nothing_was_trained_on(tiny_encode
         learnt.append({reference.text for reference in items[0].references})
         return learn(cls, encoder, items, *rest)
 
-    def rehearsing(self, item):
+    def rehearsing(self, known, item):
         calibrated.append(({reference.text for reference in item.references}, len(learnt)))
-        return rehearse(self, item)
+        return rehearse(self, known, item)
 
     monkeypatch.setattr(acta_plus.ActaPlus, "_learn", classmethod(learning))
     monkeypatch.setattr(acta_plus.ActaPlus, "_rehearse", rehearsing)

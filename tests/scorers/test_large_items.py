@@ -1,0 +1,88 @@
+"""What keeps a large item, or a large exam, within memory. Sizes are bounded here, and never times."""
+
+import gc
+import random
+import string
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from grading.model import Model
+from grading.policy.differences import Vocabulary, contrast
+from grading.policy.guards import ItemGuards
+from grading.scorers import SCORERS, incite, rules
+from grading.scorers.protocol import Comparison
+from grading.settings import Settings
+from grading.wording.spelling import Spellings, is_slip
+from grading.wording.terms import parse
+from tests.scorers.frames import GOUT, RIGHT, WRONG, asked, marks
+
+
+# DAPT is BERT's scorer with another encoder.
+@pytest.mark.parametrize("name", sorted(set(SCORERS) - {"dapt"}))
+def test_similarities_are_held_a_block_at_a_time_and_that_changes_nothing(name, tiny_encoder, monkeypatch):
+    marked = marks(*[(f"{text} {n}", text in RIGHT) for text in RIGHT + WRONG for n in range(3)])
+    new = asked(*[f"{text}s {n}" for text in RIGHT + WRONG for n in range(2)])
+    sizes, build = [], Comparison.__init__
+
+    def recording(self, *args, **kwargs):
+        build(self, *args, **kwargs)
+        sizes.append(self.similarity.size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rules, "BLOCK", 150)
+        patch.setattr(Comparison, "__init__", recording)
+        model = Model.fit(marked, name, settings=Settings(encoder=str(tiny_encoder), epochs=1))
+        in_blocks = model.predict(new).drop(columns="evidence")
+    assert 0 < max(sizes) <= 150
+    pd.testing.assert_frame_equal(in_blocks, model.predict(new).drop(columns="evidence"), atol=1e-5)
+
+
+def test_only_the_latest_items_guards_are_kept(monkeypatch):
+    made = []
+
+    def recording(item, lexicon):
+        made.append(weakref.ref(guards := ItemGuards(item, lexicon)))
+        return guards
+
+    monkeypatch.setattr("grading.model.ItemGuards", recording)
+    model = Model.fit(pd.concat(GOUT.assign(item_id=item) for item in "abc"), "incite")
+    model.predict(pd.concat(asked("gouty arthritiss", "podagras", item=item) for item in "abc"))
+    gc.collect()
+    assert [guards() is not None for guards in made] == [False, False, True]
+
+
+def test_the_index_of_spellings_misses_no_slip():
+    words = ["gout", "renal", "asthma", "insulin", "pneumonia", "phenytoin", "cellulitis", "hyperkalaemia"]
+    rng, spellings = random.Random(0), Spellings(words)
+
+    def mistype(word):
+        at, letter = rng.randrange(len(word) - 1), rng.choice(string.ascii_lowercase)
+        middles = [word[at + 1] + word[at], word[at], word[at + 1], letter + word[at + 1], word[at] + letter]
+        return word[:at] + rng.choice([*middles, word[at] + letter + word[at + 1]]) + word[at + 2 :]
+
+    typed = {each for word in words for _ in range(300) for each in (mistype(word), mistype(mistype(word)))}
+    slips = [(each, word) for each in [*typed, "kellulitiz"] for word in words if is_slip(each, word)]
+    assert {("guot", "gout"), ("kellulitiz", "cellulitis")} < set(slips)
+    assert all(word in dict(spellings.near(each)) for each, word in slips)
+    assert spellings.near("boat") == []
+
+
+@pytest.mark.parametrize(
+    "said", ["hypokalaemia", "atypical", "stable", "chronic", "prednisone", "right", "6 mg", "low", "zebra"]
+)
+def test_the_index_of_terms_finds_the_clash_that_comparing_all_would(said):
+    terms = parse("acute typical unstable hyperkalaemia left bilateral 5 mg 6 g prednisolone high").terms
+    (ours,) = parse(said).terms
+    few = Vocabulary(terms).against(ours)
+    assert len(few) <= 2
+    assert contrast([ours], few) == contrast([ours], terms)
+    assert (contrast([ours], few) is None) == (said == "zebra")
+
+
+@pytest.mark.parametrize("count", [1, 64, 300])
+def test_lazy_ranking_is_a_stable_sort(count):
+    values = np.random.default_rng(0).integers(20, size=count) / 20
+    assert list(incite._highest_first(values)) == sorted(range(count), key=lambda at: -values[at])
