@@ -74,15 +74,15 @@ def totals(rows: pd.DataFrame, items: pd.DataFrame, pass_mark: float | None) -> 
     lowest, highest  if those were all to get nothing, or full marks
     result           pass or fail once no mark could change it, else open; empty without a pass mark
     """
-    by_item = items.set_index("item_id")
-    weight = rows["item_id"].map(by_item["weight"]) * rows["counts"]
-    waiting = rows["counts"] & rows["score"].isna()
+    examinee, names = pd.factorize(rows["examinee_id"])
+    weight, full_marks = _of_items(rows, items[["item_id", "weight", "full_marks"]])
+    weight, waiting = weight * rows["counts"], rows["counts"] & rows["score"].isna()
     parts = {
         "earned": rows["score"].fillna(0) * weight,
-        "at_stake": rows["item_id"].map(by_item["full_marks"]) * weight * waiting,
+        "at_stake": full_marks * weight * waiting,
         "unmatched": waiting,
     }
-    sums = pd.DataFrame(parts).groupby(rows["examinee_id"], sort=False).sum()
+    sums = pd.DataFrame(parts).groupby(examinee).sum().set_axis(names.rename("examinee_id"))
     lowest = (sums["earned"] + possible(items[items["treatment"] == CREDITED])).round(_PLACES)
     highest = (lowest + sums["at_stake"]).round(_PLACES)
     result = (
@@ -99,15 +99,22 @@ def reliability(rows: pd.DataFrame, items: pd.DataFrame) -> tuple[float, float]:
     A negative alpha counts as 0 in the SEM, since the error cannot exceed the whole spread.
     An item with no weight adds nothing to the total, so it is not one of the k.
     """
-    weight = rows["item_id"].map(items.set_index("item_id")["weight"]).astype(float)
-    counted = rows.assign(points=rows["score"] * weight)[rows["counts"] & (weight > 0)]
-    counted = counted[~counted["examinee_id"].isin(counted.loc[counted["score"].isna(), "examinee_id"])]
-    (examinee, examinees), (item, item_ids) = map(pd.factorize, (counted["examinee_id"], counted["item_id"]))
+    (weight,) = _of_items(rows, items[["item_id", "weight"]])
+    examinee, item = (pd.factorize(rows[name])[0] for name in ("examinee_id", "item_id"))
+    score, counted = rows["score"].to_numpy(float), rows["counts"].to_numpy(bool) & (weight > 0)
+    counted &= ~np.isin(examinee, examinee[counted & np.isnan(score)])
+    (examinee, examinees), (item, item_ids) = map(pd.factorize, (examinee[counted], item[counted]))
     points = np.zeros((len(examinees), len(item_ids)))
-    points[examinee, item] = counted["points"]
+    points[examinee, item] = (score * weight)[counted]
     k = len(item_ids)
     spread = points.sum(axis=1).round(_PLACES).var(ddof=1) if len(examinees) > 1 else 0
     if k < 2 or spread < 10**-_PLACES:
         return math.nan, math.nan
     alpha = k / (k - 1) * (1 - points.var(axis=0, ddof=1).sum() / spread)
     return float(alpha), math.sqrt(spread * (1 - min(max(alpha, 0), 1)))
+
+
+def _of_items(rows: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
+    """For each column of `numbers` beside item_id, its value for every row. Each name is looked up only once."""
+    item, item_ids = pd.factorize(rows["item_id"])
+    return numbers.set_index("item_id").reindex(item_ids).to_numpy(float)[item].T

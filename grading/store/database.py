@@ -2,22 +2,22 @@
 
 import io
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Select, Table, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, insert, select
 
 from grading import paths
 from grading.errors import DamagedDatabase
 from grading.store import engines
-from grading.store.engines import migration_config as migration_config
 from grading.store.faults import FILE_NAME as FILE_NAME
 from grading.store.faults import explained
 
-_INSERT_ROWS = 20_000
-_DTYPES = {str: "str", float: "float64", int: "int64"}
+_READ_ROWS = 20_000
+_DTYPES = {str: "str", float: "float64", int: "int64", datetime: "datetime64[us]"}
 # SQLite's waiting writers poll, so among many threads one could be passed over until it timed out.
 _one_writer = threading.RLock()
 
@@ -55,23 +55,24 @@ def compact() -> bool:
 
 def frame(db: Connection, query: Select[Any]) -> pd.DataFrame:
     """The query's rows, with the same column types whether there are any or not."""
-    kinds = {column.name: column.type.python_type for column in query.selected_columns}
-    rows = pd.DataFrame(db.execute(query).all(), columns=list(kinds))
-    dtypes = {name: _DTYPES[kind] for name, kind in kinds.items() if kind in _DTYPES}
-    optional = [
-        c.name for c in query.selected_columns if kinds[c.name] is int and getattr(c, "nullable", False)
-    ]
-    return rows.astype(dtypes | dict.fromkeys(optional, "float64"))
+    dtypes = {column.name: _dtype(column) for column in query.selected_columns}
+
+    def typed(rows: Sequence[Row[Any]]) -> pd.DataFrame:
+        columns = zip(dtypes.items(), zip(*rows, strict=True) if rows else [()] * len(dtypes), strict=True)
+        return pd.DataFrame({name: pd.array(values, dtype) for (name, dtype), values in columns}, copy=False)
+
+    # In parts, since Python's objects take several times the memory of a frame.
+    parts = [typed(rows) for rows in db.execute(query).partitions(_READ_ROWS)] or [typed([])]
+    return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+
+
+def _dtype(column: ColumnElement[Any]) -> str:
+    kind = column.type.python_type
+    return _DTYPES[float if kind is int and getattr(column, "nullable", False) else kind]
 
 
 def insert_row(db: Connection, table: Table, **values: Any) -> int:
     return db.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
-
-
-def insert_frame(db: Connection, table: Table, rows: pd.DataFrame) -> None:
-    for start in range(0, len(rows), _INSERT_ROWS):
-        part = rows.iloc[start : start + _INSERT_ROWS]
-        db.execute(insert(table), part.astype(object).where(part.notna(), None).to_dict("records"))
 
 
 def as_text(rows: pd.DataFrame) -> str:

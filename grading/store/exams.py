@@ -161,7 +161,7 @@ def _responses(db: Connection, sitting_id: int) -> pd.DataFrame:
         .where(r.c.sitting_id == sitting_id)
         .order_by(r.c.id)
     )
-    return frame(db, query).astype({"submitted_at": "datetime64[us]"})
+    return frame(db, query)
 
 
 def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:

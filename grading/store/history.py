@@ -62,4 +62,4 @@ def lines(
     query = select(history).filter_by(exam_id=exam_id).order_by(history.c.id.desc()).limit(most)
     if answer_ids is not None:
         query = query.where(history.c.answer_id.in_(answer_ids))
-    return frame(db, query).astype({"created_at": "datetime64[us]"})
+    return frame(db, query)

@@ -1,14 +1,16 @@
 """What the database knows of models: how each was made, its held-out marks and its predictions."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Select, exists, func, select
+from sqlalchemy import Connection, Select, Text, exists, func, select, type_coerce
 
 from grading import paths
 from grading.predictions import COLUMNS, Evidence
@@ -66,7 +68,10 @@ class ModelRecord:
         return paths.folder("models") / self.folder
 
 
-_RECORDS = select(*(schema.models.c[name] for name in ModelRecord.__dataclass_fields__))
+_RECORDS = select(
+    *(schema.models.c[name] for name in ModelRecord.__dataclass_fields__ if name != "settings"),
+    type_coerce(schema.models.c.settings, Text),
+)
 
 
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
@@ -170,6 +175,11 @@ def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
 
 def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:
     return [
-        ModelRecord(**{**row, "settings": Settings.from_dict(row["settings"])})
-        for row in db.execute(query).mappings()
+        ModelRecord(**{**row, "settings": _settings(row["settings"])}) for row in db.execute(query).mappings()
     ]
+
+
+@lru_cache(maxsize=64)
+def _settings(stored: str) -> Settings:
+    """They hold a whole lexicon, and every page reads them several times."""
+    return Settings.from_dict(json.loads(stored))

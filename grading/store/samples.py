@@ -3,7 +3,8 @@
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from grading.store.database import frame, insert_frame
+from grading.store.bulk import insert_frame
+from grading.store.database import frame
 from grading.store.schema import samples
 
 

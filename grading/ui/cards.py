@@ -83,9 +83,10 @@ def _say_taken(task: Task, waiting: pd.DataFrame) -> None:
 
 
 def _progress(desk: Desk, left: int) -> str:
-    rows, pace = desk.now.rows[["counts", "score"]].query("counts"), desk.seconds_per_answer()
+    counts, pace = desk.now.rows["counts"], desk.seconds_per_answer()
+    done = counts & desk.now.rows["score"].notna()
     time = "" if pace is None else f", about {text.duration(left * pace)} at your pace"
-    scored = f"{rows['score'].count():,} of {text.count(len(rows), 'response')} have a score"
+    scored = f"{done.sum():,} of {text.count(counts.sum(), 'response')} have a score"
     return f"{text.count(left, 'answer')} left{time}. Identical responses count as one answer.\n{scored}."
 
 

@@ -69,7 +69,7 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
 
 
 def _warn_of_old_model(now: Standings) -> None:
-    if not now.policy or not (now.rows["status"] == MATCHED).any():
+    if not now.policy or MATCHED not in now.statuses:
         return
     if changes := updating.changes_since(now.policy.model):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -105,9 +105,8 @@ def outcomes(shown: Standings) -> str:
 
 
 def show_counts(shown: Standings) -> None:
-    counts = shown.rows["status"].value_counts()
     for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
-        place.metric(words, f"{counts.get(status, 0):,} of {len(shown.rows):,}", border=True)
+        place.metric(words, f"{shown.statuses.get(status, 0):,} of {len(shown.rows):,}", border=True)
     if incomplete := int(shown.totals["total"].isna().sum()):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from grading.policy.thresholds import MATCHED
@@ -38,26 +39,28 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     so a decision does not shuffle the list. `seen` is the latest decision behind any of the marks.
     """
     rows = scores.rows
-    same = ["answer_id", "status", "score"]
-    rows = rows.assign(examinees=rows.groupby(same, dropna=False)["response_id"].transform("size"))
-    rows["seen"] = int(rows["decision_id"].fillna(0).to_numpy().max(initial=0))
-    rows = rows[_passes(rows, wanted)].drop_duplicates(same)
-    matched = rows["machine_status"] == MATCHED
-    order = pd.DataFrame(
-        {
-            "group": (~matched).astype(int) + 2 * (matched & (rows["confidence"] >= 1)),
-            "within": rows["confidence"].where(matched, -rows["confidence"]),
-        }
+    facts = pd.DataFrame({"card": _card_numbers(scores), "matched": rows["machine_status"] == MATCHED})
+    facts["examinees"] = np.bincount(facts["card"])[facts["card"]]
+    facts["group"] = (~facts["matched"]).astype(int) + 2 * (facts["matched"] & (rows["confidence"] >= 1))
+    facts["within"] = rows["confidence"].where(facts["matched"], -rows["confidence"])
+    listed = (
+        facts[_passes(rows, wanted)].drop_duplicates("card").sort_values(["group", "within"], kind="stable")
     )
-    return rows.loc[order.sort_values(["group", "within"], kind="stable").index].reset_index(drop=True)
+    seen = int(rows["decision_id"].fillna(0).to_numpy().max(initial=0))
+    found = rows.loc[listed.index].assign(card=listed["card"], examinees=listed["examinees"], seen=seen)
+    return found.reset_index(drop=True)
+
+
+@derived
+def _card_numbers(scores: Scores) -> np.ndarray:
+    return scores.rows.groupby(["answer_id", "status", "score"], dropna=False, sort=False).ngroup().to_numpy()
 
 
 @open_to_all
 def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> int:
     """The place in `listed` of the card that holds this response, else of the first that nobody has marked."""
-    chosen = scores.rows.loc[scores.rows["response_id"] == response_id, ["answer_id", "status", "score"]]
-    found = listed.reset_index().merge(chosen)["index"]
-    return int(found.iloc[0] if len(found) else listed["mark"].isna().argmax())
+    holds = listed["card"].isin(_card_numbers(scores)[scores.rows["response_id"] == response_id])
+    return int((holds if holds.any() else listed["mark"].isna()).argmax())
 
 
 @needs(Role.MARKER)

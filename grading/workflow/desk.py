@@ -185,6 +185,7 @@ class Desk:
             task == Task.ADJUDICATE and self._took_a_side(answer_ids),
         )
 
+    @derived
     def seconds_per_answer(self) -> float | None:
         """This person's recent pace, breaks left out. None until they have made a few decisions."""
         scored = self._mine[self._mine["score"].notna()]

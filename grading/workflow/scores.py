@@ -116,9 +116,10 @@ def _decided(
 
 def reason_for(marked: pd.DataFrame) -> pd.Series:
     """From the kind, who and why of each mark."""
-    lead = marked["kind"].map({Kind.APPEAL.value: "Marked on appeal by "}).fillna("Marked by ").astype("str")
-    why = (": " + marked["why"]).where(marked["why"] != "", ".")
-    return (lead + marked["who"] + why).fillna("Marked in the uploaded file.")
+    decided = marked.loc[marked["who"].notna(), ["kind", "who", "why"]]
+    lead = decided["kind"].map({Kind.APPEAL.value: "Marked on appeal by "}).fillna("Marked by ").astype("str")
+    why = (": " + decided["why"]).where(decided["why"] != "", ".")
+    return (lead + decided["who"] + why).reindex(marked.index, fill_value="Marked in the uploaded file.")
 
 
 def _with_marks(rows: pd.DataFrame) -> pd.DataFrame:

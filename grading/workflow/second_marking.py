@@ -11,6 +11,7 @@ from grading.evaluation.fairness import Share, share
 from grading.store import exams, marks
 from grading.store.database import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
+from grading.store.recent import derived
 from grading.workflow import checking, deciding
 from grading.workflow.checking import Comparison
 from grading.workflow.rights import Role, needs, open_to_all
@@ -68,6 +69,7 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
 
 
 @needs(Role.MARKER)
+@derived
 def agreement(now: Standings) -> list[Pair]:
     """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
     with reading() as db:

@@ -49,6 +49,11 @@ class Standings:
     def possible(self) -> float:
         return totals.possible(self.items)
 
+    @cached_property
+    def statuses(self) -> dict[str, int]:
+        """How many responses have each."""
+        return self.rows["status"].value_counts().to_dict()
+
     @property
     def fresh_margin(self) -> float:
         """What `margin` would be, if worked out from these scores."""

@@ -61,7 +61,7 @@ def _summary(shown: Standings) -> Summary:
     trial = thresholds.trial(policy.model) if policy else None
     return Summary(
         release=shown.release.number if shown.release else None,
-        statuses=shown.rows["status"].value_counts().to_dict(),
+        statuses=shown.statuses,
         examinees=len(shown.totals),
         complete=int(shown.totals["total"].count()),
         results=_results(shown) if _has_enough(shown) else None,

@@ -21,6 +21,7 @@ from grading.store.recent import Recent, derived
 from grading.workflow import people, training
 from grading.workflow.rights import Role, needs, open_to_all
 
+_STOPS = np.arange(1001) / 1000
 _TRIALS = Recent(12)
 
 
@@ -45,11 +46,11 @@ class Trial:
 
     def curve(self, rules: Thresholds, slider_of: ModelRecord | None = None) -> pd.DataFrame:
         """At each stop of that model's slider, or of its own. `rules.overall` plays no part."""
-        return self._curve(replace(rules, overall=1), slider_of or self.tested)
+        return self._curve(replace(rules, overall=1), _first_stop(slider_of or self.tested))
 
     @derived
-    def _curve(self, rules: Thresholds, slider_of: ModelRecord) -> pd.DataFrame:
-        return tradeoff.curve(self.rows, stops_for(slider_of), rules)
+    def _curve(self, rules: Thresholds, first_stop: int) -> pd.DataFrame:
+        return tradeoff.curve(self.rows, _STOPS[first_stop:], rules)
 
     @derived
     def figures(self, thresholds: Thresholds) -> tradeoff.Figures:
@@ -70,8 +71,13 @@ class Trial:
 
 @open_to_all
 def stops_for(model: ModelRecord) -> np.ndarray:
-    """The slider's. Under a half is never worth scoring on, but the majority baseline lives there."""
-    return np.arange(500 if model.info.default_threshold >= 0.5 else 0, 1001) / 1000
+    """The slider's."""
+    return _STOPS[_first_stop(model) :]
+
+
+def _first_stop(model: ModelRecord) -> int:
+    """Under a half is never worth scoring on, but the majority baseline lives there."""
+    return 500 if model.info.default_threshold >= 0.5 else 0
 
 
 @needs(Role.ADMINISTRATOR)

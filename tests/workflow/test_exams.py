@@ -5,7 +5,7 @@ import pytest
 from alembic import command
 
 from grading.errors import UserError
-from grading.store import database
+from grading.store import database, engines
 from grading.workflow import contents, exams
 from grading.workflow.exams import Step
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
@@ -14,7 +14,7 @@ from tests.workflow.cohort import give
 
 def test_the_migrations_build_the_schema():
     with database.writing() as db:
-        command.check(database.migration_config(db))
+        command.check(engines.migration_config(db))
 
 
 def test_a_database_from_a_newer_version_is_refused(home):
