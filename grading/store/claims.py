@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, insert, or_, select
+from sqlalchemy import Connection, delete, or_, select
+from sqlalchemy.dialects.sqlite import insert
 
 from grading.store import schema
 from grading.store.exams import Sitting
@@ -21,6 +22,6 @@ def hold(db: Connection, sitting: Sitting, who: str, answer_ids: Collection[int]
     """In place of what this person held. Answers that others hold stay theirs."""
     c, who, now = schema.claims.c, who.casefold(), schema.now()
     db.execute(delete(schema.claims).where(c.sitting_id == sitting.id, or_(c.who == who, c.until <= now)))
-    for answer_id in set(answer_ids) - held_by_others(db, sitting, who):
+    for answer_id in answer_ids:
         values = {"sitting_id": sitting.id, "answer_id": answer_id, "who": who, "until": now + LASTS}
-        db.execute(insert(schema.claims).values(values))
+        db.execute(insert(schema.claims).values(values).on_conflict_do_nothing())

@@ -71,13 +71,13 @@ def decide(
         if score is not None:
             for item_id in rows["item_id"].unique():
                 check_score(sitting, item_id, score)
-        # A key that is pressed twice can reach here twice, in two threads.
-        alike = {"who": who, "kind": kind, "score": score}
-        if seen is not None and marks.decided_since(db, sitting, seen, **alike) >= set(answer_ids):
-            return None
-        conflict = None
-        if score is not None and seen is not None and kind != Kind.SECOND:
-            conflict = _conflict(db, sitting, answer_ids, score, seen, as_seen.revision != sitting.revision)
+        conflict, uploaded_since = None, as_seen.revision != sitting.revision
+        if seen is not None and (uploaded_since or marks.decided_since(db, sitting, seen) & set(answer_ids)):
+            # A key that is pressed twice can reach here twice, in two threads.
+            if marks.decided_since(db, sitting, seen, who=who, kind=kind, score=score) >= set(answer_ids):
+                return None
+            if score is not None and kind != Kind.SECOND:
+                conflict = _conflict(db, sitting, answer_ids, score, seen, uploaded_since)
         if conflict and kind in marks.REVISIONS:
             kind = Kind.MARK
         marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why.strip())
@@ -145,8 +145,6 @@ def by(made: pd.DataFrame, who: str) -> pd.Series:
 def _conflict(
     db: Connection, sitting: Sitting, answer_ids: Sequence[int], score: float, seen: int, uploaded_since: bool
 ) -> Conflict | None:
-    if not uploaded_since and marks.decided_since(db, sitting, seen).isdisjoint(answer_ids):
-        return None
     rows = marks.marked_responses(db, sitting).dropna(subset="mark")
     rows = rows[rows["answer_id"].isin(answer_ids) & (rows["mark"] != score) & (rows["kind"] != Kind.APPEAL)]
     unseen = rows[(rows["decision_id"] > seen) | (rows["decision_id"].isna() & uploaded_since)]

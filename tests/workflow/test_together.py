@@ -2,12 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from itertools import chain, repeat
 
 import pytest
+from sqlalchemy import select
 
 from grading.errors import UserError
 from grading.policy.thresholds import Thresholds
-from grading.store import claims
+from grading.store import claims, schema
+from grading.store.database import writing
 from grading.store.marks import Kind
 from grading.workflow import advice, audit, deciding, exams, scores, standings, thresholds
 from grading.workflow.deciding import Conflict
@@ -51,6 +54,16 @@ def test_an_abandoned_card_comes_back(monkeypatch):
     _, sitting = cohort.unscored()
     monkeypatch.setattr(claims, "LASTS", timedelta(0))
     assert take(open_desk(sitting, "One")) == take(open_desk(sitting, "Two"))
+
+
+def test_a_claim_that_runs_out_as_another_is_made_is_no_error(monkeypatch):
+    _, sitting = cohort.unscored()
+    card, start = take(open_desk(sitting, "One")), schema.now()
+    times = chain([start], repeat(start + 2 * claims.LASTS))
+    monkeypatch.setattr(schema, "now", lambda: next(times))
+    with writing() as db:
+        claims.hold(db, sitting, "Two", card)
+        assert set(db.scalars(select(schema.claims.c.who))) == {"one"}
 
 
 def test_a_card_decided_while_the_page_was_being_drawn_is_not_dealt():
