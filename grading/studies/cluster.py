@@ -5,12 +5,14 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+from distributed.comm import CommClosedError
 from filelock import FileLock
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
@@ -97,6 +99,11 @@ def perform(client: Client, bench: Bench) -> Iterator[tuple[str, Outcome]]:
     except KilledWorker as error:
         raise UserError(
             "One run ended every worker that tried it, probably for lack of memory. Give the workers more, "
+            "and start the study again: it goes on where it stopped."
+        ) from error
+    except (CancelledError, CommClosedError) as error:
+        raise UserError(
+            "The connection to the Dask scheduler was lost. Check that it is running, "
             "and start the study again: it goes on where it stopped."
         ) from error
     finally:

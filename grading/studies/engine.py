@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from grading import paths
 from grading.errors import UserError
 from grading.progress import Progress, silent
 from grading.studies import encoders, fingerprints
@@ -80,6 +81,7 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(content)
+        paths.flush(draft)
         draft.replace(path)
     except OSError as error:
         raise UserError(

@@ -123,7 +123,12 @@ class Findings:
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
-        fields = json.loads(text)
+        try:
+            fields = json.loads(text)
+        except ValueError as error:
+            raise UserError(
+                "This study's file is damaged. Start the same study again: its finished runs are reused."
+            ) from error
         if fields["format"] > FORMAT:
             raise UserError("This study was made by a newer Second Marker. Update this one to open it.")
         tables = (pd.DataFrame(fields[name]) for name in _TABLES)

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from grading import archive, paths
-from grading.errors import UserError
+from grading.errors import UserError, disk_faults_explained
 from grading.jobs import queue
 from grading.model import Model
 from grading.progress import Progress
@@ -36,7 +36,8 @@ def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
     folder = paths.folder("incoming") / uuid.uuid4().hex
     file = folder.with_suffix(archive.SUFFIX)
     try:
-        file.write_bytes(data)
+        with disk_faults_explained(paths.home()):
+            file.write_bytes(data)
         archive.unpack(file, folder)
     except UserError as error:
         raise UserError(str(error).replace(file.name, name)) from error

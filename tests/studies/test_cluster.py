@@ -7,9 +7,11 @@ import socket
 import subprocess
 import sys
 from functools import partial
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
+from distributed.client import FutureCancelledError
 
 from grading.errors import UserError
 from grading.settings import Settings
@@ -72,6 +74,15 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(dask, ma
         pd.testing.assert_frame_equal(
             *(each.results().drop(columns="seconds") for each in (findings, local)), atol=1e-5
         )
+
+
+def test_a_scheduler_that_is_lost_is_one_clear_message(marks, tmp_path, monkeypatch):
+    """A real client waits for it to come back, and then cancels its futures like this."""
+    lost = FutureCancelledError("run", "scheduler-connection-lost")
+    monkeypatch.setattr(cluster, "Parallel", Mock(side_effect=lost))
+    plan, perform = Plan(models=("exact",), sizes=(8,)), partial(cluster.perform, Mock())
+    with pytest.raises(UserError, match="connection to the Dask scheduler was lost"):
+        list(engine.run_study(plan, marks, tmp_path, source="", perform=perform))
 
 
 def test_an_absent_scheduler_is_one_clear_message(monkeypatch):

@@ -165,6 +165,11 @@ def test_an_untuned_encoder_and_frozen_layers_read_each_text_once(marks, setting
     assert set(read.values()) == {1}
 
 
+def test_damaged_findings_say_what_to_do():
+    with pytest.raises(UserError, match="Start the same study again"):
+        Findings.from_json(b"")
+
+
 def test_a_full_memo_still_answers():
     memo, asked = Memo(limit=8), []
 
