@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pandas as pd
 import pytest
@@ -10,8 +11,8 @@ from grading.jobs import queue
 from grading.model import ERASED, Model
 from grading.settings import Settings
 from grading.store import database, schema
-from grading.store import exams as stored
 from grading.store.erasing import GUARD_REASON
+from grading.store.recent import Recent
 from grading.workflow import (
     assuring,
     backups,
@@ -149,10 +150,15 @@ def test_a_later_model_neither_learns_nor_scores_what_was_erased(exam):
 
 
 def test_caches_are_emptied_here_and_in_the_resident_worker(exam, asked_of_resident):
+    def kept():
+        modules = [module for name, module in sys.modules.copy().items() if name.startswith("grading.")]
+        caches = [each for module in modules for each in vars(module).values() if isinstance(each, Recent)]
+        return sum(len(cache._kept) for cache in caches)
+
     as_seen(exam)
-    assert stored._RECENT._frames
+    assert kept()
     erasing.erase_examinee(exam, SUBJECT)
-    assert not stored._RECENT._frames
+    assert not kept()
     assert asked_of_resident == ["grading.store.recent:forget_everything"]
 
 
