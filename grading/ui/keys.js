@@ -7,7 +7,8 @@ export default function () {
   document.addEventListener("keyup", (event) => ["Enter", "Escape"].includes(event.key) && release(), options);
   document.addEventListener(
     "click",
-    (event) => event.target.closest?.("[role=option], [data-testid=stCheckbox]") && release(),
+    // A click with no detail came from the space bar, and its user needs the focus to stay in sight.
+    (event) => event.detail && event.target.closest?.("[role=option], [data-testid=stCheckbox]") && release(),
     options,
   );
   document.addEventListener(

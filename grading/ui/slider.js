@@ -1,15 +1,16 @@
 // Every figure comes precomputed, one for each stop of the slider. Text is only ever set with textContent.
 
-const COLOURS = ["#1f83c4", "#D55E00", "#009E73", "#CC79A7", "#E69F00"];
+const COLOURS = ["var(--sm-accent)", "#D55E00", "#009E73", "#CC79A7", "#E69F00"];
 const DASHES = ["", "7 4", "2 4", "10 3 2 3", "4 2"];
-const MARGIN = { left: 62, right: 14, top: 12, bottom: 42 };
+const MARGIN = { left: 68, right: 18, top: 14, bottom: 48 };
 const states = new WeakMap();
 
-const whole = (n) => Math.round(n).toLocaleString("en");
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 // A figure short of perfect must never be rounded up to it.
 const score = (n) => (n === null ? "undefined" : (n < 1 ? Math.min(n, 0.999) : n).toFixed(3));
 const between = (low, high, format) => (low === null ? "" : `95% interval ${format(low)} to ${format(high)}`);
+const agreement = (curve) => `Agreement with people (${curve.macro[0] ? "macro F1" : "F1"})`;
 
 function tilesAt({ curve, workload }, stop) {
   const at = (name) => curve[name][stop];
@@ -18,41 +19,54 @@ function tilesAt({ curve, workload }, stop) {
     return value.toFixed(value < 10 ? 2 : 1);
   };
   const interval = (name, format) => between(at(`${name}_low`), at(`${name}_high`), format);
-  const matched = `of ${whole(at("matched"))} matched`;
+  const matched = `${whole(at("matched"))} machine-scored`;
   return {
-    f1: [
-      at("macro") ? "Macro F1 on matched" : "F1 on matched", score(at("f1")), `on ${whole(at("matched"))}`,
-      `${interval("f1", score)}\nKappa ${score(at("kappa"))}`,
-    ],
     unmatched: [
       "Need a human", whole(at("unmatched")),
       `of ${whole(at("responses"))} (${percent(at("unmatched") / at("responses"))})`, interval("unmatched", whole),
     ],
-    credited: ["Wrongly credited", whole(at("wrongly_credited")), matched, interval("wrongly_credited", whole)],
-    refused: ["Wrongly refused", whole(at("wrongly_refused")), matched, interval("wrongly_refused", whole)],
     hours: [
-      "Hours of marking left", hours(at("unmatched")),
-      `for ${whole(workload.responses)} responses, at ${workload.seconds_each} seconds a mark`,
-      interval("unmatched", hours),
+      "Hours of marking left", hours(at("unmatched")), `for ${whole(workload.responses)} responses`,
+      `${interval("unmatched", hours)}, at ${workload.seconds_each} s a mark`,
+    ],
+    credited: ["Wrongly credited", whole(at("wrongly_credited")), `of ${matched}`, interval("wrongly_credited", whole)],
+    refused: ["Wrongly refused", whole(at("wrongly_refused")), `of ${matched}`, interval("wrongly_refused", whole)],
+    f1: [
+      agreement(curve), score(at("f1")), `on ${matched}`,
+      [interval("f1", score), `Kappa ${score(at("kappa"))}`].filter(Boolean).join(". "),
     ],
   };
 }
 
-function showTiles(root, data, stop) {
-  for (const [id, [name, figure, of, interval]] of Object.entries(tilesAt(data, stop))) {
-    let tile = root.querySelector(`#${id}`);
-    if (!tile) {
-      tile = root.querySelector("template").content.firstElementChild.cloneNode(true);
-      tile.id = id;
-      tile.querySelector("[role=tooltip]").textContent = data.help[id];
-      tile.querySelector(".help").setAttribute("aria-label", `${name}: ${data.help[id]}`);
-      root.querySelector(".tiles").append(tile);
-    }
-    tile.querySelector(".name span").textContent = name;
-    tile.querySelector(".figure").textContent = figure;
-    tile.querySelector(".of").textContent = of;
-    tile.querySelector(".interval").textContent = interval;
-  }
+function addTile(root, id, help) {
+  const tile = root.querySelector("template").content.firstElementChild.cloneNode(true);
+  const [name, button, tip] = [".name", "button", "[role=tooltip]"].map((part) => tile.querySelector(part));
+  [tile.id, name.id, button.id, tip.id] = [id, `${id}-name`, `${id}-about`, `${id}-tip`];
+  tip.textContent = help;
+  tile.setAttribute("aria-labelledby", name.id);
+  button.setAttribute("aria-labelledby", `${button.id} ${name.id}`);
+  button.setAttribute("aria-describedby", tip.id);
+  button.addEventListener("keydown", (event) => (tip.hidden ||= event.key === "Escape"));
+  for (const type of ["blur", "pointerenter", "click"]) button.addEventListener(type, () => (tip.hidden = false));
+  return root.querySelector(".tiles").appendChild(tile);
+}
+
+// Most steps of a drag change few of the figures, and a text that is set is laid out again even if it is the same.
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+// Finds the tiles once, and returns a function that fills them and sums them up for a screen reader.
+function prepareTiles(root, data) {
+  const places = Object.keys(tilesAt(data, 0)).map((id) => {
+    const tile = root.querySelector(`#${id}`) ?? addTile(root, id, data.help[id]);
+    return tile.querySelectorAll(".name, .figure, .of, .interval");
+  });
+  return (stop) => {
+    const tiles = tilesAt(data, stop);
+    Object.values(tiles).forEach((texts, n) => texts.forEach((text, part) => write(places[n][part], text)));
+    return [tiles.unmatched, tiles.credited, tiles.refused].map((texts) => texts.slice(0, 3).join(" ")).join(". ");
+  };
 }
 
 function add(parent, tag, attributes, text = "") {
@@ -80,17 +94,17 @@ function drawAxes(svg, series, curve) {
   const y = (f1) => MARGIN.top + ((bottom - MARGIN.top) * (1 - f1)) / (yTicks * yStep);
 
   for (let tick = 0; tick <= xTicks; tick++) {
-    add(svg, "text", { x: x(tick * xStep), y: bottom + 17, "text-anchor": "middle" }, whole(tick * xStep));
+    add(svg, "text", { x: x(tick * xStep), y: bottom + 20, "text-anchor": "middle" }, whole(tick * xStep));
   }
   for (let tick = 0; tick <= yTicks; tick++) {
     const f1 = 1 - tick * yStep;
     add(svg, "line", { class: "grid", x1: MARGIN.left, x2: right, y1: y(f1), y2: y(f1) });
-    add(svg, "text", { x: MARGIN.left - 7, y: y(f1) + 4, "text-anchor": "end" }, f1.toFixed(yStep < 0.01 ? 3 : 2));
+    add(svg, "text", { x: MARGIN.left - 7, y: y(f1) + 5, "text-anchor": "end" }, f1.toFixed(yStep < 0.01 ? 3 : 2));
   }
   const across = `Responses that need a human, of ${whole(curve.responses[0])}. Higher and further left is better.`;
   add(svg, "text", { x: (MARGIN.left + right) / 2, y: height - 6, "text-anchor": "middle" }, across);
-  const up = { transform: `translate(12 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle" };
-  add(svg, "text", up, curve.macro[0] ? "Macro F1 on matched" : "F1 on matched");
+  const up = { transform: `translate(13 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle" };
+  add(svg, "text", up, agreement(curve));
   return { x, y };
 }
 
@@ -104,7 +118,7 @@ function drawChart(root, { curve, overlays, label }) {
   const points = (unmatched, f1) => f1.flatMap((n, stop) => (n === null ? [] : `${x(unmatched[stop])},${y(n)}`));
 
   const band = [...points(curve.unmatched, curve.f1_high), ...points(curve.unmatched, curve.f1_low).reverse()];
-  add(svg, "polygon", { points: band.join(" "), fill: COLOURS[0], opacity: 0.13 });
+  add(svg, "polygon", { points: band.join(" "), fill: COLOURS[0], opacity: 0.16 });
   series.forEach((one, n) => {
     add(svg, "polyline", { ...lineStyle(n), points: points(one.unmatched, one.f1).join(" ") });
     const entry = legend.appendChild(document.createElement("span"));
@@ -112,7 +126,7 @@ function drawChart(root, { curve, overlays, label }) {
     entry.append(one.label);
   });
   const ring = { stroke: "var(--st-background-color)", "stroke-width": 2 };
-  const markers = series.map((_, n) => add(svg, "circle", { ...ring, r: n ? 5 : 9, fill: COLOURS[n % 5] }));
+  const markers = series.map((_, n) => add(svg, "circle", { ...ring, r: n ? 6 : 10, fill: COLOURS[n % 5] }));
   markers[0].id = "marker";
 
   return (stop) =>
@@ -139,25 +153,40 @@ export default function ({ data, parentElement, setTriggerValue }) {
   state.received = data.threshold;
   root.querySelector("#measure").textContent = data.measure;
 
+  const [output, fillTiles] = [root.querySelector("#value"), prepareTiles(root, data)];
   let moveMarkers;
   const update = () => {
     const stop = Math.round((input.valueAsNumber - stops[0]) / input.step);
-    root.querySelector("output").textContent = input.valueAsNumber.toFixed(3);
-    showTiles(root, data, stop);
-    moveMarkers(stop);
+    const value = input.valueAsNumber.toFixed(3);
+    write(output, value);
+    input.style.setProperty("--filled", stop / (stops.length - 1));
+    input.setAttribute("aria-valuetext", `${value}. ${fillTiles(stop)}`);
+    moveMarkers?.(stop);
   };
-  const redraw = () => {
-    moveMarkers = drawChart(root, data);
-    update();
-  };
-  input.oninput = update;
-  input.onchange = () => {
+  const send = () => {
+    state.isHeld = false;
     state.sent.push(input.valueAsNumber);
     setTriggerValue("released", input.valueAsNumber);
   };
-  redraw();
+  input.oninput = update;
+  // A key that is held down is a drag too: Python hears of it when it ends.
+  input.onkeydown = (event) => {
+    state.isHeld ||= event.repeat && /^(Arrow|Page)/.test(event.key);
+  };
+  input.onkeyup = input.onblur = () => {
+    if (state.isHeld) send();
+  };
+  input.onchange = () => {
+    if (!state.isHeld) send();
+  };
+  update();
+
+  // An observer also reports the first size, before the next paint.
   state.observer?.disconnect();
-  state.observer = new ResizeObserver(redraw);
+  state.observer = new ResizeObserver(() => {
+    moveMarkers = drawChart(root, data);
+    update();
+  });
   state.observer.observe(root.querySelector("figure > svg"));
   return () => state.observer.disconnect();
 }
