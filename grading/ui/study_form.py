@@ -7,7 +7,6 @@ import streamlit as st
 from grading.files.corpus import Document
 from grading.model import EPOCHS, PASSES
 from grading.settings import Settings
-from grading.studies import design
 from grading.studies.design import Marks
 from grading.studies.plan import (
     ADAPTED,
@@ -59,7 +58,7 @@ def show_form(exam: Exam) -> None:
     )
     source = studies.material(exam, seal=seal)
     preset = PRESETS[name]
-    usual = preset.fitted(source.marks(preset.plan.split, with_key=False).pool["examinee_id"].nunique())
+    usual = preset.fitted(source.examinees_to_learn_from(preset.plan.split))
     with right, text.errors_shown():
         models = st.multiselect(
             "Models", MODELS, usual.models, format_func=MODELS.__getitem__, key=f"models-{name}"
@@ -140,19 +139,18 @@ def _choose_advanced(plan: Plan, key: str) -> Plan:
 
 
 def _forecast(plan: Plan, marks: Marks, teaching: list[Document]) -> None:
-    runs = design.runs_of(plan, marks)
-    sizes = sorted({run.size for run in runs if run.size})
+    ahead = studies.forecast(plan, marks, sum(document.words for document in teaching))
+    sizes = ahead.sizes
     repeats = " Larger sizes would only repeat these." if sizes[-1] < plan.sizes[-1] else ""
-    seconds = studies.seconds_for(plan, marks, sum(document.words for document in teaching))
     time = (
         "A time estimate appears once this computer has been timed and the encoder is on disk."
-        if seconds is None
-        else f"Estimated time: about {text.duration(seconds)}. You can stop it and go on later."
+        if ahead.seconds is None
+        else f"Estimated time: about {text.duration(ahead.seconds)}. You can stop it and go on later."
     )
     text.quiet(
-        f"{text.count(len(runs), 'run')} at sizes {', '.join(map(str, sizes))} ({plan.unit.words}).{repeats} "
-        f"Each is tested on {text.count(len(marks.test), 'response')}, split by "
-        f"{'response' if marks.shared_examinees else 'examinee'}.\n{time}"
+        f"{text.count(ahead.runs, 'run')} at sizes {', '.join(map(str, sizes))} ({plan.unit.words}).{repeats} "
+        f"Each is tested on {text.count(ahead.tested, 'response')}, split by "
+        f"{'response' if ahead.by_response else 'examinee'}.\n{time}"
     )
     for download in {training.download_notice(scorer_name(model), plan.settings) for model in plan.models}:
         if download:

@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
+from grading.encoders import Shape
 from grading.jobs import queue
 from grading.progress import Progress
 from grading.scorers import encoder_for
@@ -11,6 +12,7 @@ from grading.settings import Settings
 from grading.store import exams, models, preferences
 from grading.store.database import reading
 from grading.store.exams import Exam
+from grading.store.recent import derived
 from grading.training.estimate import Speed, seconds_to_train, shape_of
 from grading.workflow.rights import Role, needs, needs_anywhere
 from grading.workflow.training import TrainingData
@@ -52,9 +54,16 @@ def estimate(
         return None
     if (shape := shape_of(encoder)) is None:
         return None
+    return _seconds(data, exam.id, measured, name, settings, shape, corpus_words)
+
+
+@derived
+def _seconds(
+    data: TrainingData, exam_id: int, measured: Speed, name: str, settings: Settings, shape: Shape, words: int
+) -> float:
     with reading() as db:
-        answers, questions = models.unpredicted_answers(db, exam.id), exams.questions(db, exam.id)
+        answers, questions = models.unpredicted_answers(db, exam_id), exams.questions(db, exam_id)
     to_score = answers.assign(question=answers["item_id"].map(questions))
     return seconds_to_train(
-        measured, name, settings, shape, learn=data.learn, to_score=to_score, corpus_words=corpus_words
+        measured, name, settings, shape, learn=data.learn, to_score=to_score, corpus_words=words
     )

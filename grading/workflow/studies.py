@@ -13,11 +13,13 @@ from grading.reports.figures import counted
 from grading.store import exams, studies
 from grading.store.database import reading, writing
 from grading.store.exams import Exam
+from grading.store.recent import derived
 from grading.store.studies import Study as Study
 from grading.studies import design, engine, estimate
 from grading.studies.design import Marks
 from grading.studies.findings import Findings
 from grading.studies.plan import Plan, Split
+from grading.training.estimate import Speed, shape_of
 from grading.workflow import machine, materials, training
 from grading.workflow.rights import Role, needs, needs_anywhere
 
@@ -30,23 +32,52 @@ class Material:
     """As uploaded. What people chose to mark or audit here is no fair sample."""
     key: pd.DataFrame
 
+    @derived
     def marks(self, split: Split, *, with_key: bool) -> Marks:
         return Marks.of(self.marked, split, key=self.key if with_key and len(self.key) else None)
+
+    @derived
+    def examinees_to_learn_from(self, split: Split) -> int:
+        return int(self.marks(split, with_key=False).pool["examinee_id"].nunique())
+
+
+@dataclass(frozen=True)
+class Forecast:
+    runs: int
+    sizes: list[int]
+    tested: int
+    """Responses, in each run."""
+    by_response: bool
+    seconds: float | None
+    """None without a measured speed, or for an encoder of unknown size."""
 
 
 @needs(Role.ADMINISTRATOR)
 def material(exam: Exam, *, seal: bool) -> Material:
     """With `seal`, it leaves out those whom training would seal for a guarantee."""
+    return _material_beside(training.training_data(exam, seal=seal), exam.id)
+
+
+@derived
+def _material_beside(data: training.TrainingData, exam_id: int) -> Material:
     with reading() as db:
-        found = _material(db, exam.id)
-        sealed = training.gather(db, exam.id, seal=True).sealed["examinee_id"] if seal else []
-    return replace(found, marked=found.marked[~found.marked["examinee_id"].isin(sealed)])
+        found = _material(db, exam_id)
+    return replace(found, marked=found.marked[~found.marked["examinee_id"].isin(data.sealed["examinee_id"])])
 
 
 @needs_anywhere(Role.ADMINISTRATOR)
-def seconds_for(plan: Plan, marks: Marks, corpus_words: int) -> float | None:
-    speed = machine.speed()
-    return estimate.seconds_for(plan, marks, speed, corpus_words) if speed else None
+def forecast(plan: Plan, marks: Marks, corpus_words: int) -> Forecast:
+    # An encoder's size may be known only once it has been downloaded.
+    shapes = [shape_of(encoder) for encoder in map(plan.encoder, plan.models) if encoder]
+    return _forecast(marks, plan, machine.speed() if all(shapes) else None, corpus_words)
+
+
+@derived
+def _forecast(marks: Marks, plan: Plan, speed: Speed | None, corpus_words: int) -> Forecast:
+    runs = design.runs_of(plan, marks)
+    seconds = estimate.seconds_for(plan, marks, speed, corpus_words) if speed else None
+    sizes = sorted({run.size for run in runs if run.size})
+    return Forecast(len(runs), sizes, len(marks.test), marks.shared_examinees > 0, seconds)
 
 
 @needs(Role.ADMINISTRATOR)
