@@ -104,17 +104,20 @@ def _dialect(name: str, text: str) -> type[csv.Dialect]:
         _SEPARATORS, key=lambda s: (header.count(f"{s} ") - header.count(s), -header.count(s))
     )
     try:
-        return sniffer.sniff(header, delimiters=_SEPARATORS)
+        dialect = sniffer.sniff(header, delimiters=_SEPARATORS)
     except csv.Error as error:
         raise UserError(
             f"{name}: the header {quote(header)} has only one column. Give the examinee, the item and "
             "the response a column each, separated by commas, semicolons or tabs."
         ) from error
+    # The sniffer wants a space after every separator, but a quoted cell often has none before it.
+    dialect.skipinitialspace = header.count(f"{dialect.delimiter} ") > header.count(dialect.delimiter) / 2
+    return dialect
 
 
 def _encoding_warnings(text: str, encoding: str) -> tuple[str, ...]:
     """Older encodings cannot be told apart for certain, so show the user a piece to check."""
-    if encoding not in _LEGACY_ENCODINGS or not (found := _BEYOND_ASCII.search(text)):
+    if encoding not in _LEGACY_ENCODINGS or text.isascii() or not (found := _BEYOND_ASCII.search(text)):
         return ()
     example = text[max(found.start() - 15, 0) : found.end() + 15]
     return (

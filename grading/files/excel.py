@@ -3,11 +3,9 @@
 import datetime
 import io
 import re
-import zipfile
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from grading.errors import UserError
 from grading.files import limits
@@ -20,8 +18,6 @@ from grading.files.wording import quote, quote_some
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DATE_TYPES = frozenset({datetime.datetime, datetime.date, datetime.time, datetime.timedelta})
 _CALCULATION = re.compile(r"[A-Z]\$?\d|[A-Z]\(|\[|^=$")
-_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d|[A-Z]\d{7})')
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
 
 
 def is_workbook(data: bytes) -> bool:
@@ -45,7 +41,7 @@ def read_workbook(name: str, data: bytes, sheet: str | None) -> Sheet:
 
 def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
     if data.startswith(b"PK"):
-        _check_size(name, data)
+        limits.check_workbook(name, data)
     sheets = _sheets_with_cells(CalamineWorkbook.from_filelike(io.BytesIO(data)))
     if not sheets:
         raise UserError(f"{name}: the workbook is empty. Choose a file with a header row and responses.")
@@ -53,7 +49,7 @@ def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
         raise UserError(f"{name}: it has no sheet {quote(wanted)}. Choose from {quote_some(sheets)}.")
     chosen, *rivals = _likeliest(sheets) if wanted is None else [wanted]
     values = sheets[chosen].to_python(skip_empty_area=False)
-    rows = [[cell if type(cell) is str else _as_text(cell) for cell in row] for row in values]
+    rows = [[cell if type(cell) is str else cell_as_text(cell) for cell in row] for row in values]
     formulas = _restore_formulas(rows, read_formulas(data, chosen))
     _fill_merged(rows, sheets[chosen])
     dates = [
@@ -61,24 +57,6 @@ def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
     ]
     warning = f"Only the sheet {quote(chosen)} was read. There may be more in {quote_some(rivals)}."
     return Sheet(rows, chosen, tuple(sheets), dates, formulas, (warning,) if rivals else (), tuple(rivals))
-
-
-def _check_size(name: str, data: bytes) -> None:
-    """Calamine takes memory for a sheet's whole rectangle, so one stray cell far away can exhaust it."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_unpacked(name, sum(part.file_size for part in archive.infolist()))
-        for part in archive.infolist():
-            # Reading every part also proves that none is larger than it claims.
-            with archive.open(part) as content:
-                rows = columns = 0
-                while xml := content.read(2**24) + content.readline(200):
-                    if "worksheets/" in part.filename and (columns or _FAR_CELL.search(xml)):
-                        letters, numbers = zip(*_FILLED_CELL.findall(xml), (b"A", b"1"), strict=True)
-                        rows = max(rows, *map(int, set(numbers)))
-                        columns = max(
-                            columns, *(xl_cell_to_rowcol(f"{c.decode()}1")[1] + 1 for c in set(letters))
-                        )
-                        limits.check_size(name, rows=rows, columns=columns)
 
 
 def _sheets_with_cells(workbook: CalamineWorkbook) -> dict[str, CalamineSheet]:
@@ -98,7 +76,7 @@ def _likeliest(sheets: dict[str, CalamineSheet]) -> list[str]:
     return likely or sorted(sheets, key=lambda name: -sheets[name].height)
 
 
-def _as_text(value: Any) -> str:
+def cell_as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float):

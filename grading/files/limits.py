@@ -1,5 +1,11 @@
 """How large a file may be. Each limit is checked before the memory that it guards is taken."""
 
+import io
+import re
+import zipfile
+
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
+
 from grading.errors import UserError
 
 FILE_BYTES = 500_000_000
@@ -10,6 +16,8 @@ CELLS = 30_000_000
 CELL_CHARACTERS = 100_000
 
 _SPLIT = "Delete what is not needed, or split it into several files."
+_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d|[A-Z]\d{7})')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,10})"[^>/]*>')
 
 
 def check_file(name: str, size: int) -> None:
@@ -17,11 +25,25 @@ def check_file(name: str, size: int) -> None:
         raise UserError(f"{name}: the file is over the limit of {FILE_BYTES // 10**6:,} MB. {_SPLIT}")
 
 
-def check_unpacked(name: str, size: int) -> None:
-    if size > UNPACKED_BYTES:
-        raise UserError(
-            f"{name}: unpacked, the workbook is over the limit of {UNPACKED_BYTES // 10**6:,} MB. {_SPLIT}"
-        )
+def check_workbook(name: str, data: bytes) -> None:
+    """Calamine takes memory for a sheet's whole rectangle, so one stray cell far away can exhaust it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > UNPACKED_BYTES:
+            limit = f"{UNPACKED_BYTES // 10**6:,} MB"
+            raise UserError(f"{name}: unpacked, the workbook is over the limit of {limit}. {_SPLIT}")
+        for part in archive.infolist():
+            # Reading every part also proves that none is larger than it claims.
+            with archive.open(part) as content:
+                rows = columns = 0
+                while xml := content.read(2**24) + content.readline(200):
+                    if "worksheets/" in part.filename and (columns or _FAR_CELL.search(xml)):
+                        letters, numbers = zip(*_FILLED_CELL.findall(xml), (b"A", b"1"), strict=True)
+                        rows = max(rows, *map(int, set(numbers)))
+                        columns = max(
+                            columns, *(xl_cell_to_rowcol(f"{c.decode()}1")[1] + 1 for c in set(letters))
+                        )
+                        corner = f"{xl_col_to_name(columns - 1)}{rows}"
+                        check_size(f"{name}, reaching as far as cell {corner}", rows=rows, columns=columns)
 
 
 def check_size(name: str, *, rows: int = 0, columns: int = 0, cells: int = 0) -> None:

@@ -1,23 +1,21 @@
 """Reading a marking workbook that has come back, however it was sorted, pruned or rearranged."""
 
 import io
-import re
 import zipfile
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from grading.errors import UserError
+from grading.files import limits
+from grading.files.excel import cell_as_text
+from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.marking_workbook import HEADERS, NAME_LABEL
 from grading.files.wording import quote, quote_some
 
 _READ = ["item_id", "response", "score", "comment", "code"]
-_TOP_ROWS = 30
-_MOST_BYTES, _MOST_CELLS = 500_000_000, 20_000_000
-_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
 Cells = list[list[Any]]
 
@@ -41,9 +39,9 @@ def read(name: str, data: bytes) -> Returned:
             "offline. Upload one that was downloaded here. Responses belong on the Responses page."
         )
     names = (
-        _text(row[1])
+        cell_as_text(row[1])
         for cells in sheets.values()
-        for row in cells[:_TOP_ROWS]
+        for row in cells[:HEADER_SEARCH_ROWS]
         if len(row) > 1 and row[0] == NAME_LABEL
     )
     return Returned(name, " ".join(next(names, "").split()), pd.concat(found, ignore_index=True))
@@ -51,7 +49,9 @@ def read(name: str, data: bytes) -> Returned:
 
 def _sheets(name: str, data: bytes) -> dict[str, Cells]:
     try:
-        _check_size(name, data)
+        limits.check_workbook(name, data)
+        # The check understands no other kind of workbook that calamine would open.
+        zipfile.ZipFile(io.BytesIO(data)).getinfo("xl/workbook.xml")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [each.name for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         sheets = map(workbook.get_sheet_by_name, titles)
@@ -65,25 +65,9 @@ def _sheets(name: str, data: bytes) -> dict[str, Cells]:
         ) from error
 
 
-def _check_size(name: str, data: bytes) -> None:
-    """Calamine sets memory aside for every cell up to the furthest, so one stray cell could exhaust it."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
-            raise UserError(f"{name}: it unpacks to over {_MOST_BYTES // 10**6} MB. Upload it in parts.")
-        archive.getinfo("xl/workbook.xml")
-        for part in archive.infolist():
-            letters, rows = {b"A"}, 1
-            for cell in _CELL.finditer(archive.read(part)):
-                letters.add(cell[1])
-                rows = max(rows, int(cell[2]))
-            corner = f"{max(letters, key=lambda each: (len(each), each)).decode()}{rows}"
-            if rows * (xl_cell_to_rowcol(corner)[1] + 1) > _MOST_CELLS:
-                raise UserError(f"{name}: a sheet reaches as far as cell {corner}. Delete the stray cells.")
-
-
 def _rows(name: str, sheet: str, cells: Cells) -> pd.DataFrame | None:
     wanted = {column: HEADERS[column].casefold() for column in _READ}
-    tops = [[_text(cell).strip().casefold() for cell in row] for row in cells[:_TOP_ROWS]]
+    tops = [[cell_as_text(cell).strip().casefold() for cell in row] for row in cells[:HEADER_SEARCH_ROWS]]
     at = next((at for at, row in enumerate(tops) if wanted["code"] in row), None)
     if at is None:
         return None
@@ -94,12 +78,8 @@ def _rows(name: str, sheet: str, cells: Cells) -> pd.DataFrame | None:
         raise UserError(f"{where}: two columns are called {quote_some(twice)}. Rename or delete one.")
     places = [header.index(title) if title in header else None for title in wanted.values()]
     rows = [
-        (sheet, number, *("" if place is None else _text(row[place]) for place in places))
+        (sheet, number, *("" if place is None else cell_as_text(row[place]) for place in places))
         for number, row in enumerate(cells[at + 1 :], start=at + 2)
-        if any(_text(cell).strip() for cell in row)
+        if any(cell_as_text(cell).strip() for cell in row)
     ]
     return pd.DataFrame(rows, columns=["sheet", "row", *_READ]).astype(dict.fromkeys(_READ, "str"))
-
-
-def _text(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -13,6 +13,7 @@ from grading.files.cells import Table
 from grading.files.delimited import read_delimited
 from grading.files.escaping import is_escaped, unescape
 from grading.files.excel import is_workbook, read_workbook
+from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.layouts import find_header
 from grading.files.marking_workbook import refuse_as_responses
 from grading.files.reading import account_for
@@ -39,7 +40,7 @@ def open_table(path: str | Path, *, sheet: str | None = None) -> Table:
 
 def _tabulate(name: str, sheet: Sheet) -> Table:
     limits.check_size(name, rows=len(sheet.rows), columns=max(map(len, sheet.rows)))
-    refuse_as_responses(name, sheet.rows[:30])
+    refuse_as_responses(name, sheet.rows[:HEADER_SEARCH_ROWS])
     header_row = find_header(sheet.rows) + 1
     header = sheet.rows[header_row - 1]
     titles, empty, repeats, body = [], [], [], []

@@ -291,3 +291,13 @@ def test_what_is_in_doubt_is_raised_and_the_answers_are_applied():
 @pytest.mark.parametrize("left", ["02-Jan", "02. Jan", "01/02/2026", "46054"])
 def test_an_answer_that_excel_made_a_date_is_reported_in_any_layout(left):
     assert "into a date or time in row 2" in read(*systems.wide({"7": [("a", 1), (left, 0)]})).warnings[0]
+
+
+@pytest.mark.parametrize("name", ["canvas.csv", "google-forms.csv"])
+def test_a_space_after_each_separator_is_no_part_of_a_response(name):
+    """As people write it: with none before a quotation mark."""
+    cells = [
+        [as_csv([[cell]]).removesuffix("\r\n") if cell else "" for cell in row] for row in cells_of(name)
+    ]
+    spaced = "\n".join("".join(f",{c}" if c.startswith('"') else f", {c}" for c in row)[2:] for row in cells)
+    assert rows(read(spaced)) == rows(read(cells_of(name)))
