@@ -1,67 +1,67 @@
 """Frames as CSV and Excel files in which users' text stays text."""
 
+import codecs
 import csv
 import datetime
 import io
+import itertools
 import math
 import numbers
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from grading.errors import UserError
+from grading.errors import UserError, disk_faults_explained
 from grading.files.escaping import escape
 from grading.files.wording import quote
 
 EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CELL_LENGTH = 32_767
+_CELLS_IN_MEMORY = 1_000_000
+"""XlsxWriter takes about 250 bytes for each. A larger workbook is put together in a temporary folder."""
+_CELLS_AT_ONCE = 500_000
 
 
 def to_csv(frame: pd.DataFrame, *, for_spreadsheet: bool = True) -> bytes:
     """UTF-8. For a spreadsheet, text that would run as a formula gets an apostrophe before it."""
-    columns = [_column_as_text(column, escaped=for_spreadsheet) for _, column in frame.items()]
-    headers = _column_as_text(pd.Series(map(str, frame.columns), dtype="str"), escaped=for_spreadsheet)
+    headers = pd.DataFrame([map(str, frame.columns)], dtype="str")
+    parts = [_csv_rows(part, for_spreadsheet=for_spreadsheet) for part in (headers, *_parts(frame))]
     # Before Python 3.13 the csv module does not quote a carriage return unless lines end with one.
-    has_return = not for_spreadsheet and any(texts.str.contains("\r").any() for texts in [headers, *columns])
-    output = io.StringIO(newline="")
-    writer = csv.writer(
-        output,
-        lineterminator="\r\n" if for_spreadsheet else "\n",
-        quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL,
-    )
-    writer.writerow(headers)
-    writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
-    text = output.getvalue()
+    if not for_spreadsheet and any(b"\r" in part for part in parts):
+        parts = [_csv_rows(part, for_spreadsheet=False, quote_all=True) for part in (headers, *_parts(frame))]
     # Excel needs the byte-order mark to show accents; other programs are happier without it.
-    return text.encode("utf-8-sig" if for_spreadsheet and not text.isascii() else "utf-8")
+    has_accents = for_spreadsheet and not all(part.isascii() for part in parts)
+    return b"".join([codecs.BOM_UTF8 if has_accents else b"", *parts])
 
 
 def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
     """An .xlsx workbook with a sheet for each frame."""
     for name, frame in sheets.items():
         _check_size(name, frame)
-    output = io.BytesIO()
-    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
-    with xlsxwriter.Workbook(output, options) as workbook:
-        # With the quote prefix, text stays text even when someone edits its cell.
-        bold = workbook.add_format({"bold": True, "quote_prefix": True})
-        plain = workbook.add_format({"quote_prefix": True})
-        for name, frame in sheets.items():
-            sheet = workbook.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            for at, (header, column) in enumerate(frame.items()):
-                _write_column(sheet, at, str(header), column, bold, plain)
-    return output.getvalue()
+    if sum(frame.size for frame in sheets.values()) <= _CELLS_IN_MEMORY:
+        return _workbook(sheets, in_memory=True)
+    with (
+        disk_faults_explained(Path(tempfile.gettempdir())),
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    ):
+        try:
+            return _workbook(sheets, constant_memory=True, tmpdir=folder, use_zip64=True)
+        except FileCreateError as wrapped:
+            raise wrapped.args[0] from None
 
 
 def write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> None:
     """Never as a formula, a number or a link."""
-    if text.startswith("<r>") and text.endswith("</r>"):
+    if text.startswith("<r>") and text.endswith("</r>") and not sheet.constant_memory:
         # XlsxWriter would copy such a string into the workbook as markup.
         sheet.write_rich_string(row, at, text[0], text[1], text[2:], look)
     elif text:
@@ -70,11 +70,34 @@ def write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> 
         sheet.write_blank(row, at, None, look)
 
 
-def _column_as_text(column: pd.Series, *, escaped: bool) -> pd.Series:
-    is_text = isinstance(column.dtype, pd.StringDtype)
-    texts = column if is_text else pd.Series(map(_as_text, _values(column)), dtype="str")
-    texts = texts.astype("str").fillna("")
-    return escape(texts) if escaped and not pd.api.types.is_numeric_dtype(column) else texts
+def _parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Some rows at a time, since Python's own values take many times the frame's memory."""
+    rows = _CELLS_AT_ONCE // max(len(frame.columns), 1)
+    return (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
+
+
+def _csv_rows(frame: pd.DataFrame, *, for_spreadsheet: bool, quote_all: bool = False) -> bytes:
+    columns = [_column_as_text(column, escaped=for_spreadsheet) for _, column in frame.items()]
+    output = io.StringIO(newline="")
+    writer = csv.writer(
+        output,
+        lineterminator="\r\n" if for_spreadsheet else "\n",
+        quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+    )
+    writer.writerows(zip(*columns, strict=True))
+    return output.getvalue().encode()
+
+
+def _column_as_text(column: pd.Series, *, escaped: bool) -> list[str]:
+    """Each different value is written out once. Mixed ones are not compared, since True equals 1."""
+    which: Any = slice(None)
+    if column.dtype != object:
+        which, distinct = pd.factorize(column, use_na_sentinel=False)
+        column = pd.Series(distinct)
+    texts = pd.Series(map(_as_text, _values(column)), dtype="str")
+    if escaped and not pd.api.types.is_numeric_dtype(column):
+        texts = escape(texts)
+    return texts.to_numpy(dtype=object)[which].tolist()
 
 
 def _values(column: pd.Series) -> list[Any]:
@@ -99,22 +122,45 @@ def _check_size(name: str, frame: pd.DataFrame) -> None:
         )
 
 
-def _write_column(
-    sheet: Worksheet, at: int, header: str, column: pd.Series, bold: Format, plain: Format
-) -> None:
-    values = [header, *_values(column)]
-    widest = max(len(_as_text(value)) for value in values[:200])
-    sheet.set_column(at, at, min(max(widest + 2, 10), 60))
-    for row, value in enumerate(values):
-        if isinstance(value, bool | np.bool_):
-            sheet.write_boolean(row, at, bool(value))
-        elif isinstance(value, numbers.Real) and math.isfinite(value):
-            sheet.write_number(row, at, value)
-        elif isinstance(value, datetime.date):
-            sheet.write_datetime(row, at, value)
-        elif text := _as_text(value):
-            _check_length(sheet, row, text, header)
-            write_text(sheet, row, at, text, plain if row else bold)
+def _workbook(sheets: dict[str, pd.DataFrame], **storage: object) -> bytes:
+    output = io.BytesIO()
+    options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
+    with xlsxwriter.Workbook(output, options | storage) as workbook:
+        # With the quote prefix, text stays text even when someone edits its cell.
+        bold = workbook.add_format({"bold": True, "quote_prefix": True})
+        plain = workbook.add_format({"quote_prefix": True})
+        for name, frame in sheets.items():
+            _write_sheet(workbook.add_worksheet(name), frame, bold, plain)
+    return output.getvalue()
+
+
+def _write_sheet(sheet: Worksheet, frame: pd.DataFrame, bold: Format, plain: Format) -> None:
+    """Row by row, which is the only order that XlsxWriter can put on disk as it goes."""
+    headers = [str(header) for header in frame.columns]
+    sheet.freeze_panes(1, 0)
+    for at, (_, column) in enumerate(frame.head(200).items()):
+        widest = max(len(_as_text(value)) for value in [headers[at], *_values(column)])
+        sheet.set_column(at, at, min(max(widest + 2, 10), 60))
+    body = (zip(*(_values(column) for _, column in part.items()), strict=True) for part in _parts(frame))
+    for row, values in enumerate(itertools.chain([headers], itertools.chain.from_iterable(body))):
+        for at, value in enumerate(values):
+            if value is None or (type(value) is not str and _write_unless_text(sheet, row, at, value)):
+                continue
+            if text := _as_text(value):
+                _check_length(sheet, row, text, headers[at])
+                write_text(sheet, row, at, text, plain if row else bold)
+
+
+def _write_unless_text(sheet: Worksheet, row: int, at: int, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, at, bool(value))
+    elif isinstance(value, float | numbers.Real) and math.isfinite(value):
+        sheet.write_number(row, at, value)
+    elif isinstance(value, datetime.date):
+        sheet.write_datetime(row, at, value)
+    else:
+        return False
+    return True
 
 
 def _check_length(sheet: Worksheet, row: int, text: str, header: str) -> None:

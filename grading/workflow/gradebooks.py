@@ -10,6 +10,7 @@ from grading.files.gradebooks import Gradebook, System
 from grading.store import exams
 from grading.store.database import reading
 from grading.store.exams import Exam
+from grading.store.recent import derived
 from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.standings import Standings
 
@@ -77,6 +78,7 @@ def known_field(system: System, column: str) -> str | None:
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def roster(shown: Standings) -> Roster:
     with reading() as db:
         kept = exams.attributes(db, shown.sitting.id).reindex(shown.rows["response_id"])

@@ -15,6 +15,7 @@ from grading.store import erasing, exams, history, intake, marks
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
+from grading.store.recent import derived
 from grading.workflow import people
 from grading.workflow.exams import digest_of
 from grading.workflow.rights import Role, needs
@@ -50,7 +51,7 @@ class Merge:
 @needs(Role.ADMINISTRATOR)
 def compare(sitting: Sitting, upload: Reading) -> Merge:
     with reading() as db:
-        return _compare(db, sitting, upload)
+        return _compared(db, upload, sitting)
 
 
 @needs(Role.ADMINISTRATOR)
@@ -70,7 +71,7 @@ def merge(
     """Store what `seen` showed, or nothing. No stored response is changed or removed. Says what was done."""
     with writing() as db:
         sitting = exams.afresh(db, sitting)
-        found = _compare(db, sitting, upload)
+        found = _compared(db, upload, sitting)
         if not (
             found.other_marks.equals(seen.other_marks) and found.other_responses.equals(seen.other_responses)
         ):
@@ -103,7 +104,12 @@ def merge(
     return f"{done}."
 
 
-def _compare(db: Connection, sitting: Sitting, upload: Reading) -> Merge:
+def _compared(db: Connection, upload: Reading, sitting: Sitting) -> Merge:
+    return _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
+
+
+@derived
+def _compare(db: Connection, upload: Reading, sitting: Sitting, moment: object) -> Merge:
     held = marks.marked_responses(db, sitting).rename(columns={"response": "stored"})
     given = upload.responses[[*_WHO_AND_WHAT, "response", "score"]]
     at = _keys(held, "stored").get_indexer(_keys(given, "response"))

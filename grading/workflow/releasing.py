@@ -13,6 +13,7 @@ from grading.store import exams, history, marks, releases
 from grading.store.database import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
+from grading.store.recent import derived
 from grading.store.releases import Release
 from grading.workflow import people, scores, second_marking, standings
 from grading.workflow.rights import Role, needs, open_to_all
@@ -43,12 +44,14 @@ def all_releases(sitting: Sitting) -> list[Release]:
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def obstacles(now: Standings) -> list[Obstacle]:
     with reading() as db:
         return _obstacles(now, marks.decisions(db, now.sitting))
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def unfinished(shown: Standings) -> dict[Rule, str]:
     """Review that was asked for and not done, now or when released. It stops no release, but is recorded."""
     with reading() as db:
@@ -57,6 +60,7 @@ def unfinished(shown: Standings) -> dict[Rule, str]:
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def since_release_before(shown: Standings) -> Differences | None:
     for earlier in all_releases(shown.sitting):
         if shown.release and earlier.number < shown.release.number:
@@ -84,13 +88,12 @@ def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
 
 @open_to_all
 def is_unchanged(released: Standings, now: Standings) -> bool:
+    if (released.scheme.pass_mark, released.possible) != (now.scheme.pass_mark, now.possible):
+        return False
+    if not released.rows["status"].astype("str").array.equals(now.rows["status"].astype("str").array):
+        return False
     changes = standings.differences(released, now)
-    return (
-        changes.scores.empty
-        and changes.totals.empty
-        and (released.scheme.pass_mark, released.possible) == (now.scheme.pass_mark, now.possible)
-        and released.rows["status"].tolist() == now.rows["status"].tolist()
-    )
+    return changes.scores.empty and changes.totals.empty
 
 
 def freeze(

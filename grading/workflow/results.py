@@ -6,10 +6,10 @@ import pandas as pd
 
 from grading.evaluation.totals import COUNTS
 from grading.policy.thresholds import MATCHED
-from grading.predictions import Evidence
-from grading.store import history, models
+from grading.store import evidence, history
 from grading.store.database import reading
 from grading.store.exams import Exam, Sitting
+from grading.store.recent import derived
 from grading.workflow import scores
 from grading.workflow.batch import SCORE_COLUMNS
 from grading.workflow.rights import Role, needs, open_to_all
@@ -20,25 +20,28 @@ _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "s
 
 
 @needs(Role.ADMINISTRATOR)
+def sheets(now: Standings) -> dict[str, pd.DataFrame]:
+    """Those of the Excel download."""
+    return {"Scores": response_table(now), "Totals": totals(now), "Examinees by items": wide_table(now)}
+
+
+@needs(Role.ADMINISTRATOR)
 def response_table(now: Standings) -> pd.DataFrame:
     """The `score` command's columns, then the nearest reference's mark, who marked it, and the policy."""
     with reading() as db:
-        predicted = models.predictions(db, now.policy.model.id if now.policy else None, with_evidence=True)
-    rows, evidence = now.rows, predicted.set_index("answer_id")["evidence"]
-    evidence = evidence[evidence.index.isin(rows.loc[rows["nearest_similarity"].notna(), "answer_id"])]
-    nearest = {
-        answer: n.score for answer, text in evidence.items() for n in Evidence.from_json(text).neighbours[:1]
-    }
+        nearest = evidence.nearest_marks(db, now.policy.model.id if now.policy else None)
+    rows = now.rows
     return rows[SCORE_COLUMNS].assign(
-        nearest_mark=rows["answer_id"].map(nearest),
+        nearest_mark=rows["answer_id"].map(nearest).where(rows["nearest_similarity"].notna()),
         marked_by=rows["who"],
-        marked_at=pd.to_datetime(rows["decided_at"]).dt.strftime(_TIME),
+        marked_at=rows["decided_at"].dropna().dt.strftime(_TIME),
         policy=now.policy.label if now.policy else "",
         counts_in_total=rows["counts"].map({True: "yes", False: "no"}),
     )
 
 
 @needs(Role.ADMINISTRATOR)
+@derived
 def totals(now: Standings) -> pd.DataFrame:
     """`Standings.totals`, with what each rests on."""
     rows, table = now.rows, now.totals.set_index("examinee_id")

@@ -16,12 +16,14 @@ from grading.store import exams, history, marks, models, studies
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
+from grading.store.recent import Recent
 from grading.training.download import download_size_mb, is_on_disk
 from grading.workflow import materials
 from grading.workflow.rights import Role, needs, needs_anywhere, open_to_all
 
 _USUALLY_MATCHED = 0.6
 _TASKS = "grading.workflow.tasks"
+_GATHERED = Recent(2)
 
 newest_for_use = open_to_all(models.newest_for_use)
 
@@ -47,22 +49,18 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = 
     sittings = exams.sittings(db, exam_id)
     if not sittings:
         raise UserError("This exam has no responses. Upload some on the Responses page.")
-    rows = pd.concat(
-        [marks.marked_responses(db, s).assign(sitting_id=s.id) for s in sittings], ignore_index=True
-    )
+    marked = [marks.marked_responses(db, s).dropna(subset="mark").assign(sitting_id=s.id) for s in sittings]
+    rows = pd.concat(marked, ignore_index=True)
     questions = exams.questions(db, exam_id)
-    rows = rows.assign(score=rows["mark"], question=rows["item_id"].map(questions)).dropna(subset="mark")
+    rows = rows.assign(score=rows["mark"], question=rows["item_id"].map(questions))
     uploaded = rows["uploaded_mark"].notna()
     last = rows["examinee_id"].isin(held_out_examinees(rows[uploaded]) if hold_out else [])
     unseen = uploaded & ~last & ~rows["examinee_id"].isin(models.examinees_ever_held_out(db, exam_id))
     count = rows.loc[last, "examinee_id"].nunique()
-    candidates, studied = (
-        examinees_in_order(rows[unseen]) if seal else [],
-        studies.examinees_studied(db, exam_id),
-    )
+    candidates = examinees_in_order(rows[unseen]) if seal else []
     # Sealing never takes more than half of those who are left to learn from.
     sealed = rows["examinee_id"].isin(candidates[::-1][: min(count, len(candidates) // 2)])
-    sealed &= ~rows["examinee_id"].isin(studied)
+    sealed &= ~rows["examinee_id"].isin(studies.examinees_studied(db, exam_id))
     key = exams.key(db, exam_id)
     key["question"] = key["item_id"].map(questions)
     return TrainingData(
@@ -73,7 +71,8 @@ def gather(db: Connection, exam_id: int, *, hold_out: bool = True, seal: bool = 
 @needs(Role.ADMINISTRATOR)
 def training_data(exam: Exam, *, seal: bool = False) -> TrainingData:
     with reading() as db:
-        return gather(db, exam.id, seal=seal)
+        as_of = (history.moment(db, exam.id), studies.examinees_studied(db, exam.id))
+        return _GATHERED.get((exam.id, seal), lambda: gather(db, exam.id, seal=seal), as_of=as_of)
 
 
 @open_to_all

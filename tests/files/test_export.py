@@ -1,13 +1,17 @@
 import codecs
+import errno
 import io
 import math
+import tempfile
+import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from grading.errors import UserError
-from grading.files import guess_columns, read_table, template, to_csv, to_excel, understand
+from grading.files import export, guess_columns, read_table, template, to_csv, to_excel, understand
 
 WRITERS = [to_csv, lambda frame: to_excel({"Scores": frame})]
 
@@ -67,3 +71,55 @@ def test_the_template_reads_back(write):
     reading = read(write(frame))
     pd.testing.assert_frame_equal(reading.responses[frame.columns], frame)
     assert reading.warnings == ()
+
+
+AWKWARD = pd.DataFrame(
+    {
+        "=text": ["=1+1", " a & b ", "<r>é</r>", "a\r\nb", "_x000D_", None, "=1+1"],
+        "number": [1.5, math.nan, 0, math.inf, 1.5, 2, 3],
+        "mixed": [True, 1, 1.0, "1", None, pd.Timestamp("2026-03-04 09:20"), False],
+    }
+)
+
+
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return tmp_path
+
+
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(export, "_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(export, "_CELLS_AT_ONCE", 6)
+
+
+@pytest.mark.parametrize("for_spreadsheet", [True, False])
+def test_a_csv_file_written_in_parts_is_the_same(monkeypatch, for_spreadsheet):
+    whole = to_csv(AWKWARD, for_spreadsheet=for_spreadsheet)
+    as_if_large(monkeypatch)
+    assert to_csv(AWKWARD, for_spreadsheet=for_spreadsheet) == whole
+    assert to_csv(AWKWARD[["mixed"]].head(3)) == b"mixed\r\nTrue\r\n1\r\n1\r\n"
+
+
+def test_a_large_workbook_has_the_same_cells_and_leaves_nothing_on_disk(monkeypatch, temporary):
+    def cells():
+        book = CalamineWorkbook.from_filelike(io.BytesIO(to_excel({"A": AWKWARD, "B": AWKWARD[::-1]})))
+        return [book.get_sheet_by_name(name).to_python() for name in "AB"]
+
+    small = cells()
+    as_if_large(monkeypatch)
+    assert cells() == small
+    assert [row[0] for row in small[0]] == ["=text", *AWKWARD["=text"].fillna("")]
+    assert not any(temporary.iterdir())
+
+
+def test_a_full_disk_under_a_large_workbook_is_explained(monkeypatch, temporary):
+    def fail(archive, *_):
+        archive.close()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    as_if_large(monkeypatch)
+    monkeypatch.setattr(zipfile.ZipFile, "write", fail)
+    with pytest.raises(UserError, match="No space left on the disk"):
+        to_excel({"Scores": AWKWARD})
+    assert not any(temporary.iterdir())

@@ -130,3 +130,11 @@ def test_a_mapping_is_remembered_for_the_same_headers_only():
     mappings.remember(first, Columns("a", "b", "c"), Choices(not_marked=("9",), attempts="last"))
     assert mappings.remembered(same) == (Columns("a", "b", "c"), Choices(not_marked=("9",)))
     assert mappings.remembered(other) is None
+
+
+def test_an_upload_is_compared_again_only_when_the_sitting_has_changed(sitting):
+    upload = reading_of(HEADER + "B,Q1,aspirin,1\n")
+    first = merging.compare(sitting, upload)
+    assert merging.compare(sitting, upload) is first
+    give(sitting, "aspirin", 0)
+    assert (len(first.new_marks), len(merging.compare(sitting, upload).overruled)) == (1, 1)
