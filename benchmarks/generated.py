@@ -1,12 +1,15 @@
 """An invented exam of any size, for measuring speed and memory. It says nothing about accuracy."""
 # ruff: noqa: SIM905
 
+import itertools
 import random
 import string
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+
+from grading.text import normalise
 
 ZIPF_EXPONENT = 1.3
 """The commonest answer is a quarter of an item's responses, and new ones never stop coming."""
@@ -56,13 +59,37 @@ def responses(examinees: int, items: int = 200, seed: int = 0) -> pd.DataFrame:
     slips = (draws.random(len(item)) < SLIP_SHARE) & (rank > 0)
     return pd.DataFrame(
         {
-            "examinee_id": pd.Index([f"E{n:06}" for n in range(1, examinees + 1)]).repeat(items),
+            "examinee_id": _examinees(examinees).repeat(items),
             "item_id": pd.Index([f"Q{n:03}" for n in range(1, items + 1)])[item],
             "question": pd.Index([each.question for each in bank])[item],
             "response": pd.Index(texts)[which],
             "score": (np.array(right)[which] ^ slips).astype(float),
         }
     )
+
+
+def one_item(examinees: int, seed: int = 0) -> pd.DataFrame:
+    """The same columns for one item, to which no two responses are alike even when normalised."""
+    chance = random.Random(seed)
+    item, ranks = _item(chance), itertools.count()
+    found: dict[str, tuple[str, bool]] = {}
+    while len(found) < examinees:
+        answer = _answer(item, next(ranks), chance)
+        found.setdefault(normalise(answer[0]), answer)
+    texts, right = zip(*found.values(), strict=True)
+    return pd.DataFrame(
+        {
+            "examinee_id": _examinees(examinees),
+            "item_id": "Q001",
+            "question": item.question,
+            "response": texts,
+            "score": np.array(right, dtype=float),
+        }
+    )
+
+
+def _examinees(count: int) -> pd.Index:
+    return pd.Index([f"E{n:06}" for n in range(1, count + 1)])
 
 
 def _item(chance: random.Random) -> _Item:

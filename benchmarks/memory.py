@@ -1,13 +1,33 @@
+"""The most memory held, by this process or by those that it starts."""
+
 import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+_SAMPLE_SECONDS = 0.05
 
 
 def peak_gb() -> float:
     """The most memory that this process has held so far, as the operating system counted it."""
     if sys.platform == "win32":
-        import psutil
-
         return psutil.Process().memory_info().peak_wset / 1e9
     import resource
 
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+
+
+def family_peak_gb(pid: int, *, until: Callable[[], bool]) -> float:
+    """The most resident memory that a process and all its descendants held at one time, by sampling."""
+    head, peak = psutil.Process(pid), 0
+    while not until():
+        held = 0
+        with suppress(psutil.NoSuchProcess):
+            for process in [head, *head.children(recursive=True)]:
+                held += process.memory_info().rss
+        peak = max(peak, held)
+        time.sleep(_SAMPLE_SECONDS)
+    return peak / 1e9
