@@ -1,11 +1,13 @@
 """Naming the way in which a response differs from a credited reference."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from rapidfuzz import process
+import numpy as np
 from rapidfuzz.distance import OSA
 
 from grading.wording import cues
@@ -69,21 +71,21 @@ class Vocabulary:
     def __init__(self, terms: Iterable[Term]) -> None:
         self._terms = list(terms)
         self._places = {term.key: place for place, term in enumerate(self._terms)}
-        self._words = [term.key for term in self._terms if term.kind == Kind.WORD]
-        self._first_of_kind = {term.kind: term.key for term in reversed(self._terms)}
+        having = defaultdict(list)
+        for place, term in enumerate(self._terms):
+            for bigram in _bigrams(term.key) if term.kind == Kind.WORD else ():
+                having[bigram].append(place)
+        self._having = {bigram: np.array(places) for bigram, places in having.items()}
+        self._first_of_kind = {term.kind: self._places[term.key] for term in reversed(self._terms)}
 
     def against(self, ours: Term) -> list[Term]:
         """In order, some that include the first to stand against `ours`, which is not one of them."""
-        if ours.kind == Kind.WORD:
-            # A little under, because the library rounds its cutoff.
-            cutoff = LOOK_ALIKE - 0.01
-            alike = process.extract(
-                ours.key, self._words, scorer=OSA.normalized_similarity, score_cutoff=cutoff, limit=None
-            )
-            keys = {word for word, _, _ in alike}
-        else:
-            keys = {self._first_of_kind.get(ours.kind, ours.key)}
-        places = (self._places[key] for key in keys | _opposites(ours.key) if key in self._places)
+        places = {self._places[key] for key in _opposites(ours.key) if key in self._places}
+        if ours.kind != Kind.WORD:
+            places.update([self._first_of_kind[ours.kind]] if ours.kind in self._first_of_kind else [])
+        elif lists := [self._having[bigram] for bigram in _bigrams(ours.key) if bigram in self._having]:
+            # n letters make n + 1 bigrams, and each of a look-alike's 0.3 n edits spoils three at most.
+            places.update(np.flatnonzero(np.bincount(np.concatenate(lists)) >= 2).tolist())
         return [self._terms[place] for place in sorted(places)]
 
 
@@ -115,6 +117,10 @@ def _clash(ours: Term, theirs: Term) -> Guard | None:
     if ours.kind == Kind.NUMBER and ours.key.split()[0] == theirs.key.split()[0]:
         return Guard.UNIT
     return _FOR_KIND[ours.kind]
+
+
+def _bigrams(word: str) -> list[tuple[str, str]]:
+    return list(pairwise(f" {word} "))
 
 
 @lru_cache(maxsize=1024)

@@ -37,9 +37,11 @@ class _Answers:
             for key in statement.content:
                 having[key].append(position)
         self.having = {key: np.array(positions) for key, positions in having.items()}
-        self._by_rarest: dict[str, list[Statement]] = defaultdict(list)
-        for statement in self.typed:
-            self._by_rarest[min(statement.content, key=lambda key: len(having[key]))].append(statement)
+        # By each one's rarest term, then its next rarest; the rarest again if it has no other.
+        self._by_rarest: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        for position, statement in enumerate(self.typed):
+            rarest = sorted(statement.content, key=lambda key: len(having[key]))[:2]
+            self._by_rarest[rarest[0]].setdefault(rarest[-1], []).append(position)
         self._companions: dict[frozenset[str], frozenset[str]] = {}
 
     @cached_property
@@ -52,9 +54,11 @@ class _Answers:
 
     def within(self, response: Statement) -> list[Statement]:
         """Those whose every term the response has, the fullest first."""
-        found = (
-            s for key in response.content for s in self._by_rarest.get(key, ()) if s.keys <= response.keys
-        )
+        found: list[Statement] = []
+        for key in response.content:
+            by_next = self._by_rarest.get(key, {})
+            positions = sorted(at for other in response.keys for at in by_next.get(other, ()))
+            found += (self._statements[at] for at in positions if self._statements[at].keys <= response.keys)
         return sorted(found, key=lambda statement: -len(statement.keys))
 
     def closest(self, response: Statement) -> Statement | None:

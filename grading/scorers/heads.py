@@ -56,4 +56,6 @@ def _ngrams(texts: Sequence[str]) -> sparse.csr_matrix:
 
 
 def _beside(ngrams: sparse.csr_matrix, embeddings: np.ndarray | None) -> sparse.csr_matrix:
-    return ngrams if embeddings is None else sparse.hstack([ngrams, embeddings], format="csr")
+    return (
+        ngrams if embeddings is None else sparse.hstack([ngrams, sparse.csr_matrix(embeddings)], format="csr")
+    )

@@ -15,8 +15,9 @@ from grading.policy.guards import ItemGuards
 from grading.scorers import SCORERS, incite, rules
 from grading.scorers.protocol import Comparison
 from grading.settings import Settings
+from grading.wording.cues import Kind
 from grading.wording.spelling import Spellings, is_slip
-from grading.wording.terms import parse
+from grading.wording.terms import Term, parse
 from tests.scorers.frames import GOUT, RIGHT, WRONG, asked, marks
 
 
@@ -77,9 +78,19 @@ def test_the_index_of_terms_finds_the_clash_that_comparing_all_would(said):
     terms = parse("acute typical unstable hyperkalaemia left bilateral 5 mg 6 g prednisolone high").terms
     (ours,) = parse(said).terms
     few = Vocabulary(terms).against(ours)
-    assert len(few) <= 2
+    assert len(few) < len(terms) / 2
     assert contrast([ours], few) == contrast([ours], terms)
     assert (contrast([ours], few) is None) == (said == "zebra")
+
+
+def test_the_index_of_terms_misses_no_look_alike():
+    rng = random.Random(0)
+    words = sorted({"".join(rng.choices("abc", k=rng.randint(1, 11))) for _ in range(300)})
+    terms = [Term(word, Kind.WORD, word) for word in words]
+    vocabulary = Vocabulary(terms[::2])
+    clashes = [(ours, theirs) for ours in terms[1::2] for theirs in terms[::2] if contrast([ours], [theirs])]
+    assert len(clashes) > 100
+    assert all(theirs in vocabulary.against(ours) for ours, theirs in clashes)
 
 
 @pytest.mark.parametrize("count", [1, 64, 300])
