@@ -3,8 +3,9 @@
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from grading.training.memory import with_smaller_batches
 from grading.training.mlm_blocks import Blocks
 from grading.training.mlm_network import MaskedModel
 
+ABANDONED_DAYS = 30
 _IDENTIFYING_FILES = (
     "config.json",
     "*.safetensors",
@@ -48,6 +50,7 @@ def adapt(
         folder = paths.folder("encoders") / _digest(base, documents, passes)
         work = paths.folder("adapting") / folder.name
         with _alone(work.with_suffix(".lock"), progress):
+            _clear_abandoned(work.parent)
             if not (adaptation := adaptation_in(str(folder))):
                 work.mkdir(exist_ok=True)
                 adaptation = _adapt(encoder, base, documents, passes, work, folder, progress)
@@ -134,6 +137,15 @@ def _digest(base: Path, documents: Sequence[Document], passes: int) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:20]
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """The checkpoints of runs that nobody has gone on with. A live run, such as this one, holds its lock."""
+    for work in folder.iterdir():
+        with suppress(Timeout, FileNotFoundError):
+            if work.is_dir() and time.time() - work.stat().st_mtime > ABANDONED_DAYS * 24 * 3600:
+                with FileLock(work.with_suffix(".lock"), timeout=0):
+                    shutil.rmtree(work, ignore_errors=True)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,7 +14,7 @@ from grading.errors import UserError
 from grading.files.corpus import Document, read_corpus
 from grading.paths import SAMPLE_DATA
 from grading.training import mlm
-from grading.training.adaptation import adapt
+from grading.training.adaptation import ABANDONED_DAYS, adapt
 from grading.training.adapted import MIN_WORDS, adaptation_in, check_enough, saved_adaptations
 from grading.training.device import FLOAT32_VARIABLE, Device
 from grading.training.encoder import Encoder
@@ -93,6 +95,18 @@ def test_the_same_text_is_adapted_on_once_whatever_its_names_and_order(base, hom
     renamed = [replace(document, name="c.txt") for document in reversed(NOTES)]
     assert adapt(base, renamed, progress=cancel_at(0)) == first == adaptation_in(str(first.folder))
     assert not any(path.is_dir() for path in (home / "adapting").iterdir())
+
+
+def test_only_old_checkpoints_that_no_run_holds_are_cleared(base, home):
+    folder, long_ago = home / "adapting", time.time() - (ABANDONED_DAYS + 1) * 24 * 3600
+    for name in ("old", "held", "recent"):
+        (folder / name).mkdir(parents=True)
+        (folder / name / "checkpoint.safetensors").touch()
+    for name in ("old", "held"):
+        os.utime(folder / name, (long_ago, long_ago))
+    with FileLock(folder / "held.lock"), pytest.raises(Cancelled):
+        adapt(base, NOTES, progress=cancel_at(0))
+    assert {path.parent.name for path in folder.glob("*/checkpoint.safetensors")} == {"held", "recent"}
 
 
 def test_other_text_passes_or_weights_make_another_encoder(base, tmp_path):
