@@ -5,6 +5,7 @@ import math
 import random
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -18,9 +19,25 @@ from grading.scorers import scorer_info
 from grading.settings import MINILM, Settings
 from grading.training.device import best_device
 from grading.training.download import fetch
+from grading.training.encoder import Encoder
+from grading.training.recipes import recipe_for
 
 WARM_UP_STEPS = 3
 TIMED_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one side encodes while it trains, not counting padding, and all the time that it takes."""
+
+    steps: int
+    texts: int
+    tokens: int
+    seconds: float
+
+    @property
+    def microseconds_a_token(self) -> float:
+        return 1e6 * self.seconds / self.tokens
 
 
 def run(data: Path, seed: int) -> dict[str, float | str]:
@@ -39,14 +56,26 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
     seconds = time.perf_counter() - start
     f1, unmatched = quality(model, test)
     memory = peak_gb()
+    ours = our_work(model, folder, seconds)
 
     print(f"Timing {TIMED_STEPS} steps of the stock recipe", file=sys.stderr)
-    stock_steps, step_seconds = time_stock_recipe(train, folder, seed)
+    stock, padding = time_stock_recipe(train, folder, seed)
     return {
-        "speedup": round(stock_steps * step_seconds / seconds, 1),
-        "seconds": round(seconds, 1),
-        "stock_seconds": round(stock_steps * step_seconds),
-        "stock_steps": stock_steps,
+        "speedup": round(stock.seconds / ours.seconds, 1),
+        # These two multiply to the speed-up.
+        "recipe_gain": round(stock.tokens / ours.tokens, 1),
+        "arithmetic_gain": round(stock.microseconds_a_token / ours.microseconds_a_token, 2),
+        "seconds": round(ours.seconds, 1),
+        "stock_seconds": round(stock.seconds),
+        "texts": ours.texts,
+        "stock_texts": stock.texts,
+        "tokens": ours.tokens,
+        "stock_tokens": stock.tokens,
+        "microseconds_a_token": round(ours.microseconds_a_token),
+        "stock_microseconds_a_token": round(stock.microseconds_a_token),
+        "stock_padding": round(padding, 2),
+        "steps": ours.steps,
+        "stock_steps": stock.steps,
         "stock_steps_timed": TIMED_STEPS,
         "f1": f1,
         "unmatched": unmatched,
@@ -70,8 +99,15 @@ def quality(model: Model, test: pd.DataFrame) -> tuple[float, int]:
     return round(float(f1), 4), int((~matched).sum())
 
 
-def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[int, float]:
-    """The number of steps in the paper's one epoch, and the seconds that a step takes."""
+def our_work(model: Model, folder: Path, seconds: float) -> Work:
+    recipe = recipe_for(model.settings)
+    lessons = recipe.lessons(model.items, Encoder.load(folder).read)
+    lengths = [len(example.tokens) for lesson in lessons for example in lesson] * recipe.epochs
+    return Work(recipe.epochs * recipe.steps_per_epoch(lessons), len(lengths), sum(lengths), seconds)
+
+
+def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[Work, float]:
+    """The paper's one epoch, and the share of padding in the steps that were timed."""
     # Imported late, to keep it out of the product's peak memory.
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
@@ -89,14 +125,21 @@ def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[int
     # Fused, as in that library's own trainer.
     optimiser = torch.optim.AdamW(model.parameters(), lr=2e-5, weight_decay=0.01, fused=True)
 
-    finished = []
+    finished, masks = [], []
     for step in range(WARM_UP_STEPS + TIMED_STEPS):
         *sides, labels = zip(*pairs[32 * step : 32 * (step + 1)], strict=True)
         features = [batch_to_device(model.preprocess(list(side)), model.device) for side in sides]
+        masks += [side["attention_mask"] for side in features]
         value = loss(features, torch.tensor(labels, device=model.device))
         value.backward()
         optimiser.step()
         optimiser.zero_grad()
         value.item()  # Waits for a GPU to catch up.
         finished.append(time.perf_counter())
-    return math.ceil(len(pairs) / 32), (finished[-1] - finished[WARM_UP_STEPS - 1]) / TIMED_STEPS
+
+    steps = math.ceil(len(pairs) / 32)
+    seconds = steps * (finished[-1] - finished[WARM_UP_STEPS - 1]) / TIMED_STEPS
+    lengths = {text: len(model.tokenizer(text)["input_ids"]) for text in train["response"].unique()}
+    tokens = sum(lengths[first] + lengths[second] for first, second, _ in pairs)
+    timed = torch.cat([mask.flatten() for mask in masks[2 * WARM_UP_STEPS :]])
+    return Work(steps, 2 * len(pairs), tokens, seconds), (timed == 0).float().mean().item()
