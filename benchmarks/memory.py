@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import psutil
-
 _SAMPLE_SECONDS = 0.05
 
 
 def peak_gb() -> float:
     """The most memory that this process has held so far, as the operating system counted it."""
     if sys.platform == "win32":
+        import psutil
+
         return psutil.Process().memory_info().peak_wset / 1e9
     import resource
 
@@ -22,6 +22,8 @@ def peak_gb() -> float:
 
 def family_peak_gb(pid: int, *, until: Callable[[], bool]) -> float:
     """The most resident memory that a process and all its descendants held at one time, by sampling."""
+    import psutil  # Installed only with the tests, which most benchmarks do not need.
+
     head, peak = psutil.Process(pid), 0
     while not until():
         held = 0

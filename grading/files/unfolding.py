@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -66,9 +67,9 @@ def unfold(table: Table, columns: Columns | None, choices: Choices) -> Unfolded:
         asked = [slot for slot in plan.slots if slot.response != given.examinee_id]
         plan = replace(plan, slots=asked, identities=[given.examinee_id, *plan.identities])
     plan = replace(plan, time=given.submitted_at or plan.time)
-    table = replace(table, cells=table.cells.drop(index=list(plan.header_rows)))
+    table = _without(table, plan.header_rows)
     summaries = summary_rows(table, plan)
-    table = replace(table, cells=table.cells.drop(index=summaries))
+    table = _without(table, summaries)
     require_rows(table)
     if not plan.slots:
         raise UserError(
@@ -109,6 +110,11 @@ def item_for(question: str) -> str:
         return line
     digest = hashlib.sha256(line.encode()).hexdigest()[:8]
     return f"{line[: _LONGEST_ITEM - 12].rpartition(' ')[0]}… {digest}"
+
+
+def _without(table: Table, rows: Collection[int]) -> Table:
+    """Pandas would copy every cell even to drop nothing."""
+    return replace(table, cells=table.cells.drop(index=list(rows))) if len(rows) else table
 
 
 def _slot_rows(table: Table, plan: Plan, slot: Slot) -> pd.DataFrame:
