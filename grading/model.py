@@ -112,7 +112,8 @@ class Model:
         # A table for each item, because a table holds text far more tightly than Python's objects do.
         tables, rows, done = [_table([])], np.empty(len(asked), dtype=np.intp), 0
         for item_id, answers in asked.reset_index(drop=True).groupby("item_id", sort=False, dropna=False):
-            item, found = self._items.get(item_id, Item(item_id)), {}
+            item = self._items.get(item_id, Item(item_id))
+            found: dict[str, Prediction] = {}
             codes, texts = pd.factorize(answers["text"])
             for text, prediction in predict_item(self._scorer, item, texts.tolist()):
                 if len(found) % CHUNK == 0:
