@@ -61,6 +61,6 @@ with detail, st.container(gap="xsmall"):
     with st.container():
         evidence.show_probabilities(card, reasons)
         evidence.show_references(card, reasons)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        auditing.show_movement_keys(cards, position)
-        auditing.show_undo(sitting, current.rows)
+with listing, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    auditing.show_movement_keys(cards, position)
+    auditing.show_undo(sitting, current.rows)

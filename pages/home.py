@@ -6,6 +6,13 @@ from grading.settings import Settings
 from grading.ui import layout, places, text
 from grading.workflow import demo, exams, rights, training
 
+STEPS = {
+    ":material/upload_file: Upload": "Add your exam's responses, with any marks that people have given.",
+    ":material/model_training: Train": "A model learns from those marks, here on this computer.",
+    ":material/tune: Choose a threshold": "Decide how sure it must be, and see the errors and the time saved.",
+    ":material/fact_check: Check and release": "Audit its scores, mark the rest, and release the results.",
+}
+
 st.title("Second Marker", anchor=False)
 if not rights.roles_held():
     places.say_whom_to_ask()
@@ -23,9 +30,14 @@ if rights.runs_site():
         if st.button("Start a new exam", type="primary" if known else "secondary", icon=":material/add:"):
             places.RESPONSES.go(new=1)
     download = training.download_notice(demo.MODELS[0], Settings())
-    text.quiet(f"The demo is an invented medical exam, with model-labelled marks. {download or ''}")
+    text.quiet(f"The demo is an invented medical exam, marked by a language model. {download or ''}")
 
-st.subheader("Your exams", anchor=False)
+if rights.runs_site() and all(exam.is_demo for exam in known):
+    for column, (step, meaning) in zip(st.columns(len(STEPS), border=True), STEPS.items(), strict=True):
+        column.header(step, anchor=False)
+        column.write(meaning)
+
+st.header("Your exams", anchor=False)
 if not known:
     text.quiet("None yet. Start one with a CSV or Excel file of responses.")
 for exam in known:

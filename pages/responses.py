@@ -60,10 +60,10 @@ else:
     title = layout.title_row("Responses")
     exam = layout.require_exam(title)
     with title:
+        layout.link_to_next_step(exam)
         if rights.runs_site() and st.button("Start a new exam", icon=":material/add:"):
             places.RESPONSES.go(new=1)
     layout.show_remembered()
-    layout.link_to_next_step(exam)
     sittings, adding, key = st.tabs(
         ["Sittings", "Add a sitting, or add to one", "Answer key"],
         key=f"tabs-{st.session_state.get('uploads', 0)}",

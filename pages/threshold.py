@@ -26,6 +26,7 @@ with title:
     if model.id < newest.id and st.button(f"See the newest, model {newest.number}", type="tertiary"):
         places.THRESHOLD.go(exam=exam.id, model=newest.id)
 trial, limits = thresholds.trial(model), thresholds.draft(model)
+saved = thresholds.saved_policies(exam)
 
 
 def keep(threshold: float) -> None:
@@ -46,7 +47,7 @@ if trial.rows.empty:
         st.rerun()
     tradeoffs.save_button(exam, model, limits)
 else:
-    words, actions = st.columns([6, 5], vertical_alignment="center")
+    words, actions = st.columns([1, 1], vertical_alignment="center")
     with words:
         refitted = (
             f"These figures describe model {trial.tested.number}, not the refitted copy that will score. "
@@ -58,7 +59,9 @@ else:
         )
         guarded = f"{weak_spots.guard_status(limits)} {guarantee.status(model, limits)}"
         text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own} {guarded}")
-    with actions.container(horizontal=True, horizontal_alignment="right"):
+    with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+        if saved:
+            places.AUDIT.link("Next: audit the scores", exam=exam.id)
         overlays = tradeoffs.choose_overlays(trial, limits)
         workload = tradeoffs.choose_workload(exam)
         tradeoffs.save_button(exam, model, limits)
@@ -90,8 +93,8 @@ for tab, show in zip(tabs, views.values(), strict=True):
         with tab, text.errors_shown():
             show()
 
-if saved := thresholds.saved_policies(exam):
-    st.subheader("Saved policies", anchor=False)
+if saved:
+    st.header("Saved policies", anchor=False)
     for policy in saved:
         when = text.moment(policy.created_at)
         text.quiet(

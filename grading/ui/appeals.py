@@ -71,7 +71,7 @@ def show_appeal(sitting: Sitting) -> None:
         _show_history(sitting, card)
     changes = releasing.since_release_before(shown)
     if changes and card["examinee_id"] in {*changes.scores["examinee_id"], *changes.totals["examinee_id"]}:
-        st.subheader(f"From release {release.number - 1} to release {release.number}", anchor=False)
+        st.header(f"From release {release.number - 1} to release {release.number}", anchor=False)
         show_differences(changes)
 
 

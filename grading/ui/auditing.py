@@ -92,7 +92,7 @@ def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
         on_select=picked,
         selection_mode=["single-row", "single-cell"],
         selection_default={"selection": {"rows": [position - start]}},
-        height=390,
+        height=352,
     )
 
 

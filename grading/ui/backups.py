@@ -33,7 +33,7 @@ def offer_backing_up(exam: Exam | None) -> None:
 
 
 def show_kept() -> None:
-    st.subheader("Backups kept here", anchor=False)
+    st.header("Backups kept here", anchor=False)
     kept = backups.kept()
     if not kept:
         text.quiet("There is none yet.")

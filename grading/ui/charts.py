@@ -46,11 +46,13 @@ def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
             hoverinfo="text+name",
         )
     if pd.notna(in_view["map_x"]):
-        figure.add_annotation(x=in_view["map_x"], y=in_view["map_y"], text="This response", arrowhead=2)
+        figure.add_annotation(
+            x=in_view["map_x"], y=in_view["map_y"], text="<b>This one</b>", arrowhead=2, ay=45
+        )
     figure.update_xaxes(title="Main direction in which answers differ", showticklabels=False, zeroline=False)
     figure.update_yaxes(title="Second direction", showticklabels=False, zeroline=False, showgrid=False)
     return figure.update_layout(
-        height=370, margin={"t": 10, "b": 10}, showlegend=True, legend={"orientation": "h", "y": 1.12}
+        height=315, margin={"t": 10, "b": 10}, showlegend=True, legend={"orientation": "h", "y": 1.12}
     )
 
 
@@ -78,7 +80,7 @@ def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
         )
     total, macro = curve["responses"].iloc[0], curve["macro"].iloc[0]
     figure.update_xaxes(title=f"Need a human, of {total:,}. Higher and further left is better.")
-    figure.update_yaxes(title="Macro F1 on matched" if macro else "F1 on matched")
+    figure.update_yaxes(title=f"Agreement with people ({'macro F1' if macro else 'F1'})")
     return figure.update_layout(
         height=380, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     )
@@ -151,4 +153,7 @@ def lines(chart: LineChart) -> go.Figure:
 
 
 def show(figure: go.Figure, **options: Any) -> None:
+    # Plotly's own sizes cannot be read on a projector.
+    axis = {"tickfont_size": 14, "title_font_size": 15}
+    figure.update_layout(font_size=14, legend_font_size=14, xaxis=axis, yaxis=axis)
     st.plotly_chart(figure, config={"displayModeBar": False}, **options)

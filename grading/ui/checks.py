@@ -123,7 +123,7 @@ def show_agreement(desk: Desk) -> None:
     pairs = [*second_marking.agreement(desk.now), *filter(None, map(second_marking.with_machine, machine))]
     if not pairs:
         return
-    st.subheader("Agreement", anchor=False)
+    st.header("Agreement", anchor=False)
     rows = [(pair.between, figures.share(pair.agreed), figures.number(pair.kappa, 2)) for pair in pairs]
     tables.show(pd.DataFrame(rows, columns=["Between", "Responses given the same score", "Kappa"]))
     kappa = (

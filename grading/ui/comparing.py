@@ -55,7 +55,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
     _show_work_saved(trials, outcomes, per_hundred / 100, guards=guards)
     curves, by_item = st.columns(2, gap="medium")
     with curves:
-        st.subheader("Errors against workload", anchor=False)
+        st.header("Errors against workload", anchor=False)
         # The majority baseline has nothing to trade: it is the one point where it scores everything.
         drawn = {
             t.tested.label: t.curve(Thresholds(0, guards=guards)).head(1 if t.tested.is_yardstick else None)
@@ -63,7 +63,7 @@ def show_comparison(models: list[ModelRecord]) -> None:
         }
         charts.show(charts.trade_offs(drawn))
     with by_item:
-        st.subheader("Scored by item, at that error", anchor=False)
+        st.header("Scored by item, at that error", anchor=False)
         _show_by_item(trials, outcomes)
     _show_changes(trials)
 
@@ -110,7 +110,7 @@ def _show_by_item(trials: list[Trial], outcomes: list[pd.DataFrame]) -> None:
 
 
 def _show_changes(trials: list[Trial]) -> None:
-    st.subheader("What one fixed and the other broke", anchor=False)
+    st.header("What one fixed and the other broke", anchor=False)
     by_label = {trial.tested.label: trial.rows for trial in trials}
     with st.container(horizontal=True):
         before = st.selectbox("Going from", by_label, 1)

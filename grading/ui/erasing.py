@@ -29,7 +29,7 @@ _COLUMNS = {
 def offer_erasing(exam: Exam) -> None:
     left, right = st.columns(2, border=True)
     with left:
-        st.subheader("Erase an examinee", anchor=False)
+        st.header("Erase an examinee", anchor=False)
         text.quiet("Their identifier and their words go. Their scores stay, under a made-up name.")
         # A new key each time, so that the identifier does not stay in the box.
         key = f"erase-{exam.id}-{st.session_state.get('erasures', 0)}"
@@ -40,14 +40,14 @@ def offer_erasing(exam: Exam) -> None:
             with text.errors_shown():
                 _confirm_erasing(exam, typed.strip(), erasing.preview(exam, typed.strip()))
     with right:
-        st.subheader("Delete this exam", anchor=False)
+        st.header("Delete this exam", anchor=False)
         text.quiet("Its responses, marks, releases, history, models and studies all go. No backup is made.")
         if st.button("Delete this exam", icon=":material/delete:"):
             _confirm_deleting(exam)
 
 
 def show_log() -> None:
-    st.subheader("What has been erased", anchor=False)
+    st.header("What has been erased", anchor=False)
     lines, kept = erasing.log(), backups.kept()
     if not lines:
         text.quiet("Nothing yet.")

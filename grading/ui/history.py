@@ -35,6 +35,6 @@ def show_history(exam: Exam) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
-    tables.show(lines.head(_SHOWN_LINES), COLUMNS, height=430)
+    tables.show(lines.head(_SHOWN_LINES), COLUMNS, height=430 if len(lines) > 11 else "content")
     if len(lines) > _SHOWN_LINES:
         text.quiet(f"This table stops at {_SHOWN_LINES:,} lines. The download has them all.")

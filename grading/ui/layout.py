@@ -29,6 +29,7 @@ def set_up() -> None:
     st.set_page_config(
         page_title="Second Marker", page_icon=Path(__file__).with_name("icon.svg"), layout="wide"
     )
+    st.logo(Path(__file__).with_name("icon.svg"), size="large")
     st.html(Path(__file__).with_name("page.css"))
     people.identify_with(lambda: st.session_state.get("marker", ""))
     if "marker" not in st.session_state and not rights.are_checked():

@@ -17,7 +17,7 @@ _USES = {
 def show_loader(exam: Exam) -> None:
     from_file, from_elsewhere = st.columns(2, gap="large")
     with from_file, text.errors_shown():
-        st.subheader("From a Second Marker file", anchor=False)
+        st.header("From a Second Marker file", anchor=False)
         limit_mb = archive.MAX_BYTES // 10**6
         file = st.file_uploader(
             f"A file made with Export, up to {limit_mb:,} MB", archive.SUFFIX, max_upload_size=limit_mb
@@ -26,7 +26,7 @@ def show_loader(exam: Exam) -> None:
             transfer.start_loading_file(exam, file.name, file.getbuffer())
             _show_models()
     with from_elsewhere, text.errors_shown():
-        st.subheader("From a folder or the hub", anchor=False)
+        st.header("From a folder or the hub", anchor=False)
         if not rights.runs_site():
             text.quiet("Only a site administrator can, since this reads the server's own folders.")
             return

@@ -30,7 +30,8 @@ def ask_for_mapping(table: Table, key: str) -> tuple[Columns, Choices] | None:
     withheld = () if found in PLAIN else found.plan(table, None, Choices()).withheld
     offered = [column for column in table.columns if column not in withheld]
     names = list(dict.fromkeys(each.NAME for each in ([found] if withheld else [found, *PLAIN])))
-    with st.expander("Which column is which?", expanded=found in PLAIN):
+    is_clear = found is long and {*REQUIRED, "score"} <= set(files.guess_columns(table).chosen())
+    with st.expander("Which column is which?", expanded=found in PLAIN and not is_clear):
         if saved:
             text.quiet("As you left it for the last file in this layout.")
         first = names.index(choices.layout or found.NAME)

@@ -35,10 +35,11 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
         else:
             source = ", ".join(sitting_names[i] for i in model.sitting_ids) or "the key"
             history = f"Trained {when} in {text.duration(model.seconds)} on {model.device}."
-        text.quiet(
-            f"Data: {text.sources(model.marks, model.examinees, model.key_entries)}; from {source}.\n"
-            f"Settings: {_settings(model, adaptation)}.\n{history}"
-        )
+        with st.expander("How it was made", type="compact"):
+            text.quiet(
+                f"Data: {text.sources(model.marks, model.examinees, model.key_entries)}; from {source}.\n"
+                f"Settings: {_settings(model, adaptation)}.\n{history}"
+            )
 
 
 def _show_results(model: ModelRecord) -> None:

@@ -33,7 +33,7 @@ def show_release(now: Standings) -> None:
             _warn_of_old_model(now)
         _offer_release(now, found, len(made) + 1)
         if newest:
-            st.subheader(f"Since release {made[0].number}", anchor=False)
+            st.header(f"Since release {made[0].number}", anchor=False)
             show_differences(standings.differences(newest, now))
     if made:
         _list_releases(made)
@@ -121,7 +121,7 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
 
 
 def _list_releases(made: list[Release]) -> None:
-    st.subheader("Releases", anchor=False)
+    st.header("Releases", anchor=False)
     rows = [(each.number, text.moment(each.created_at), each.who, each.why, each.waiver) for each in made]
     tables.show(
         pd.DataFrame(rows, columns=["number", "when", "who", "why", "waiver"]),

@@ -127,7 +127,7 @@ def show_totals(shown: Standings) -> None:
     tables.show(table.head(_SHOWN_ROWS), height=280)
     _say_if_cut(len(table))
     if shown.release and (changes := releasing.since_release_before(shown)):
-        st.subheader(f"Since release {shown.release.number - 1}", anchor=False)
+        st.header(f"Since release {shown.release.number - 1}", anchor=False)
         show_differences(changes)
 
 

@@ -50,7 +50,7 @@ def show_suspects(model: ModelRecord) -> None:
             on_select=picked,
             selection_mode=["single-row", "single-cell"],
             height=320,
-            row_height=56,
+            row_height=tables.WRAPPING_HEIGHT,
         )
         text.quiet(
             f"{len(listed):,} of {len(found):,}, from every sitting, most suspect first. Click one to open it."

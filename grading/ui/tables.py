@@ -11,6 +11,8 @@ from grading.workflow.scores import MARKED
 
 STATUS_WORDS = {MATCHED: "Machine scored", UNMATCHED: "Needs a human", MARKED: "Marked by a person"}
 
+WRAPPING_HEIGHT = 66
+"""Streamlit wraps a cell's text only in rows of more than 64 pixels."""
 CREDITED_HELP = "The machine gave a higher score than the person who marked it."
 REFUSED_HELP = "The machine gave a lower score than the person who marked it."
 

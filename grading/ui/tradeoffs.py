@@ -128,7 +128,7 @@ def show_calibration(trial: Trial) -> None:
     with figures:
         text.quiet(
             f"On {text.count(found.responses, 'held-out response')}, matched or not. "
-            "Blank ones are left out. "
+            "Those that a rule settled, such as blank or identical ones, are left out. "
             "Points below the dotted line of this reliability diagram show overconfidence."
         )
     with diagram:
@@ -142,7 +142,7 @@ def _in_words(found: Calibration) -> str:
     verdict = (
         "Its confidence is close to the truth"
         if found.ece < 0.05
-        else "Do not take its confidence at its word"
+        else f"Do not take its confidence at its word, as it is out by about {100 * found.ece:.0f} points either way"
     )
     return f"{verdict}: on average it was {confidence:.0%} sure, and it was right {accuracy:.0%} of the time."
 

@@ -56,7 +56,7 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
             training.start_scoring(offered.model)
             st.rerun()
         return
-    st.subheader("What would change", anchor=False)
+    st.header("What would change", anchor=False)
     counts = [side.rows["status"].value_counts() for side in (now, after)]
     for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
         was, would = (int(each.get(status, 0)) for each in counts)

@@ -67,7 +67,7 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
         text.heading("What they stop, catches first")
         listed = stopped.sort_values("catches", ascending=False, kind="stable").head(_EXAMPLES)
         rows = listed[["item_id", "response", "mark"]].assign(reason=listed["guard_reason"])
-        tables.show(rows, _WRAPPED, row_height=56)
+        tables.show(rows, _WRAPPED, row_height=tables.WRAPPING_HEIGHT)
 
 
 def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool) -> None:
@@ -111,7 +111,9 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool
         tables.show(table.reset_index())
     with examples:
         listed = report.sort_values(["credited", "confidence"], ascending=False).head(_EXAMPLES)
-        tables.show(listed[["item_id", "response", "score", "reason"]], _WRAPPED, row_height=56)
+        tables.show(
+            listed[["item_id", "response", "score", "reason"]], _WRAPPED, row_height=tables.WRAPPING_HEIGHT
+        )
         text.quiet("Examples: those that got credit first. An empty score means that it went to a human.")
 
 
