@@ -35,6 +35,13 @@ def call(task: str, **arguments: Any) -> Any:
     return result
 
 
+def stop() -> None:
+    """End it, if it is running, and with it all that it holds. The next call starts another."""
+    with _lock:
+        if worker := _workers.pop(str(paths.home()), None):
+            worker.communicate()
+
+
 def _ask(request: bytes) -> bytes:
     home = str(paths.home())
     if home not in _workers:

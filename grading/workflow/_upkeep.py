@@ -78,9 +78,9 @@ def remove(path: Path) -> None:
 
 
 def forget() -> None:
-    """Empty the caches of this process and of the resident worker, and what stopped jobs left in scratch."""
+    """Empty this process's caches, end the resident worker, and remove what stopped jobs left in scratch."""
     recent.forget_everything()
-    resident.call(f"{recent.__name__}:{recent.forget_everything.__name__}")
+    resident.stop()
     # A job that holds the lock emptied the folder when it began.
     with suppress(Timeout), FileLock(paths.folder("jobs") / "device.lock").acquire(blocking=False):
         remove(paths.folder("scratch"))

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from grading.jobs import resident
 from grading.store import engines
 from grading.workflow import exams
 from tests.office.rich import rich_exam
@@ -22,14 +21,6 @@ def rich_home(tmp_path_factory):
 def exam(rich_home, home):
     shutil.copytree(rich_home, home, dirs_exist_ok=True)
     return exams.all_exams()[0]
-
-
-@pytest.fixture(autouse=True)
-def asked_of_resident(monkeypatch):
-    """Starting the real one for every test would be slow."""
-    asked = []
-    monkeypatch.setattr(resident, "call", lambda task, **_: asked.append(task))
-    return asked
 
 
 @pytest.fixture

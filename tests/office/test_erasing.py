@@ -2,12 +2,13 @@ import json
 import sys
 
 import pandas as pd
+import psutil
 import pytest
 from sqlalchemy import JSON, Text, update
 
 from grading import errors
 from grading.errors import UserError
-from grading.jobs import queue
+from grading.jobs import queue, resident
 from grading.model import ERASED, Model
 from grading.settings import Settings
 from grading.store import database, schema
@@ -149,7 +150,7 @@ def test_a_later_model_neither_learns_nor_scores_what_was_erased(exam):
     assert "erased" in found["hold"]
 
 
-def test_caches_are_emptied_here_and_in_the_resident_worker(exam, asked_of_resident):
+def test_caches_are_emptied_and_the_resident_worker_is_ended(exam):
     def kept():
         modules = [module for name, module in sys.modules.copy().items() if name.startswith("grading.")]
         caches = [each for module in modules for each in vars(module).values() if isinstance(each, Recent)]
@@ -157,9 +158,10 @@ def test_caches_are_emptied_here_and_in_the_resident_worker(exam, asked_of_resid
 
     as_seen(exam)
     assert kept()
+    worker = resident.call("os:getpid")
     erasing.erase_examinee(exam, SUBJECT)
     assert not kept()
-    assert asked_of_resident == ["grading.store.recent:forget_everything"]
+    assert not psutil.pid_exists(worker)
 
 
 def test_training_under_way_is_stopped_and_stores_nothing(exam):
