@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from grading.settings import Settings
 from grading.ui import layout, places, text
-from grading.workflow import demo, exams, rights, training
+from grading.workflow import demo, exams, rights
 
 STEPS = {
     ":material/upload_file: Upload": "Add your exam's responses, with any marks that people have given.",
@@ -25,12 +24,10 @@ st.write(
 known = exams.all_exams()
 if rights.runs_site():
     with st.container(horizontal=True):
-        if st.button("Try the demo", type="secondary" if known else "primary", icon=":material/play_arrow:"):
-            places.THRESHOLD.go(exam=demo.open_demo().id)
+        layout.offer_demo(is_main=not known)
         if st.button("Start a new exam", type="primary" if known else "secondary", icon=":material/add:"):
             places.RESPONSES.go(new=1)
-    download = training.download_notice(demo.MODELS[0], Settings())
-    text.quiet(f"The demo is an invented medical exam, marked by a language model. {download or ''}")
+    text.quiet(demo.description())
 
 if rights.runs_site() and all(exam.is_demo for exam in known):
     for column, (step, meaning) in zip(st.columns(len(STEPS), border=True), STEPS.items(), strict=True):

@@ -20,8 +20,9 @@ def upload_responses(exam: Exam | None) -> None:
             help="CSV or Excel, marked or not. From Moodle, choose both the responses and the grades report.",
             key=f"responses-{exam and exam.id}-{st.session_state.get('uploads', 0)}",
         )
-        template = files.to_csv(files.template())
-        st.download_button("Download a template", template, "template.csv", on_click="ignore")
+        st.download_button(
+            "Download a template", lambda: files.to_csv(files.template()), "template.csv", on_click="ignore"
+        )
     if uploads and (stored := import_files(exam, uploads)):
         finish(*stored)
 
@@ -32,7 +33,12 @@ def show_sittings(exam: Exam) -> None:
         with st.container(border=True, gap="xsmall"):
             text.heading(sitting.name)
             text.quiet(f"{held.summary} From {sitting.file_name}, {text.moment(sitting.created_at)}.")
-            with st.expander("Details", expanded=number == 0, type="compact"):
+            details = st.expander(
+                "Details", number == 0, key=f"details-{sitting.id}", type="compact", on_change="rerun"
+            )
+            if not details.open:
+                continue
+            with details:
                 merged = f" {text.count(len(sitting.digests) - 1, 'file')} merged in since: see the history."
                 text.quiet(f"Layout: {LAYOUTS[sitting.layout].TITLE}.{merged if sitting.digests[1:] else ''}")
                 for warning in sitting.warnings:
@@ -67,10 +73,14 @@ else:
     sittings, adding, key = st.tabs(
         ["Sittings", "Add a sitting, or add to one", "Answer key"],
         key=f"tabs-{st.session_state.get('uploads', 0)}",
+        on_change="rerun",
     )
-    with sittings:
-        show_sittings(exam)
+    if sittings.open:
+        with sittings:
+            show_sittings(exam)
+    # Always drawn, or a look at another tab would drop the upload and the answers given about it.
     with adding, text.errors_shown():
         upload_responses(exam)
-    with key, text.errors_shown():
-        show_key(exam)
+    if key.open:
+        with key, text.errors_shown():
+            show_key(exam)

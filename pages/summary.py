@@ -32,11 +32,12 @@ summarising.show_progress(shown)
 totals, items, machine = st.tabs(
     ["Totals", "Items", "The machine"], key="tab", bind="query-params", on_change="rerun"
 )
-for tab, show in [(totals, summarising.show_totals), (items, summarising.show_items)]:
-    with tab:
+if machine.open:
+    with machine:
+        summarising.show_machine(shown)
+else:
+    with totals if totals.open else items:
         if shown.results:
-            show(shown.results)
+            (summarising.show_totals if totals.open else summarising.show_items)(shown.results)
         else:
             text.notice("info", summary.TOO_FEW)
-with machine:
-    summarising.show_machine(shown)

@@ -18,7 +18,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Histogram:
-    bars: list[Bar]
+    bars: tuple[Bar, ...]
     width: float
     exact: bool
     """Whether every value is its bar's start, as whole and half marks are when there are few."""
@@ -41,4 +41,4 @@ def histogram(values: np.ndarray, line: float | None = None) -> Histogram:
     steps = np.floor(((spanned - origin) / width).round(9)).astype(int)
     counts = np.bincount(steps[: len(values)] - steps.min(), minlength=np.ptp(steps) + 1)
     bars = [Bar(origin + (steps.min() + place) * width, int(n)) for place, n in enumerate(counts)]
-    return Histogram(bars, width, exact)
+    return Histogram(tuple(bars), width, exact)

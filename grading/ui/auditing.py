@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from grading.ui import charts, keyboard, layout, tables, text
+from grading.ui import charts, keyboard, tables, text
 from grading.workflow import audit, deciding, people
-from grading.workflow.audit import Filter, Sitting
+from grading.workflow.audit import Conflict, Filter, Sitting
 
 _LIST_ROWS = 200
 
@@ -109,22 +109,18 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
 
 
 def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> None:
-    """The buttons belong to one card, so a key pressed twice cannot mark the next one unseen."""
     card = cards.iloc[position]
     following = cards["response_id"].iloc[min(position + 1, len(cards) - 1)]
-    made = st.session_state.get("decisions", 0)
+    made = keyboard.decisions_made()
     name = f"{card['response_id']}-{made}"
 
     def decide(score: float | None) -> None:
-        if st.session_state.get("decisions", 0) != made:
-            return
-        score = st.session_state[f"other-{name}"] if score is None else score
-        why = st.session_state[f"why-{name}"]
-        with layout.errors_remembered():
-            if conflict := audit.give_mark(sitting, card, score, who=people.marker_name(), why=why):
-                layout.remember(str(conflict), "warning")
-            st.session_state["decisions"] = made + 1
-            open_card(following)
+        def give() -> Conflict | None:
+            given = st.session_state[f"other-{name}"] if score is None else score
+            why = st.session_state[f"why-{name}"]
+            return audit.give_mark(sitting, card, given, who=people.marker_name(), why=why)
+
+        keyboard.once(made, give, then=lambda: open_card(following))
 
     proposed = audit.proposal(card)
     others = [score for score in deciding.score_choices(sitting, card["item_id"]) if score != proposed]

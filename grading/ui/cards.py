@@ -141,20 +141,17 @@ def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
 
 
 def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> None:
-    """The buttons belong to one card, so a key pressed twice cannot mark the next one unseen."""
     sitting, state = desk.now.sitting, st.session_state
-    made = state.get("decisions", 0)
+    made = keyboard.decisions_made()
     name = f"{task.name}-{card.answer_ids}-{made}"
     box = f"comment-{card.answer_ids}-{len(card.notes)}"
 
     def decide(kind: Kind, score: float | None = None) -> None:
-        if state.get("decisions", 0) != made:
-            return
-        with layout.errors_remembered():
-            if clash := deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen):
-                layout.remember(str(clash), "warning")
-            state["decisions"] = made + 1
-            st.query_params.pop("card", None)
+        keyboard.once(
+            made,
+            lambda: deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen),
+            then=lambda: st.query_params.pop("card", None),
+        )
 
     def comment() -> None:
         if state[box].strip():

@@ -1,6 +1,7 @@
 """Plotly charts. Plotly reads tags in text, so users' text is escaped."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from html import escape
 from itertools import cycle
 from textwrap import shorten
@@ -82,7 +83,7 @@ def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     figure.update_xaxes(title=f"Need a human, of {total:,}. Higher and further left is better.")
     figure.update_yaxes(title=f"Agreement with people ({'macro F1' if macro else 'F1'})")
     return figure.update_layout(
-        height=380, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+        height=320, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     )
 
 
@@ -107,6 +108,7 @@ def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
     return figure.update_layout(height=320, margin={"t": 25, "b": 10})
 
 
+@lru_cache(maxsize=8)
 def totals(chart: Histogram, possible: float, pass_mark: float | None) -> go.Figure:
     shift = 0 if chart.exact else chart.width / 2
     figure = go.Figure()

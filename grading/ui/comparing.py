@@ -49,8 +49,8 @@ def show_comparison(models: list[ModelRecord]) -> None:
     most, next_most = (int(outcome["scored"].sum()) for outcome in outcomes[:2])
     text.notice(
         "info",
-        f"At this error {trials[0].tested.label} scores {most:,}, and {trials[1].tested.label} {next_most:,}. "
-        "Where their intervals overlap, the difference may be chance.",
+        f"At this error {trials[0].tested.label} scores {most:,} of {len(rows):,}, and "
+        f"{trials[1].tested.label} scores {next_most:,}. Where their intervals overlap, the difference may be chance.",
     )
     _show_work_saved(trials, outcomes, per_hundred / 100, guards=guards)
     curves, by_item = st.columns(2, gap="medium")

@@ -1,5 +1,8 @@
 """The files of a release, or of the sitting as it stands."""
 
+from collections.abc import Callable
+from typing import Literal
+
 import pandas as pd
 import streamlit as st
 
@@ -8,43 +11,33 @@ from grading.workflow import board, results, rights, standings
 from grading.workflow.exams import Exam
 from grading.workflow.standings import Standings
 
+_Look = Literal["primary", "secondary", "tertiary"]
+
 
 def show_downloads(exam: Exam, shown: Standings) -> None:
     def afresh() -> Standings:
         """Read when the button is pressed, so that a draft has every mark given since the page was drawn."""
         return shown if shown.release else standings.current(shown.sitting)
 
-    def sheets() -> dict[str, pd.DataFrame]:
-        now = afresh()
-        return {
-            "Scores": results.response_table(now),
-            "Totals": results.totals(now),
-            "Examinees by items": results.wide_table(now),
-        }
+    def offer(label: str, name: str, make: Callable[[], bytes], look: _Look = "tertiary") -> None:
+        lead = f"release-{shown.release.number}-" if shown.release else ""
+        file_name = results.file_name(exam, shown.sitting, lead + name)
+        st.download_button(
+            label, rights.bound(make), file_name, type=look, icon=":material/download:", on_click="ignore"
+        )
 
-    lead = f"release-{shown.release.number}-" if shown.release else ""
-    with st.container(horizontal=True):
-        for label, name, make in [
-            ("Scores and totals (Excel)", "results.xlsx", lambda: files.to_excel(sheets())),
-            (
-                "Scores by response (CSV)",
-                "scores.csv",
-                lambda: files.to_csv(results.response_table(afresh())),
-            ),
-            ("Totals by examinee (CSV)", "totals.csv", lambda: files.to_csv(results.totals(afresh()))),
-            (
-                "Examinees by items (CSV)",
-                "examinees-by-items.csv",
-                lambda: files.to_csv(results.wide_table(afresh())),
-            ),
-            ("Report for the exam board (HTML)", "report.html", lambda: board.report(afresh())),
-        ]:
-            main_action = name.endswith("xlsx") and bool(shown.policy or shown.release)
-            st.download_button(
-                label,
-                rights.bound(make),
-                results.file_name(exam, shown.sitting, lead + name),
-                type="primary" if main_action else "secondary",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+    def offer_csv(title: str, name: str, table: Callable[[Standings], pd.DataFrame]) -> None:
+        offer(f"{title} (CSV)", f"{name}.csv", lambda: files.to_csv(table(afresh())))
+
+    look: _Look = "primary" if shown.policy or shown.release else "secondary"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        offer(
+            "Scores and totals (Excel)",
+            "results.xlsx",
+            lambda: files.to_excel(results.sheets(afresh())),
+            look,
+        )
+        offer("Report for the exam board (HTML)", "report.html", lambda: board.report(afresh()), "secondary")
+        offer_csv("Scores by response", "scores", results.response_table)
+        offer_csv("Totals by examinee", "totals", results.totals)
+        offer_csv("Examinees by items", "examinees-by-items", results.wide_table)

@@ -56,8 +56,9 @@ def show_fairness(standings: Standings) -> None:
         "Compare groups by", list(columns), width=320, key=f"fairness-{standings.sitting.id}"
     )
     (breakdown,) = fairness.break_down(standings, columns[[attribute]])
-    for finding in breakdown.findings:
-        text.notice("warning" if finding.flagged else "info", finding.sentence)
+    for flagged in (True, False):
+        if sentences := [finding.sentence for finding in breakdown.findings if finding.flagged == flagged]:
+            text.notice("warning" if flagged else "info", "\n".join(sentences))
     if not breakdown.accuracies:
         text.notice(
             "info",

@@ -12,19 +12,29 @@ _POLL_SECONDS = 1
 
 def show_jobs(exam: Exam) -> bool:
     """Whether any is under way. The page is drawn again when one ends."""
-    active = [job.id for job in activity.jobs_to_show(exam.id) if job.is_active]
+    listed = activity.jobs_to_show(exam.id)
+    active = [job.id for job in listed if job.is_active]
 
     @st.fragment(run_every=_POLL_SECONDS if active else None)
     def panel() -> None:
         jobs = activity.jobs_to_show(exam.id)
         if [job.id for job in jobs if job.is_active] != active:
             st.rerun()
-        for job in jobs:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                (_progress if job.is_active else _failure)(job)
+        waiting = [job for job in jobs if job.id in active[1:]]
+        _show([job for job in jobs if job not in waiting], waiting)
 
-    panel()
+    if listed:
+        panel()
     return bool(active)
+
+
+def _show(jobs: list[Job], waiting: list[Job]) -> None:
+    for job in jobs:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            (_progress if job.is_active else _failure)(job)
+            if job.is_active and waiting:
+                with st.popover(f"{len(waiting)} more waiting"):
+                    _show(waiting, [])
 
 
 def _progress(job: Job) -> None:

@@ -76,14 +76,14 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
     if entries.empty:
         text.quiet("The key has no answer to this item. A key is optional.")
     shown = entries.tail(_MOST_ROWS)
-    for number, response, score in shown[["response", "score"]].itertuples():
+    for place, (number, response, score) in enumerate(shown[["response", "score"]].itertuples(), 1):
         # Set on every run, so that a refused score, or another window's change, shows what is stored.
         st.session_state[box := f"key-score-{exam.id}-{number}"] = score
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", width=800):
             st.text(response, width="stretch")
             st.text(_REJECTED if score == 0 else _ACCEPTED if score >= full else _PARTIAL, width=110)
             st.number_input(
-                "Score",
+                f"Score of entry {place}",
                 0.0,
                 step=0.5,
                 format="%g",

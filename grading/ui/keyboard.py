@@ -1,12 +1,13 @@
 """What Audit and Marking share: a key for each score, and Undo."""
 
+from collections.abc import Callable
 from pathlib import Path
 from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
 
-from grading.ui import text
+from grading.ui import layout, text
 from grading.workflow import deciding, people
 from grading.workflow.deciding import Sitting, Step
 
@@ -15,6 +16,22 @@ _SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
 def key_for(score: float) -> str | None:
     return "H" if score == 0.5 else f"{score:g}" if score in range(10) else None
+
+
+def decisions_made() -> int:
+    """Part of each deciding button's key, so that the buttons belong to one card."""
+    return int(st.session_state.get("decisions", 0))
+
+
+def once(made: int, decide: Callable[[], object], then: Callable[[], object]) -> None:
+    """For those buttons' callbacks. A key that is pressed twice must not mark the next card unseen."""
+    if decisions_made() != made:
+        return
+    with layout.errors_remembered():
+        if conflict := decide():
+            layout.remember(str(conflict), "warning")
+        st.session_state["decisions"] = made + 1
+        then()
 
 
 def hand_back_keys() -> None:

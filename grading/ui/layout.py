@@ -12,7 +12,7 @@ from grading import paths
 from grading.errors import UserError, disk_faults_explained
 from grading.ui import places, text
 from grading.ui.places import Place
-from grading.workflow import exams, people, rights
+from grading.workflow import demo, exams, people, rights
 from grading.workflow.exams import Exam, Sitting
 from grading.workflow.rights import Role
 
@@ -93,10 +93,16 @@ def require_exam(row: DeltaGenerator, place: Place | None = None) -> Exam:
     if not known:
         text.notice("info", "There is no exam yet. Upload responses, or try the demo.")
         places.RESPONSES.link("Upload responses")
-        places.HOME.link("Try the demo")
+        offer_demo()
+        text.quiet(demo.description())
         st.stop()
     with row:
         return choose_exam(known)
+
+
+def offer_demo(*, is_main: bool = False) -> None:
+    if st.button("Try the demo", type="primary" if is_main else "secondary", icon=":material/play_arrow:"):
+        places.THRESHOLD.go(exam=demo.open_demo().id)
 
 
 def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:

@@ -58,7 +58,7 @@ def _show_results(model: ModelRecord) -> None:
         kappa = "undefined" if pd.isna(f.kappa) else f"{f.kappa:.3f}"
         st.markdown(
             f"On {text.count(f.examinees, 'held-out examinee')} at threshold {f.threshold:g}, with guards: "
-            f"**{f.unmatched:,} of {f.responses:,}** need a human. Of {f.matched:,} matched, "
+            f"**{f.unmatched:,} of {f.responses:,}** need a human. Of {f.matched:,} machine-scored, "
             f"**{f.wrongly_credited:,}** wrongly credited and **{f.wrongly_refused:,}** wrongly refused; "
             f"{'macro F1' if f.macro else 'F1'} {f1}, kappa {kappa}.",
             help=F1_HELP,

@@ -39,8 +39,11 @@ def show_study(exam: Exam, study: Study) -> None:
     )
     text.quiet(done + report.describe_test(findings))
     if points := reading(findings):
-        lines = "\n".join(f"<b>{point.heading}.</b> {escape(point.text)}" for point in points)
+        *answers, noise = points
+        lines = "\n".join(f"<b>{point.heading}.</b> {escape(point.text)}" for point in answers)
         st.html(f'<div class="sm-text sm-notice sm-info" role="status">{lines}</div>')
+        with st.expander("How much of this could be chance?", type="compact"):
+            text.quiet(noise.text)
     if findings.runs["fold"].all():
         return
     _show_details(findings)

@@ -127,7 +127,7 @@ def show_calibration(trial: Trial) -> None:
     )
     with figures:
         text.quiet(
-            f"On {text.count(found.responses, 'held-out response')}, matched or not. "
+            f"On {text.count(found.responses, 'held-out response')}, machine-scored or not. "
             "Those that a rule settled, such as blank or identical ones, are left out. "
             "Points below the dotted line of this reliability diagram show overconfidence."
         )

@@ -20,6 +20,12 @@ MODELS = ("acta-untuned", "acta-plus")
 
 
 @needs_site
+def description() -> str:
+    download = training.download_notice(MODELS[0], Settings())
+    return f"The demo is an invented medical exam. Its marks are model-labelled: no person gave them. {download or ''}"
+
+
+@needs_site
 def open_demo() -> Exam:
     """Make whatever part of the demo is missing, and leave what the user has done in it."""
     exam = _demo_exam()

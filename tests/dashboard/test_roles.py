@@ -156,7 +156,8 @@ def test_a_viewer_sees_figures_only(office, visit):
     app = visit(VIEWER, "Summary", sitting=office.released.id)
     assert "results of release 2" in words(app)
     assert "Of 12 examinees: 8 pass, 4 fail" in words(app)
-    assert app.dataframe[0].value["Difficulty"].tolist() == ["66.7%", "58.3%"]
+    items = visit(VIEWER, "Summary", sitting=office.released.id, tab="Items")
+    assert items.dataframe[0].value["Difficulty"].tolist() == ["66.7%", "58.3%"]
     assert RESPONSE.findall(words(app)) == IDENTITY.findall(words(app)) == []
     assert "not released" in words(settled(app.toggle("since").set_value(True).run()))
     assert links(visit(VIEWER, "Home")) == {"Summary"}
