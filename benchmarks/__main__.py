@@ -1,4 +1,4 @@
-"""python -m benchmarks NAME --data FOLDER [--seed N] [--model bert|dapt] [--json]"""
+"""python -m benchmarks NAME --data FOLDER [--seed N] [--model NAME] [--json]"""
 
 import argparse
 import importlib
@@ -6,9 +6,21 @@ import json
 from pathlib import Path
 
 from grading.errors import UserError
+from grading.scorers import SCORERS
 
-ON_DATA = ["assurance", "trust", "training", "classifier", "adaptation", "words", "fairness", "marking"]
-GENERATED = ["faults"]
+ON_DATA = [
+    "assurance",
+    "trust",
+    "training",
+    "classifier",
+    "adaptation",
+    "words",
+    "fairness",
+    "marking",
+    "scoring",
+]
+GENERATED = ["faults", "scale", "dashboard"]
+MODELS = {"adaptation": ["bert", "dapt"], "scale": list(SCORERS)}
 
 
 def main() -> None:
@@ -17,13 +29,15 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print one flat JSON object")
-    parser.add_argument("--model", choices=["bert", "dapt"], help="for adaptation: only this one of the two")
+    parser.add_argument("--model", help="for adaptation: only bert or dapt; for scale: the model to train")
     arguments = parser.parse_args()
     if arguments.name in ON_DATA and not arguments.data:
         parser.error(f"{arguments.name} needs --data")
-    if arguments.model and arguments.name != "adaptation":
-        parser.error("--model is only for the adaptation benchmark")
-    options = {"names": [arguments.model]} if arguments.model else {}
+    options = {}
+    if arguments.model:
+        if arguments.model not in MODELS.get(arguments.name, ()):
+            parser.error(f"{arguments.name} cannot be run with --model {arguments.model}")
+        options = {"model": arguments.model} if arguments.name == "scale" else {"names": [arguments.model]}
     try:
         benchmark = importlib.import_module(f"benchmarks.{arguments.name}")
         figures = benchmark.run(arguments.data, arguments.seed, **options)

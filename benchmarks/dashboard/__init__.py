@@ -1,0 +1,80 @@
+"""The dashboard in a real browser, with 100,000 responses, against a Streamlit app that has only a title."""
+
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Browser
+
+from benchmarks.dashboard import browsing, exam
+from benchmarks.dashboard.browsing import Window
+
+STARTS, RERUNS, CARDS = 5, 9, 15
+PAGES = (
+    "home",
+    "responses",
+    "models",
+    "threshold",
+    "audit",
+    "marking",
+    "results",
+    "summary",
+    "studies",
+    "office",
+)
+_PRODUCT = (sys.executable, "-m", "grading")
+_BARE = "import streamlit as st\n\nst.title('Only a title')\n"
+
+
+def run(data: Path | None, seed: int) -> dict[str, float | str]:
+    with tempfile.TemporaryDirectory() as folder, browsing.chromium() as browser:
+        os.environ["SECOND_MARKER_HOME"] = str(Path(folder, "data"))
+        print("Importing and scoring the exam", file=sys.stderr)
+        responses = exam.prepare(seed)
+        Path(folder, "bare.py").write_text(_BARE, encoding="utf-8")
+        return {"responses": responses, **measure(browser, Path(folder))}
+
+
+def measure(browser: Browser, folder: Path) -> dict[str, float | str]:
+    bare = (sys.executable, "-m", "streamlit", "run", "bare.py", "--browser.gatherUsageStats=false")
+    starts = [
+        [browsing.seconds_to_start(browser, command, folder) for command in (bare, _PRODUCT)]
+        for _ in range(STARTS)
+    ]
+    bare_start, start = np.median(starts, axis=0)
+    with browsing.opened(browser, bare, folder) as empty, browsing.opened(browser, _PRODUCT, folder) as full:
+        reruns, baseline = {}, []
+        empty.visit("")
+        for name in PAGES:
+            full.visit("" if name == "home" else name)
+            reruns[name] = _warm_rerun(full)
+            baseline.append(_warm_rerun(empty))
+        full.visit("threshold")
+        paints = full.drag_slider()
+        cards = {name: _next_card(full, name) for name in ("audit", "marking")}
+    slowest = max(reruns, key=reruns.__getitem__)
+    return {
+        "slider_p95_ms": round(float(np.percentile(paints, 95)), 1),
+        "slider_inputs": len(paints),
+        "page_vs_empty": round(reruns[slowest] / statistics.median(baseline), 2),
+        "slowest_page": slowest,
+        "empty_ms": round(statistics.median(baseline), 1),
+        **{f"{name}_ms": round(taken, 1) for name, taken in reruns.items()},
+        **{f"{name}_next_card_ms": round(taken) for name, taken in cards.items()},
+        "start_vs_bare": round(start / bare_start, 2),
+        "start_seconds": round(start, 2),
+        "bare_start_seconds": round(bare_start, 2),
+    }
+
+
+def _warm_rerun(window: Window) -> float:
+    return statistics.median([window.press("r") for _ in range(2 + RERUNS)][2:])
+
+
+def _next_card(window: Window, page: str) -> float:
+    """From giving a mark until the next card is drawn. Nothing about the sitting can be reused whole."""
+    window.visit(page)
+    return statistics.median(window.press("0") for _ in range(CARDS))

@@ -1,0 +1,35 @@
+// A task that is queued from an animation frame runs once that frame has been painted.
+const afterPaint = (done) =>
+  requestAnimationFrame(() => {
+    const channel = new MessageChannel();
+    channel.port1.onmessage = () => done(performance.now());
+    channel.port2.postMessage(null);
+  });
+
+let askedAt = null;
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+  askedAt ??= performance.now();
+  send.call(this, data);
+};
+
+window.watchRerun = () => {
+  askedAt = null;
+  const app = document.querySelector("[data-test-script-state]");
+  window.rerun = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (app.dataset.testScriptState !== "notRunning") return;
+      observer.disconnect();
+      afterPaint((now) => resolve(now - askedAt));
+    });
+    observer.observe(app, { attributeFilter: ["data-test-script-state"] });
+  });
+};
+
+window.paints = [];
+let movedAt = 0;
+addEventListener("pointermove", (event) => (movedAt = event.timeStamp), true);
+addEventListener("input", () => {
+  const since = movedAt;
+  if (since) afterPaint((now) => window.paints.push(now - since));
+}, true);
