@@ -17,6 +17,7 @@ from grading.training import shared
 from grading.training.batching import Tokens, batches_by_length, lay_out
 from grading.training.device import Device, best_device, seeded
 from grading.training.sentence_config import SentenceConfig
+from grading.training.unpadded import last_states
 
 PACKABLE = frozenset({"bert", "roberta", "xlm-roberta"})
 """Architectures whose tokens meet only through the attention mask, and whose positions can be restarted."""
@@ -109,10 +110,16 @@ class Encoder:
 
     def _embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         embeddings = np.empty((len(sequences), self.network.config.hidden_size), dtype=np.float32)
+        encode = self._unpadded if self.packs else self.forward
         with torch.inference_mode():
             for batch in batches_by_length(sequences, _BATCH_TOKENS):
-                embeddings[batch] = self.forward([sequences[index] for index in batch]).cpu().numpy()
+                embeddings[batch] = encode([sequences[index] for index in batch]).cpu().numpy()
         return embeddings
+
+    def _unpadded(self, sequences: Sequence[Tokens]) -> torch.Tensor:
+        runs = last_states(self.network, sequences, self.first_position)
+        pooled = [self._pool(run, run.new_ones(run.shape[:2], dtype=torch.bool)) for run in runs]
+        return torch.nn.functional.normalize(torch.cat(pooled), dim=1)
 
     def _pool(self, tokens: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
         if self.pooling == "cls":

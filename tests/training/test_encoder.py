@@ -25,8 +25,9 @@ def assert_embeds_like_stock(folder):
     encoder = Encoder.load(folder)
     expected = SentenceTransformer(str(folder), device="cpu").encode(TEXTS, normalize_embeddings=True)
     np.testing.assert_allclose(encoder.embed(tokens(encoder)), expected, atol=1e-5)
-    padded = encoder.forward(tokens(encoder), pack=False).detach().cpu()
-    np.testing.assert_allclose(padded, expected, atol=1e-5)
+    for pack in (True, False):
+        trained_on = encoder.forward(tokens(encoder), pack=pack).detach().cpu()
+        np.testing.assert_allclose(trained_on, expected, atol=1e-5)
     return encoder
 
 
