@@ -88,14 +88,14 @@ def _scores(
     db: Connection, sitting: Sitting, policy: Policy | None, model: ModelRecord | None, thresholds: Thresholds
 ) -> Scores:
     """The same object until something changes, so that what is derived from it is worked out once."""
-    asked = (sitting.revision, model and model.folder, repr(thresholds))
-    predicted = model and models.count_predictions(db, model.id)
+    asked = (sitting.id, model and model.folder, repr(thresholds))
+    inputs = (sitting.revision, model and models.count_predictions(db, model.id))
 
     def read() -> Scores:
-        machine = _DECIDED.get(asked, lambda: _decided(db, sitting, model, thresholds), as_of=predicted)
+        machine = _DECIDED.get(asked, lambda: _decided(db, sitting, model, thresholds), as_of=inputs)
         return Scores(sitting, policy, model, _with_marks(marks.marked_responses(db, sitting).join(machine)))
 
-    as_of = (history.moment(db, sitting.exam_id), sitting, predicted)
+    as_of = (history.moment(db, sitting.exam_id), sitting, inputs)
     return _SCORES.get((*asked, policy and policy.id), read, as_of=as_of)
 
 
