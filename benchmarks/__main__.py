@@ -33,7 +33,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.name in ON_DATA and not arguments.data:
         parser.error(f"{arguments.name} needs --data")
-    options = {}
+    options: dict[str, object] = {}
     if arguments.model:
         if arguments.model not in MODELS.get(arguments.name, ()):
             parser.error(f"{arguments.name} cannot be run with --model {arguments.model}")

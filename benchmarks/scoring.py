@@ -19,6 +19,7 @@ from grading.model import Model
 from grading.references import Item
 from grading.scorers import scorer_info
 from grading.settings import MINILM, Settings
+from grading.store.recent import forget_everything
 from grading.text import normalise
 from grading.training.device import best_device
 from grading.training.download import fetch
@@ -71,7 +72,7 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
         model.save(folder)
         for repeat in range(1, REPEATS + 1):
             print(f"Timing both, {repeat} of {REPEATS}", file=sys.stderr)
-            empty_caches()
+            forget_everything()
             # The guards' word list is read once, like the tokenizer's vocabulary, so it counts as loading.
             _, word_list_seconds = timed(partial(is_word, ""))
             ours, seconds = timed(partial(Model.load(folder).predict, responses))
@@ -117,15 +118,6 @@ def differences(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]:
         "then_held": int((matched & held).sum()),
         "then_guarded": int((matched & ~held & (ours["guard"] != "")).sum()),
     }
-
-
-def empty_caches() -> None:
-    """Those that outlive a model, such as the stems of words."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith("grading."):
-            for value in vars(module).values():
-                if hasattr(value, "cache_clear"):
-                    value.cache_clear()
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from grading.errors import UserError
-from grading.files.wording import quote
+from grading.quoting import quote
 
 SUFFIX = ".smmodel"
 MAX_BYTES = 2_000_000_000

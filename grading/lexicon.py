@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from grading.errors import UserError
-from grading.files.wording import quote
+from grading.quoting import quote
 from grading.settings import LexiconEntry
 from grading.text import normalise
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BERT = "google-bert/bert-base-uncased"
+ENCODER_VARIABLE = "SECOND_MARKER_ENCODER"
 
 Recipe = Literal["fast", "paper"]
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from grading import cli, site
 from grading.commands import checks
 from grading.settings import MINILM
-from grading.store.database import FILE_NAME
+from grading.store.faults import FILE_NAME
 from grading.training import download
 from grading.training.encoder import Encoder
 from tests.dashboard.serving import set_up_sign_in

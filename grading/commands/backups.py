@@ -8,7 +8,7 @@ import typer
 
 from grading import terminal
 from grading.errors import UserError
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 
 
 def backup(

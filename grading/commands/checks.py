@@ -19,8 +19,7 @@ from grading.commands import dashboard
 from grading.encoders import SUGGESTED
 from grading.errors import UserError
 from grading.model import Model
-from grading.scorers import ENCODER_VARIABLE
-from grading.settings import MINILM
+from grading.settings import ENCODER_VARIABLE, MINILM
 from grading.store import engines, faults
 from grading.training import download
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from grading.files.headers import simplify, simplify_all
 from grading.files.reading import AccountLine
-from grading.files.wording import quote
+from grading.quoting import quote
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import pandas as pd
 from grading.files.cells import Table
 from grading.files.columns import Columns, headers_spelled
 from grading.files.headers import RATER, SPELLINGS
-from grading.files.wording import name_rows, quote, quote_some
+from grading.quoting import name_rows, quote, quote_some
 
 # What Excel leaves of "1/2" or "3-4" in a file that it has opened and saved: a date, or its serial number.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from grading.errors import UserError
 from grading.files.cells import Table
 from grading.files.headers import SPELLINGS, simplify, simplify_all
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 
 _HOLDS = {
     "examinee_id": "examinee",

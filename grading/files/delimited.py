@@ -14,7 +14,7 @@ from grading.files import limits
 from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.layouts import find_header
 from grading.files.sheet import Sheet
-from grading.files.wording import quote
+from grading.quoting import quote
 
 _SEPARATORS = ",;\t|"
 _LEGACY_ENCODINGS = {"cp1252": "Windows", "mac-roman": "Mac"}

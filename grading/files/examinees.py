@@ -5,7 +5,7 @@ import pandas as pd
 from grading.files.cells import Table
 from grading.files.fields import read_identifiers
 from grading.files.layouts.protocol import Plan
-from grading.files.wording import name_rows
+from grading.quoting import name_rows
 
 _SUMMARY = r"\s*((overall|group|class|grand) )?(average|mean|total|sum)s?( \(\d+\))?:?\s*"
 _NO_ANSWER = r"[\s\d.,%-]*"

@@ -13,7 +13,7 @@ from grading.files.formulas import Formula, read_formulas
 from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.layouts import holds_responses
 from grading.files.sheet import Sheet
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DATE_TYPES = frozenset({datetime.datetime, datetime.date, datetime.time, datetime.timedelta})

@@ -21,7 +21,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from grading.errors import UserError, disk_faults_explained
 from grading.files.escaping import escape
-from grading.files.wording import quote
+from grading.quoting import quote
 
 EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384

@@ -4,7 +4,7 @@ import pandas as pd
 
 from grading.errors import UserError
 from grading.files.cells import Table
-from grading.files.wording import name_rows, quote_some
+from grading.quoting import name_rows, quote_some
 
 
 def require_rows(table: Table) -> None:

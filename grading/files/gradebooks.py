@@ -9,7 +9,7 @@ import pandas as pd
 
 from grading.errors import UserError
 from grading.files.escaping import escape
-from grading.files.wording import quote
+from grading.quoting import quote
 
 
 class System(StrEnum):

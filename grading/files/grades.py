@@ -14,7 +14,7 @@ from grading.files.reading import AccountLine, account_for
 from grading.files.scores import read_scores
 from grading.files.times import moment_keys
 from grading.files.unfolding import Unfolded, unfold
-from grading.files.wording import name_rows
+from grading.quoting import name_rows
 
 
 class UnrelatedGradesError(UserError):

@@ -8,8 +8,8 @@ from grading.files.columns import headers_spelled
 from grading.files.fields import read_identifiers
 from grading.files.headers import SPELLINGS
 from grading.files.table import open_table
-from grading.files.wording import quote_some
 from grading.lexicon import check_entries
+from grading.quoting import quote_some
 from grading.settings import LexiconEntry
 
 _TERM = (

@@ -13,7 +13,7 @@ from grading.files import limits
 from grading.files.excel import cell_as_text
 from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.marking_workbook import HEADERS, NAME_LABEL
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 
 _READ = ["item_id", "response", "score", "comment", "code"]
 

@@ -9,7 +9,7 @@ from grading.files.columns import check_present
 from grading.files.escaping import is_export
 from grading.files.scores import read_scores
 from grading.files.unfolding import Unfolded
-from grading.files.wording import name_rows
+from grading.quoting import name_rows
 
 
 def read_marks(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> tuple[pd.Series, list[str]]:

@@ -19,7 +19,7 @@ from grading.files.layouts import layout_of, long
 from grading.files.reading import FIELDS, AccountLine, Reading, account_for
 from grading.files.table import open_table
 from grading.files.unfolding import Unfolded, unfold
-from grading.files.wording import name_rows
+from grading.quoting import name_rows
 
 _DEFAULTS = Choices()
 

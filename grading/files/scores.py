@@ -9,7 +9,7 @@ import pandas as pd
 
 from grading.errors import UserError
 from grading.files.cells import Table
-from grading.files.wording import name_rows, quote, quote_some
+from grading.quoting import name_rows, quote, quote_some
 
 _WORDS = {
     **dict.fromkeys(["correct", "right", "yes", "y", "true"], 1.0),

@@ -18,7 +18,7 @@ from grading.files.layouts import find_header
 from grading.files.marking_workbook import refuse_as_responses
 from grading.files.reading import account_for
 from grading.files.sheet import Sheet
-from grading.files.wording import name_rows, quote_some
+from grading.quoting import name_rows, quote_some
 
 
 def read_table(name: str, data: bytes, *, sheet: str | None = None) -> Table:

@@ -7,9 +7,7 @@ from typing import Literal
 
 from grading.errors import UserError
 from grading.scorers.protocol import Scorer
-from grading.settings import BERT, MINILM, Settings
-
-ENCODER_VARIABLE = "SECOND_MARKER_ENCODER"
+from grading.settings import BERT, ENCODER_VARIABLE, MINILM, Settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,12 +12,13 @@ from grading.predictions import Basis
 from grading.progress import Progress
 from grading.references import Item
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison, Reading, Verdict
+from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, percent
 from grading.scorers.spelling import compare_spelling
 from grading.settings import Settings
 from grading.training import classifier_plan as plan
 from grading.training.adopted import Adopted, label_scores
+from grading.training.batching import Reading
 from grading.training.classifier_examples import (
     distinct_questions,
     gather_examples,

@@ -18,9 +18,9 @@ from grading.scorers.baseline import Baseline, no_suggestion
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, TIE, TIED
-from grading.scorers.slips import Wording, abbreviations_in, may_be_slips
 from grading.scorers.spelling import compare_spelling, ratios
 from grading.settings import Settings
+from grading.wording.slips import Wording, abbreviations_in, may_be_slips
 
 FULL_LENGTH = 20
 """Characters. From this length on, one wrong letter keeps the ratio at 0.95 without any allowance."""

@@ -11,16 +11,7 @@ from grading.predictions import Basis
 from grading.progress import Progress
 from grading.references import Item
 from grading.settings import Settings
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """How much of a text a scorer took in. The defaults say: all of it."""
-
-    tokens: tuple[int, ...] = ()
-    too_long: bool = False
-    unread: tuple[str, ...] = ()
-    """The pieces that it has no token for, in order."""
+from grading.training.batching import Reading
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import numpy as np
 
 from grading.predictions import Basis, Evidence, Neighbour
 from grading.references import Item, Reference
-from grading.scorers.protocol import Comparison, Reading, Scorer, Verdict
+from grading.scorers.protocol import Comparison, Scorer, Verdict
+from grading.training.batching import Reading
 
 NEIGHBOURS = 3
 NOT_QUITE_ONE = 0.999999

@@ -9,7 +9,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from grading.references import Item
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison, Reading
+from grading.scorers.protocol import Comparison
+from grading.training.batching import Reading
 
 _NGRAMS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 3), n_features=256, lowercase=False)
 _NO_SPREAD = 1e-9

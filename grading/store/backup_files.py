@@ -22,7 +22,7 @@ from typing import Any
 
 from grading import errors, paths
 from grading.errors import UserError
-from grading.files.wording import quote
+from grading.quoting import quote
 from grading.store import faults
 from grading.store.faults import FILE_NAME
 from grading.store.schema import now

@@ -1,14 +1,12 @@
 """Copying every exam of another database into this one, under other ids if theirs are taken."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Column, Connection, Table, func, insert, select, update
 
 from grading.store import schema
-from grading.store.database import as_text, from_text
+from grading.store.database import as_text, digest_of_ids, from_text
 
 LEFT_OUT = (schema.jobs, schema.claims)
 """What was going on when the backup was made."""
@@ -50,11 +48,6 @@ def copy_preferences(source: Connection, db: Connection) -> None:
     p = schema.preferences
     for row in source.execute(select(p).where(p.c.name != "speed")).mappings():
         db.execute(insert(p).prefix_with("OR REPLACE").values(dict(row)))
-
-
-def digest_of_ids(ids: Any) -> str:
-    """As `held_out_digest` and `marks_digest` are made."""
-    return hashlib.sha256(np.asarray(ids, "<i8").tobytes()).hexdigest()
 
 
 def _clashes(source: Connection, db: Connection, table: Table) -> bool:

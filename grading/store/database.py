@@ -1,5 +1,6 @@
 """Transactions on the database, and tables in and out of it."""
 
+import hashlib
 import io
 import threading
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,14 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, insert, select
 
 from grading import paths
 from grading.errors import DamagedDatabase
 from grading.store import engines
-from grading.store.faults import FILE_NAME as FILE_NAME
 from grading.store.faults import explained
 
 _READ_ROWS = 20_000
@@ -82,6 +84,11 @@ def as_text(rows: pd.DataFrame) -> str:
 
 def from_text(stored: str) -> pd.DataFrame:
     return pd.read_json(io.StringIO(stored), orient="table", precise_float=True)
+
+
+def digest_of_ids(ids: ArrayLike) -> str:
+    """It is stored, to tell whether two models or tests had the same responses."""
+    return hashlib.sha256(np.asarray(ids, "<i8").tobytes()).hexdigest()
 
 
 def next_number(db: Connection, table: Table, exam_id: int) -> int:

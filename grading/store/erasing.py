@@ -12,8 +12,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select, update
 
-from grading.files.wording import quote
 from grading.model import ERASED, examinee_digest
+from grading.quoting import quote
 from grading.store import history, schema
 from grading.store.marks import Kind
 from grading.store.traces import Traces, in_sittings, words

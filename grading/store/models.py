@@ -1,6 +1,5 @@
 """What the database knows of models: how each was made, its held-out marks and its predictions."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -18,7 +17,7 @@ from grading.scorers import ScorerInfo, scorer_info
 from grading.settings import Settings
 from grading.store import schema
 from grading.store.bulk import insert_frame
-from grading.store.database import frame, insert_row, next_number
+from grading.store.database import digest_of_ids, frame, insert_row, next_number
 
 _WITHOUT_EVIDENCE = [name for name in COLUMNS if name != "evidence"]
 
@@ -89,14 +88,14 @@ def model(db: Connection, model_id: int) -> ModelRecord:
 
 def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:
     """`held_out` has response_id and mark; `facts` are the table's other columns."""
-    ids = held_out["response_id"].sort_values().to_numpy("<i8")
+    ids = held_out["response_id"].sort_values()
     model_id = insert_row(
         db,
         schema.models,
         exam_id=exam_id,
         number=next_number(db, schema.models, exam_id),
         settings=asdict(settings),
-        held_out_digest=hashlib.sha256(ids.tobytes()).hexdigest() if len(ids) else "",
+        held_out_digest=digest_of_ids(ids) if len(ids) else "",
         **facts,
     )
     insert_frame(db, schema.held_out, held_out[["response_id", "mark"]].assign(model_id=model_id))

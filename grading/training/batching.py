@@ -12,6 +12,16 @@ ROW_TOKENS = 96
 """Attention costs the square of a row's length, so rows stay short."""
 
 
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How much of a text a scorer took in. The defaults say: all of it."""
+
+    tokens: Tokens = ()
+    too_long: bool = False
+    unread: tuple[str, ...] = ()
+    """The pieces that it has no token for, in order."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """Three arrays of rows by columns, and two of sequences by the longest's length."""

@@ -17,7 +17,7 @@ from grading import paths
 from grading.encoders import SUGGESTED
 from grading.errors import UserError
 from grading.progress import Progress, silent
-from grading.scorers import ENCODER_VARIABLE
+from grading.settings import ENCODER_VARIABLE
 
 CARRIED = "pretrained"
 """Inside the data folder, for encoders that were brought from a computer with a network."""

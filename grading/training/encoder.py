@@ -12,9 +12,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from grading.errors import UserError
-from grading.scorers.protocol import Reading
 from grading.training import shared
-from grading.training.batching import Tokens, batches_by_length, lay_out
+from grading.training.batching import Reading, Tokens, batches_by_length, lay_out
 from grading.training.device import Device, best_device, seeded
 from grading.training.sentence_config import SentenceConfig
 from grading.training.unpadded import last_states

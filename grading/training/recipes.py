@@ -12,9 +12,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from grading.references import Item, Reference
-from grading.scorers.protocol import Reading
 from grading.settings import Settings
-from grading.training.batching import Tokens
+from grading.training.batching import Reading, Tokens
 
 BATCH_SIZE = 32
 _PLUS_EXAMPLES = 30_000

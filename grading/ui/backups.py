@@ -7,7 +7,7 @@ import streamlit as st
 
 from grading import paths
 from grading.errors import UserError
-from grading.files.wording import quote_some
+from grading.quoting import quote_some
 from grading.ui import layout, text
 from grading.workflow import backups, restoring, rights
 from grading.workflow.backups import Backup, Reason

@@ -8,7 +8,7 @@ from grading.files import Choices
 from grading.files.choices import Attempts, ScoreSource
 from grading.files.doubts import Doubts
 from grading.files.unfolding import Unfolded
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 from grading.ui import text
 
 _SOURCES: dict[ScoreSource, str] = {

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.errors import UserError
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 from grading.ui import layout, tables, text
 from grading.ui.backups import confirm_deleting
 from grading.workflow import backups, erasing, exams, rights

@@ -12,7 +12,7 @@ from grading.files.doubts import Doubts, doubts_about
 from grading.files.grades import is_grades_report
 from grading.files.layouts import moodle
 from grading.files.unfolding import Unfolded, unfold
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 from grading.ui import text, upload
 from grading.ui.doubts import ask_about, ask_what_to_keep, ask_who_scored
 from grading.ui.mapping import ask_for_mapping

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.files import Reading
-from grading.files.wording import quote_some
+from grading.quoting import quote_some
 from grading.ui import tables, text
 from grading.workflow import merging, releasing
 from grading.workflow.exams import Sitting

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 from grading.lexicon import Lexicon
 from grading.references import Item
-from grading.scorers.slips import abbreviations_in
 from grading.wording.cues import Kind
+from grading.wording.slips import abbreviations_in
 from grading.wording.spelling import Spellings, is_slip, is_word, without_accents
 from grading.wording.terms import Statement, Term, parse, with_arabic_numerals
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select, update
 from grading import paths
 from grading.store import copying, erasures, exams, history, models, schema
 from grading.store.backup_files import SHARED, Backup
+from grading.store.database import digest_of_ids
 from grading.workflow import assuring
 
 ACTION = "restore"
@@ -81,8 +82,8 @@ def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -
     if shift and exams.sittings(db, model.exam_id):
         ids = assuring.fresh_marks_within(db, model)["response_id"]
         of_exam = g.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=model.exam_id))
-        same = update(g).where(of_exam, g.c.marks_digest == copying.digest_of_ids(ids - shift))
-        db.execute(same.values(marks_digest=copying.digest_of_ids(ids)))
+        same = update(g).where(of_exam, g.c.marks_digest == digest_of_ids(ids - shift))
+        db.execute(same.values(marks_digest=digest_of_ids(ids)))
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:

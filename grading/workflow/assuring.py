@@ -1,6 +1,5 @@
 """Putting a guarantee on a threshold, and noticing when a sitting is unlike the one behind it."""
 
-import hashlib
 from dataclasses import replace
 
 import pandas as pd
@@ -12,7 +11,7 @@ from grading.evaluation.assurance import Promise, assure, fewest_marks
 from grading.model import has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, guarantees, models, policies, studies
-from grading.store.database import reading, writing
+from grading.store.database import digest_of_ids, reading, writing
 from grading.store.guarantees import Test
 from grading.store.models import ModelRecord
 from grading.store.recent import derived
@@ -55,7 +54,7 @@ def try_promise(model: ModelRecord, promise: Promise) -> Test:
         training.start_scoring(model)
         raise UserError("The model is scoring the newest marks first. Test again when it has finished.")
 
-    digest = hashlib.sha256(marks["response_id"].to_numpy("<i8").tobytes()).hexdigest()
+    digest = digest_of_ids(marks["response_id"])
     with writing() as db:
         earlier = [test for test in guarantees.tests(db, model.exam_id) if test.marks_digest == digest]
         same = (

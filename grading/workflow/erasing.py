@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete
 
 from grading import paths
 from grading.errors import UserError
-from grading.files.wording import quote
+from grading.quoting import quote
 from grading.store import backup_files, database, erasing, erasures, exams, faults, schema, traces
 from grading.store.database import reading, writing
 from grading.store.erasures import Erasure as Erasure

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from grading.errors import UserError
 from grading.files import marking_workbook
 from grading.files.marked_workbook import Returned
-from grading.files.wording import quote
+from grading.quoting import quote
 from grading.store import exams, marks
 from grading.store.database import reading
 from grading.store.exams import Exam, Sitting

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grading.errors import UserError
 from grading.files.marked_workbook import Returned
-from grading.files.wording import name_rows
+from grading.quoting import name_rows
 from grading.store import marks
 from grading.store.database import writing
 from grading.store.exams import Sitting

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete
 
 from grading import paths
 from grading.errors import UserError
-from grading.files.wording import quote, quote_some
+from grading.quoting import quote, quote_some
 from grading.store import (
     backup_files,
     database,

@@ -13,7 +13,8 @@ from grading.policy.thresholds import Thresholds
 from grading.progress import silent
 from grading.settings import LexiconEntry
 from grading.store import claims, roles, schema
-from grading.store.database import FILE_NAME, insert_row, writing
+from grading.store.database import insert_row, writing
+from grading.store.faults import FILE_NAME
 from grading.store.marks import Kind
 from grading.studies.plan import Plan
 from grading.workflow import (

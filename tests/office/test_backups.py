@@ -21,7 +21,8 @@ from grading.model import Model
 from grading.policy.thresholds import Thresholds
 from grading.settings import Settings
 from grading.store import copying, history, roles, schema
-from grading.store.database import FILE_NAME, reading, writing
+from grading.store.database import reading, writing
+from grading.store.faults import FILE_NAME
 from grading.store.marks import Kind
 from grading.workflow import (
     assuring,

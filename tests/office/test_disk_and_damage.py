@@ -17,7 +17,8 @@ from grading.errors import DamagedDatabase, UserError, disk_faults_explained
 from grading.model import Model
 from grading.store import engines
 from grading.store.backup_files import Reason
-from grading.store.database import FILE_NAME, reading
+from grading.store.database import reading
+from grading.store.faults import FILE_NAME
 from grading.workflow import backups, exams, restoring, training
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv
 from tests.office.rich import as_seen, rows_of

@@ -4,7 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from grading.store import engines, preferences
-from grading.store.database import FILE_NAME, writing
+from grading.store.database import writing
+from grading.store.faults import FILE_NAME
 from grading.training.estimate import Speed
 from grading.ui import places
 from grading.workflow import backups, erasing

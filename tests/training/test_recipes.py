@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from grading.references import gather_items
-from grading.scorers.protocol import Reading
+from grading.training.batching import Reading
 from grading.training.recipes import RECIPES, Example
 from tests.scorers.frames import marks
 

@@ -5,7 +5,7 @@ import pytest
 from alembic import command
 
 from grading.errors import UserError
-from grading.store import database, engines
+from grading.store import database, engines, faults
 from grading.workflow import contents, exams
 from grading.workflow.exams import Step
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
@@ -18,7 +18,7 @@ def test_the_migrations_build_the_schema():
 
 
 def test_a_database_from_a_newer_version_is_refused(home):
-    with closing(sqlite3.connect(home / database.FILE_NAME)) as db:
+    with closing(sqlite3.connect(home / faults.FILE_NAME)) as db:
         db.executescript(
             "CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')"
         )

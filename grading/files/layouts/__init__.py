@@ -17,7 +17,7 @@ from grading.files.layouts import (
     wide,
 )
 from grading.files.layouts.protocol import Layout
-from grading.files.wording import quote
+from grading.quoting import quote
 
 SYSTEMS: list[Layout] = [moodle, moodle_grades, canvas, blackboard, google_forms, microsoft_forms, qualtrics]
 PLAIN: list[Layout] = [long, wide]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from grading.files.cells import Table
 from grading.files.headers import identifying, is_personal
 from grading.files.layouts.protocol import Plan, Slot
-from grading.files.wording import quote_some
+from grading.quoting import quote_some
 
 
 def form_plan(

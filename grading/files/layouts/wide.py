@@ -9,7 +9,7 @@ from grading.files.choices import Choices
 from grading.files.columns import Columns, check_present
 from grading.files.headers import SPELLINGS, is_personal, is_spelled, names_responses, simplify
 from grading.files.layouts.protocol import Plan, Slot
-from grading.files.wording import quote_some
+from grading.quoting import quote_some
 
 NAME = "wide"
 TITLE = "A row for each examinee"
