@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui import auditing, coverage, evidence, jobs, layout, places, suspects, text
-from grading.workflow import audit, exams, rights, scores
+from grading.workflow import audit, exams, rights
 
 title = layout.title_row("Audit")
 with title:
@@ -14,7 +14,7 @@ layout.show_remembered()
 administers = rights.administers(exam.id)
 with st.container():
     busy = jobs.show_jobs(exam)
-    current = scores.for_audit(sitting, layout.number_in_url("preview"))
+    current = auditing.scores_in_view(sitting)
     if administers:
         coverage.offer_scoring(current, busy=busy)
         coverage.warn_of_drift(current)
@@ -27,8 +27,9 @@ if cards.empty:
     with st.container(horizontal=True, vertical_alignment="center"):
         auditing.show_undo(sitting, current.rows)
     st.stop()
-position = audit.position_of(current, cards, layout.number_in_url("response"))
+position = audit.position_of(current, cards, auditing.card_in_view())
 card = cards.iloc[position]
+auditing.open_card(card["response_id"])
 reasons = audit.evidence(current, card["answer_id"])
 
 listing, detail = st.columns([4, 5], gap="medium")
@@ -47,10 +48,6 @@ with listing:
     if model and doubtful.open:
         with doubtful:
             suspects.show_suspects(model)
-    basis = f"Preview of {model.label}, not a saved policy" if model else "People's marks only"
-    basis = current.policy.label if current.policy else basis
-    covered = text.count(cards["examinees"].sum(), "response")
-    text.quiet(f"Answer {position + 1:,} of {len(cards):,} different answers, covering {covered}.\n{basis}.")
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
     evidence.show_outcome(card)
@@ -61,6 +58,8 @@ with detail, st.container(gap="xsmall"):
     with st.container():
         evidence.show_probabilities(card, reasons)
         evidence.show_references(card, reasons)
-with listing, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    auditing.show_movement_keys(cards, position)
-    auditing.show_undo(sitting, current.rows)
+with listing, st.container(gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        auditing.show_movement_keys(cards, position)
+        auditing.show_undo(sitting, current.rows)
+    auditing.describe(current, cards, position)

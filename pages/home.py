@@ -48,3 +48,10 @@ for exam in known:
                 f"{overview.uploaded_marks:,} uploaded with marks{role}"
             )
         layout.link_to_next_step(exam)
+        if exam.is_demo and rights.runs_site():
+            with st.popover("Start again"):
+                st.write(
+                    "This deletes the demo's marks, models and policies, and anything that you added to it."
+                )
+                if st.button("Delete and start again", type="primary"):
+                    places.THRESHOLD.go(exam=demo.start_again().id)

@@ -23,7 +23,9 @@ if not models:
 with title:
     newest = training.newest_for_use(models)
     model = layout.choose("Model", models, lambda model: model.label, default=newest.id)
-    if model.id < newest.id and st.button(f"See the newest, model {newest.number}", type="tertiary"):
+    if model.id < newest.id and st.button(
+        f"See the newest, model {newest.number}", icon=":material/new_releases:"
+    ):
         places.THRESHOLD.go(exam=exam.id, model=newest.id)
 trial, limits = thresholds.trial(model), thresholds.draft(model)
 saved = thresholds.saved_policies(exam)
@@ -100,4 +102,6 @@ if saved:
         text.quiet(
             f"{policy.label}, saved by {policy.who} on {when}. {guarantee.status(policy.model, policy.thresholds)}"
         )
-    places.AUDIT.link("Audit the scores", exam=exam.id)
+    places.RESULTS.link(
+        "The report for the exam board, which sets out this choice, is under Results", exam=exam.id
+    )

@@ -55,6 +55,13 @@ class Assurance:
     """How many independent responses the matched ones are worth."""
     more_marks: int | None = None
     """If none qualifies: about how many more it would take at the error rate seen. None if no number would."""
+    strictest: float | None = None
+    """Where the search began. Every threshold from `threshold` up to this one passed."""
+
+    def covers(self, threshold: float) -> bool:
+        return self.threshold is not None and self.threshold <= threshold <= (
+            self.strictest or self.threshold
+        )
 
 
 def assure(
@@ -93,7 +100,7 @@ def assure(
         return len(marked) * (wanted / size[at] - 1) if size[at] else math.inf
 
     if passes[start]:
-        return found(stop)
+        return replace(found(stop), strictest=float(stops[start]))
     # With more marks the search could start further to the strict end, where errors may be rarer.
     stricter = start + np.unique(matched[start:], return_index=True)[1]
     hopeful = [at for at in stricter if matched[at] >= _USUAL_START * len(marked) and not passes[at]]

@@ -162,8 +162,8 @@ def _scores(
         warnings += joined.warnings
     if choices.scores is None and not unfolded.is_plain and ((scores == 0) & ~rows["by_hand"]).any():
         warnings.append(
-            "The scores are taken as people's marks. If they come from the system's own exact matching, its "
-            "zeros will teach a model that every unlisted right answer is wrong."
+            "Unless you say otherwise, the scores are taken as people's marks. If they come from the system's own "
+            "exact matching, its zeros will teach a model that every unlisted right answer is wrong."
         )
     return marks.by_people(scores, rows["by_hand"], choices), account, warnings
 

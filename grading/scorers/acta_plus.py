@@ -173,10 +173,9 @@ class ActaPlus:
         best = int(chances.argmax())
         rival = np.delete(signals[:, 1], best).max()
         reason = (
-            f"It is {percent(chances[best])} sure of {levels[best]:g}. Its similarity is "
+            f"It is {percent(chances[best])} sure of {levels[best]:g}, from two clues. Its similarity is "
             f"{signals[best, 1]:.2f} to the closest answer with that score and {rival:.2f} to the closest with "
-            f"another. Judged by its wording against all the item's marks, that score is "
-            f"{percent(np.exp(signals[best, 0]))} likely."
+            f"another. Its wording alone would make it {percent(np.exp(signals[best, 0]))} sure."
         )
         probabilities = tuple(zip(levels.tolist(), chances.tolist(), strict=True))
         return Verdict(

@@ -1,6 +1,6 @@
 """Every test of a promise, passed or not. They are only ever added."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, select
@@ -22,6 +22,13 @@ class Test:
     attempt: int
     marks_digest: str
     created_at: datetime
+
+    def is_of(self, rules: Thresholds) -> bool:
+        """Whether it had these guards and items' thresholds, whatever the overall one."""
+        return replace(self.thresholds, overall=rules.overall) == rules
+
+    def covers(self, rules: Thresholds) -> bool:
+        return self.is_of(rules) and self.outcome.covers(rules.overall)
 
 
 def tests(db: Connection, exam_id: int) -> list[Test]:

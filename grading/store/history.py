@@ -20,6 +20,7 @@ class Action(StrEnum):
     KEY = "change key"
     MODEL = "new model"
     POLICY = "apply policy"
+    EXPLAIN = "explain policy"
     SCHEME = "change scheme"
     SAMPLE = "draw sample"
     RELEASE = "release"
@@ -46,6 +47,13 @@ def moment(db: Connection, exam_id: int) -> object:
     """
     last = select(history.c.id, history.c.created_at).filter_by(exam_id=exam_id).order_by(history.c.id.desc())
     return db.execute(last.limit(1)).first(), revisions(db, exam_id)
+
+
+def explanation(db: Connection, exam_id: int, policy_number: int) -> str:
+    """The latest reason given for choosing that policy; empty if there is none."""
+    query = select(history.c.why).filter_by(exam_id=exam_id, action=Action.EXPLAIN)
+    query = query.where(history.c.detail.startswith(f"Policy {policy_number} "))
+    return db.scalar(query.order_by(history.c.id.desc())) or ""
 
 
 def count_since(db: Connection, exam_id: int, line: int) -> int:

@@ -1,4 +1,4 @@
-"""The Audit page's controls: its filters, its list, and the keys that decide."""
+"""The parts of the Audit page: its filters, its list, the card in view, and the keys that decide."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from grading.ui import charts, keyboard, tables, text
-from grading.workflow import audit, deciding, people
+from grading.ui import charts, keyboard, layout, places, tables, text
+from grading.workflow import audit, deciding, people, rights, scores
 from grading.workflow.audit import Conflict, Filter, Sitting
+from grading.workflow.scores import Scores
 
-_LIST_ROWS = 200
+_LIST_ROWS, _ROWS_BEFORE = 200, 3
 
 
 def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
@@ -19,7 +20,7 @@ def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -
         item_id = st.selectbox(
             "Item", item_ids, None, placeholder="All items", key="item", width=170, **hidden
         )
-        words = tables.STATUS_WORDS
+        words = tables.STATUS_WORDS | {audit.CREDITED: "Machine gave credit"}
         status = st.selectbox(
             "Status",
             words,
@@ -68,13 +69,54 @@ def clear_filter() -> None:
     st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
 
 
+def card_in_view() -> int | None:
+    """The address is only for a reload or a link. A job's poll can put an older one back, and so move the card."""
+    return st.session_state.get("response-in-view") or layout.number_in_url("response")
+
+
 def open_card(response_id: int) -> None:
-    st.query_params["response"] = str(response_id)
+    st.session_state["response-in-view"] = int(response_id)
+    if layout.number_in_url("response") != response_id:
+        st.query_params["response"] = str(response_id)
+
+
+def scores_in_view(sitting: Sitting) -> Scores:
+    """Without a policy this is a preview, whose model stays until the auditor asks for a newer one."""
+    asked, key = layout.number_in_url("preview"), f"previewing-{sitting.id}"
+    if asked or sitting.policy_id:
+        return scores.for_audit(sitting, asked)
+    shown = scores.for_audit(sitting, st.session_state.get(key))
+    st.session_state[key] = shown.model and shown.model.id
+    if (newest := scores.newest_model(sitting)) and newest != shown.model:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice("info", f"{newest.label} is ready. It will put the list in another order.")
+            st.button("Audit that one", on_click=st.session_state.pop, args=[key])
+    return shown
+
+
+def describe(current: Scores, cards: pd.DataFrame, position: int) -> None:
+    covered = text.count(cards["examinees"].sum(), "response")
+    lines = [
+        f"Answer {position + 1:,} of {len(cards):,}, covering {covered}. The least certain scores come first."
+    ]
+    if (done := audit.progress(current)).answers:
+        lines.append(
+            f"Checked: {done.checked:,} of the machine's {done.answers:,} answers, {done.overruled:,} overruled."
+        )
+    if current.policy or not current.model:
+        lines.append(f"{current.policy.label}." if current.policy else "People's marks only.")
+    text.quiet("\n".join(lines))
+    if current.model and not current.policy:
+        words = f"A preview of model {current.model.number}: its scores count once a policy is saved"
+        if rights.administers(current.sitting.exam_id):
+            places.THRESHOLD.link(words, exam=current.sitting.exam_id, model=current.model.id)
+        else:
+            text.quiet(f"{words}.")
 
 
 def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
-    """A page of the list around the card in view. Clicking a row opens it."""
-    start = position // _LIST_ROWS * _LIST_ROWS
+    """From just before the card in view, since a table cannot be told to scroll. Clicking a row opens it."""
+    start = max(0, position - _ROWS_BEFORE)
     page = cards.iloc[start : start + _LIST_ROWS]
     key = f"list-{page['response_id'].iloc[position - start]}"
 
@@ -92,7 +134,7 @@ def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
         on_select=picked,
         selection_mode=["single-row", "single-cell"],
         selection_default={"selection": {"rows": [position - start]}},
-        height=352,
+        height=317,
     )
 
 
@@ -149,7 +191,7 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
         st.text_input(
             "Reason",
             key=f"why-{name}",
-            placeholder="Reason (optional)",
+            placeholder="Reason (optional): M",
             label_visibility="collapsed",
         )
         with st.popover("Other score", key=f"more-{name}"):

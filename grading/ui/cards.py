@@ -5,7 +5,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from grading.ui import keyboard, layout, text
+from grading.ui import evidence, keyboard, layout, text
 from grading.workflow import advice, deciding, keys, rights
 from grading.workflow.advice import Advice
 from grading.workflow.deciding import Kind
@@ -118,8 +118,7 @@ def _put_in_url(task: Task, answer_ids: list[int]) -> None:
 def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
     lead = '<span class="sm-badge">Now a different item</span> ' if moved else ""
     st.html(
-        f'<div class="sm-card sm-text sm-question">{lead}<b>{escape(card.item_id)}.</b> '
-        f"{escape(card.question)}</div>"
+        f'<div class="sm-card sm-text sm-question">{lead}{evidence.titled(card.item_id, card.question)}</div>'
     )
     with st.container(border=True, gap="xxsmall", key="card"):
         for number, (answer_id, response, examinees) in enumerate(card.answers.itertuples(), 1):

@@ -11,7 +11,9 @@ from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.predictions import NEIGHBOUR_DECIDED, Basis, Evidence, Neighbour
 from grading.text import normalise
 from grading.ui import text
+from grading.workflow.deciding import Kind
 
+_ON_PURPOSE = (Kind.OVERRULE, Kind.ADJUDICATE)
 _PIECES = re.compile(r"\d*\.\d+|\d+|[^\W\d]+|\S")
 
 
@@ -32,6 +34,14 @@ def highlight(shown: str, other: str) -> str:
     return "".join(html) + escape(shown[done:])
 
 
+def titled(item_id: str, question: str) -> str:
+    """As HTML. An item that is named after its question is not named twice."""
+    start = item_id.partition("…")[0].split()
+    if question and len(start) > 1 and question.split()[: len(start)] == start:
+        return escape(question)
+    return f"<b>{escape(item_id)}.</b> {escape(question)}"
+
+
 def show_response(card: pd.Series, question: str, evidence: Evidence, *, named: bool = True) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
     if (
@@ -45,8 +55,7 @@ def show_response(card: pd.Series, question: str, evidence: Evidence, *, named: 
         f"Examinee {card['examinee_id']}{others}" if named else text.count(card["examinees"], "examinee")
     )
     st.html(
-        f'<div class="sm-card"><div class="sm-text sm-question"><b>{escape(card["item_id"])}.</b> '
-        f"{escape(question)}</div>"
+        f'<div class="sm-card"><div class="sm-text sm-question">{titled(card["item_id"], question)}</div>'
         f'<div class="sm-text sm-response{size}">{response}</div>'
         f'<div class="sm-text sm-quiet">{escape(writers)}</div></div>'
     )
@@ -68,7 +77,7 @@ def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
         differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
         counts = " The person's mark counts." if differs else ""
         text.notice(
-            "warning" if differs and not settled else "success",
+            "warning" if differs and not settled and card["kind"] not in _ON_PURPOSE else "success",
             f"Score {card['score']:g}. {card['reason']}\n{machine}{counts}",
         )
 
@@ -85,7 +94,7 @@ def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
             lines.append(
                 f"Words that moved it most {direction} {card['suggested_score']:g}: {', '.join(words)}"
             )
-    if not any(weight > 0 for _, weight in evidence.words):
+    if card["basis"] == Basis.CLASSIFIER and not any(weight > 0 for _, weight in evidence.words):
         lines.append(
             "No word here pushed it towards that score: it leans on the question and the item's usual marks."
         )
@@ -112,9 +121,7 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
         title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
     differ = any(normalise(neighbour.response) != normalise(card["response"]) for neighbour in rows)
-    legend = (
-        "<caption><mark>Highlighted</mark> words differ between the response and a marked answer.</caption>"
-    )
+    legend = "<caption><mark>Highlighted</mark>: other words, or another order. Above, against the closest.</caption>"
     st.html(
         f'<table class="sm-card sm-references">{legend if differ else ""}<tr><td></td><th>{title}</th>'
         '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'
@@ -124,7 +131,7 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
 
 def _row(role: str, neighbour: Neighbour, response: str) -> str:
     sources = [text.count(neighbour.examinees, "examinee")] if neighbour.examinees else []
-    sources += ["answer key"] if neighbour.in_key else []
+    sources += ["answer key" if neighbour.score else "key, as wrong"] if neighbour.in_key else []
     dissent = f" ({neighbour.dissent} marked otherwise)" if neighbour.dissent else ""
     similarity = neighbour.similarity if neighbour.similarity == 1 else min(neighbour.similarity, 0.999)
     style = ' class="sm-reason"' if role == "The reason" else ""

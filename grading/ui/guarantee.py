@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from grading.evaluation.assurance import Promise
+from grading.evaluation.assurance import Assurance, Promise
 from grading.policy.thresholds import Thresholds
-from grading.ui import text
+from grading.ui import places, text
 from grading.workflow import assuring
 from grading.workflow.assuring import ModelRecord, Test
 
@@ -34,7 +34,17 @@ def status(model: ModelRecord, rules: Thresholds) -> str:
 
 def show_form(model: ModelRecord, rules: Thresholds) -> None:
     fresh, last = assuring.fresh_marks(model), assuring.last_test(model)
-    start = last.promise if last else Promise()
+    if fresh.empty:
+        text.notice(
+            "info",
+            "A guarantee is tested on marks that played no part in making or choosing the model, and this model has "
+            "none. Train another with “Seal some examinees” ticked, or add a marked sitting.",
+        )
+        places.MODELS.link("Train a model", exam=model.exam_id)
+        if last:
+            _show_outcome(last, model, rules)
+        return
+    start = last.promise if last else assuring.promise_within_reach(len(fresh))
     text.quiet(
         f"It is tested on {len(fresh):,} fresh marks from {text.count(fresh['examinee_id'].nunique(), 'examinee')}. "
         "They are not the held-out examinees above, so the counts differ: the model has neither trained on them "
@@ -62,12 +72,13 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
             assuring.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
             st.rerun()
     if last:
-        _show_outcome(last, assuring.guarantee(model, rules), model.info.default_threshold)
+        _show_outcome(last, model, rules)
     text.quiet(_ASSUMPTIONS)
 
 
-def _show_outcome(last: Test, held: Test | None, usual: float) -> None:
-    test = last if last.outcome.threshold is None else held or last
+def _show_outcome(last: Test, model: ModelRecord, rules: Thresholds) -> None:
+    held, usual = assuring.guarantee(model, rules), model.info.default_threshold
+    test = last if last.outcome.threshold is None or last.covers(rules) else held or last
     o = test.outcome
     counts = (
         f"{o.wrong:,} of {o.matched:,} machine scores were wrong ({o.wrongly_credited:,} wrongly credited), out of "
@@ -90,17 +101,27 @@ def _show_outcome(last: Test, held: Test | None, usual: float) -> None:
     elif held:
         text.notice(
             "success",
-            f"At threshold {o.threshold:g}: {sentence(test)}. Save it as a policy to use it.\n{counts}",
+            f"At {_span(o)}: {sentence(test)}. Save it as a policy to use it.\nAt {o.threshold:g}, {counts}",
         )
-        if o.threshold < usual:
+        if rules.overall < usual:
+            remedy = (
+                f"Move the slider back to {usual:g}, and the guarantee still holds."
+                if o.covers(usual)
+                else "A higher threshold within that range is safer."
+            )
             text.notice(
                 "warning",
-                f"This is looser than the model's usual {usual:g}. It uses up the errors that you allowed, so "
-                "more unusual right answers will get 0. Allow fewer errors for a stricter threshold.",
+                f"The slider is below the model's usual {usual:g}, so more unusual right answers may get 0. {remedy}",
             )
     else:
         text.notice(
             "info",
-            f"The guarantee found at threshold {o.threshold:g} does not cover the thresholds and guards now set. "
-            "Press Find the threshold to test these.",
+            f"The guarantee found for {_span(o)} does not cover the thresholds and guards now set. "
+            "Go back to those, or press Find the threshold to search again.",
         )
+
+
+def _span(found: Assurance) -> str:
+    if found.strictest in (None, found.threshold):
+        return f"threshold {found.threshold:g}"
+    return f"any threshold from {found.threshold:g} to {found.strictest:g}"

@@ -18,7 +18,7 @@ COLUMNS = {
         "Examinee", help="Empty when the decision covers everyone who gave that answer."
     ),
     "detail": TextColumn("Detail"),
-    "why": TextColumn("Why"),
+    "why": TextColumn("Why", width="large"),
 }
 
 

@@ -120,11 +120,11 @@ def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
     return sitting
 
 
-def choose_name() -> None:
+def choose_name(lead: str = "Marking as") -> None:
     """Each window keeps its own, so that two people can mark side by side."""
     if who := rights.person():
         with st.container(width="content"):
-            text.quiet(f"Marking as {who.address}")
+            text.quiet(f"{lead} {who.address}")
         return
 
     def keep() -> None:
@@ -133,7 +133,7 @@ def choose_name() -> None:
             people.set_marker_name(name)
 
     st.session_state["name"] = people.marker_name()
-    st.markdown("Marking as", width="content")
+    st.markdown(lead, width="content")
     st.text_input(
         "Your name",
         max_chars=100,

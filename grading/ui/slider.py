@@ -18,10 +18,12 @@ F1_HELP = (
 )
 _HELP = {
     "f1": F1_HELP,
-    "unmatched": "Unmatched responses: the machine gives them no score, and a person marks them.",
+    "unmatched": "The machine gives these no score, and a person marks them. Even at the highest threshold it scores "
+    "blanks, and copies of answers that people have marked.",
     "credited": tables.CREDITED_HELP,
     "refused": tables.REFUSED_HELP,
-    "hours": "The share that needs a human, times the responses and the pace set under Workload.",
+    "hours": "What is left for people, against marking every response by hand. Workload sets the number of responses "
+    "and the seconds that each takes.",
 }
 _SOURCES = {
     kind: Path(__file__).with_suffix(f".{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")

@@ -13,6 +13,8 @@ STATUS_WORDS = {MATCHED: "Machine scored", UNMATCHED: "Needs a human", MARKED: "
 
 WRAPPING_HEIGHT = 66
 """Streamlit wraps a cell's text only in rows of more than 64 pixels."""
+_LONGEST_ITEM = 14
+
 CREDITED_HELP = "The machine gave a higher score than the person who marked it."
 REFUSED_HELP = "The machine gave a lower score than the person who marked it."
 
@@ -61,6 +63,9 @@ def measure_column(measure: str) -> dict[str, Any]:
 
 
 def show(rows: pd.DataFrame, columns: dict[str, Any] | None = None, **options: Any) -> Any:
+    # An item that is named after its question would crowd out the other columns.
+    is_wordy = "item_id" in rows and any(len(item) > _LONGEST_ITEM for item in rows["item_id"].head(50))
+    narrow = {"item_id": TextColumn("Item", width=110)} if is_wordy else {}
     return st.dataframe(
-        rows, column_config=COLUMNS | (columns or {}), hide_index=True, placeholder="", **options
+        rows, column_config=COLUMNS | narrow | (columns or {}), hide_index=True, placeholder="", **options
     )

@@ -8,7 +8,7 @@ import streamlit as st
 
 from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
-from grading.ui import charts, layout, places, tables, text
+from grading.ui import auditing, charts, layout, places, tables, text
 from grading.ui.slider import Workload
 from grading.workflow import exams, people, thresholds
 from grading.workflow.exams import Exam
@@ -69,14 +69,20 @@ def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
             format_func=lambda i: sittings[i].name,
             key=box,
         )
+        reason = f"policy-why-{st.session_state.get('saves', 0)}"
+        st.text_input(
+            "Why this threshold? Optional; it goes in the board's report", max_chars=1000, key=reason
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            layout.choose_name("Saved by")
 
         # A callback acts on what the page showed, which a colleague may have changed since.
         def save() -> None:
-            chosen = st.session_state[box]
+            chosen, why = st.session_state[box], st.session_state[reason]
             st.session_state["saves"] = st.session_state.get("saves", 0) + 1
             with layout.errors_remembered():
                 who = people.marker_name()
-                policy = thresholds.save_policy(model, limits, chosen, who, seen=sittings.values())
+                policy = thresholds.save_policy(model, limits, chosen, who, why=why, seen=sittings.values())
                 applied = text.count(len(chosen), "sitting")
                 layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
 
@@ -106,8 +112,8 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
     )
     if picked:
         row = listed.iloc[picked[0]]
-        where = {"sitting": row["sitting_id"], "response": row["response_id"], "preview": trial.tested.id}
-        places.AUDIT.go(exam=trial.tested.exam_id, **where)
+        auditing.open_card(row["response_id"])
+        places.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], preview=trial.tested.id)
 
 
 def show_calibration(trial: Trial) -> None:

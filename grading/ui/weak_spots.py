@@ -120,7 +120,14 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool
 def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
     questions = exams.questions(exam)
     with st.container(horizontal=True):
-        item_id = st.selectbox("Item", questions, key="try-item", persist_state="session", width=200)
+        item_id = st.selectbox(
+            "Item",
+            questions,
+            format_func=lambda item: f"{item} {questions[item][:60]}",
+            key="try-item",
+            persist_state="session",
+            width=340,
+        )
         typed = st.text_input(
             "Type any answer, and press Enter", max_chars=5000, key="try", persist_state="session"
         )

@@ -16,7 +16,7 @@ from grading.store.guarantees import Test
 from grading.store.models import ModelRecord
 from grading.store.recent import derived
 from grading.workflow import thresholds, training
-from grading.workflow.rights import Role, needs
+from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.scores import Scores
 
 
@@ -48,7 +48,7 @@ def try_promise(model: ModelRecord, promise: Promise) -> Test:
         least = min(promise.max_error, promise.max_credited or 1)
         raise UserError(
             "This model has no fresh marks to be tested on. Train one with examinees sealed, or add a marked "
-            f"sitting. It takes at least {fewest_marks(least, 1 - promise.confidence):,.0f} matched responses."
+            f"sitting. It takes at least {fewest_marks(least, 1 - promise.confidence):,.0f} machine-scored responses."
         )
     if len(rows) < len(marks):
         training.start_scoring(model)
@@ -57,11 +57,7 @@ def try_promise(model: ModelRecord, promise: Promise) -> Test:
     digest = digest_of_ids(marks["response_id"])
     with writing() as db:
         earlier = [test for test in guarantees.tests(db, model.exam_id) if test.marks_digest == digest]
-        same = (
-            t.attempt
-            for t in earlier
-            if (t.model_id, replace(t.thresholds, overall=rules.overall)) == (model.id, rules)
-        )
+        same = (test.attempt for test in earlier if test.model_id == model.id and test.is_of(rules))
         attempt = next(same, max((test.attempt for test in earlier), default=0) + 1)
         outcome = assure(rows, rules, promise, stops=thresholds.stops_for(model), attempt=attempt)
         if outcome.threshold is not None:
@@ -78,15 +74,25 @@ def last_test(model: ModelRecord) -> Test | None:
 
 @needs(Role.ADMINISTRATOR)
 def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
-    """It belongs to this very model, with these thresholds and guards. A later failure of them ends it."""
-    for test in _tests_of(model):
-        if test.outcome.threshold is not None and test.thresholds == rules:
-            later = (
-                t for t in _tests_of(model) if t.created_at > test.created_at and t.promise == test.promise
-            )
-            overruled = any(_refuses(t, rules) for t in later)
-            return None if overruled else test
-    return None
+    """The tightest that holds, so that trying a looser promise takes nothing from a saved policy.
+
+    It belongs to this very model, with these guards and items' thresholds. A later failure of it ends it.
+    """
+    tests = _tests_of(model)
+    holding = [
+        test
+        for place, test in enumerate(tests)
+        if test.covers(rules)
+        and not any(later.promise == test.promise and _refuses(later, rules) for later in tests[:place])
+    ]
+    return min(holding, key=lambda test: _looseness(test.promise), default=None)
+
+
+@open_to_all
+def promise_within_reach(marks: int) -> Promise:
+    """The usual one, or a looser one if so few marks could hardly support that."""
+    promises = [Promise(), Promise(0.05), Promise(0.1)]
+    return next((promise for promise in promises if training.could_support(marks, promise)), promises[-1])
 
 
 @needs(Role.ADMINISTRATOR)
@@ -100,11 +106,15 @@ def drift_in(scores: Scores) -> list[str]:
     return drift.differences(held_out, scores.rows.assign(status=scores.rows["machine_status"]))
 
 
+def _looseness(promise: Promise) -> tuple[float, ...]:
+    """A low limit is no tighter if it is held with less than the usual confidence."""
+    doubt = max(0, Promise().confidence - promise.confidence)
+    return doubt, promise.max_error, promise.max_credited or 1, -promise.confidence
+
+
 def _refuses(test: Test, rules: Thresholds) -> bool:
     found = test.outcome.threshold
-    return replace(test.thresholds, overall=rules.overall) == rules and (
-        found is None or found > rules.overall
-    )
+    return test.is_of(rules) and (found is None or found > rules.overall)
 
 
 def _tests_of(model: ModelRecord) -> list[Test]:

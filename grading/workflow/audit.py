@@ -18,11 +18,24 @@ from grading.workflow.deciding import Conflict
 from grading.workflow.rights import Role, needs, open_to_all
 from grading.workflow.scores import Scores
 
+CREDITED = "credited"
+"""Scored above zero by the machine, whether or not a person has checked it since."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """In different answers that the machine scored and that came with no mark."""
+
+    answers: int
+    checked: int
+    overruled: int
+
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
     item_id: str | None = None
     status: str | None = None
+    """One of a response's, or `CREDITED`."""
     confidence: tuple[float, float] = (0, 1)
     disagreement: bool = False
     """Only where a person's mark is not the model's suggestion."""
@@ -63,6 +76,16 @@ def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -
     return int((holds if holds.any() else listed["mark"].isna()).argmax())
 
 
+@open_to_all
+@derived
+def progress(scores: Scores) -> Progress:
+    rows = scores.rows
+    scored = (rows["machine_status"] == MATCHED) & rows["uploaded_mark"].isna()
+    checked = scored & rows["mark"].notna()
+    overruled = checked & (rows["mark"] != rows["suggested_score"])
+    return Progress(*(rows["answer_id"][chosen].nunique() for chosen in (scored, checked, overruled)))
+
+
 @needs(Role.MARKER)
 def evidence(scores: Scores, answer_id: int) -> Evidence:
     with reading() as db:
@@ -88,7 +111,9 @@ def _passes(rows: pd.DataFrame, wanted: Filter) -> pd.Series:
     keep = pd.Series(True, index=rows.index)
     if wanted.item_id is not None:
         keep &= rows["item_id"] == wanted.item_id
-    if wanted.status is not None:
+    if wanted.status == CREDITED:
+        keep &= (rows["machine_status"] == MATCHED) & (rows["suggested_score"] > 0)
+    elif wanted.status is not None:
         keep &= rows["status"] == wanted.status
     if wanted.confidence != Filter().confidence:
         keep &= rows["confidence"].clip(lower=0).between(*wanted.confidence)

@@ -11,22 +11,24 @@ import pandas as pd
 from grading.evaluation import items
 from grading.evaluation.fairness import FLAG_ABOVE, Share, share
 from grading.evaluation.totals import COUNTS, FAIL, OPEN, PASS
+from grading.evaluation.tradeoff import Figures
 from grading.policy.thresholds import MATCHED
 from grading.reports import anonymity, page
 from grading.reports.histogram import Histogram, histogram
-from grading.store import exams, schema
+from grading.store import exams, history, schema
 from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.store.guarantees import Test
 from grading.store.policies import Policy
 from grading.store.releases import Release
-from grading.workflow import assuring, checking, fairness, releasing, second_marking
+from grading.workflow import assuring, checking, fairness, releasing, second_marking, thresholds
 from grading.workflow.checking import Comparison
 from grading.workflow.fairness import Breakdown
 from grading.workflow.rights import Role, needs
 from grading.workflow.second_marking import Pair
 from grading.workflow.standings import Standings
 
+_OTHER_THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _MOST_ERRORS = 15
 _MOST_WRONG_ANSWERS = 3
 _FEWEST_GIVING_A_WRONG_ANSWER = 2
@@ -75,6 +77,16 @@ class Errors:
     """Rows of item_id, response, suggested_score, mark and responses."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What the policy's threshold was chosen from."""
+
+    why: str
+    source: str
+    options: list[Figures]
+    """On the held-out examinees: the policy's threshold among others. Empty if nobody was held out."""
+
+
 @dataclass(frozen=True, eq=False)
 class Board:
     exam: str
@@ -88,6 +100,7 @@ class Board:
     responses: int
     statuses: pd.Series
     policy: Policy | None
+    choice: Choice | None
     guarantee: Test | None
     checks: list[Agreement]
     pairs: list[Pair]
@@ -137,6 +150,7 @@ def gather(standings: Standings) -> Board:
         responses=len(rows),
         statuses=rows["status"].value_counts(),
         policy=policy,
+        choice=_choice(policy, hide) if policy else None,
         guarantee=assuring.guarantee(policy.model, policy.thresholds) if policy else None,
         checks=[_agreement(comparison, rows) for comparison in checking.comparisons(standings)],
         pairs=second_marking.agreement(standings),
@@ -145,6 +159,14 @@ def gather(standings: Standings) -> Board:
         wrong_answers=_quoted(wrong, hide),
         fairness=fairness.break_down(standings, fairness.attributes(standings)),
     )
+
+
+def _choice(policy: Policy, hide: Callable[[str], str]) -> Choice:
+    with reading() as db:
+        why = history.explanation(db, policy.model.exam_id, policy.number)
+    trial, rules = thresholds.trial(policy.model), policy.thresholds
+    compared = sorted({*_OTHER_THRESHOLDS, rules.overall}) if len(trial.rows) else []
+    return Choice(hide(why), trial.source, [trial.figures(replace(rules, overall=each)) for each in compared])
 
 
 def _results(standings: Standings) -> Results:

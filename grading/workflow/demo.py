@@ -9,7 +9,7 @@ from grading.settings import Settings
 from grading.store import exams
 from grading.store.database import writing
 from grading.store.exams import Exam
-from grading.workflow import training
+from grading.workflow import erasing, training
 from grading.workflow.exams import store_sitting
 from grading.workflow.rights import needs_site
 
@@ -22,7 +22,7 @@ MODELS = ("acta-untuned", "acta-plus")
 @needs_site
 def description() -> str:
     download = training.download_notice(MODELS[0], Settings())
-    return f"The demo is an invented medical exam. Its marks are model-labelled: no person gave them. {download or ''}"
+    return f"The demo is an invented medical exam. Its marks are model-labelled, and stand in for people's. {download or ''}"
 
 
 @needs_site
@@ -35,6 +35,13 @@ def open_demo() -> Exam:
         if name not in present:
             training.start_training(exam, name, Settings(), seal=True)
     return exam
+
+
+@needs_site
+def start_again() -> Exam:
+    """Delete the demo, with all that was done in it, and make it afresh."""
+    erasing.delete_exam(_demo_exam())
+    return open_demo()
 
 
 def _demo_exam() -> Exam:

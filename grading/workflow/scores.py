@@ -61,8 +61,15 @@ def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     """Under the policy; but a preview of this model if one is named, or of the newest if there is no policy."""
     with reading() as db:
         trained = models.models(db, sitting.exam_id)
-    newest = models.newest_for_use(trained) if trained and sitting.policy_id is None else None
-    return current(sitting, preview=next((model for model in trained if model.id == model_id), newest))
+    named = next((model for model in trained if model.id == model_id), None)
+    return current(sitting, preview=named or (None if sitting.policy_id else newest_model(sitting)))
+
+
+@needs(Role.MARKER)
+def newest_model(sitting: Sitting) -> ModelRecord | None:
+    with reading() as db:
+        trained = models.models(db, sitting.exam_id)
+    return models.newest_for_use(trained) if trained else None
 
 
 @needs(Role.ADMINISTRATOR)

@@ -73,7 +73,7 @@ def _summary(shown: Standings) -> Summary:
 
 @needs(Role.VIEWER)
 def report(sitting: Sitting, *, released: bool) -> bytes:
-    """The board's, without the answers that it quotes, or the reason for a release, which may be an appeal's."""
+    """The board's, without the answers that it quotes, or typed reasons, which may quote or name someone."""
     shown = _standings(sitting, released)
     if not _has_enough(shown):
         raise UserError(TOO_FEW)
@@ -83,6 +83,7 @@ def report(sitting: Sitting, *, released: bool) -> bytes:
         replace(
             whole,
             release=release and replace(release, why=release.why and _WITHHELD),
+            choice=whole.choice and replace(whole.choice, why=whole.choice.why and _WITHHELD),
             errors=replace(whole.errors, distinct=0, commonest=[]),
             wrong_answers=[answer._replace(response=_WITHHELD) for answer in whole.wrong_answers],
         )

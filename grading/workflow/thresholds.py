@@ -144,6 +144,7 @@ def save_policy(
     sitting_ids: Collection[int],
     who: str,
     *,
+    why: str = "",
     seen: Collection[Sitting] = (),
 ) -> Policy:
     """Saving the newest policy again, unchanged, only applies it. `seen` is as for `apply_policy`."""
@@ -152,6 +153,8 @@ def save_policy(
         if not saved or (saved[0].model.id, saved[0].thresholds) != (model.id, thresholds):
             policies.add_policy(db, model, thresholds, who)
         policy = policies.policies(db, model.exam_id)[0]
+        if why.strip():
+            history.add(db, model.exam_id, who, Action.EXPLAIN, detail=policy.label, why=why.strip())
         _apply(db, policy, sitting_ids, seen)
     training.start_scoring(model)
     return policy

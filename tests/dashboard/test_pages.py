@@ -71,6 +71,40 @@ def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothin
     assert cohort.row(sitting, "D", "Q1")["score"] == 0
 
 
+def test_neither_an_old_address_nor_a_new_model_changes_what_is_being_audited(monkeypatch):
+    exam, _ = cohort.unscored()
+    keys.replace_key(exam, cohort.KEY)
+    train_here(exam, None, "exact")
+    monkeypatch.setattr(places, "HOME", places.AUDIT)
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+    app.query_params.update(response="1", status="Machine gave credit")
+
+    def press(label):
+        next(button for button in app.button if button.label == label).click().run()
+
+    def words():
+        return " ".join(element.proto.body for element in app.get("html")).replace("&#x27;", "'")
+
+    app.run()
+    press("Overrule (0)")
+    app.query_params["response"] = "1"
+    train_here(exam, None, "incite")
+    app.run()
+    assert "Answer 2 of 3" in words()
+    assert "Checked: 1 of the machine's 6 answers, 1 overruled" in words()
+    assert app.session_state["previewing-1"] == 1
+    press("Audit that one")
+    assert app.session_state["previewing-1"] == 2
+
+
+@pytest.mark.parametrize(
+    ("item_id", "html"),
+    [("Q1", "<b>Q1.</b> Which drug &amp; dose?"), ("Which drug… 1a2b3c4d", "Which drug &amp; dose?")],
+)
+def test_an_item_is_named_once(item_id, html):
+    assert evidence.titled(item_id, "Which drug & dose?") == html
+
+
 def test_with_only_a_key_no_figure_is_claimed(monkeypatch, tiny_encoder):
     exam = make_exam(text=UNMARKED)
     keys.replace_key(
@@ -114,6 +148,7 @@ def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder
     assert ("The reason" in audit) == (name in ("acta-plus", "incite", "exact"))
     assert ("Similar marked answers" in audit) == (name in ("bert", "majority"))
     assert ("probabilities are" in audit) == (name == "bert")
+    assert "No word here" not in shown("Audit", monkeypatch, text="zzz") or name == "bert"
 
 
 @pytest.mark.parametrize(

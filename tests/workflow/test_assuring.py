@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from grading.errors import UserError
-from grading.evaluation.assurance import Promise
+from grading.evaluation.assurance import Promise, assure
+from grading.policy.thresholds import Thresholds
 from grading.workflow import assuring, audit, exams, probing, scores, thresholds
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
 
@@ -37,7 +39,7 @@ def test_a_guarantee_belongs_to_exactly_what_was_tested(large):
     assert (rules.overall, test.outcome.matched, test.outcome.wrong) == (test.outcome.threshold, 200, 0)
     assert assuring.guarantee(model, rules) == test
     for change in [
-        {"overall": 0.7},
+        {"overall": 0.4},
         {"by_item": {"Q1": 0.9}},
         {"guards": False},
         {"unguarded": frozenset(["Q1"])},
@@ -50,6 +52,24 @@ def test_a_guarantee_belongs_to_exactly_what_was_tested(large):
     again = assuring.try_promise(model, Promise())
     assert again.attempt == 2
     assert assuring.guarantee(model, thresholds.draft(model)) == again
+
+
+def test_a_stricter_threshold_is_covered_only_if_the_search_passed_it():
+    marked = pd.DataFrame({"examinee_id": range(1000), "confidence": [0.6, 0.7, 0.8, 0.9] * 250})
+    marked = marked.assign(item_id="Q1", mark=1.0, suggested_score=1.0, hold="", guard="")
+    marked.loc[marked["confidence"] == 0.6, "mark"] = 0.0
+    found = assure(marked, Thresholds(1), Promise())
+    assert [t for t in (0.6, 0.601, 0.75, 0.8, 0.801, 0.9) if found.covers(t)] == [0.601, 0.75, 0.8]
+    stored_without_a_range = replace(found, strictest=None)
+    assert (stored_without_a_range.covers(0.601), stored_without_a_range.covers(0.75)) == (True, False)
+
+
+def test_trying_a_looser_promise_leaves_the_tighter_one(large):
+    model = train_here(large, None, "exact", seal=True)
+    tight = assuring.try_promise(model, Promise(0.03))
+    assuring.try_promise(model, Promise(0.1))
+    assuring.try_promise(model, Promise(0.01, confidence=0.5))
+    assert assuring.guarantee(model, tight.thresholds) == tight
 
 
 def test_new_marks_that_fail_the_promise_end_the_guarantee(large):

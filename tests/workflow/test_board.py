@@ -5,6 +5,7 @@ import pytest
 
 from grading.evaluation.assurance import Promise
 from grading.evaluation.totals import WITHDRAWN
+from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.workflow import appeals, assuring, board, deciding, exams, releasing, standings, thresholds
 from tests.exams import HEADER, add_sitting, make_exam, marked_csv, train_here
@@ -43,6 +44,16 @@ def test_the_figures_are_those_counted_by_hand(exam):
         "By campus Flagged.",
     ]:
         assert expected in shown
+
+
+def test_the_threshold_is_set_among_others_with_the_reason_given(exam):
+    sitting, model = add_sitting(exam), train_here(exam, None, "exact")
+    thresholds.save_policy(model, Thresholds(0.85), [sitting.id], "Staff", why=f"{MARKUP} agreed in June")
+    shown = words(standings.current(sitting))
+    assert f"The reason given: {MARKUP} agreed in June" in shown
+    assert "0.85 (chosen) 4 of 8 (50.0%) 0 of 4 (0.0%) 0 of 4 (0.0%) 0.9 4 of 8" in shown
+    thresholds.save_policy(model, Thresholds(0.9), [sitting.id], "Staff")
+    assert "The reason given" not in words(standings.current(sitting))
 
 
 def test_an_unmarked_sitting_without_a_policy_has_no_zeros_and_no_accuracy(exam):

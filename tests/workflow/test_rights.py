@@ -62,7 +62,7 @@ FOR_MARKERS = FOR_EVERY_ROLE | {
     *("checking.comparisons", "deciding.decide", "deciding.last_step", "deciding.score_choices"),
     *("deciding.undo", "desk.open_desk", "keys.key", "offline.review", "offline.workbook"),
     *("offline_marks.store", "offline_marks.take_back", "probing.suspect_marks", "scores.for_audit"),
-    "second_marking.agreement",
+    *("scores.newest_model", "second_marking.agreement"),
 }
 REFUSED = "You have no role|You are a \\w+ in this exam|Your role does not|Only a site admin|not signed in"
 
