@@ -1,4 +1,4 @@
-"""The dashboard in a real browser, with 100,000 responses, against a Streamlit app that has only a title."""
+"""The dashboard in a real browser, with 100,000 responses, against a page that has only a title."""
 
 import os
 import statistics
@@ -11,6 +11,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.dashboard import browsing, exam
 from benchmarks.dashboard.browsing import Window
+from grading.paths import APP_FOLDER
 
 STARTS, RERUNS, CARDS = 5, 9, 15
 PAGES = (
@@ -26,6 +27,8 @@ PAGES = (
     "office",
 )
 _PRODUCT = (sys.executable, "-m", "grading")
+_STREAMLIT = (sys.executable, "-m", "streamlit", "run")
+_FRAME = Path(__file__).with_name("frame.py")
 _BARE = "import streamlit as st\n\nst.title('Only a title')\n"
 
 
@@ -39,30 +42,40 @@ def run(data: Path | None, seed: int) -> dict[str, float | str]:
 
 
 def measure(browser: Browser, folder: Path) -> dict[str, float | str]:
-    bare = (sys.executable, "-m", "streamlit", "run", "bare.py", "--browser.gatherUsageStats=false")
+    bare = (*_STREAMLIT, "bare.py", "--browser.gatherUsageStats=false")
     starts = [
         [browsing.seconds_to_start(browser, command, folder) for command in (bare, _PRODUCT)]
         for _ in range(STARTS)
     ]
-    bare_start, start = np.median(starts, axis=0)
-    with browsing.opened(browser, bare, folder) as empty, browsing.opened(browser, _PRODUCT, folder) as full:
-        reruns, baseline = {}, []
+    bare_start, start = np.median(starts, axis=0).tolist()
+    with (
+        browsing.opened(browser, bare, folder) as empty,
+        # From this folder it gets the dashboard's settings and theme.
+        browsing.opened(browser, (*_STREAMLIT, str(_FRAME)), APP_FOLDER) as frame,
+        browsing.opened(browser, _PRODUCT, folder) as full,
+    ):
+        reruns, baselines = {}, []
         empty.visit("")
-        for name in PAGES:
+        frame.visit("")
+        for place, name in enumerate(PAGES):
             full.visit("" if name == "home" else name)
             reruns[name] = _warm_rerun(full)
-            baseline.append(_warm_rerun(empty))
+            if place % 2:
+                baselines.append([_warm_rerun(empty), _warm_rerun(frame)])
         full.visit("threshold")
         paints = full.drag_slider()
         cards = {name: _next_card(full, name) for name in ("audit", "marking")}
     slowest = max(reruns, key=reruns.__getitem__)
+    empty_ms, frame_ms = np.median(baselines, axis=0).tolist()
     return {
         "slider_p95_ms": round(float(np.percentile(paints, 95)), 1),
         "slider_inputs": len(paints),
-        "page_vs_empty": round(reruns[slowest] / statistics.median(baseline), 2),
+        "page_vs_empty": round(reruns[slowest] / empty_ms, 2),
+        "page_vs_frame": round(reruns[slowest] / frame_ms, 2),
         "slowest_page": slowest,
-        "empty_ms": round(statistics.median(baseline), 1),
-        **{f"{name}_ms": round(taken, 1) for name, taken in reruns.items()},
+        "empty_ms": round(empty_ms),
+        "frame_ms": round(frame_ms),
+        **{f"{name}_ms": round(taken) for name, taken in reruns.items()},
         **{f"{name}_next_card_ms": round(taken) for name, taken in cards.items()},
         "start_vs_bare": round(start / bare_start, 2),
         "start_seconds": round(start, 2),

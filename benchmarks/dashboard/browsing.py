@@ -7,29 +7,41 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 _PATIENCE_MS = 600_000
 _DRAG_STEPS = 300
+_AT_REST_SECONDS = 0.05
+"""Of processor time in a second."""
 
 
 @dataclass(frozen=True)
 class Window:
     page: Page
+    server: psutil.Process
 
     def visit(self, path: str) -> None:
         """Waits for what the page has set going, such as suggestions, which would take a core from the timing."""
         self.page.goto(path)
         self.page.get_by_role("heading", level=1).wait_for()
-        self.page.wait_for_timeout(1000)
+        used = -math.inf
+        while (now := self._seconds_of_work()) - used > _AT_REST_SECONDS:
+            used = now
+            self.page.wait_for_timeout(1000)
         self.page.locator('[data-test-script-state="notRunning"]').wait_for()
-        expect(self.page.get_by_test_id("stProgress")).to_have_count(0, timeout=_PATIENCE_MS)
-        expect(self.page.get_by_text("being prepared")).to_have_count(0, timeout=_PATIENCE_MS)
         expect(self.page.locator('[data-testid="stException"], .sm-error')).to_have_count(0)
+
+    def _seconds_of_work(self) -> float:
+        total = 0.0
+        for process in [self.server, *self.server.children()]:
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])
+        return total
 
     def press(self, key: str) -> float:
         """Milliseconds from the request that this key sends until the finished page has been painted."""
@@ -81,7 +93,7 @@ def opened(browser: Browser, command: Sequence[str], folder: Path) -> Iterator[W
                 if server.poll() is not None:
                     raise RuntimeError("The server stopped; its message is above.")
                 time.sleep(0.01)
-            yield Window(page)
+            yield Window(page, psutil.Process(server.pid))
         finally:
             server.kill()
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+import scipy  # It loads `special` on first use, and so not at the start.
 
 from grading.errors import UserError
 from grading.evaluation.intervals import design_effect, ratio
@@ -111,7 +111,7 @@ def assure(
 
 def upper_bound(errors: np.ndarray | float, size: np.ndarray | float, risk: float) -> np.ndarray:
     """Clopper and Pearson's one-sided bound on a share. 1 where there is nothing to go on."""
-    return np.nan_to_num(betaincinv(errors + 1, size - errors, 1 - risk), nan=1.0)
+    return np.nan_to_num(scipy.special.betaincinv(errors + 1, size - errors, 1 - risk), nan=1.0)
 
 
 def fewest_marks(limit: float, risk: float, rate: float = 0.0) -> float:

@@ -11,7 +11,7 @@ from math import nan
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+import scipy  # It loads `special` on first use, and so not at the start.
 
 from grading.evaluation.intervals import TAIL, ratio, share_of
 
@@ -182,7 +182,7 @@ def _with_interval(statistic: _Statistic, rows: pd.DataFrame, in_group: pd.Serie
     # One imagined error each way, so that seeing none in a small group does not read as certainty.
     step = np.diff(np.unique(rows["mark"])).mean() / _deviations(total)[1].item()
     variance += 2 * (step / in_group.sum()) ** 2
-    reach = float(stdtrit(examinees - 1, 1 - TAIL) * np.sqrt(variance))
+    reach = float(scipy.special.stdtrit(examinees - 1, 1 - TAIL) * np.sqrt(variance))
     return Difference(value, value - reach, value + reach)
 
 

@@ -6,7 +6,7 @@ Counts come as arrays with one row an examinee. Further axes, such as thresholds
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy  # It loads `special` on first use, and so not at the start.
 
 TAIL = 0.025
 
@@ -40,6 +40,6 @@ def share_of(hits: np.ndarray, trials: np.ndarray) -> Estimate:
     """
     effect = design_effect(hits, trials)
     k, n = hits.sum(axis=0) / effect, trials.sum(axis=0) / effect
-    low = np.where(k == 0, 0, betaincinv(k, n - k + 1, TAIL))
-    high = np.where(k == n, 1, betaincinv(k + 1, n - k, 1 - TAIL))
+    low = np.where(k == 0, 0, scipy.special.betaincinv(k, n - k + 1, TAIL))
+    high = np.where(k == n, 1, scipy.special.betaincinv(k + 1, n - k, 1 - TAIL))
     return Estimate(ratio(k, n), np.where(n == 0, np.nan, low), np.where(n == 0, np.nan, high))

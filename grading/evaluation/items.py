@@ -4,7 +4,7 @@ from math import nan
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy  # It loads `special` on first use, and so not at the start.
 
 from grading.evaluation.intervals import TAIL
 
@@ -64,5 +64,5 @@ def _correlation(item: pd.Series, rest: pd.Series) -> tuple[float, float, float]
     item, rest = item.dropna(), rest[item.notna()].round(9)
     if len(item) < FEWEST_FOR_CORRELATION or item.nunique() < 2 or rest.nunique() < 2:
         return nan, nan, nan
-    r, reach = item.corr(rest), np.tanh(ndtri(1 - TAIL) / np.sqrt(len(item) - 3))
+    r, reach = item.corr(rest), np.tanh(scipy.special.ndtri(1 - TAIL) / np.sqrt(len(item) - 3))
     return r, (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)

@@ -4,18 +4,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect
 
 from grading.errors import UserError
 from grading.store import backup_files, faults
 
-_SCRIPTS = "grading.store:migrations"
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+_SCRIPTS = Path(__file__).with_name("migrations")
 _LOCK_WAIT_SECONDS = 60
 _PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
 _opening = threading.Lock()
@@ -80,15 +79,17 @@ def write_transaction(engine: Engine) -> Iterator[Connection]:
 
 
 def is_known(revision: str | None) -> bool:
-    return revision is None or any(revision == script.revision for script in _scripts().walk_revisions())
+    return revision is None or revision in revisions()
 
 
 def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> None:
     """All or nothing. `first` is called if existing data is about to change, while nobody else can write."""
-    head = _scripts().get_current_head()
+    head = revisions()[-1]
     with engine.connect() as connection:
         if _revision(connection) == head:
             return
+        from alembic import command  # A fifth of the dashboard's start, and rarely needed.
+
         # SQLite alters a table by copying and dropping it, which would cascade to every row that refers to it.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         try:
@@ -113,18 +114,23 @@ def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> No
             connection.invalidate()
 
 
-def migration_config(connection: Connection | None = None) -> Config:
+def revisions() -> list[str]:
+    """Oldest first. Each script's name starts with its revision."""
+    return sorted(script.name.partition("_")[0] for script in _SCRIPTS.glob("versions/[0-9]*.py"))
+
+
+def migration_config(connection: Connection | None = None) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", _SCRIPTS)
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     return config
 
 
-def _scripts() -> ScriptDirectory:
-    return ScriptDirectory.from_config(migration_config())
-
-
 def _revision(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def _engine(file: Path) -> Engine:

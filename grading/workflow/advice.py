@@ -15,7 +15,7 @@ from grading.jobs import resident
 from grading.lexicon import Lexicon
 from grading.scorers import encoder_for
 from grading.settings import LexiconEntry, Settings
-from grading.store import exams, marks
+from grading.store import exams, history, marks
 from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.text import normalise
@@ -46,8 +46,7 @@ def download_notice() -> str | None:
 @needs(Role.MARKER)
 def latest(sitting: Sitting) -> Advice:
     follower = _follower(sitting.revision)
-    found = list(follower.advice.values())
-    return Advice(pd.concat(found) if found else NONE.rows, follower.is_working, follower.problem)
+    return Advice(follower.advice, follower.is_working, follower.problem)
 
 
 @needs(Role.MARKER)
@@ -60,9 +59,10 @@ class _Follower:
     """Keeps one sitting's advice in step with its marks, asking again only for the items that changed."""
 
     def __init__(self) -> None:
-        self.advice: dict[str, pd.DataFrame] = {}
+        self.advice = NONE.rows
         self.is_working, self.problem = False, ""
         self._known: dict[str, object] = {}
+        self._caught_up_to: object = None
         self._woken = False
         self._lock = threading.Lock()
 
@@ -89,7 +89,10 @@ class _Follower:
             return self.is_working
 
     def _catch_up(self, sitting: Sitting) -> None:
+        lexicon = materials.lexicon(sitting.exam_id)
         with reading() as db:
+            if (moment := (history.moment(db, sitting.exam_id), lexicon)) == self._caught_up_to:
+                return
             rows = {s.id: marks.marked_responses(db, s) for s in exams.sittings(db, sitting.exam_id)}
             key, questions = exams.key(db, sitting.exam_id), exams.questions(db, sitting.exam_id)
             here = exams.responses(db, exams.afresh(db, sitting))
@@ -100,7 +103,6 @@ class _Follower:
             response=lambda c: c["answer_id"].map(typed)
         )
         given, keyed = _by_item(commonest, "mark"), _by_item(key, "score")
-        lexicon = materials.lexicon(sitting.exam_id)
         for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
             known = (given.get(item_id, {}), keyed.get(item_id, {}), lexicon)
             if known == self._known.get(item_id):
@@ -116,7 +118,10 @@ class _Follower:
                 key=known[1],
                 lexicon=lexicon,
             )
-            self.advice[item_id], self._known[item_id] = pd.DataFrame(found, counts.index, dtype=float), known
+            others = self.advice.drop(counts.index, errors="ignore")
+            self.advice = pd.concat([others, pd.DataFrame(found, counts.index, dtype=float)])
+            self._known[item_id] = known
+        self._caught_up_to = moment
 
 
 def _by_item(rows: pd.DataFrame, score: str) -> dict[str, dict[str, float]]:

@@ -22,7 +22,8 @@ MODELS = ("acta-untuned", "acta-plus")
 @needs_site
 def description() -> str:
     download = training.download_notice(MODELS[0], Settings())
-    return f"The demo is an invented medical exam. Its marks are model-labelled, and stand in for people's. {download or ''}"
+    about = "The demo is an invented medical exam. Its marks are model-labelled, and stand in for people's."
+    return f"{about} {download or ''}"
 
 
 @needs_site

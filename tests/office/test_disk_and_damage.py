@@ -28,7 +28,7 @@ LATER = """
 import sqlalchemy as sa
 from alembic import op
 
-revision, down_revision = "later", "{head}"
+revision, down_revision = "9999", "{head}"
 
 
 def upgrade():
@@ -46,9 +46,9 @@ def update(home, tmp_path, monkeypatch):
         scripts = shutil.copytree(
             Path(grading.store.__file__).with_name("migrations"), tmp_path / "migrations"
         )
-        head = engines._scripts().get_current_head()
-        (scripts / "versions" / "later.py").write_text(LATER.format(head=head, then=then))
-        monkeypatch.setattr(engines, "_SCRIPTS", str(scripts))
+        head = engines.revisions()[-1]
+        (scripts / "versions" / "9999_later.py").write_text(LATER.format(head=head, then=then))
+        monkeypatch.setattr(engines, "_SCRIPTS", scripts)
         engines.close(home)
 
     return install

@@ -4,6 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from alembic.script import ScriptDirectory
 
 from grading.model import Model
 from grading.store import database, engines, roles
@@ -27,7 +28,9 @@ VERSIONS = sorted(folder.name for folder in SAVED.iterdir() if folder.is_dir())
 
 
 def test_this_version_is_among_them():
-    assert engines._scripts().get_current_head() in VERSIONS
+    scripts = ScriptDirectory.from_config(engines.migration_config()).walk_revisions()
+    assert engines.revisions() == [script.revision for script in scripts][::-1]
+    assert engines.revisions()[-1] in VERSIONS
 
 
 @pytest.mark.parametrize("version", VERSIONS)
