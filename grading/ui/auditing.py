@@ -178,7 +178,9 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             label = (
                 f"{'Keep' if pd.notna(card['mark']) else 'Agree' if has_score else 'Accept'} ({proposed:g})"
             )
-            st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type="primary", shortcut="A")
+            # A suggestion that the machine would not stand by is not urged on anyone.
+            look: Any = "primary" if has_score else "secondary"
+            st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type=look, shortcut="A")
         for score in others:
             label = f"{'Overrule' if has_score else 'Mark'} ({score:g})"
             st.button(

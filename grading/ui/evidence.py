@@ -121,7 +121,10 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
         title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
     differ = any(normalise(neighbour.response) != normalise(card["response"]) for neighbour in rows)
-    legend = "<caption><mark>Highlighted</mark>: other words, or another order. Above, against the closest.</caption>"
+    legend = (
+        "<caption><mark>Highlighted</mark> words differ or have moved. The response is compared with the closest."
+        "</caption>"
+    )
     st.html(
         f'<table class="sm-card sm-references">{legend if differ else ""}<tr><td></td><th>{title}</th>'
         '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'

@@ -26,8 +26,9 @@ function tilesAt({ curve, workload }, stop) {
       `of ${whole(at("responses"))} (${percent(at("unmatched") / at("responses"))})`, interval("unmatched", whole),
     ],
     hours: [
-      "Hours of marking", hours(at("unmatched")), `instead of ${hours(at("responses"))}`,
-      `${interval("unmatched", hours)}. ${whole(workload.responses)} at ${workload.seconds_each} s each`,
+      "Hours of marking left", hours(at("unmatched")),
+      `of ${hours(at("responses"))}, for ${whole(workload.responses)} responses`,
+      `${interval("unmatched", hours)}, at ${workload.seconds_each} s a mark`,
     ],
     credited: ["Wrongly credited", whole(at("wrongly_credited")), `of ${matched}`, interval("wrongly_credited", whole)],
     refused: ["Wrongly refused", whole(at("wrongly_refused")), `of ${matched}`, interval("wrongly_refused", whole)],
