@@ -51,6 +51,10 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
         "nor been judged on them. Settle the model, the guards and any item's own "
         "threshold first: each different try on the same marks faces a stricter test."
     )
+    if not last and start != Promise():
+        text.notice(
+            "info", f"These marks are too few for the usual limit of {100 * Promise().max_error:g} in 100."
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         wrong = st.number_input(
             "At most this many wrong in 100", 0.1, 50.0, 100 * start.max_error, 0.5, "%.1f"

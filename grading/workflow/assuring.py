@@ -90,9 +90,9 @@ def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
 
 @open_to_all
 def promise_within_reach(marks: int) -> Promise:
-    """The usual one, or a looser one if so few marks could hardly support that."""
+    """The usual one, unless so few marks could not support it even if the machine got them all right."""
     promises = [Promise(), Promise(0.05), Promise(0.1)]
-    return next((promise for promise in promises if training.could_support(marks, promise)), promises[-1])
+    return next((p for p in promises if marks >= fewest_marks(p.max_error, 1 - p.confidence)), promises[-1])
 
 
 @needs(Role.ADMINISTRATOR)

@@ -78,11 +78,8 @@ def training_data(exam: Exam, *, seal: bool = False) -> TrainingData:
 @open_to_all
 def is_worth_sealing(data: TrainingData) -> bool:
     """Whether as many marks as are held out could support the usual promise."""
-    return could_support(len(data.held_out), Promise())
-
-
-def could_support(marks: int, promise: Promise) -> bool:
-    return marks * _USUALLY_MATCHED >= fewest_marks(promise.max_error, 1 - promise.confidence)
+    usual = Promise()
+    return len(data.held_out) * _USUALLY_MATCHED >= fewest_marks(usual.max_error, 1 - usual.confidence)
 
 
 @needs(Role.ADMINISTRATOR)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
+from grading.workflow import thresholds
 from tests.dashboard.driving import go_to, press, settle
-from tests.exams import add_sitting, make_exam, marked_csv, train_here
+from tests.exams import add_sitting, make_exam, marked_csv, train_here, wait_until
 
 
 def open_tab(page, name):
@@ -12,13 +15,18 @@ def open_tab(page, name):
 def test_a_guarantee_and_the_weak_spots(page, tiny_encoder):
     exam = make_exam(text=marked_csv(500).replace("E00,Q1,insulin,1", "E00,Q1,insulin,0"))
     add_sitting(exam)
-    train_here(exam, tiny_encoder, "acta-plus", seal=True)
+    model = train_here(exam, tiny_encoder, "acta-plus", seal=True)
     page.goto("threshold")
     open_tab(page, "Guarantee")
     press(page, "Find the threshold")
     expect(page.get_by_text("Guaranteed: 95% sure of at most 2 wrong scores in 100.")).to_be_visible()
     expect(page.get_by_role("slider")).to_have_value("0.5")
     page.get_by_role("slider").press("ArrowRight")
+    wait_until(lambda: thresholds.draft(model).overall == 0.501)
+    settle(page)
+    expect(page.get_by_text("At any threshold from 0.5 to 1: 95% sure")).to_be_visible()
+    thresholds.save_draft(model, replace(thresholds.draft(model), by_item={"Q1": 0.9}))
+    page.reload()
     expect(page.get_by_text("does not cover the thresholds and guards now set")).to_be_visible()
 
     open_tab(page, "Try an answer")

@@ -72,6 +72,11 @@ def test_trying_a_looser_promise_leaves_the_tighter_one(large):
     assert assuring.guarantee(model, tight.thresholds) == tight
 
 
+@pytest.mark.parametrize(("marks", "limit"), [(149, 0.02), (148, 0.05), (58, 0.1)])
+def test_the_usual_limit_is_offered_unless_it_cannot_be_shown(marks, limit):
+    assert assuring.promise_within_reach(marks).max_error == limit
+
+
 def test_new_marks_that_fail_the_promise_end_the_guarantee(large):
     model = train_here(large, None, "exact", seal=True)
     assuring.try_promise(model, Promise())
