@@ -57,9 +57,8 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
             st.rerun()
         return
     st.header("What would change", anchor=False)
-    counts = [side.rows["status"].value_counts() for side in (now, after)]
     for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
-        was, would = (int(each.get(status, 0)) for each in counts)
+        was, would = (side.statuses.get(status, 0) for side in (now, after))
         change = f"{would - was:+,}" if would != was else None
         place.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
     with st.container(horizontal=True, vertical_alignment="center"):

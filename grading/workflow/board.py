@@ -98,7 +98,7 @@ class Board:
     unfinished: list[str]
     results: Results
     responses: int
-    statuses: pd.Series
+    statuses: dict[str, int]
     policy: Policy | None
     choice: Choice | None
     guarantee: Test | None
@@ -148,7 +148,7 @@ def gather(standings: Standings) -> Board:
         unfinished=list(releasing.unfinished(standings).values()),
         results=_results(standings),
         responses=len(rows),
-        statuses=rows["status"].value_counts(),
+        statuses=standings.statuses,
         policy=policy,
         choice=_choice(policy, hide) if policy else None,
         guarantee=assuring.guarantee(policy.model, policy.thresholds) if policy else None,

@@ -62,7 +62,8 @@ def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
     with reading() as db:
         trained = models.models(db, sitting.exam_id)
     named = next((model for model in trained if model.id == model_id), None)
-    return current(sitting, preview=named or (None if sitting.policy_id else newest_model(sitting)))
+    newest = models.newest_for_use(trained) if trained and sitting.policy_id is None else None
+    return current(sitting, preview=named or newest)
 
 
 @needs(Role.MARKER)
