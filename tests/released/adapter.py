@@ -27,8 +27,6 @@ WAYS = {
 }
 """The options with which each model's scores were kept."""
 STUDY = ["--models", "majority,exact,incite", "--sizes", "3,20", "--seeds", "0,1"]
-OWN_LAYOUT = b"Alpha,Beta,Gamma\nL1,Q1,aspirin\nL1,Q2,surgery\nL2,Q1,warfarin\nL2,Q2,rest\n"
-"""A file whose columns the stored database remembers how to map."""
 
 MOVED_TABLES: dict[str, str] = {}
 """For a released table that a migration has reshaped: a query that gives its rows under the released names."""
