@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,16 +77,23 @@ def submit(exam_id: int, title: str, task: str, arguments: Mapping[str, Any]) ->
 
 
 def _start_worker(job_id: int) -> None:
+    """The worker goes on when the dashboard's terminal or console is closed."""
+    # -P keeps the current folder off the import path.
+    command = [sys.executable, "-P", "-m", "grading.jobs.worker", str(job_id)]
     with log_file(job_id).open("wb") as log:
-        # -P keeps the current folder off the import path.
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "grading.jobs.worker", str(job_id)],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        start = partial(subprocess.Popen, command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        if sys.platform == "win32":
+            # A hidden console of its own. With none (DETACHED_PROCESS), a virtual environment's python.exe,
+            # which only launches the real one, would open a window that someone could close.
+            own_console = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+            try:
+                # Some terminals keep their processes in a job object, and end them all on closing.
+                process = start(creationflags=own_console | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            except PermissionError:
+                # This job object lets nothing leave.
+                process = start(creationflags=own_console)
+        else:
+            process = start(start_new_session=True)
     threading.Thread(target=process.wait, daemon=True).start()
 
 

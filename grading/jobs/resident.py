@@ -1,7 +1,7 @@
 """One worker that stays alive, outside the queue, for requests that someone is waiting on.
 
 It reads a line of JSON and answers with one. It ends when the dashboard does, because its input closes, and
-after a quiet spell, to give its memory back.
+after a quiet spell, to give its memory back. It computes on the processor, so a training job has the whole GPU.
 """
 
 import json
@@ -16,6 +16,8 @@ from grading import logs, paths
 from grading.errors import UserError
 
 IDLE_SECONDS = 900
+# Not an empty list of GPUs, which Windows may take for a variable that is not set.
+_NO_GPU = {"SECOND_MARKER_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": "-1"}
 _lock = threading.Lock()
 _workers: dict[str, "subprocess.Popen[bytes]"] = {}
 
@@ -48,7 +50,7 @@ def _ask(request: bytes) -> bytes:
         with (paths.folder("jobs") / "resident.log").open("wb") as log:
             command = [sys.executable, "-P", "-m", __name__]
             _workers[home] = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=os.environ | _NO_GPU
             )
     worker: Any = _workers[home]
     try:

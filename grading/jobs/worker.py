@@ -55,7 +55,7 @@ def run(job_id: int) -> None:
 
 def _perform(job: queue.Job, tracker: Tracker) -> None:
     # One job runs at a time, so anything here was left by one that was cancelled or killed.
-    shutil.rmtree(paths.folder("scratch"))
+    _clear_scratch()
     tracker("Starting", 0, 0)
     try:
         with disk_faults_explained(paths.home()):
@@ -63,13 +63,18 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
             queue.change(job.id, finish, state=State.DONE)
     except UserError as error:
         # On a full disk, this makes room for the message.
-        shutil.rmtree(paths.folder("scratch"))
+        _clear_scratch()
         queue.change(job.id, state=State.FAILED, error=str(error))
     except Exception as error:
         print(logs.describe(error), file=sys.stderr, flush=True)
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         details = f"It stopped unexpectedly ({cause}). The details are in {queue.log_file(job.id)}."
         queue.change(job.id, state=State.FAILED, error=details)
+
+
+def _clear_scratch() -> None:
+    """Windows cannot delete a file that is open or mapped. That fails no job, and the next one tries again."""
+    shutil.rmtree(paths.folder("scratch"), ignore_errors=True)
 
 
 def _report(job_id: int, tracker: Tracker) -> None:

@@ -3,13 +3,15 @@ import os
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from sqlalchemy import delete
 
+from grading import paths
 from grading.errors import UserError
-from grading.jobs import queue
+from grading.jobs import queue, resident, worker
 from grading.jobs.queue import State
 from grading.store import preferences, schema
 from grading.store.database import reading, writing
@@ -112,3 +114,50 @@ def test_a_failure_shows_its_cause(exam, fail, shown):
     wait_for_jobs()
     assert shown in queue.get(job_id).error
     assert "ZeroDivisionError: The cause" not in queue.log_file(job_id).read_text()
+
+
+def test_the_resident_worker_is_kept_off_the_gpu(monkeypatch):
+    for name, value in {"SECOND_MARKER_DEVICE": "cuda", "CUDA_VISIBLE_DEVICES": "0"}.items():
+        monkeypatch.setenv(name, value)
+    try:
+        assert resident.call("os:getenv", key="SECOND_MARKER_DEVICE") == "cpu"
+        assert resident.call("os:getenv", key="CUDA_VISIBLE_DEVICES") == "-1"
+    finally:
+        resident.stop()
+
+
+@pytest.mark.parametrize("may_leave_job_object", [True, False])
+def test_on_windows_a_worker_shares_no_console_with_the_dashboard(exam, monkeypatch, may_leave_job_object):
+    no_window, new_group, breakaway = 0x08000000, 0x200, 0x01000000
+    started = []
+
+    def start(command, *, creationflags, **streams):
+        if creationflags & breakaway and not may_leave_job_object:
+            raise PermissionError(13, "Access is denied")
+        started.append(creationflags)
+        return SimpleNamespace(wait=lambda: 0)
+
+    windows = SimpleNamespace(
+        Popen=start,
+        DEVNULL=-3,
+        CREATE_NO_WINDOW=no_window,
+        CREATE_NEW_PROCESS_GROUP=new_group,
+        CREATE_BREAKAWAY_FROM_JOB=breakaway,
+    )
+    monkeypatch.setattr(queue, "subprocess", windows)
+    monkeypatch.setattr(queue, "sys", SimpleNamespace(platform="win32", executable="python.exe"))
+    queue.submit(exam.id, "Test", TASK, {"signal": ""})
+    assert started == [no_window | new_group | (breakaway if may_leave_job_object else 0)]
+
+
+def test_a_file_in_scratch_that_cannot_be_deleted_hides_no_failure(exam, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "The file is being used by another process")
+
+    monkeypatch.setattr(queue, "_start_worker", lambda job_id: None)
+    job_id = queue.submit(exam.id, "Test", TASK, {"signal": "", "fail": "user"})
+    (paths.folder("scratch") / "model.safetensors").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", refuse)
+        worker._perform(queue.get(job_id), worker.Tracker())
+    assert queue.get(job_id).error == "The cause."
