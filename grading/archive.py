@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from grading.errors import UserError
+from grading.paths import check_length
 from grading.quoting import quote
 
 SUFFIX = ".smmodel"
@@ -38,6 +39,7 @@ def pack(folder: Path, file: Path | BinaryIO) -> None:
         entries = {path: _describe(path, folder) for path in paths}
         _check(list(entries.values()))
         if isinstance(file, Path):
+            check_length(file.parent, max(len(f"/{file.name}"), len("/.packing-12345678/new")))
             file.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=file.parent, prefix=".packing-") as beside:
                 _write(entries, Path(beside, "new"))
@@ -62,6 +64,8 @@ def unpack(file: Path, folder: Path) -> None:
             tempfile.TemporaryDirectory(dir=existing, prefix=".unpacking-") as beside,
         ):
             _check(archive.infolist())
+            for place in (folder, Path(beside, "new")):
+                check_length(place, 1 + max(map(len, archive.namelist())))
             # zipfile stops at each entry's stated size, so the sizes that were checked cannot be exceeded.
             archive.extractall(Path(beside, "new"))
             folder.parent.mkdir(parents=True, exist_ok=True)

@@ -77,6 +77,9 @@ def write(file: Path | None = None, *, exam_id: int | None = None, reason: Reaso
     home, made = paths.home(), now()
     exams: list[dict[str, Any]] = []
     file = file or free_name(made, "everything" if exam_id is None else "exam")
+    paths.check_length(
+        file.parent, max(len(f"/{file.name}"), len(f"/{WORK_PREFIX}12345678/{FILE_NAME}-journal"))
+    )
     with (
         faults.explained(file.parent),
         tempfile.TemporaryDirectory(dir=file.parent, prefix=WORK_PREFIX) as work,
@@ -164,8 +167,11 @@ def unpack(backup: Backup, folder: Path) -> None:
         # zipfile stops at each entry's stated size, so this cannot be exceeded.
         if sum(entry.file_size for entry in entries) > shutil.disk_usage(folder).free:
             raise errors.disk_full(paths.home())
+        for entry in entries:
+            # Teaching material that was kept on another system may have a name that Windows cannot write.
+            entry.filename = "/".join(map(paths.avoid_device, entry.filename.split("/")))
         with errors.disk_faults_explained(paths.home()):
-            archive.extractall(folder)
+            archive.extractall(folder, entries)
 
 
 def damaged(name: str) -> UserError:

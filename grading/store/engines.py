@@ -1,5 +1,6 @@
 """Opening a database file, and bringing it up to this version."""
 
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect
 
+from grading import paths
 from grading.errors import UserError
 from grading.store import backup_files, faults
 
@@ -15,10 +17,21 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 _SCRIPTS = Path(__file__).with_name("migrations")
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _LOCK_WAIT_SECONDS = 60
 _PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
 _opening = threading.Lock()
 _open: dict[Path, tuple[int, Engine]] = {}
+
+
+def check_sqlite() -> None:
+    """SQLite comes with Python or the system, so installing Second Marker cannot bring a newer one."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise UserError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Second Marker needs 3.35 or newer to keep its "
+            "data. Nothing was changed. Install Second Marker again with a Python that has a newer SQLite: "
+            "one from python.org or, on Linux, from conda-forge."
+        )
 
 
 def current(home: Path) -> Engine:
@@ -28,7 +41,7 @@ def current(home: Path) -> Engine:
         if home in _open and file.exists() and _open[home][0] == file.stat().st_ino:
             return _open[home][1]
         close(home)
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        paths.make_home(home)
         # SQLite would take a file that has lost everything for a new one.
         if (
             file.exists()
@@ -134,6 +147,7 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _engine(file: Path) -> Engine:
+    check_sqlite()
     engine = create_engine(
         URL.create("sqlite", database=str(file)),
         connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},

@@ -74,4 +74,6 @@ def _moved(value: Any, old_home: str) -> Any:
     if isinstance(value, list):
         return [_moved(each, old_home) for each in value]
     found = isinstance(value, str) and re.fullmatch(rf"{re.escape(old_home)}[/\\](.+)", value)
-    return str(paths.home().joinpath(*re.split(r"[/\\]", found[1]))) if found else value
+    if not found:
+        return value
+    return str(paths.home().joinpath(*map(paths.avoid_device, re.split(r"[/\\]", found[1]))))

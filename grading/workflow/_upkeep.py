@@ -1,6 +1,7 @@
 """What backing up, restoring and erasing share."""
 
 import shutil
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from grading.store.backup_files import WORK_PREFIX
 from grading.store.exams import Exam
 
 _SECONDS_TO_STOP = 20
+_SECONDS_BETWEEN_TRIES = (0.1, 0.4, 1.5)
 
 
 @contextmanager
@@ -71,6 +73,20 @@ def files_in_use(db: Connection) -> set[str]:
 
 
 def remove(path: Path) -> None:
+    """Windows refuses while a file is open, as a worker's log is for a moment after the worker ends."""
+    for seconds in _SECONDS_BETWEEN_TRIES:
+        with suppress(PermissionError):
+            return _delete(path)
+        time.sleep(seconds)
+    return _delete(path)
+
+
+def release_models() -> None:
+    """Call this before a model's folder is deleted or moved, which Windows refuses while its files are mapped."""
+    resident.stop()
+
+
+def _delete(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:

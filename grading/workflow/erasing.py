@@ -125,6 +125,7 @@ def _finish() -> None:
             leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
             # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
             leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
+        _upkeep.release_models()
         for name in leftovers - in_use:
             _upkeep.remove(paths.home() / name)
         _upkeep.forget()

@@ -27,7 +27,7 @@ def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
     kept = []
     for document in documents:
         content = document.text.encode()
-        name = re.sub(r"[^\w -]", "_", document.name.rpartition(".")[0])[:60]
+        name = paths.avoid_device(re.sub(r"[^\w -]", "_", document.name.rpartition(".")[0])[:60])
         file = paths.folder(f"teaching/{hashlib.sha256(content).hexdigest()[:20]}") / f"{name}.txt"
         if not file.exists() or file.read_bytes() != content:
             file.write_bytes(content)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from grading import archive
+from grading import archive, paths
 from grading.errors import UserError
 from grading.model import Model, is_model_folder
 from grading.progress import Progress, silent
@@ -14,6 +14,8 @@ from grading.training.download import fetch, is_hub_name
 
 PLAIN_USES = ("acta-untuned", "bert")
 """A plain folder is used as it is: to match against marked answers, or through its own classifier head."""
+_DEEPEST = 80
+"""The most characters that saving a model adds to its folder's path."""
 
 
 def open_model(
@@ -40,6 +42,7 @@ def open_model(
 def save_model(model: Model, path: Path) -> None:
     """As one file if the name says so, else as a folder."""
     if path.suffix != archive.SUFFIX:
+        paths.check_length(path, _DEEPEST)
         model.save(path)
         return
     with tempfile.TemporaryDirectory() as folder:

@@ -110,7 +110,10 @@ def restore(shown: Plan, *, erase_again: bool = True) -> Outcome:
     # Not in the backups folder, which may be a link to another disk: files come in by being renamed.
     with (
         _upkeep.alone(),
-        tempfile.TemporaryDirectory(dir=paths.home(), prefix=backup_files.WORK_PREFIX) as name,
+        # What cannot be deleted yet must not make a finished restore look failed. `alone` clears it next time.
+        tempfile.TemporaryDirectory(
+            dir=paths.home(), prefix=backup_files.WORK_PREFIX, ignore_cleanup_errors=True
+        ) as name,
     ):
         work, notes = Path(name), shown.warnings
         backup_files.unpack(shown.backup, work)
@@ -170,8 +173,9 @@ def _merge(staged: Staged, shown: Plan, who: str) -> Outcome:
             old_files -= _upkeep.files_in_use(db)
         undo.pop_all()
     # The restore has happened, so nothing may now say that it failed.
-    with suppress(OSError):
-        for name in old_files:
+    _upkeep.release_models()
+    for name in old_files:
+        with suppress(OSError):
             _upkeep.remove(paths.home() / name)
     return Outcome(notes, earlier)
 
@@ -183,6 +187,7 @@ def _rescue(staged: Staged, who: str) -> Outcome:
         raise UserError("The data has changed meanwhile, so nothing was restored. Start again.")
     engines.close(home)
     earlier = backup_files.write(reason=Reason.DAMAGE)
+    _upkeep.release_models()
     with ExitStack() as undo:
         for old in [*home.glob("models/*"), *home.glob("studies/*")]:
             _moving_in.set_aside(old, staged, undo)

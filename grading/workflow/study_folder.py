@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from grading import paths
 from grading.errors import UserError
 from grading.progress import Progress
 from grading.studies import engine, report
@@ -16,6 +17,8 @@ from grading.studies.plan import Plan
 
 _REPORT = "report.html"
 _RUNS = "runs"
+_DEEPEST = 50
+"""Characters that a run's file, under the name that it is first written as, adds to the folder's path."""
 
 
 def run_in(
@@ -50,6 +53,7 @@ def performer(scheduler: str | None) -> Iterator[engine.Performer]:
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
+    paths.check_length(folder, _DEEPEST)
     taken = [name for name in (*report.TABLES, _REPORT) if (folder / name).exists()]
     if taken and not (folder / _RUNS).is_dir():
         raise UserError(
