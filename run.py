@@ -133,7 +133,7 @@ def install_torch() -> None:
     wanted = f"torch=={TORCH}" if build == "cpu" else f"torch=={TORCH}+{build}"
     source = ["--index-url", f"{TORCH_INDEX}/{build}", "--retries", "0", "--timeout", "15"]
     if not pip_install("--no-deps", *source, wanted, faults=LOCAL_FAULTS):
-        print("PyTorch's own site did not supply it. Going on with the default build.")
+        print("PyTorch's own site did not supply it, which is no obstacle. Taking the default build.")
         if build != "cpu":
             print(f"That may not use your GPU. If so, delete .venv and run this where {TORCH_INDEX} is open.")
 

@@ -1,5 +1,7 @@
 """The Office page in odd states, and every page after an erasure."""
 
+import sqlite3
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -52,3 +54,9 @@ def test_the_office_offers_the_backups_when_the_database_is_damaged(exam, home, 
     app = run("Office", monkeypatch)
     assert "is damaged" in words_of(app)
     assert "Restore" in [button.label for button in app.button]
+
+
+@pytest.mark.parametrize("title", ["Home", "Office"])
+def test_the_dashboard_says_when_sqlite_is_too_old(title, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    assert "needs 3.35 or newer" in words_of(run(title, monkeypatch))
