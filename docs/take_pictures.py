@@ -1,0 +1,215 @@
+"""Retakes every picture in the manual, by clicking through the demo in a temporary data folder.
+
+    python docs/take_pictures.py [BACKUP]
+
+It needs the test install. BACKUP saves the wait for training on later runs: the trained demo is restored
+from that file if it exists, and is saved to it if not.
+"""
+
+import io
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+PICTURES = ROOT / "docs" / "manual" / "pictures"
+COMMAND = str(Path(sys.executable).with_name("second-marker"))
+PATIENCE_MS = 90_000
+TRAINING_MS = 1_200_000
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has stayed idle for a second, since one click can cause several reruns."""
+    idle = page.locator("[data-testid=stApp][data-test-script-state=notRunning]")
+    quiet_checks = 0
+    while quiet_checks < 5:
+        page.wait_for_timeout(200)
+        quiet_checks = (
+            quiet_checks + 1 if idle.count() and not page.get_by_test_id("stSkeleton").count() else 0
+        )
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def press(page: Page, name: str) -> None:
+    page.get_by_role("button", name=name).filter(visible=True).first.click()
+    settle(page)
+
+
+def go_to(page: Page, title: str, tab: str = "") -> None:
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+    settle(page)
+    if tab:
+        open_tab(page, tab)
+
+
+def open_tab(page: Page, name: str) -> None:
+    page.get_by_role("tab", name=re.compile(rf"^{name}\b")).first.click()
+    settle(page)
+
+
+def pick(page: Page, label: str, option: str) -> None:
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def fill(page: Page, label: str, text: str) -> None:
+    page.get_by_role("textbox", name=label).or_(page.get_by_role("spinbutton", name=label)).first.fill(text)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def take(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
+    settle(page)
+    temporary_path = page.get_by_text(os.environ["SECOND_MARKER_HOME"])
+    picture = Image.open(io.BytesIO(page.screenshot(mask=[temporary_path], mask_color="white")))
+    picture.convert("RGB").quantize(256).save(PICTURES / f"{name}.png", optimize=True)
+
+
+def wait_for_jobs(page: Page) -> None:
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=TRAINING_MS)
+
+
+def train_demo(page: Page) -> None:
+    press(page, "Try the demo")
+    expect(page.locator("figcaption")).to_contain_text("Model 2", timeout=TRAINING_MS)
+    wait_for_jobs(page)
+
+
+def scroll_to_tabs(page: Page) -> None:
+    page.get_by_role("tablist").first.evaluate(
+        "tabs => { tabs.style.scrollMarginTop = '80px'; tabs.scrollIntoView(); }"
+    )
+
+
+def take_setting_up(page: Page) -> None:
+    go_to(page, "Home")
+    take(page, "home")
+    press(page, "Start a new exam")
+    page.locator("input[type=file]").set_input_files(ROOT / "sample_data" / "marked.csv")
+    expect(page.get_by_role("button", name="Add these responses")).to_be_visible()
+    take(page, "responses")
+    go_to(page, "Models")
+    wait_for_jobs(page)
+    take(page, "models")
+    go_to(page, "Studies")
+    expect(page.get_by_text("Estimated time")).to_be_visible()
+    take(page, "studies")
+    go_to(page, "Marking")
+    fill(page, "Your name", "Demo marker")
+    pick(page, "Sitting", "Second")
+    expect(page.get_by_role("button", name="Accept the suggestion")).to_be_visible()
+    take(page, "marking")
+    open_tab(page, "Machine")
+    take(page, "machine")
+    open_tab(page, "Answer key")
+    take(page, "answer-key")
+
+
+def take_scoring(page: Page) -> None:
+    go_to(page, "Threshold")
+    pick(page, "Model", "Model 2")
+    take(page, "threshold")
+    open_tab(page, "Try an answer")
+    fill(page, "Type any answer", "not Guillain-Barre syndrome")
+    expect(page.get_by_text("Needs a human.")).to_be_visible()
+    scroll_to_tabs(page)
+    take(page, "try-an-answer")
+    press(page, "Save as a policy")
+    press(page, "Save and apply")
+    open_tab(page, "Guarantee")
+    press(page, "Find the threshold")
+    scroll_to_tabs(page)
+    take(page, "guarantee")
+    go_to(page, "Audit")
+    take(page, "audit")
+    go_to(page, "Marking", "Blind check")
+    take(page, "blind-check")
+    open_tab(page, "Offline")
+    take(page, "offline")
+
+
+def take_results(page: Page) -> None:
+    go_to(page, "Results", "Release")
+    take(page, "release")
+    pick(page, "Sitting", "First")
+    open_tab(page, "Pass mark and items")
+    fill(page, "Pass mark", "7")
+    take(page, "pass-mark")
+    fill(page, "Reason for the change", "Set by the board")
+    open_tab(page, "Release")
+    press(page, "Release the results")
+    open_tab(page, "Totals")
+    take(page, "totals")
+    open_tab(page, "Gradebook")
+    take(page, "gradebook")
+    open_tab(page, "Appeal")
+    fill(page, "Examinee", "S001")
+    take(page, "appeal")
+    go_to(page, "Marking", "Second")
+    pick(page, "Sitting", "First")
+    fill(page, "Per cent to mark twice", "10")
+    take(page, "second-marking")
+    go_to(page, "Office")
+    press(page, "Back up everything")
+    take(page, "backups")
+    open_tab(page, "Erase")
+    fill(page, "Their identifier", "S001")
+    take(page, "erase")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def wait_for(server: subprocess.Popen[bytes], port: int) -> None:
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.2)
+    sys.exit("The dashboard did not start.")
+
+
+def main(backup: Path | None) -> None:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playwright() as playwright:
+        port = free_port()
+        os.environ.update(
+            SECOND_MARKER_HOME=home, STREAMLIT_SERVER_PORT=str(port), STREAMLIT_SERVER_HEADLESS="true"
+        )
+        is_restored = backup is not None and backup.exists()
+        if is_restored:
+            subprocess.run([COMMAND, "restore", str(backup), "--yes"], check=True)
+        server = subprocess.Popen([COMMAND])
+        try:
+            wait_for(server, port)
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page.set_default_timeout(PATIENCE_MS)
+            expect.set_options(timeout=PATIENCE_MS)
+            page.goto(f"http://127.0.0.1:{port}")
+            if not is_restored:
+                train_demo(page)
+                if backup:
+                    subprocess.run([COMMAND, "backup", str(backup)], check=True)
+            take_setting_up(page)
+            take_scoring(page)
+            take_results(page)
+        finally:
+            server.terminate()
+            server.wait()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)
