@@ -1,1 +1,1 @@
-"""One module a benchmark, each with a `run(data, seed)`. docs/benchmarks.md has the figures."""
+"""One module a benchmark, each with a `run(data, seed)`. docs/reference/benchmarks.md has the figures."""

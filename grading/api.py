@@ -1,4 +1,4 @@
-"""The Python interface. `grading/__init__.py` lists what is public; docs/commands.md describes it."""
+"""The Python interface. `grading/__init__.py` lists what is public; docs/reference/commands.md describes it."""
 
 import warnings
 from collections.abc import Sequence

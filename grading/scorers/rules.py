@@ -1,4 +1,4 @@
-"""From a scorer's comparison to predictions, with the deliberate outcomes that docs/methods.md lists.
+"""From a scorer's comparison to predictions, with the deliberate outcomes that docs/reference/models.md lists.
 
 No sentence here contains a user's text, so pages may show them as Markdown.
 """

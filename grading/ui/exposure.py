@@ -19,7 +19,7 @@ def refusal(shared: Site | None, *, launching: bool = False) -> str | None:
         return (
             f"Second Marker will not start without sign-in, because {reach}. To work alone, start it with "
             f"`second-marker` and no such setting. To share it, set up sign-in in {site.settings_file()}, "
-            "as docs/team.md describes."
+            "as docs/reference/team.md describes."
         )
     return None
 

@@ -17,7 +17,7 @@ def show(exam: Exam) -> None:
     if not rights.are_checked():
         text.quiet(
             "Nobody signs in here, so whoever opens this dashboard can do everything. To give a team roles, "
-            "ask whoever installed Second Marker to set up sign-in. The manual's “Sharing with a team” tells them how."
+            "ask whoever installed Second Marker to set up sign-in. The page docs/reference/team.md tells them how."
         )
         return
     text.quiet(_MEANINGS)
