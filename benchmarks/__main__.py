@@ -1,4 +1,4 @@
-"""python -m benchmarks NAME --data FOLDER [--seed N] [--model NAME] [--json]"""
+"""python -m benchmarks NAME --data FOLDER [--seed N] [--model NAME] [--device KIND] [--json]"""
 
 import argparse
 import importlib
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grading.errors import UserError
 from grading.scorers import SCORERS
+from grading.training.device_choice import choose_for_this_process
 
 ON_DATA = [
     "assurance",
@@ -19,7 +20,7 @@ ON_DATA = [
     "marking",
     "scoring",
 ]
-GENERATED = ["faults", "scale", "dashboard"]
+GENERATED = ["faults", "scale", "dashboard", "device"]
 MODELS = {"adaptation": ["bert", "dapt"], "scale": list(SCORERS)}
 
 
@@ -30,7 +31,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print one flat JSON object")
     parser.add_argument("--model", help="for adaptation: only bert or dapt; for scale: the model to train")
+    parser.add_argument("--device", choices=["cpu", "cuda", "mps"], help="by default, a GPU if there is one")
     arguments = parser.parse_args()
+    choose_for_this_process(arguments.device)
     if arguments.name in ON_DATA and not arguments.data:
         parser.error(f"{arguments.name} needs --data")
     options: dict[str, object] = {}

@@ -21,9 +21,11 @@ from grading.references import gather_items
 from grading.settings import BERT, Settings
 from grading.training import classifier_plan as plan
 from grading.training.classifier_examples import distinct_questions
-from grading.training.device import best_device, seeded
+from grading.training.device import best_device
 from grading.training.download import fetch
-from grading.training.encoder import Encoder, quiet
+from grading.training.encoder import Encoder
+from grading.training.optimiser import WEIGHT_DECAY
+from grading.training.pretrained import quiet
 
 EVERY = 5
 EPOCHS = 3
@@ -43,13 +45,7 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
     memory = peak_gb()
 
     print("Training with the stock loop", file=sys.stderr)
-    questions = distinct_questions(gather_items(train))
-    train, test = (frame.assign(question=frame["item_id"].map(questions)) for frame in (train, test))
-    with seeded(seed, best_device()):
-        start = time.perf_counter()
-        stock = StockLoop(folder)
-        stock.fit(train, random.Random(seed))
-        stock_seconds = time.perf_counter() - start
+    stock, stock_seconds = time_stock_loop(train, folder, seed)
     return {
         "speedup": round(stock_seconds / seconds, 2),
         "seconds": round(seconds, 1),
@@ -68,13 +64,25 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
     }
 
 
+def time_stock_loop(train: pd.DataFrame, folder: Path, seed: int) -> tuple["StockLoop", float]:
+    questions = distinct_questions(gather_items(train))
+    torch.manual_seed(seed)
+    start = time.perf_counter()
+    stock = StockLoop(folder, questions)
+    stock.fit(train, random.Random(seed))
+    return stock, time.perf_counter() - start
+
+
 class StockLoop:
     """Float32, shuffled batches padded to their longest, and the same validation share as `bert`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, questions: dict[str, str]) -> None:
+        self.questions = questions
         with quiet():
             self.tokenizer = AutoTokenizer.from_pretrained(folder)
-            self.model: Any = AutoModelForSequenceClassification.from_pretrained(folder, num_labels=2)
+            self.model: Any = AutoModelForSequenceClassification.from_pretrained(
+                folder, num_labels=2, use_kernels=False
+            )
         self.model.to(best_device().kind)
         self.model.bert.embeddings.requires_grad_(False)
         frozen = plan.frozen_layers(self.model.config.num_hidden_layers)
@@ -87,7 +95,7 @@ class StockLoop:
         loss = torch.nn.CrossEntropyLoss(torch.tensor(balance, dtype=torch.float32, device=self.model.device))
         weights = {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
         optimiser = torch.optim.AdamW(
-            weights.values(), lr=plan.LEARNING_RATE, weight_decay=plan.WEIGHT_DECAY, fused=True
+            weights.values(), lr=plan.LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
         )
         steps = EPOCHS * math.ceil(len(train) / plan.BATCH_SIZE)
         schedule = get_linear_schedule_with_warmup(optimiser, int(plan.WARMUP_RATIO * steps), steps)
@@ -111,7 +119,7 @@ class StockLoop:
         return torch.cat([self._forward(batch) for batch in _batches(responses)])
 
     def _forward(self, batch: pd.DataFrame) -> torch.Tensor:
-        texts = batch["question"].tolist(), batch["response"].tolist()
+        texts = batch["item_id"].map(self.questions).tolist(), batch["response"].tolist()
         inputs = self.tokenizer(*texts, padding=True, truncation=True, return_tensors="pt")
         return self.model(**inputs.to(self.model.device)).logits
 

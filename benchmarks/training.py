@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
+from sentence_transformers.util import batch_to_device
 from sklearn.metrics import f1_score
 
 from benchmarks.memory import peak_gb
@@ -20,6 +23,7 @@ from grading.settings import MINILM, Settings
 from grading.training.device import best_device
 from grading.training.download import fetch
 from grading.training.encoder import Encoder
+from grading.training.pretrained import quiet
 from grading.training.recipes import recipe_for
 
 WARM_UP_STEPS = 3
@@ -59,7 +63,7 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
     ours = our_work(model, folder, seconds)
 
     print(f"Timing {TIMED_STEPS} steps of the stock recipe", file=sys.stderr)
-    stock, padding = time_stock_recipe(train, folder, seed)
+    stock, padding = time_stock_recipe(train, folder, seed, TIMED_STEPS)
     return {
         "speedup": round(stock.seconds / ours.seconds, 1),
         # These two multiply to the speed-up.
@@ -106,27 +110,23 @@ def our_work(model: Model, folder: Path, seconds: float) -> Work:
     return Work(recipe.epochs * recipe.steps_per_epoch(lessons), len(lengths), sum(lengths), seconds)
 
 
-def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[Work, float]:
+def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int, timed_steps: int) -> tuple[Work, float]:
     """The paper's one epoch, and the share of padding in the steps that were timed."""
-    # Imported late, to keep it out of the product's peak memory.
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
-    from sentence_transformers.util import batch_to_device
-
     pairs = [
         (first.response, second.response, float(first.score == second.score))
         for _, responses in train.groupby("item_id")
         for first, second in itertools.combinations(responses.itertuples(), 2)
     ]
     random.Random(seed).shuffle(pairs)
-    model = SentenceTransformer(str(folder), device=best_device().kind, local_files_only=True).train()
+    with quiet():
+        model = SentenceTransformer(str(folder), device=best_device().kind, local_files_only=True).train()
     model.max_seq_length = 512
     loss = ContrastiveLoss(model, margin=0.5)
     # Fused, as in that library's own trainer.
     optimiser = torch.optim.AdamW(model.parameters(), lr=2e-5, weight_decay=0.01, fused=True)
 
     finished, masks = [], []
-    for step in range(WARM_UP_STEPS + TIMED_STEPS):
+    for step in range(WARM_UP_STEPS + timed_steps):
         *sides, labels = zip(*pairs[32 * step : 32 * (step + 1)], strict=True)
         features = [batch_to_device(model.preprocess(list(side)), model.device) for side in sides]
         masks += [side["attention_mask"] for side in features]
@@ -134,11 +134,12 @@ def time_stock_recipe(train: pd.DataFrame, folder: Path, seed: int) -> tuple[Wor
         value.backward()
         optimiser.step()
         optimiser.zero_grad()
-        value.item()  # Waits for a GPU to catch up.
-        finished.append(time.perf_counter())
+        if step + 1 in (WARM_UP_STEPS, WARM_UP_STEPS + timed_steps):
+            value.item()  # Waits for a GPU to catch up.
+            finished.append(time.perf_counter())
 
     steps = math.ceil(len(pairs) / 32)
-    seconds = steps * (finished[-1] - finished[WARM_UP_STEPS - 1]) / TIMED_STEPS
+    seconds = steps * (finished[1] - finished[0]) / timed_steps
     lengths = {text: len(model.tokenizer(text)["input_ids"]) for text in train["response"].unique()}
     tokens = sum(lengths[first] + lengths[second] for first, second, _ in pairs)
     timed = torch.cat([mask.flatten() for mask in masks[2 * WARM_UP_STEPS :]])

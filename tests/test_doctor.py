@@ -14,6 +14,7 @@ from grading.settings import MINILM
 from grading.store.faults import FILE_NAME
 from grading.training import download
 from grading.training.encoder import Encoder
+from grading.workflow import device_check
 from tests.dashboard.serving import set_up_sign_in
 from tests.exams import make_exam, train_here
 
@@ -22,6 +23,7 @@ from tests.exams import make_exam, train_here
 def bare_computer(monkeypatch, tmp_path):
     monkeypatch.setattr(download.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=50e9))
+    monkeypatch.setattr(device_check, "short_check", list)
     for name in ("_main_script_path", "_config_options"):
         monkeypatch.setattr(config, name, getattr(config, name))
 
@@ -45,6 +47,11 @@ def test_a_new_computer_has_no_problem_and_is_left_as_it_was(monkeypatch, home):
     ):
         assert part in said
     assert list(home.iterdir()) == []
+
+
+def test_a_model_that_fails_on_the_device_is_a_problem(monkeypatch):
+    monkeypatch.setattr(device_check, "short_check", lambda: ["BERT failed (no kernel)."])
+    assert "Problem Device BERT failed (no kernel)." in report(1)
 
 
 def test_a_shared_site_in_good_order():

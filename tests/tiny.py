@@ -3,6 +3,7 @@
 `python -m tests.tiny FOLDER` writes one.
 """
 
+import json
 import string
 import sys
 from pathlib import Path
@@ -14,9 +15,6 @@ MAX_LENGTH = 128
 def build_tiny_encoder(folder: Path, *, architecture: str = "bert", pooling: str = "mean") -> Path:
     import torch
     from transformers import AutoConfig, AutoModel, BertTokenizer
-
-    from grading.training.encoder import Encoder
-    from grading.training.sentence_config import SentenceConfig
 
     characters = string.ascii_lowercase + string.digits + "μ"
     pieces = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *characters]
@@ -37,7 +35,20 @@ def build_tiny_encoder(folder: Path, *, architecture: str = "bert", pooling: str
         network = AutoModel.from_config(config)
         # Otherwise positions drown out characters, and every text is close to every other.
         network.get_input_embeddings().weight.mul_(5)
-    Encoder(network, tokenizer, SentenceConfig(pooling, MAX_LENGTH)).save(folder)
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    # Laid out as most sentence encoders on the hub are.
+    files = {
+        "modules.json": [
+            {"idx": 0, "name": "0", "path": "", "type": "sentence_transformers.models.Transformer"},
+            {"idx": 1, "name": "1", "path": "1_Pooling", "type": "sentence_transformers.models.Pooling"},
+        ],
+        "sentence_bert_config.json": {"max_seq_length": MAX_LENGTH},
+        "1_Pooling/config.json": {"embedding_dimension": 32, "pooling_mode": pooling},
+    }
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content), encoding="utf-8")
     return folder
 
 

@@ -86,17 +86,22 @@ def _versions() -> Iterator[Finding]:
 
 def _device() -> Iterator[Finding]:
     try:
-        from grading.training.device import best_device
+        from grading.training.speed import best_device_with_advice
+        from grading.workflow.device_check import short_check
     except (ImportError, OSError) as error:
         yield Finding(f"PyTorch does not load ({error}).", "Problem", _INSTALL_AGAIN)
         return
-    device = best_device()
+    device, advice = best_device_with_advice()
     yield Finding(f"{device}; {os.cpu_count()} processor cores")
-    if device.kind == "cpu" and shutil.which("nvidia-smi"):
+    if advice:
+        yield Finding(advice, "Note")
+    failures = short_check()
+    remedy = "Use the processor: choose it on the Models page, or give --device cpu."
+    for failure in failures:
+        yield Finding(failure, "Problem", _INSTALL_AGAIN if device.kind == "cpu" else remedy)
+    if not failures:
         yield Finding(
-            "NVIDIA's driver is installed, but PyTorch finds no GPU.",
-            "Note",
-            "To train faster, install the build of PyTorch for CUDA that pytorch.org names for this computer.",
+            "A small ACTA, ACTA plus, BERT and DAPT each trained, saved, loaded and scored as they should"
         )
 
 

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from grading import terminal
+from grading.commands.options import Device
 from grading.settings import MINILM
 from grading.training import download
 
 
-def doctor() -> None:
+def doctor(device: Device = None) -> None:
     """Check this computer, and say what to do about each problem. It changes nothing and uses no network."""
     from grading.commands import checks  # Brings in the database, which the other commands need not wait for.
 

@@ -17,6 +17,7 @@ from grading.files.layouts import LAYOUTS
 from grading.files.lexicon import read_lexicon
 from grading.scorers import SCORERS, scorer_info
 from grading.settings import Recipe, Settings
+from grading.training.device_choice import DeviceChoice, choose_for_this_process
 
 Name = Annotated[str | None, typer.Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
 Load = Annotated[
@@ -24,6 +25,13 @@ Load = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed on the same device gives the same scores.")]
 Threshold = Annotated[float | None, typer.Option(help="From 0 to 1. Each model has a default.")]
+Device = Annotated[
+    DeviceChoice | None,
+    typer.Option(
+        help="Where to compute: cpu is the processor. By default, a GPU if one works.",
+        callback=choose_for_this_process,
+    ),
+]
 NoGuards = Annotated[bool, typer.Option("--no-guards", help="Apply the threshold alone, with no guards.")]
 
 
@@ -68,6 +76,7 @@ class Training:
         int | None, typer.Option(help="Passes over the marks, in place of the model's own number.")
     ] = None
     learning_rate: Annotated[float | None, typer.Option(help="In place of the model's own.")] = None
+    device: Device = None
 
     @property
     def files(self) -> list[Path | None]:

@@ -123,7 +123,9 @@ def _gpu_lock() -> AbstractContextManager[Any]:
     """Workers on one machine that see the same GPU take turns."""
     import torch
 
-    if not torch.cuda.is_available():
+    from grading.training.device import best_device
+
+    if best_device().kind != "cuda":
         return nullcontext()
     return FileLock(
         Path(tempfile.gettempdir(), f"second-marker-{torch.cuda.get_device_properties(0).uuid}.lock")

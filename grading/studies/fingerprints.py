@@ -14,7 +14,7 @@ from grading.studies.design import Marks, Run
 from grading.studies.plan import info
 
 _LIBRARIES = ("second-marker", "torch", "transformers", "scikit-learn", "rapidfuzz", "numpy", "pandas")
-_ENCODER_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*_Pooling/config.json")
+_ENCODER_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "[0-9]*_*/*.json", "[0-9]*_*/*.safetensors")
 
 
 def versions() -> dict[str, str]:

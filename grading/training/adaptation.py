@@ -21,7 +21,7 @@ from grading.files.corpus import Document
 from grading.progress import Progress, silent
 from grading.training import mlm, mlm_blocks
 from grading.training.adapted import FORMAT, Adaptation, adaptation_in, check_enough, distinct_paragraphs
-from grading.training.device import best_device, seeded
+from grading.training.device import Device, best_device, seeded
 from grading.training.download import fetch
 from grading.training.encoder import Encoder
 from grading.training.memory import with_smaller_batches
@@ -35,20 +35,32 @@ _IDENTIFYING_FILES = (
     "tokenizer.json",
     "sentence_bert_config.json",
     "*_Pooling/config.json",
+    "config_sentence_transformers.json",
+    "*_Dense/*",
 )
 
 
 def adapt(
-    encoder: str, documents: Sequence[Document], *, passes: int = 1, progress: Progress = silent
+    encoder: str,
+    documents: Sequence[Document],
+    *,
+    passes: int = 1,
+    progress: Progress = silent,
+    home: Path | None = None,
 ) -> Adaptation:
-    """Done once for an encoder, a text and a number of passes. A run that was cut short goes on."""
+    """Done once for an encoder, a text and a number of passes. A run that was cut short goes on.
+
+    `home` stands in for the data folder.
+    """
     if passes < 1:
         raise UserError("Adapting needs at least one pass over the teaching material.")
     check_enough(documents)
     base = fetch(encoder, progress)
     try:
-        folder = paths.folder("encoders") / _digest(base, documents, passes)
-        work = paths.folder("adapting") / folder.name
+        folder = (home or paths.home()) / "encoders" / _digest(base, documents, passes)
+        work = (home / "adapting" if home else paths.folder("adapting")) / folder.name
+        for parent in (folder.parent, work.parent):
+            parent.mkdir(parents=True, exist_ok=True)
         with _alone(work.with_suffix(".lock"), progress):
             _clear_abandoned(work.parent)
             if not (adaptation := adaptation_in(str(folder))):
@@ -108,8 +120,7 @@ def _adapt(
 
 
 def _load_adaptable(name: str, base: Path) -> Encoder:
-    encoder = Encoder.load(base)
-    encoder.network.cpu()
+    encoder = Encoder.load(base, Device("cpu"))
     tokenizer = encoder.tokenizer
     needed = (tokenizer.mask_token_id, tokenizer.cls_token_id, tokenizer.sep_token_id)
     if type(encoder.network.config) not in MODEL_FOR_MASKED_LM_MAPPING or None in needed:

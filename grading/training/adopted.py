@@ -10,11 +10,11 @@ from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
 from grading.errors import UserError
+from grading.training.backbone import Backbone
 from grading.training.classifier_network import padded_inputs
 from grading.training.device import best_device
-from grading.training.encoder import Encoder, MissingHeadError, load_parts, loading, quiet
 from grading.training.pairs import Pair
-from grading.training.sentence_config import SentenceConfig
+from grading.training.pretrained import MissingHeadError, load_with_tokenizer, loading, placed_on, quiet
 
 _WORDS = ({"incorrect": 0, "correct": 1}, {"wrong": 0, "right": 1})
 _NUMBERED = re.compile(r"label_(\d+)")
@@ -24,15 +24,15 @@ class Adopted:
     """Run by transformers' own forward pass, with whatever head it came with."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._model = model.to(best_device().kind).eval().requires_grad_(False)
-        self.encoder = Encoder(model.base_model, tokenizer, SentenceConfig())
+        self._model = placed_on(best_device(), model).requires_grad_(False)
+        self.encoder = Backbone(model.base_model, tokenizer)
         self.labels = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         with loading("classifier", folder, "transformers"):
             try:
-                model, tokenizer = load_parts(folder, AutoModelForSequenceClassification)
+                model, tokenizer = load_with_tokenizer(folder, AutoModelForSequenceClassification)
             except MissingHeadError as error:
                 raise UserError(
                     f"The model in {folder} has no classifier head, so its scores would be random. "
@@ -46,7 +46,7 @@ class Adopted:
                     f"The model in {folder} is a regression or multi-label model. "
                     "Choose a classifier that has one label for each score."
                 )
-            return cls(model, tokenizer)
+        return cls(model, tokenizer)
 
     def save(self, folder: Path) -> None:
         with quiet():

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from transformers import get_linear_schedule_with_warmup
 
-from grading.errors import UserError
 from grading.progress import Progress
 from grading.training import classifier_plan as plan
 from grading.training.classifier_examples import Example, class_weights, split
 from grading.training.classifier_network import LinearOnCls
-from grading.training.device import Device, seeded
-from grading.training.memory import with_smaller_batches
+from grading.training.device import Device, seeded, to_device
+from grading.training.memory import free_gpu_bytes, lack_of_memory_explained, sized_to, with_smaller_batches
+from grading.training.optimiser import Optimiser, rate_share
 from grading.training.pairs import Pair
 
 _FORWARD_ONLY = 2
@@ -35,8 +34,8 @@ class History:
 
 def weighted_cross_entropy(logits: Tensor, examples: Sequence[Example], weights: Tensor) -> Tensor:
     """The sum over examples of -w[c] log p[c], where c is the score that people gave."""
-    shares = logits.new_tensor([example.shares for example in examples])
-    impossible = ~torch.tensor([example.possible for example in examples], device=logits.device)
+    shares = to_device([example.shares for example in examples], logits.device, logits.dtype)
+    impossible = ~to_device([example.possible for example in examples], logits.device)
     log_p = logits.masked_fill(impossible, -torch.inf).log_softmax(dim=1).masked_fill(impossible, 0)
     return -(weights * shares * log_p).sum()
 
@@ -73,6 +72,7 @@ class FrozenCache:
             return network.logits_from(pairs, [states[pair] for pair in pairs])
 
 
+@lack_of_memory_explained()
 def train(
     network: LinearOnCls,
     examples: Sequence[Example],
@@ -85,16 +85,18 @@ def train(
 ) -> History:
     """Change `network` in place, leaving it as it was after the epoch with the lowest validation loss."""
     training, validation = split(examples, seed)
-    cache = FrozenCache(network, device, plan.CACHE_BYTES)
-    weights = network.trained_weights()
+    weights, place = network.trained_weights(), network.encoder.device
     initial = _copy(weights)
+    room = min(plan.CACHE_BYTES, free_gpu_bytes(place) // 2 or plan.CACHE_BYTES)
 
     def attempt(size: int) -> History:
         _restore(weights, initial)
-        cache.fill([example.pair for example in examples], _FORWARD_ONLY * size if size > 1 else 1, progress)
-        return _Run(network, cache, training, size, epochs, learning_rate).until_stopped(
-            validation, random.Random(seed), progress
-        )
+        # After a lack of memory, the cache shrinks with the batches.
+        cache = FrozenCache(network, device, room * size // plan.BATCH_SIZE)
+        at_once = sized_to(place, _FORWARD_ONLY * size) if size == plan.BATCH_SIZE else size
+        cache.fill([example.pair for example in examples], at_once, progress)
+        run = _Run(network, cache, training, size, epochs, learning_rate, device)
+        return run.until_stopped(validation, random.Random(seed), progress)
 
     try:
         for weight in weights:
@@ -117,19 +119,15 @@ class _Run:
         size: int,
         epochs: int,
         learning_rate: float,
+        device: Device,
     ) -> None:
         self.cache, self.training, self.size, self.epochs = cache, training, size, epochs
-        self.weights = network.trained_weights()
-        self.class_weights = network.head.weight.new_tensor(class_weights(training))
-        groups = [
-            {"params": network.top_weights(), "lr": learning_rate},
-            {"params": list(network.head.parameters()), "lr": plan.HEAD_RATE * learning_rate},
-        ]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=plan.WEIGHT_DECAY, fused=True)
+        self.class_weights = to_device(class_weights(training), network.encoder.device, torch.float32)
+        groups = [network.top_weights(), list(network.head.parameters())]
+        self.optimiser = Optimiser(groups, device, max_norm=plan.MAX_GRADIENT_NORM)
+        self.learning_rates = learning_rate, plan.HEAD_RATE * learning_rate
         self.batches = math.ceil(len(training) / plan.BATCH_SIZE)
         self.steps = epochs * self.batches
-        warmup = int(plan.WARMUP_RATIO * self.steps)
-        self.schedule = get_linear_schedule_with_warmup(self.optimiser, warmup, self.steps)
 
     def until_stopped(self, validation: Sequence[Example], rng: random.Random, progress: Progress) -> History:
         losses: list[float] = []
@@ -137,42 +135,40 @@ class _Run:
         for epoch in range(1, self.epochs + 1):
             shuffled = rng.sample(self.training, len(self.training))
             for batch in range(self.batches):
-                progress("Learning from the marks", (epoch - 1) * self.batches + batch, self.steps)
-                self._step(shuffled[batch :: self.batches])
+                step = (epoch - 1) * self.batches + batch
+                progress("Learning from the marks", step, self.steps)
+                self._step(shuffled[batch :: self.batches], rate_share(step, self.steps, plan.WARMUP_RATIO))
+            self.optimiser.check_finite()
             if not validation:
                 continue
             losses.append(self._mean_loss(validation))
             if losses[-1] < min(losses[:-1], default=math.inf):
-                best, kept = _copy(self.weights), epoch
+                best, kept = _copy(self.optimiser.weights), epoch
             elif epoch - kept >= plan.PATIENCE:
                 break
         if best is not None:
-            _restore(self.weights, best)
+            _restore(self.optimiser.weights, best)
         progress("Learning from the marks", self.steps, self.steps)
         return History(epoch, kept, tuple(losses))
 
-    def _step(self, batch: Sequence[Example]) -> None:
-        self.optimiser.zero_grad()
+    def _step(self, batch: Sequence[Example], share_of_rate: float) -> None:
+        self.optimiser.clear_gradients()
         for start in range(0, len(batch), self.size):
-            (self._loss(batch[start : start + self.size]) / len(batch)).backward()
-        torch.nn.utils.clip_grad_norm_(self.weights, plan.MAX_GRADIENT_NORM)
-        self.optimiser.step()
-        self.schedule.step()
+            self.optimiser.add_gradients(self._loss(batch[start : start + self.size]) / len(batch))
+        self.optimiser.step(*(rate * share_of_rate for rate in self.learning_rates))
 
     @torch.no_grad()
     def _mean_loss(self, examples: Sequence[Example]) -> float:
         starts = range(0, len(examples), self.size)
-        return sum(self._loss(examples[start : start + self.size]).item() for start in starts) / len(examples)
+        losses = torch.stack([self._loss(examples[start : start + self.size]) for start in starts])
+        return sum(losses.tolist()) / len(examples)
 
     def _loss(self, examples: Sequence[Example]) -> Tensor:
-        loss = weighted_cross_entropy(self.cache.logits(examples), examples, self.class_weights)
-        if not loss.isfinite():
-            raise UserError("Training broke down. Try again with a lower learning rate.")
-        return loss
+        return weighted_cross_entropy(self.cache.logits(examples), examples, self.class_weights)
 
 
 def _copy(weights: Sequence[Tensor]) -> list[Tensor]:
-    return [weight.detach().to("cpu", copy=True) for weight in weights]
+    return [weight.detach().clone() for weight in weights]
 
 
 @torch.no_grad()

@@ -7,20 +7,19 @@ from typing import Protocol, Self
 import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from grading.training import shared
+from grading.training.backbone import Backbone
+from grading.training.bert_layers import PackedBatch
 from grading.training.classifier_plan import frozen_layers
-from grading.training.encoder import PACKABLE, Encoder
-from grading.training.packed import PackedBatch
+from grading.training.device import to_device
+from grading.training.encoder import Encoder
 from grading.training.pairs import Pair
-
-TAKES_BIAS = PACKABLE | {"albert", "camembert", "distilbert", "electra", "mpnet"}
-"""Architectures that add a mask of four dimensions to their attention scores as it is."""
 
 
 class Network(Protocol):
-    encoder: Encoder
+    @property
+    def encoder(self) -> Backbone: ...
 
     def logits(self, pairs: Sequence[Pair], bias: Tensor | None = None) -> Tensor:
         """Pairs by score levels. `bias`, pairs by tokens, is added to every attention score for that token."""
@@ -82,7 +81,8 @@ class LinearOnCls:
         if self.origin and (memo := shared.memo()):
             table = ("frozen", self.origin, torch.is_autocast_enabled(self.encoder.device.type))
             # One at a time: rounding depends on the batch, and no run may depend on which ran before it.
-            return memo.get(table, pairs, lambda new: [self._through_frozen([pair])[0] for pair in new])
+            kept = memo.get(table, pairs, lambda new: [self._through_frozen([pair])[0].cpu() for pair in new])
+            return [states.to(self.encoder.device) for states in kept]
         return self._through_frozen(pairs)
 
     def _through_frozen(self, pairs: Sequence[Pair]) -> list[Tensor]:
@@ -99,17 +99,15 @@ class LinearOnCls:
             return self.head(first_tokens.float())
 
 
-def padded_inputs(encoder: Encoder, pairs: Sequence[Pair], bias: Tensor | None = None) -> dict[str, Tensor]:
+def padded_inputs(encoder: Backbone, pairs: Sequence[Pair], bias: Tensor | None = None) -> dict[str, Tensor]:
     """The arguments of a stock transformers forward pass."""
 
     def padded(rows: list[tuple[int, ...]], padding: int = 0) -> Tensor:
-        tensors = [torch.tensor(row) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=padding).to(encoder.device)
+        longest = max(map(len, rows))
+        return to_device([row + (padding,) * (longest - len(row)) for row in rows], encoder.device)
 
-    mask = padded([(1,) * len(pair.tokens) for pair in pairs])
-    if bias is not None:
-        mask = torch.where(mask.bool(), bias, -torch.inf)[:, None, None, :]
-    token_ids = padded([pair.tokens for pair in pairs], encoder.tokenizer.pad_token_id or 0)
+    mask = encoder.attention_mask(padded([(1,) * len(pair.tokens) for pair in pairs]).bool(), bias)
+    token_ids = padded([pair.tokens for pair in pairs], encoder.pad_id)
     inputs = {"input_ids": token_ids, "attention_mask": mask}
     if getattr(encoder.network.config, "type_vocab_size", 0) > 1:
         inputs["token_type_ids"] = padded([pair.segments for pair in pairs])

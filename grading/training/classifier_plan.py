@@ -10,7 +10,6 @@ HEAD_RATE = 10
 """The head starts from nothing, so it learns this many times as fast as the layers."""
 BATCH_SIZE = 16
 WARMUP_RATIO = 0.1
-WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 
 VALIDATION_SHARE = 0.1
@@ -18,7 +17,10 @@ MIN_VALIDATION = 10
 """With fewer answers than this to validate on, stopping would be chance: all are trained on instead."""
 
 CACHE_BYTES = 2 * 10**9
-"""The most that is kept of the frozen layers' output. What does not fit is computed again in each epoch."""
+"""The most that is kept of the frozen layers' output. What does not fit is computed again in each epoch.
+
+A GPU keeps it in its own memory, and gives it at most half of what is free.
+"""
 
 
 def frozen_layers(depth: int) -> int:

@@ -4,20 +4,20 @@ import random
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from torch.utils.checkpoint import checkpoint
-from transformers import get_linear_schedule_with_warmup
 
-from grading.errors import UserError
 from grading.progress import Progress
-from grading.training.device import Device, seeded
+from grading.training.device import Device, seeded, to_device
 from grading.training.encoder import Encoder
-from grading.training.memory import with_smaller_batches
+from grading.training.memory import lack_of_memory_explained, with_smaller_batches
+from grading.training.optimiser import Optimiser, rate_share
 from grading.training.recipes import BATCH_SIZE, Batch, Example, Lesson, TrainingRecipe
 
 MARGIN = 0.5
 WARMUP_RATIO = 0.1
-WEIGHT_DECAY = 0.01
+_STEPS_BETWEEN_CHECKS = 100
 
 
 def contrastive_loss(similarity: torch.Tensor, label: torch.Tensor, margin: float = MARGIN) -> torch.Tensor:
@@ -28,11 +28,14 @@ def contrastive_loss(similarity: torch.Tensor, label: torch.Tensor, margin: floa
 
 def batch_loss(embeddings: torch.Tensor, batch: Batch) -> torch.Tensor:
     """`embeddings` are unit vectors, one for each of the batch's examples."""
-    scores = torch.tensor([example.score for example in batch.examples], device=embeddings.device)
-    similarity = (embeddings @ embeddings.T)[batch.first, batch.second]
-    return contrastive_loss(similarity, label=(scores[batch.first] == scores[batch.second]).float())
+    scores = np.array([example.score for example in batch.examples])
+    places = to_device(batch.first * len(scores) + batch.second, embeddings.device)
+    similarity = torch.nn.functional.embedding(places, (embeddings @ embeddings.T).reshape(-1, 1))[:, 0]
+    same = to_device(scores[batch.first] == scores[batch.second], embeddings.device, torch.float32)
+    return contrastive_loss(similarity, label=same)
 
 
+@lack_of_memory_explained()
 def fine_tune(
     encoder: Encoder,
     lessons: Sequence[Lesson],
@@ -43,13 +46,15 @@ def fine_tune(
     progress: Progress,
 ) -> None:
     """Change `encoder` in place."""
-    network = encoder.network
-    network.train(not recipe.shortcuts)
-    network.get_input_embeddings().requires_grad_(not recipe.shortcuts)
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, lr=recipe.learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
+    model = encoder.model.train(not recipe.shortcuts)
+    encoder.network.get_input_embeddings().requires_grad_(not recipe.shortcuts)
+    optimiser = Optimiser([[weight for weight in model.parameters() if weight.requires_grad]], device)
     steps = recipe.epochs * recipe.steps_per_epoch(lessons)
-    schedule = get_linear_schedule_with_warmup(optimiser, int(WARMUP_RATIO * steps), steps)
+
+    def find_gradients(batch: Batch, size: int) -> int:
+        optimiser.clear_gradients()
+        optimiser.add_gradients(batch_loss(_encode(encoder, batch.examples, recipe, device, size), batch))
+        return size
 
     rng = random.Random(seed)
     batches = (batch for _ in range(recipe.epochs) for batch in recipe.epoch(lessons, rng))
@@ -57,28 +62,28 @@ def fine_tune(
     size = 2 * BATCH_SIZE
     with seeded(seed, device), torch.enable_grad():
         for step, batch in enumerate(batches, start=1):
-            size = with_smaller_batches(partial(_find_gradients, encoder, batch, recipe, device), size)
-            optimiser.step()
-            schedule.step()
+            size = with_smaller_batches(partial(find_gradients, batch), size)
+            optimiser.step(recipe.learning_rate * rate_share(step - 1, steps, WARMUP_RATIO))
+            if step % _STEPS_BETWEEN_CHECKS == 0 or step == steps:
+                optimiser.check_finite()
             progress("Learning from the marks", step, steps)
-    network.eval().zero_grad()
+    model.eval()
 
 
-def _find_gradients(encoder: Encoder, batch: Batch, recipe: TrainingRecipe, device: Device, size: int) -> int:
-    """Hold the activations of `size` texts at a time, and return `size`. The gradients do not depend on it."""
+def _encode(
+    encoder: Encoder, examples: Sequence[Example], recipe: TrainingRecipe, device: Device, size: int
+) -> torch.Tensor:
+    """Hold the activations of `size` texts at a time. The gradients do not depend on it."""
 
-    def encode(examples: Sequence[Example]) -> torch.Tensor:
+    def encode(part: Sequence[Example]) -> torch.Tensor:
         with device.precision():
-            return encoder.forward([tokens for tokens, _ in examples], pack=recipe.shortcuts)
+            return encoder.forward([tokens for tokens, _ in part], pack=recipe.shortcuts)
 
-    encoder.network.zero_grad()
-    parts = [batch.examples[start : start + size] for start in range(0, len(batch.examples), size)]
-    if len(parts) == 1:
-        embeddings = encode(batch.examples)
-    else:
-        embeddings = torch.cat([checkpoint(encode, part, use_reentrant=False) for part in parts])
-    loss = batch_loss(embeddings, batch)
-    if not loss.isfinite():
-        raise UserError("Training broke down. Try again with a lower learning rate.")
-    loss.backward()
-    return size
+    if len(examples) <= size:
+        return encode(examples)
+    # The recomputed pass must draw the same dropout, and `checkpoint` finds the GPU only through a tensor argument.
+    anchor = torch.empty(0, device=encoder.device)
+    parts = [examples[start : start + size] for start in range(0, len(examples), size)]
+    return torch.cat(
+        [checkpoint(lambda part, _: encode(part), part, anchor, use_reentrant=False) for part in parts]
+    )

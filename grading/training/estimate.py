@@ -1,7 +1,7 @@
 """How long training will take, from this machine's measured speed and the amount of text. Imports no torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,8 @@ class Speed:
     training: Sequence[float]
     """Seconds a token in one layer, at each of `TIMED_WIDTHS`."""
     reading: Sequence[float]
+    failures: Sequence[str] | None = field(default=None, compare=False)
+    """What went wrong when the neural models were tried on the device; None if they have not been."""
 
 
 def seconds_to_train(

@@ -13,11 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from grading.training import shared
 from grading.training.batching import batches_by_length
-from grading.training.classifier_network import TAKES_BIAS, Network
-from grading.training.memory import with_smaller_batches
+from grading.training.classifier_network import Network
+from grading.training.device import to_device
+from grading.training.memory import sized_to, with_smaller_batches
 from grading.training.pairs import Pair
 
 _BATCH_TOKENS = 1024
@@ -37,39 +40,58 @@ class Judgement:
 def judge(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
 ) -> list[Judgement]:
-    """Always in float32: in bfloat16 a response's score could depend on the rest of its batch."""
+    """Always in float32: in 16 bits a response's score could depend on the rest of its batch."""
 
     def attempt(max_tokens: int) -> list[Judgement]:
         found: dict[int, Judgement] = {}
         for batch in batches_by_length([pair.tokens for pair in pairs], max_tokens):
-            judgements = _judge_batch(network, [pairs[index] for index in batch], possible, choosable)
+            logits, choices, influence = weigh(
+                network, [pairs[index] for index in batch], possible, choosable
+            )
+            probabilities = logits.cpu().double().softmax(dim=1).numpy()
+            judgements = map(Judgement, probabilities, choices.tolist(), influence.cpu().numpy())
             found.update(zip(batch, judgements, strict=True))
         return [found[index] for index in range(len(pairs))]
 
-    return with_smaller_batches(attempt, _BATCH_TOKENS)
+    return with_smaller_batches(attempt, sized_to(network.encoder.device, _BATCH_TOKENS))
 
 
 @torch.enable_grad()
-def _judge_batch(
+def weigh(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
-) -> list[Judgement]:
+) -> tuple[Tensor, Tensor, Tensor]:
+    """For each pair, still on the device: its logits, the level chosen, and each token's influence."""
     device = network.encoder.device
-    can_explain = network.encoder.network.config.model_type in TAKES_BIAS and sum(possible) > 1
+    can_explain = network.encoder.takes_bias and sum(possible) > 1
     # A study shows no evidence, and finding it would send every response through the frozen layers again.
     explains = can_explain and not shared.memo()
     longest = max(len(pair.tokens) for pair in pairs)
     bias = torch.zeros(len(pairs), longest, device=device, requires_grad=explains)
-    logits = network.logits(pairs, bias if explains else None)
-    logits = logits.masked_fill(~torch.tensor(possible, device=device), -torch.inf)
-    choices = logits.masked_fill(~torch.tensor(choosable, device=device), -torch.inf).argmax(dim=1)
+    logits = _logits_with_gradient(network, pairs, bias) if explains else network.logits(pairs)
+    logits = logits.masked_fill(~to_device(possible, device), -torch.inf)
+    choices = logits.masked_fill(~to_device(choosable, device), -torch.inf).argmax(dim=1)
 
     influence = bias
     if explains:
-        chosen = torch.nn.functional.one_hot(choices, len(possible)).bool()
-        log_odds = logits[chosen] - logits.masked_fill(chosen, -torch.inf).logsumexp(dim=1)
+        chosen = choices[:, None] == torch.arange(len(possible), device=device)
+        rivals = logits.masked_fill(chosen, -torch.inf).logsumexp(dim=1)
+        log_odds = logits.masked_fill(~chosen, 0).sum(dim=1) - rivals
         (influence,) = torch.autograd.grad(log_odds.sum(), bias)
-    probabilities = logits.detach().cpu().double().softmax(dim=1).numpy()
-    return list(map(Judgement, probabilities, choices.tolist(), influence.cpu().numpy()))
+    return logits.detach(), choices, influence
+
+
+def _logits_with_gradient(network: Network, pairs: Sequence[Pair], bias: Tensor) -> Tensor:
+    """On a GPU, fused attention gives no gradient for the mask alone.
+
+    Asking for plain attention settles that on CUDA. An Apple GPU fuses it all the same, unless the queries need
+    a gradient too, so the word embeddings are made to ask for one. It is never computed.
+    """
+    words = network.encoder.network.get_input_embeddings()
+    with (
+        words.register_forward_hook(lambda module, inputs, output: output.requires_grad_().clone()),
+        sdpa_kernel(SDPBackend.MATH),
+    ):
+        return network.logits(pairs, bias)
 
 
 def word_influence(text: str, pair: Pair, influence: np.ndarray) -> dict[str, float]:

@@ -8,23 +8,23 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from grading.errors import UserError
 from grading.progress import Progress
 from grading.training.mlm_blocks import Blocks, Masked
 from grading.training.mlm_checkpoint import Place, restore_checkpoint, save_checkpoint
 from grading.training.mlm_network import MaskedModel
+from grading.training.optimiser import Optimiser
 
 SEED = 0
 BATCH_BLOCKS = 8
 LEARNING_RATE = 5e-5
 WARMUP_RATIO = 0.06
-WEIGHT_DECAY = 0.01
+MAX_GRADIENT_NORM = 1.0
 CHECKPOINT_SECONDS = 120.0
 HEAD_LEARNING_RATE = 2e-3
 HEAD_PASSES = 4
 HEAD_STEPS = 200
+_REMEDY = "This encoder cannot be adapted, so choose another."
 _FEWEST_STEPS = 24
 """In a pass. A short text is taken in smaller batches to reach it."""
 _FEWEST_MEASURED = 32
@@ -46,8 +46,8 @@ def train(
     started = time.monotonic()
     repeats = math.ceil(_FEWEST_MEASURED / len(blocks.held_out))
     held_out = blocks.mask(np.tile(blocks.held_out, (repeats, 1)), np.random.default_rng(SEED))
-    optimiser = torch.optim.AdamW(model.network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    if place := restore_checkpoint(checkpoint, optimiser):
+    optimiser = Optimiser([model.network.parameters()], model.device, max_norm=MAX_GRADIENT_NORM)
+    if place := restore_checkpoint(checkpoint, optimiser.adam):
         started -= place.seconds
     else:
         if model.new_weights:
@@ -62,10 +62,12 @@ def train(
     for step, batch in islice(enumerate(_batches(blocks, passes, SEED + 1)), place.step, None):
         _learn(model, batch, optimiser, LEARNING_RATE * _rate_share(step, steps), size)
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+            optimiser.check_finite(_REMEDY)
             reached = Place(step + 1, place.perplexity_before, time.monotonic() - started)
-            save_checkpoint(checkpoint, reached, optimiser)
+            save_checkpoint(checkpoint, reached, optimiser.adam)
             saved = time.monotonic()
         progress(stage, step + 1 - place.step, steps - place.step)
+    optimiser.check_finite(_REMEDY)
     progress("Measuring the adapted encoder", 0, 0)
     return Outcome(place.perplexity_before, model.perplexity(held_out, size), time.monotonic() - started)
 
@@ -75,25 +77,19 @@ def _train_head(model: MaskedModel, blocks: Blocks, size: int, progress: Progres
     model.network.requires_grad_(False)
     for weight in model.new_weights:
         weight.requires_grad_(True)
-    optimiser = torch.optim.AdamW(model.new_weights, weight_decay=WEIGHT_DECAY, fused=True)
+    optimiser = Optimiser([model.new_weights], model.device, max_norm=MAX_GRADIENT_NORM)
     steps = min(HEAD_STEPS, HEAD_PASSES * _steps_in_a_pass(blocks))
     for step, batch in enumerate(islice(_batches(blocks, HEAD_PASSES, SEED + 2), steps)):
         _learn(model, batch, optimiser, HEAD_LEARNING_RATE * _rate_share(step, steps), size)
         progress("Teaching the encoder to predict hidden words", step + 1, steps)
+    optimiser.check_finite(_REMEDY)
     model.network.requires_grad_(True)
 
 
-def _learn(
-    model: MaskedModel, batch: Masked, optimiser: torch.optim.Optimizer, rate: float, size: int
-) -> None:
+def _learn(model: MaskedModel, batch: Masked, optimiser: Optimiser, rate: float, size: int) -> None:
     for part in batch.split(size):
-        (model.loss(part) * len(part) / len(batch)).backward()
-    group = optimiser.param_groups[0]
-    if not torch.nn.utils.clip_grad_norm_(group["params"], 1.0).isfinite():
-        raise UserError("Adaptation broke down with this encoder. Choose another.")
-    group["lr"] = rate
-    optimiser.step()
-    optimiser.zero_grad()
+        optimiser.add_gradients(model.loss(part) * len(part) / len(batch))
+    optimiser.step(rate)
 
 
 def _batch_blocks(blocks: Blocks) -> int:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import torch
 from transformers import AutoModelForMaskedLM
 
-from grading.training.device import Device, seeded
-from grading.training.encoder import quiet
+from grading.training.device import Device, to_device
 from grading.training.mlm_blocks import Masked
+from grading.training.pretrained import load_network, loading, placed_on
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,9 @@ class MaskedModel:
     @classmethod
     def load(cls, folder: Path, device: Device) -> Self:
         """Dropout stays off: fresh masks already vary each pass, and on a CPU it is slow."""
-        with quiet(), seeded(0, Device("cpu")):
-            network, report = AutoModelForMaskedLM.from_pretrained(
-                folder,
-                dtype=torch.float32,
-                attn_implementation="eager",
-                use_safetensors=True,
-                local_files_only=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-            )
-        network.to(device.kind).eval()
-        missing = report["missing_keys"]
+        with loading("encoder", folder, "transformers"):
+            network, missing = load_network(folder, AutoModelForMaskedLM, attn_implementation="eager")
+        placed_on(device, network)
         return cls(
             network, device, tuple(weight for name, weight in network.named_parameters() if name in missing)
         )
@@ -42,7 +33,7 @@ class MaskedModel:
     def loss(self, batch: Masked) -> torch.Tensor:
         """Mean cross-entropy. The head sees only the masked positions, whatever the architecture calls it."""
         token_ids, positions, targets = (
-            torch.from_numpy(array).to(self.device.kind)
+            to_device(array, self.network.device)
             for array in (batch.token_ids, batch.positions, batch.targets)
         )
 
@@ -55,5 +46,7 @@ class MaskedModel:
 
     def perplexity(self, held_out: Masked, size: int) -> float:
         with torch.no_grad():
-            total = sum(self.loss(part).item() * len(part) for part in held_out.split(size))
+            parts = held_out.split(size)
+            losses = torch.stack([self.loss(part) for part in parts]).tolist()
+        total = sum(loss * len(part) for loss, part in zip(losses, parts, strict=True))
         return math.exp(total / len(held_out))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from grading.training.backbone import Backbone
 from grading.training.batching import Tokens
-from grading.training.encoder import Encoder
 
 MIN_QUESTION_TOKENS = 16
 """A question is shortened to make room for the response, but no further than this."""
@@ -21,7 +21,7 @@ class Pair:
     """Whether the end of the response was cut off."""
 
 
-def read_pairs(encoder: Encoder, question: str, responses: Sequence[str]) -> list[Pair]:
+def read_pairs(encoder: Backbone, question: str, responses: Sequence[str]) -> list[Pair]:
     """With no question, each response stands alone."""
     texts = [[question] * len(responses), list(responses)] if question else [list(responses)]
     encodings = encoder.tokenise(*texts, verbose=False)

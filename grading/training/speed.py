@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 
 from grading.training.device import Device, best_device
+from grading.training.device_choice import chosen_device
 from grading.training.estimate import TIMED_WIDTHS, Speed
 
 _SECONDS = 0.5
@@ -15,32 +16,38 @@ _NVIDIA_VENDOR = "0x10de"
 
 
 def measure(startup_seconds: float) -> Speed:
-    device = best_device()
+    device, advice = best_device_with_advice()
     timings = [_time_layer(width, device) for width in TIMED_WIDTHS]
     return Speed(
         device=str(device),
         has_gpu=device.kind != "cpu",
-        advice="" if device.kind == "cuda" else nvidia_advice(_has_nvidia_card(), torch.version.cuda),
+        advice=advice,
         startup_seconds=startup_seconds,
         training=[training for training, _ in timings],
         reading=[reading for _, reading in timings],
     )
 
 
+def best_device_with_advice() -> tuple[Device, str]:
+    """The advice says why a GPU is present but unused. It is empty when staff chose the processor."""
+    device = best_device()
+    if device.gpu_fault or device.kind != "cpu" or chosen_device() == "cpu":
+        return device, device.gpu_fault
+    return device, nvidia_advice(_has_nvidia_card(), torch.version.cuda)
+
+
 def nvidia_advice(has_card: bool, built_for_cuda: str | None) -> str:
-    """For when torch is not using CUDA."""
+    """For when torch finds no GPU."""
     if not has_card:
         return ""
     if built_for_cuda is None:
         return (
             "This computer has an NVIDIA card, but the installed PyTorch was built for processors only. Ask whoever "
-            "looks after it to run the CUDA install command from pytorch.org/get-started in Second Marker's .venv, "
-            "adding --force-reinstall. Then press Measure again."
+            "looks after it to install NVIDIA's driver, delete Second Marker's .venv folder and start it again."
         )
     return (
         f"This computer has an NVIDIA card, but PyTorch cannot use it. Install NVIDIA's driver for CUDA "
-        f"{built_for_cuda} or later, check that CUDA_VISIBLE_DEVICES does not hide the card, and restart. "
-        "Then press Measure again."
+        f"{built_for_cuda} or later, check that CUDA_VISIBLE_DEVICES does not hide the card, and restart."
     )
 
 

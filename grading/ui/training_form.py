@@ -60,16 +60,34 @@ def measure_once(exam: Exam) -> None:
 
 
 def show_device(exam: Exam) -> None:
+    """The controls stay when the computer could not be timed, since choosing the processor may be the cure."""
     speed = machine.speed()
-    if speed is None:
-        return
-    if speed.advice:
+    if speed and speed.advice:
         text.notice("warning", speed.advice)
+    if speed and speed.failures:
+        remedy = (
+            "Choose the processor under Device, below." if speed.has_gpu else "Install Second Marker again."
+        )
+        text.notice("error", " ".join([*speed.failures, remedy]))
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.quiet(f"This computer trains on: {speed.device}.")
-        if st.button("Measure again", type="tertiary", help="After a change of hardware or drivers."):
-            machine.start_measuring(exam)
-            st.rerun()
+        if speed:
+            passed = " It passed the check." if speed.failures is not None and not speed.failures else ""
+            text.quiet(f"This computer trains on: {speed.device}.{passed}")
+        with st.popover("Device", type="tertiary"):
+            st.session_state["processor-only"] = machine.uses_processor_only()
+            st.toggle(
+                "Use the processor, even if there is a GPU",
+                key="processor-only",
+                on_change=lambda: machine.use_processor_only(exam, st.session_state["processor-only"]),
+                help="For all training and scoring on this computer. It is slower, and leaves the GPU free.",
+            )
+            if st.button(
+                "Check this computer",
+                help="Times it again, and trains each kind of model in miniature. "
+                "Do this after a change of hardware or drivers.",
+            ):
+                machine.start_measuring(exam, check=True)
+                st.rerun()
 
 
 def choose_encoder(name: str, *, adapted: bool) -> str | None:

@@ -1,7 +1,7 @@
 """What this computer can do, measured once by a worker."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from grading.encoders import Shape
@@ -13,6 +13,7 @@ from grading.store import exams, models, preferences
 from grading.store.database import reading
 from grading.store.exams import Exam
 from grading.store.recent import derived
+from grading.training import device_choice
 from grading.training.estimate import Speed, seconds_to_train, shape_of
 from grading.workflow.rights import Role, needs, needs_anywhere
 from grading.workflow.training import TrainingData
@@ -26,14 +27,31 @@ def speed() -> Speed | None:
 
 
 @needs(Role.ADMINISTRATOR)
-def start_measuring(exam: Exam) -> int:
-    """As a job, so that nothing else is running while it is timed."""
-    return queue.submit(exam.id, "Timing this computer", f"{__name__}:measure", {})
+def start_measuring(exam: Exam, *, check: bool = False) -> int:
+    """As a job, so that nothing else is running while it is timed. `check` also tries each neural model."""
+    title = "Checking this computer" if check else "Timing this computer"
+    return queue.submit(exam.id, title, f"{__name__}:measure", {"check": check})
 
 
-def measure(scratch: Path, progress: Progress) -> queue.Finish:
-    progress("This takes a few seconds, once", 0, 0)
+@needs_anywhere(Role.ADMINISTRATOR)
+def uses_processor_only() -> bool:
+    return device_choice.is_processor_only()
+
+
+@needs(Role.ADMINISTRATOR)
+def use_processor_only(exam: Exam, wanted: bool) -> None:
+    """For every job that starts from now on, in any exam. The time estimates are measured again."""
+    device_choice.set_processor_only(wanted)
+    start_measuring(exam)
+
+
+def measure(scratch: Path, progress: Progress, *, check: bool = False) -> queue.Finish:
+    progress("This takes a few seconds", 0, 0)
     measured = measure_now()
+    if check:
+        from grading.workflow.device_check import short_check  # Brings in torch.
+
+        measured = replace(measured, failures=tuple(short_check(progress)))
     return lambda db: preferences.put(db, "speed", asdict(measured))
 
 

@@ -73,7 +73,7 @@ def test_adaptation_lowers_held_out_perplexity_and_moves_every_layer(tiny_encode
 def test_the_result_loads_with_its_pooling_and_length(architecture, tmp_path):
     base = build_tiny_encoder(tmp_path, architecture=architecture, pooling="cls")
     encoder, original = Encoder.load(adapt(str(base), NOTES).folder), Encoder.load(base)
-    assert (encoder.pooling, encoder.max_length) == ("cls", MAX_LENGTH)
+    assert (encoder.model[1].pooling_mode, encoder.max_length) == ("cls", MAX_LENGTH)
     assert (encoder.embed([(2, 40, 3)]) != original.embed([(2, 40, 3)])).any()
 
 

@@ -1,17 +1,21 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense
+from transformers import PreTrainedModel
 
 from grading.errors import UserError
 from grading.settings import MINILM
+from grading.training.backbone import PACKABLE
 from grading.training.batching import lay_out
 from grading.training.download import fetch
-from grading.training.encoder import PACKABLE, Encoder
+from grading.training.encoder import Encoder
 from tests.tiny import build_tiny_encoder
 
 TEXTS = ["a", "gout", "acute gouty arthritis", "not septic arthritis, " * 4, "mi", "ab " * 200] * 2
@@ -21,9 +25,9 @@ def tokens(encoder, texts=TEXTS):
     return [reading.tokens for reading in encoder.read(texts)]
 
 
-def assert_embeds_like_stock(folder):
+def assert_embeds_like_stock(folder, **how):
     encoder = Encoder.load(folder)
-    expected = SentenceTransformer(str(folder), device="cpu").encode(TEXTS, normalize_embeddings=True)
+    expected = SentenceTransformer(str(folder), device="cpu").encode(TEXTS, normalize_embeddings=True, **how)
     np.testing.assert_allclose(encoder.embed(tokens(encoder)), expected, atol=1e-5)
     for pack in (True, False):
         trained_on = encoder.forward(tokens(encoder), pack=pack).detach().cpu()
@@ -42,19 +46,77 @@ def test_minilm_packs_and_reads_as_much_as_its_folder_says():
     assert encoder.packs and encoder.max_length == 256
 
 
-@pytest.mark.parametrize("pooling", ["cls", "max"])
+@pytest.mark.parametrize("pooling", ["cls", "max", "lasttoken", "weightedmean", ["cls", "mean"]])
 def test_a_folder_saved_by_sentence_transformers_keeps_its_pooling_and_length(tmp_path, pooling):
     stock = SentenceTransformer(str(build_tiny_encoder(tmp_path / "tiny", pooling=pooling)), device="cpu")
     stock.max_seq_length = 20
     stock.save(str(tmp_path / "stock"), create_model_card=False)
     encoder = assert_embeds_like_stock(tmp_path / "stock")
-    assert (encoder.pooling, encoder.max_length) == (pooling, 20)
+    assert encoder.max_length == 20
+
+
+@pytest.mark.parametrize("include_prompt", [True, False])
+def test_a_models_own_prompt_and_layers_apply_and_are_saved(tiny_encoder, tmp_path, include_prompt):
+    stock = SentenceTransformer(
+        str(tiny_encoder), device="cpu", prompts={"alike": "say: "}, default_prompt_name="alike"
+    )
+    stock[1].include_prompt = include_prompt
+    stock.append(Dense(32, 8))
+    stock.save(str(tmp_path / "stock"), create_model_card=False)
+    encoder = assert_embeds_like_stock(tmp_path / "stock")
+    encoder.save(tmp_path / "ours")
+    saved = assert_embeds_like_stock(tmp_path / "ours")
+    np.testing.assert_array_equal(saved.embed(tokens(saved)), encoder.embed(tokens(encoder)))
+
+
+@pytest.mark.parametrize(
+    ("path", "prompts", "expected"),
+    [
+        ("models--intfloat--e5-small-v2/snapshots/abc", {}, "query: "),
+        ("intfloat--multilingual-e5-large", {}, "query: "),
+        ("my-e5-small-model/scorer/encoder", {}, ""),
+        ("both-sides", {"query": "q: ", "document": "d: "}, "q: "),
+        ("queries-only", {"query": "find passages on: "}, ""),
+    ],
+)
+def test_a_model_that_needs_a_prefix_gets_it(tiny_encoder, tmp_path, path, prompts, expected):
+    stock = SentenceTransformer(str(tiny_encoder), device="cpu", prompts=prompts)
+    stock.save(str(tmp_path / path), create_model_card=False)
+    assert_embeds_like_stock(tmp_path / path, prompt=expected).save(tmp_path / "saved")
+    assert Encoder.load(tmp_path / "saved").prompt == expected
+
+
+def test_no_model_may_fetch_code(tiny_encoder, tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    asking = {"use_kernels": True, "attn_implementation": "someone/kernel", "trust_remote_code": True}
+    (folder / "sentence_bert_config.json").write_text(json.dumps({"model_kwargs": asking}))
+    asked, original = [], PreTrainedModel.from_pretrained.__func__
+
+    def recorded(cls, *arguments, **options):
+        asked.append(
+            (options.get("use_kernels"), options["attn_implementation"], options.get("trust_remote_code"))
+        )
+        return original(cls, *arguments, **options)
+
+    monkeypatch.setattr(PreTrainedModel, "from_pretrained", classmethod(recorded))
+    Encoder.load(folder)
+    assert asked and all(
+        kernels is False and "/" not in attention and not code for kernels, attention, code in asked
+    )
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads Linux's list of mapped files")
+def test_a_loaded_encoder_keeps_no_file_mapped(tiny_encoder, tmp_path):
+    encoder = Encoder.load(shutil.copytree(tiny_encoder, tmp_path / "encoder"))
+    assert str(tmp_path) not in Path("/proc/self/maps").read_text()
+    assert np.isfinite(encoder.embed(tokens(encoder))).all()
 
 
 def test_a_plain_transformers_folder_reads_up_to_its_last_position(tmp_path):
     folder = build_tiny_encoder(tmp_path, architecture="roberta")
     for name in ("modules.json", "sentence_bert_config.json"):
         (folder / name).unlink()
+    shutil.rmtree(folder / "1_Pooling")
     encoder = Encoder.load(folder)
     assert encoder.max_length == encoder.network.config.max_position_embeddings - 2
     assert np.isfinite(encoder.embed(tokens(encoder))).all()
@@ -91,8 +153,14 @@ def missing_weights(folder):
     (folder / "fewer").replace(folder / "model.safetensors")
 
 
-def dense_layer(folder):
-    (folder / "modules.json").write_text(json.dumps([{"type": "models.Dense", "path": "2_Dense"}]))
+def with_module(kind):
+    def spoil(folder):
+        modules = json.loads((folder / "modules.json").read_text())
+        (folder / "modules.json").write_text(
+            json.dumps([*modules, {"name": "2", "type": kind, "path": "2_More"}])
+        )
+
+    return spoil
 
 
 @pytest.mark.parametrize(
@@ -100,11 +168,13 @@ def dense_layer(folder):
     [
         only_pickled_weights,
         missing_weights,
-        dense_layer,
+        with_module("sentence_transformers.models.Dense"),
+        with_module("own_code.Pooling"),
+        lambda folder: (folder / "modules.json").unlink(),
+        lambda folder: shutil.rmtree(folder / "1_Pooling"),
         lambda folder: (folder / "tokenizer.json").unlink(),
         lambda folder: (folder / "config.json").unlink(),
         lambda folder: (folder / "model.safetensors").write_bytes(b"cut short"),
-        lambda folder: (folder / "1_Pooling/config.json").write_text('{"pooling_mode": "lasttoken"}'),
     ],
 )
 def test_a_folder_that_would_embed_wrongly_is_refused(tiny_encoder, tmp_path, spoil):
