@@ -27,7 +27,7 @@ def main() -> None:
     try:
         app(prog_name="second-marker")
     except UserError as error:
-        terminal.say(f"Error: {error}")
+        terminal.say(f"Error: {error} {error.command_line_hint}".rstrip())
         sys.exit(2)
 
 

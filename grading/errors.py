@@ -14,7 +14,15 @@ _FROM_RUST = re.compile(r"\(os error (\d+)\)")
 
 
 class UserError(Exception):
-    """A problem that the user can mend. The message says where, what, and what to do, as plain text."""
+    """A problem that the user can mend. The message says where, what, and what to do, as plain text.
+
+    The message must make sense on a page. Flags and environment variables go in `command_line_hint`, which only
+    the commands show, after the message.
+    """
+
+    def __init__(self, *args: object, command_line_hint: str = "") -> None:
+        super().__init__(*args)
+        self.command_line_hint = command_line_hint
 
 
 class DamagedDatabase(UserError):
@@ -41,15 +49,22 @@ def disk_faults_explained(where: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        number = _system_number(error)
-        if number in _FULL:
+        if is_disk_full(error):
             raise disk_full(where) from error
-        if number in _READ_ONLY:
+        if is_read_only(error):
             raise read_only(where) from error
         raise
 
 
-def _system_number(error: Exception) -> int | None:
+def is_disk_full(error: BaseException) -> bool:
+    return _system_number(error) in _FULL
+
+
+def is_read_only(error: BaseException) -> bool:
+    return _system_number(error) in _READ_ONLY
+
+
+def _system_number(error: BaseException) -> int | None:
     if isinstance(error, OSError) and error.errno:
         return error.errno
     if isinstance(error, UserError) or not (found := _FROM_RUST.search(str(error))):

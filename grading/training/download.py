@@ -1,11 +1,9 @@
 """Finding an encoder on disk, or fetching it once from the Hugging Face hub. Imports no torch."""
 
-import errno
 import io
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from fnmatch import fnmatch
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,32 +11,22 @@ import huggingface_hub as hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import logging, tqdm, validate_repo_id
 
-from grading import paths
 from grading.encoders import SUGGESTED
 from grading.errors import UserError
 from grading.progress import Progress, silent
-from grading.settings import ENCODER_VARIABLE
-
-CARRIED = "pretrained"
-"""Inside the data folder, for encoders that were brought from a computer with a network."""
+from grading.training import download_faults, encoder_copies, encoder_files
+from grading.training.encoder_copies import CARRIED as CARRIED
+from grading.training.encoder_copies import Copy
 
 _TIMEOUT_SECONDS = 10
-_WEIGHTS = "model.safetensors"
-_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model", "spiece.model")
-_SMALL_FILES = (
-    "config.json",
-    "modules.json",
-    "sentence_bert_config.json",
-    "*_Pooling/config.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-)
-_USE_A_FOLDER = (
-    'To work without the hub, copy the encoder\'s folder to this computer and name it: as the "Encoder" '
-    f"on the Models page, with --encoder FOLDER, or in the {ENCODER_VARIABLE} "
-    "environment variable."
-)
+_CLIENT_SETTINGS = {
+    "HF_HUB_DISABLE_TELEMETRY": True,
+    "HF_HUB_DISABLE_SYMLINKS_WARNING": True,
+    # Xet is a second way to transfer files, whose errors do not tell a proxy from a full disk.
+    "HF_HUB_DISABLE_XET": True,
+    # At the usual 10 MB, progress would stand still for a minute at a time on a slow line.
+    "DOWNLOAD_CHUNK_SIZE": 2**18,
+}
 
 
 def is_on_disk(encoder: str) -> bool:
@@ -51,23 +39,30 @@ def download_size_mb(encoder: str) -> int | None:
 
 
 def fetch(encoder: str, progress: Progress = silent) -> Path:
-    """The encoder's folder. The network is touched only if it is not on disk."""
+    """The encoder's folder. The network is touched only if no copy on disk is known to be whole."""
     if folder := local_folder(encoder):
         return folder
     if not is_hub_name(encoder):
-        raise UserError(f"There is no encoder folder at {encoder}. {_USE_A_FOLDER}")
+        raise UserError(
+            f"There is no encoder folder at {encoder}. Check the path, or give a name on the Hugging Face hub.",
+            command_line_hint=download_faults.NAME_A_FOLDER,
+        )
     progress("Looking for the encoder on the Hugging Face hub", 0, 0)
-    try:
-        with _discreet():
-            return _download(encoder, progress)
-    except (OSError, errors.HTTPError, errors.EntryNotFoundError) as error:
-        if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
-            problem = f"'{encoder}' is neither a folder here nor an encoder that the Hugging Face hub offers"
-        elif isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
-            problem = f"The encoder '{encoder}' could not be stored in {constants.HF_HUB_CACHE} ({error})"
-        else:
-            problem = f"The encoder '{encoder}' could not be downloaded: the Hugging Face hub is out of reach"
-        raise UserError(f"{problem}. {_USE_A_FOLDER}") from error
+    with _client_set_up():
+        try:
+            copy, listing = _ask_for_listing(encoder)
+        except Exception as error:  # The client raises many kinds, down to ImportError for some proxies.
+            here = encoder_copies.copies(encoder)
+            if finished := next((copy for copy in here if copy.looks_finished()), None):
+                return finished.folder
+            raise download_faults.explained(encoder, error, part_is_here=bool(here)) from error
+        try:
+            _download(copy, listing, progress)
+        except UserError:
+            raise
+        except Exception as error:
+            raise download_faults.explained(encoder, error) from error
+    return copy.folder
 
 
 def carry(encoder: str, to: Path, progress: Progress = silent) -> Path:
@@ -76,39 +71,38 @@ def carry(encoder: str, to: Path, progress: Progress = silent) -> Path:
         raise UserError(
             f"'{encoder}' is not a name on the Hugging Face hub. Copy a folder as you would any other."
         )
-    source, target = fetch(encoder, progress), _carried(encoder, to.resolve())
-    if source == target:
+    source, target = fetch(encoder, progress), encoder_copies.carried(encoder, to.resolve()).folder
+    if source.resolve() == target.resolve():
         return target
-    held = [file.relative_to(source).as_posix() for file in source.rglob("*")]
+    held = [file.relative_to(source).as_posix() for file in source.rglob("*") if file.is_file()]
+    sizes = {name: (source / name).stat().st_size for name in encoder_files.needed_files(held, source)}
+    # No hub name holds a space, so nothing looks for an encoder here.
+    partial = target.with_name(f"{target.name} partial")
     try:
-        for name in filter(held.__contains__, _needed_files(held)):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / name, target / "partial").replace(target / name)
+        for name in sizes:
+            (partial / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, partial / name)
+        if source == local_folder(encoder):
+            encoder_copies.in_folder(encoder, partial).record(sizes)
+        if target.exists():
+            shutil.rmtree(target)
+        partial.rename(target)
     except OSError as error:
         raise UserError(f"{target} could not be written: {error.strerror}. Choose another folder.") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
     return target
 
 
 def local_folder(encoder: str) -> Path | None:
+    """The folder that `encoder` names, or a copy of that hub encoder which is known to be whole."""
     try:
         if Path(encoder).expanduser().is_dir():
             return Path(encoder).expanduser()
+        copies = encoder_copies.copies(encoder) if is_hub_name(encoder) else []
+        return next((copy.folder for copy in copies if copy.is_whole()), None)
     except (OSError, RuntimeError):
         return None
-    if not is_hub_name(encoder):
-        return None
-    if (_carried(encoder, paths.home()) / _WEIGHTS).is_file():
-        return _carried(encoder, paths.home())
-    weights = hub.try_to_load_from_cache(encoder, _WEIGHTS)
-    if not isinstance(weights, str):
-        return None
-    # The cache is shared with other programs, which may have fetched only a part.
-    folder = Path(weights).parent
-    needed = ["config.json"]
-    if encoder.startswith("sentence-transformers/"):
-        needed += ["modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]
-    has_vocabulary = any((folder / name).exists() for name in _VOCABULARIES)
-    return folder if has_vocabulary and all((folder / name).exists() for name in needed) else None
 
 
 def is_hub_name(encoder: str) -> bool:
@@ -119,39 +113,64 @@ def is_hub_name(encoder: str) -> bool:
     return True
 
 
-def _carried(encoder: str, home: Path) -> Path:
-    return home / CARRIED / encoder.replace("/", "--")
+def _ask_for_listing(encoder: str) -> tuple[Copy, dict[str, int | None]]:
+    """Where the encoder's current version belongs in the cache, and its files."""
+    try:
+        # Unlike a download, this request is not retried, so a hub that is out of reach shows at once.
+        info = hub.model_info(encoder, timeout=_TIMEOUT_SECONDS, files_metadata=True)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise download_faults.OddAnswer from error
+    if not (isinstance(info.sha, str) and info.sha.isalnum() and info.siblings):
+        raise download_faults.OddAnswer
+    return encoder_copies.cached(encoder, info.sha), {file.rfilename: file.size for file in info.siblings}
 
 
-def _needed_files(offered: list[str]) -> list[str]:
-    """The weights come last, so that a download which was cut short never looks complete."""
-    vocabulary = ["tokenizer.json"] if "tokenizer.json" in offered else [*_VOCABULARIES, "merges.txt"]
-    patterns = [*_SMALL_FILES, *vocabulary]
-    return [name for name in offered if any(fnmatch(name, pattern) for pattern in patterns)] + [_WEIGHTS]
+def _download(copy: Copy, listing: dict[str, int | None], progress: Progress) -> None:
+    _record(copy, listing)
+    # These two name the other files that are needed.
+    for guide in (encoder_files.MODULES, encoder_files.SHARD_INDEX):
+        for name in encoder_files.needed_files(listing, copy.folder):
+            if Path(name).name == guide:
+                _take(copy, name, listing[name], lambda received: None)
+    needed = encoder_files.needed_files(listing, copy.folder)
+    listing |= {name: _ask_size(copy.encoder, name) for name in needed if listing[name] is None}
+    _record(copy, listing)
 
-
-def _download(encoder: str, progress: Progress) -> Path:
-    # Unlike a download, this request is not retried, so a hub that is out of reach shows at once.
-    listing = hub.model_info(encoder, timeout=_TIMEOUT_SECONDS, files_metadata=True)
-    offered = {file.rfilename: file.size for file in listing.siblings or []}
-    if _WEIGHTS not in offered:
-        raise UserError(f"'{encoder}' has no {_WEIGHTS}, the only kind of weights that is safe to load.")
-    sizes = {name: offered[name] or _ask_size(encoder, name) for name in _needed_files(list(offered))}
-
-    total, done = sum(sizes.values()), 0
+    total, done = sum(listing[name] or 0 for name in needed), 0
     stage = f"Downloading the encoder ({max(1, round(total / 1e6))} MB, first time only)"
     progress(stage, 0, total)
-    bar = _bar_reporting_to(lambda received: progress(stage, min(done + received, total), total))
-    for name, size in sizes.items():
-        path = hub.hf_hub_download(encoder, name, tqdm_class=bar)
-        done += size
+
+    def report(received: float) -> None:
+        progress(stage, min(done + received, total), total)
+
+    for name in needed:
+        _take(copy, name, listing[name], report)
+        done += listing[name] or 0
         progress(stage, done, total)
-    return Path(path).parent
 
 
-def _ask_size(encoder: str, name: str) -> int:
+def _record(copy: Copy, listing: encoder_files.Listing) -> None:
+    # A read-only cache may already hold every file. If it does not, the first download says so.
+    with suppress(OSError):
+        copy.record(listing)
+
+
+def _take(copy: Copy, name: str, size: int | None, report: Callable[[float], None]) -> None:
+    if encoder_files.holds(copy.folder, name, size):
+        return
+    is_damaged = (copy.folder / name).exists()
+    hub.hf_hub_download(copy.encoder, name, force_download=is_damaged, tqdm_class=_bar_reporting_to(report))
+    # The client gives another version's file if the publisher has just changed it, or the line has just failed.
+    if not encoder_files.holds(copy.folder, name, size):
+        raise download_faults.Unfinished
+
+
+def _ask_size(encoder: str, name: str) -> int | None:
     """Mirrors of the hub leave sizes out of their listings."""
-    return hub.get_hf_file_metadata(hub.hf_hub_url(encoder, name), timeout=_TIMEOUT_SECONDS).size or 0
+    found = hub.get_hf_file_metadata(hub.hf_hub_url(encoder, name), timeout=_TIMEOUT_SECONDS)
+    if found.commit_hash is None:
+        raise download_faults.OddAnswer
+    return found.size
 
 
 def _bar_reporting_to(report: Callable[[float], None]) -> type[tqdm]:
@@ -168,13 +187,13 @@ def _bar_reporting_to(report: Callable[[float], None]) -> type[tqdm]:
 
 
 @contextmanager
-def _discreet() -> Iterator[None]:
-    """No telemetry, and no log lines."""
-    telemetry_off, verbosity = constants.HF_HUB_DISABLE_TELEMETRY, logging.get_verbosity()
-    constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
+def _client_set_up() -> Iterator[None]:
+    """The hub's client has these settings, and writes no log lines, only while Second Marker uses it."""
+    before, verbosity = {name: getattr(constants, name) for name in _CLIENT_SETTINGS}, logging.get_verbosity()
+    vars(constants).update(_CLIENT_SETTINGS)
     logging.set_verbosity_error()
     try:
         yield
     finally:
-        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_off
+        vars(constants).update(before)
         logging.set_verbosity(verbosity)

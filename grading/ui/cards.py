@@ -214,20 +214,33 @@ def _show_key(exam: Exam, item_id: str) -> None:
 def _follow(desk: Desk, card: Card, known: Advice) -> None:
     """Asks for fresh advice, and draws the page again when this card's first arrives."""
     sitting, first = desk.now.sitting, card.answer_ids[0]
-    if known.rows.empty and not st.session_state.get("may-download") and (notice := advice.download_notice()):
-        text.quiet(f"Suggestions and groups need a download. {notice}")
-        st.button("Download it", on_click=lambda: st.session_state.update({"may-download": True}))
+    if known.rows.empty and known.is_working:
+        _wait_for_advice(desk, first)
+        return
+    if known.rows.empty and (notice := advice.download_notice()):
+        if known.problem:
+            text.notice("warning", f"There are no suggestions, but you can go on marking. {known.problem}")
+        else:
+            text.quiet(f"Suggestions and groups need a download. {notice}")
+        label = "Try again" if known.problem else "Download it"
+        st.button(label, on_click=advice.refresh, args=[sitting, card.item_id])
         return
     advice.refresh(sitting, card.item_id)
     if known.problem:
         text.notice("warning", f"There are no new suggestions, but you can go on marking. {known.problem}")
     elif first not in known.rows.index:
+        _wait_for_advice(desk, first)
 
-        @st.fragment(run_every=_POLL_SECONDS)
-        def wait() -> None:
-            latest = advice.latest(sitting)
-            if latest.problem or first in latest.rows.index:
-                st.rerun()
+
+def _wait_for_advice(desk: Desk, answer_id: int) -> None:
+    @st.fragment(run_every=_POLL_SECONDS)
+    def wait() -> None:
+        latest = advice.latest(desk.now.sitting)
+        if (latest.problem and not latest.is_working) or answer_id in latest.rows.index:
+            st.rerun()
+        if latest.download:
+            st.progress(latest.download.fraction, f"{latest.download.stage}. You can go on marking.")
+        else:
             text.quiet("Suggestions and groups are being prepared. You need not wait.")
 
-        wait()
+    wait()

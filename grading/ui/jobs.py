@@ -29,10 +29,14 @@ def show_jobs(exam: Exam) -> bool:
 
 
 def _show(jobs: list[Job], waiting: list[Job]) -> None:
-    for job in jobs:
+    # One cause, such as a download that cannot be made, often stops several jobs.
+    for error in dict.fromkeys(job.error for job in jobs if not job.is_active):
         with st.container(horizontal=True, vertical_alignment="center"):
-            (_progress if job.is_active else _failure)(job)
-            if job.is_active and waiting:
+            _failure([job for job in jobs if not job.is_active and job.error == error])
+    for job in (job for job in jobs if job.is_active):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _progress(job)
+            if waiting:
                 with st.popover(f"{len(waiting)} more waiting"):
                     _show(waiting, [])
 
@@ -47,11 +51,15 @@ def _progress(job: Job) -> None:
         st.rerun()
 
 
-def _failure(job: Job) -> None:
-    text.notice("error", f"{job.title} did not finish. {job.error}")
-    if st.button("Try again", key=f"retry-{job.id}"):
-        activity.retry(job)
+def _failure(jobs: list[Job]) -> None:
+    """For jobs that stopped with the same message."""
+    first, titles = jobs[0], " and ".join(dict.fromkeys(job.title for job in jobs))
+    text.notice("error", f"{titles} did not finish. {first.error}")
+    if st.button("Try again", key=f"retry-{first.id}"):
+        for job in jobs:
+            activity.retry(job)
         st.rerun()
-    if st.button("Dismiss", key=f"dismiss-{job.id}"):
-        activity.dismiss(job.id)
+    if st.button("Dismiss", key=f"dismiss-{first.id}"):
+        for job in jobs:
+            activity.dismiss(job.id)
         st.rerun()

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from grading.store import exams, history, marks
 from grading.store.database import reading
 from grading.store.exams import Sitting
 from grading.text import normalise
+from grading.training.download import fetch
 from grading.workflow import materials, training
 from grading.workflow.rights import Role, needs, needs_anywhere
 
@@ -27,12 +29,20 @@ _LIKE = "acta-untuned"
 _COLUMNS = ["suggestion", "confidence", "worth", "group"]
 
 
+@dataclass(frozen=True)
+class Download:
+    stage: str
+    fraction: float
+
+
 @dataclass(frozen=True, eq=False)
 class Advice:
     rows: pd.DataFrame
     """`Adviser.advise`'s columns by answer_id, for the items that have been reached."""
     is_working: bool = False
     problem: str = ""
+    download: Download | None = None
+    """How far the encoder has come, while it is being downloaded."""
 
 
 NONE = Advice(pd.DataFrame(columns=_COLUMNS, dtype=float))
@@ -46,13 +56,34 @@ def download_notice() -> str | None:
 @needs(Role.MARKER)
 def latest(sitting: Sitting) -> Advice:
     follower = _follower(sitting.revision)
-    return Advice(follower.advice, follower.is_working, follower.problem)
+    return Advice(follower.advice, follower.is_working, follower.problem, _fetcher.download)
 
 
 @needs(Role.MARKER)
 def refresh(sitting: Sitting, first_item: str | None = None) -> None:
     """Returns at once."""
     _follower(sitting.revision).wake(sitting, first_item)
+
+
+class _Fetcher:
+    """Gets the encoder for every sitting. It works here, as the resident worker cannot report until it answers."""
+
+    def __init__(self) -> None:
+        self.download: Download | None = None
+        self._lock = threading.Lock()
+
+    def folder(self) -> Path:
+        with self._lock:
+            try:
+                return fetch(str(encoder_for(_LIKE, Settings())), self._report)
+            finally:
+                self.download = None
+
+    def _report(self, stage: str, done: float, total: float) -> None:
+        self.download = Download(stage, done / total if total else 0.0)
+
+
+_fetcher = _Fetcher()
 
 
 class _Follower:
@@ -63,6 +94,7 @@ class _Follower:
         self.is_working, self.problem = False, ""
         self._known: dict[str, object] = {}
         self._caught_up_to: object = None
+        self._encoder: Path | None = None
         self._woken = False
         self._lock = threading.Lock()
 
@@ -77,11 +109,12 @@ class _Follower:
 
     def _work(self, sitting: Sitting) -> None:
         try:
+            self._encoder = self._encoder or _fetcher.folder()
             while self._has_more():
                 self._catch_up(sitting)
                 self.problem = ""
         except UserError as error:
-            self.is_working, self.problem = False, str(error)
+            self._encoder, self.problem, self.is_working = None, str(error), False
 
     def _has_more(self) -> bool:
         with self._lock:
@@ -111,6 +144,7 @@ class _Follower:
             counts = alike.size()
             found = resident.call(
                 f"{__name__}:advise",
+                encoder=str(self._encoder),
                 item_id=item_id,
                 question=questions[item_id],
                 counts=list(zip(alike.first(), counts.tolist(), strict=True)),
@@ -137,6 +171,7 @@ def _follower(revision: str) -> _Follower:
 
 
 def advise(
+    encoder: str,
     item_id: str,
     question: str,
     counts: list[tuple[str, int]],
@@ -146,24 +181,28 @@ def advise(
 ) -> dict[str, list[float]]:
     """In the resident worker."""
     entries = tuple(LexiconEntry(*entry) for entry in lexicon)
-    adviser = _adviser(item_id, question, tuple((text, count) for text, count in counts), entries)
+    adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), entries)
     marks, key = ({normalise(text): score for text, score in each.items()} for each in (marks, key))
     return adviser.advise(marks, key)[_COLUMNS].to_dict("list")
 
 
 @lru_cache(maxsize=256)
 def _adviser(
-    item_id: str, question: str, counts: tuple[tuple[str, int], ...], lexicon: Sequence[LexiconEntry]
+    encoder: str,
+    item_id: str,
+    question: str,
+    counts: tuple[tuple[str, int], ...],
+    lexicon: Sequence[LexiconEntry],
 ) -> Any:
     from grading.marking.adviser import Adviser  # Brings in scikit-learn.
 
-    return Adviser(item_id, question, {normalise(t): n for t, n in counts}, _embedder(), Lexicon(lexicon))
+    answers = {normalise(text): count for text, count in counts}
+    return Adviser(item_id, question, answers, _embedder(encoder), Lexicon(lexicon))
 
 
 @lru_cache(maxsize=1)
-def _embedder() -> Callable[[Sequence[str]], np.ndarray]:
-    from grading.training.download import fetch
+def _embedder(folder: str) -> Callable[[Sequence[str]], np.ndarray]:
     from grading.training.encoder import Encoder
 
-    encoder = Encoder.load(fetch(str(encoder_for(_LIKE, Settings()))))
+    encoder = Encoder.load(Path(folder))
     return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])

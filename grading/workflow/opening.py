@@ -61,13 +61,15 @@ def _adopt(
 ) -> Model:
     if name not in (None, *PLAIN_USES):
         raise UserError(
-            f"A plain folder loads as {' or '.join(PLAIN_USES)}. To train {name} on it, use --encoder."
+            f"A plain folder loads as {' or '.join(PLAIN_USES)}.",
+            command_line_hint=f"To train {name} on it, use --encoder.",
         )
     folder = fetch(source, progress)
     if name == "bert" or (name is None and not (folder / "modules.json").exists()):
         return Model.adopt(folder, marked, key=key, settings=Settings(encoder=source))
     if marked is None:
         raise UserError(
-            f"{source} is a sentence encoder, which needs marked answers to match. Add --marked FILE."
+            f"{source} is a sentence encoder, which needs marked answers to match.",
+            command_line_hint="Add --marked FILE.",
         )
     return Model.fit(marked, "acta-untuned", settings=Settings(encoder=source), key=key, progress=progress)

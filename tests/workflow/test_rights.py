@@ -296,7 +296,8 @@ def test_checks_resume_after_a_call_that_fails(small):
             training.trained_models(small)
 
 
-def test_suggestions_are_worked_out_for_a_marker_in_a_thread_with_no_person(small, monkeypatch):
+def test_suggestions_are_worked_out_for_a_marker_in_a_thread_with_no_person(small, monkeypatch, tmp_path):
+    monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tmp_path))
     sitting = exams.sittings(small)[0]
     monkeypatch.setattr(rights, "_identify", lambda: None)
     monkeypatch.setattr(resident, "call", lambda _, counts, **rest: {"suggestion": [1.0] * len(counts)})
