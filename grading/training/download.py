@@ -126,6 +126,7 @@ def _ask_for_listing(encoder: str) -> tuple[Copy, dict[str, int | None]]:
 
 
 def _download(copy: Copy, listing: dict[str, int | None], progress: Progress) -> None:
+    encoder_copies.clear_abandoned(copy.encoder)
     _record(copy, listing)
     # These two name the other files that are needed.
     for guide in (encoder_files.MODULES, encoder_files.SHARD_INDEX):

@@ -97,7 +97,7 @@ def _refused(refusal: errors.HfHubHTTPError) -> _Fault:
         return _Fault(f"the Hugging Face hub has a fault of its own (error {status})", "Try again later.")
     if isinstance(refusal, errors.RemoteEntryNotFoundError):
         return _Fault("one of its files is missing from the Hugging Face hub", "Try again later.")
-    if status == 401 and not isinstance(refusal, errors.RepositoryNotFoundError):
+    if refusal.response.headers.get("X-Error-Message", "").startswith("Invalid credentials"):
         return _Fault(
             "the Hugging Face hub did not accept this computer's sign-in",
             f"Ask {_IT_STAFF} to renew or remove it.",

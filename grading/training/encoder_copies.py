@@ -6,9 +6,11 @@ or prompts, which would load and give other embeddings. So a missing file must b
 
 import json
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from huggingface_hub import constants
 
 from grading import paths
@@ -124,6 +126,15 @@ def cached(encoder: str, commit: str) -> Copy:
         hub_listing_file=cache / "trees" / f"{commit}.json",
         not_found=cache / ".no_exist" / commit,
     )
+
+
+def clear_abandoned(encoder: str) -> None:
+    """Delete the pieces that killed downloads left, which are never resumed. A live download holds its lock."""
+    cache = _cache_of(encoder)
+    for piece in cache.glob("blobs/*.*.incomplete"):
+        lock = cache.parent / ".locks" / cache.name / f"{piece.name.partition('.')[0]}.lock"
+        with suppress(Timeout, OSError), FileLock(lock, timeout=0):
+            piece.unlink()
 
 
 def _cache_of(encoder: str) -> Path:

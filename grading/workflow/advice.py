@@ -110,9 +110,9 @@ class _Follower:
     def _work(self, sitting: Sitting) -> None:
         try:
             self._encoder = self._encoder or _fetcher.folder()
+            self.problem = ""
             while self._has_more():
                 self._catch_up(sitting)
-                self.problem = ""
         except UserError as error:
             self._encoder, self.problem, self.is_working = None, str(error), False
 

@@ -35,7 +35,10 @@ def press(app, label):
 
 
 def test_a_marker_sees_why_a_download_failed_and_the_progress_of_the_next(hub, open_page, monkeypatch):
+    problems_while_advising = set()
+
     def advise(task, counts, **rest):
+        problems_while_advising.add(advice.latest(sitting).problem)
         return dict.fromkeys(advice.NONE.rows.columns, [1.0] * len(counts))
 
     monkeypatch.setattr(resident, "call", advise)
@@ -59,6 +62,7 @@ def test_a_marker_sees_why_a_download_failed_and_the_progress_of_the_next(hub, o
     finally:
         seen.set()
     wait_until(lambda: not advice.latest(sitting).is_working)
+    assert problems_while_advising == {""}
     assert "download" not in words(app.run()) and not app.get("progress")
     assert any(button.label.startswith("Accept the suggestion") for button in app.button)
 

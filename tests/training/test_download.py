@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import huggingface_hub
 import numpy as np
 import pytest
+from filelock import FileLock
 from huggingface_hub import constants
 from safetensors.numpy import load, save
 from transformers import AutoModel, AutoTokenizer
@@ -127,6 +129,17 @@ def test_a_cancelled_download_is_not_taken_for_a_whole_one(hub):
         fetch(NAME, cancel)
     assert_refused_with_no_network(hub)
     Encoder.load(fetch(NAME))
+
+
+def test_what_a_killed_download_left_is_cleared_and_a_live_ones_is_not(hub):
+    cache, name = Path(constants.HF_HUB_CACHE), "models--someone--tiny"
+    killed, live = (cache / name / "blobs" / f"{blob}.0aa601fd.incomplete" for blob in ("killed", "live"))
+    killed.parent.mkdir(parents=True)
+    killed.touch()
+    live.touch()
+    with FileLock(cache / ".locks" / name / "live.lock"):
+        fetch(NAME)
+    assert live.exists() and not killed.exists()
 
 
 def test_files_of_two_versions_are_not_mixed(hub):
