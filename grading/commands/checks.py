@@ -111,6 +111,7 @@ def _nearest_existing() -> Path:
 
 def _data_folder() -> Iterator[Finding]:
     home = paths.home()
+    paths.check_length(home, paths.DEEPEST)
     try:
         with tempfile.TemporaryFile(dir=_nearest_existing()):
             pass
@@ -129,6 +130,7 @@ def _others_can_read(path: Path) -> bool:
 
 
 def _database() -> Iterator[Finding]:
+    engines.check_sqlite()
     file = paths.home() / faults.FILE_NAME
     if not file.exists():
         yield Finding("None yet")

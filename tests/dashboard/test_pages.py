@@ -4,12 +4,14 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from grading.progress import silent
 from grading.scorers import SCORERS
 from grading.store import preferences
 from grading.store.database import writing
+from grading.training import device_choice
 from grading.training.estimate import Speed
 from grading.ui import evidence, places
-from grading.workflow import advice, keys
+from grading.workflow import advice, device_check, keys, machine
 from tests.exams import UNMARKED, add_sitting, make_exam, train_here
 from tests.workflow import cohort
 
@@ -179,3 +181,21 @@ def test_each_marking_task_from_a_cold_start(task, message, monkeypatch):
     monkeypatch.setattr(advice, "refresh", lambda *_: None)
     make_exam(text=UNMARKED)
     assert message in shown("Marking", monkeypatch, task=task, card="mark-999-x")
+
+
+def test_staff_can_choose_the_processor_and_check_the_computer(monkeypatch):
+    def run_at_once(exam_id, title, task, arguments):
+        finish = machine.measure(None, silent, **arguments)
+        with writing() as db:
+            finish(db)
+
+    make_exam()
+    monkeypatch.setattr(machine.queue, "submit", run_at_once)
+    monkeypatch.setattr(machine, "measure_now", machine.speed)
+    monkeypatch.setattr(device_check, "short_check", lambda progress: ["BERT failed (no kernel)."])
+    monkeypatch.setattr(places, "HOME", places.MODELS)
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60).run()
+    app.toggle(key="processor-only").set_value(True).run()
+    assert device_choice.chosen_device() == "cpu"
+    next(button for button in app.button if button.label == "Check this computer").click().run()
+    assert any("BERT failed (no kernel)." in element.proto.body for element in app.get("html"))
