@@ -6,12 +6,13 @@ from contextlib import suppress
 import streamlit as st
 from starlette.middleware import Middleware
 
-from grading.errors import UserError
-from grading.ui import door, layout, places, sign_in
-from grading.ui.text import errors_shown
-from grading.workflow import rights
+from grading.common.errors import UserError
+from grading.ui.common import layout, navigation
+from grading.ui.common.text import errors_shown
+from grading.ui.server import request_gate, sign_in
+from grading.workflow.access import rights
 
-SITE = door.prepare()
+SITE = request_gate.prepare()
 # Streamlit collects garbage after every run. Passing over all that is imported takes that from 150 ms to a few.
 gc.freeze()
 
@@ -27,12 +28,16 @@ def main() -> None:
     with errors_shown():
         if SITE and not who:
             # No page runs. They are named so that a link to one is not "not found".
-            st.navigation([place.page() for place in places.ALL], position="hidden")
+            st.navigation([place.page() for place in navigation.ALL], position="hidden")
             sign_in.show_sign_in()
             return
-        pages = [place.page() for place in places.visible()]
+        pages = [place.page() for place in navigation.visible()]
         st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top").run()
 
 
 # Without st.App, a deep link on a fresh server would run a file in pages/ and skip main.
-app = st.App(main, secrets={"auth": SITE.auth} if SITE else None, middleware=[Middleware(door.Door, SITE)])
+app = st.App(
+    main,
+    secrets={"auth": SITE.auth} if SITE else None,
+    middleware=[Middleware(request_gate.RequestGate, SITE)],
+)

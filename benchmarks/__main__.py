@@ -5,7 +5,7 @@ import importlib
 import json
 from pathlib import Path
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.scorers import SCORERS
 from grading.training.device_choice import choose_for_this_process
 

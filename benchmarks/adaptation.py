@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from benchmarks.beetle import SPLIT, read_beetle
-from benchmarks.memory import peak_gb
+from benchmarks.support.beetle import SPLIT, read_beetle
+from benchmarks.support.memory import peak_gb
 from grading.evaluation.calibration import calibration
-from grading.model import Model
-from grading.settings import BERT, Settings
+from grading.model.fitted import Model
+from grading.values.settings import BERT, Settings
 
 
 def run(data: Path, seed: int, names: Sequence[str] = ("bert", "dapt")) -> dict[str, float | str]:

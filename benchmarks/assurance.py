@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from grading.evaluation import tradeoff
-from grading.evaluation.assurance import STOPS, Promise, assure
+from grading.evaluation.guarantee import STOPS, Promise, assure
 from grading.files import read_responses
-from grading.model import Model
-from grading.settings import MINILM, Settings
-from grading.workflow import batch
+from grading.model.fitted import Model
+from grading.values.settings import MINILM, Settings
+from grading.workflow.models import batch
 
 TRAINING_EXAMINEES = 142
 DRAWN_EXAMINEES = 140

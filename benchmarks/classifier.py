@@ -14,18 +14,18 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.class_weight import compute_class_weight
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
-from benchmarks.beetle import SPLIT, read_beetle
-from benchmarks.memory import peak_gb
-from grading.model import Model
-from grading.references import gather_items
-from grading.settings import BERT, Settings
-from grading.training import classifier_plan as plan
-from grading.training.classifier_examples import distinct_questions
+from benchmarks.support.beetle import SPLIT, read_beetle
+from benchmarks.support.memory import peak_gb
+from grading.model.fitted import Model
+from grading.training.classifier import hyperparameters as plan
+from grading.training.classifier.examples import distinct_questions
 from grading.training.device import best_device
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pretrained import quiet
 from grading.training.optimiser import WEIGHT_DECAY
-from grading.training.pretrained import quiet
+from grading.values.references import gather_items
+from grading.values.settings import BERT, Settings
 
 EVERY = 5
 EPOCHS = 3

@@ -14,15 +14,16 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from benchmarks import classifier, generated, memory, training
-from grading.encoders import SUGGESTED
+from benchmarks import classifier, training
+from benchmarks.support import generated, memory
 from grading.files.corpus import Document
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.scorers import scorer_info
-from grading.settings import BERT, MINILM, Settings
 from grading.training.device import Device, best_device
-from grading.training.random_encoder import BERT_VOCABULARY, write_random_encoder
-from grading.workflow.device_check import CHECKED_MODELS, TrialExam, compare_with_processor
+from grading.training.encoders.catalogue import SUGGESTED
+from grading.training.encoders.random_encoder import BERT_VOCABULARY, write_random_encoder
+from grading.values.settings import BERT, MINILM, Settings
+from grading.workflow.models.device_check import CHECKED_MODELS, TrialExam, compare_with_processor
 
 PAPER_EXAMINEES = 142
 TEACHING_WORDS = 1200

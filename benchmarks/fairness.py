@@ -4,11 +4,11 @@ from pathlib import Path
 
 from grading.evaluation import fairness
 from grading.files import read_responses
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.policy.thresholds import decide
 from grading.reports import figures
-from grading.settings import MINILM, Settings
-from grading.workflow import batch
+from grading.values.settings import MINILM, Settings
+from grading.workflow.models import batch
 
 ATTRIBUTES = ["age", "gender"]
 

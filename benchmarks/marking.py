@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from grading.files import read_key, read_responses
-from grading.lexicon import Lexicon, shipped
+from grading.language.lexicon import Lexicon, shipped
+from grading.language.normalising import normalise
 from grading.marking.adviser import Adviser
 from grading.marking.order import next_card
-from grading.settings import MINILM
-from grading.text import normalise
+from grading.values.settings import MINILM
 
 TARGET_PERCENT = 99
 BUDGET = 500
@@ -140,8 +140,8 @@ def switches(decisions: Sequence[Decision]) -> int:
 
 def _minilm() -> Embed:
     # Imported here so that a replay with another `embed` needs no torch.
-    from grading.training.download import fetch
-    from grading.training.encoder import Encoder
+    from grading.training.encoders.download import fetch
+    from grading.training.encoders.encoder import Encoder
 
     encoder = Encoder.load(fetch(MINILM))
     return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])

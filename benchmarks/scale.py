@@ -14,32 +14,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import generated
-from benchmarks.memory import family_peak_gb
+from benchmarks.support import generated
+from benchmarks.support.memory import family_peak_gb
 from grading import files
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import Choices, Reading
-from grading.files.doubts import doubts_about
-from grading.files.unfolding import unfold
+from grading.files.reading.import_questions import questions_about
+from grading.files.reading.unfolding import unfold
 from grading.policy.thresholds import UNMATCHED
-from grading.settings import Settings
-from grading.workflow import (
-    activity,
-    advice,
-    assuring,
-    audit,
-    contents,
-    exams,
-    merging,
-    releasing,
-    results,
-    scores,
-    standings,
-    thresholds,
-    training,
-)
-from grading.workflow.desk import Task, open_desk
-from grading.workflow.exams import Exam, Sitting
+from grading.values.settings import Settings
+from grading.workflow.exams import background_jobs, contents, exams, merging
+from grading.workflow.exams.exams import Exam, Sitting
+from grading.workflow.marking import audit, suggestions
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.models import training
+from grading.workflow.policies import guarantees, thresholds
+from grading.workflow.results import releasing, result_tables, scores, standings
 
 SMALL, LARGE, ONE_ITEM = 500, 5_000, 50_000
 """Examinees."""
@@ -137,7 +127,7 @@ class _Job:
         self.wait(until_stage="Scoring")
 
     def wait(self, until_stage: str | None = None) -> None:
-        while (jobs := activity.jobs_to_show(self.exam.id)) and jobs[0].stage != until_stage:
+        while (jobs := background_jobs.jobs_to_show(self.exam.id)) and jobs[0].stage != until_stage:
             if jobs[0].error:
                 raise UserError(jobs[0].error)
             time.sleep(0.2)
@@ -154,17 +144,17 @@ class _Job:
         thresholds.save_policy(model, limits, [self.sitting.id], _WHO)
 
         current = scores.for_audit(self.sitting)
-        assuring.drift_in(current)
+        guarantees.drift_in(current)
         cards = audit.cards(current, audit.Filter())
         card = cards.iloc[audit.position_of(current, cards, None)]
         audit.evidence(current, card["answer_id"])
         audit.give_mark(self.sitting, card, audit.proposal(card) or 0, who=_WHO)
 
         desk = open_desk(self.sitting, _WHO)
-        desk.take_card(Task.MARK, desk.waiting(Task.MARK), advice.NONE)
+        desk.take_card(Task.MARK, desk.waiting(Task.MARK), suggestions.NONE)
 
-        standings.change_scheme(self.sitting, pass_mark=standings.current(self.sitting).possible / 2)
-        results.totals(standings.current(self.sitting))
+        standings.change_standard(self.sitting, pass_mark=standings.current(self.sitting).possible / 2)
+        result_tables.totals(standings.current(self.sitting))
         releasing.obstacles(standings.current(self.sitting))
 
     def write_remaining_marks(self) -> int:
@@ -179,16 +169,16 @@ class _Job:
 
     def release(self) -> None:
         made = releasing.release(self.sitting, waiver="A benchmark")
-        results.totals(standings.released(self.sitting, made))
+        result_tables.totals(standings.released(self.sitting, made))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return results.sheets(standings.released(self.sitting, releasing.all_releases(self.sitting)[0]))
+        return result_tables.sheets(standings.released(self.sitting, releasing.all_releases(self.sitting)[0]))
 
     def _read(self, name: str) -> Reading:
         content = (self.folder / name).read_bytes()
         table = files.read_table(name, content)
         unfolded = unfold(table, None, Choices())
-        doubts_about(unfolded, Choices())
+        questions_about(unfolded, Choices())
         upload = files.understand(table)
         contents.of_upload(upload)
         self._uploads += [content, table, unfolded, upload]

@@ -14,16 +14,16 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import semantic_search
 
+from grading.common.cache import forget_everything
 from grading.files import read_responses
-from grading.model import Model
-from grading.references import Item
+from grading.language.normalising import normalise
+from grading.language.spelling import is_word
+from grading.model.fitted import Model
 from grading.scorers import scorer_info
-from grading.settings import MINILM, Settings
-from grading.store.recent import forget_everything
-from grading.text import normalise
 from grading.training.device import best_device
-from grading.training.download import fetch
-from grading.wording.spelling import is_word
+from grading.training.encoders.download import fetch
+from grading.values.references import Item
+from grading.values.settings import MINILM, Settings
 
 T = TypeVar("T")
 

@@ -15,16 +15,16 @@ from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
 from sentence_transformers.util import batch_to_device
 from sklearn.metrics import f1_score
 
-from benchmarks.memory import peak_gb
+from benchmarks.support.memory import peak_gb
 from grading.files import read_responses
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.scorers import scorer_info
-from grading.settings import MINILM, Settings
+from grading.training.contrastive.recipes import recipe_for
 from grading.training.device import best_device
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
-from grading.training.pretrained import quiet
-from grading.training.recipes import recipe_for
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pretrained import quiet
+from grading.values.settings import MINILM, Settings
 
 WARM_UP_STEPS = 3
 TIMED_STEPS = 60

@@ -11,9 +11,9 @@ from pathlib import Path
 from grading.evaluation import comparison, gaming, tradeoff
 from grading.evaluation.overall import overall
 from grading.files import read_responses
-from grading.model import Model
-from grading.settings import MINILM, Settings
-from grading.workflow import batch
+from grading.model.fitted import Model
+from grading.values.settings import MINILM, Settings
+from grading.workflow.models import batch
 
 ERROR_RATES = {"powergrading-142": 0.01, "powergrading": 0.01, "beetle": 0.05, "mindca": 0.05}
 

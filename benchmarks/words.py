@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from scipy.stats import spearmanr
 
-from benchmarks.beetle import read_beetle
-from grading.progress import silent
-from grading.references import Item, gather_items
+from benchmarks.support.beetle import read_beetle
+from grading.common.progress import silent
+from grading.language.normalising import normalise
 from grading.scorers.classifier import Classifier
-from grading.settings import BERT, Settings
-from grading.text import normalise
-from grading.training.batching import batches_by_length
-from grading.training.classifier_network import LinearOnCls, padded_inputs
-from grading.training.pairs import read_pairs
+from grading.training.classifier.network import LinearOnCls, padded_inputs
+from grading.training.encoders.batching import batches_by_length
+from grading.training.encoders.pairs import read_pairs
+from grading.values.references import Item, gather_items
+from grading.values.settings import BERT, Settings
 
 EVERY = 4
 RESPONSES = 100

@@ -7,7 +7,7 @@ The names in `__all__` are the public interface. Everything else in this package
 """
 
 from grading.api import Model, load, read, train
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.tradeoff import Figures
 
 __all__ = ["Figures", "Model", "UserError", "load", "read", "train"]

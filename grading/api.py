@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from grading import model as fitted
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.tradeoff import Figures, figures
 from grading.files import read_key, read_responses
-from grading.files.lexicon import read_lexicon
-from grading.settings import Recipe, Settings
-from grading.workflow import batch
-from grading.workflow.opening import open_model, save_model
+from grading.files.reading.lexicon import read_lexicon
+from grading.model import fitted
+from grading.values.settings import Recipe, Settings
+from grading.workflow.models import batch
+from grading.workflow.models.model_files import open_model, save_model
 
 Responses: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -51,7 +51,7 @@ class Model:
 
 
 def read(path: str | PathLike[str], grades: str | PathLike[str] | None = None) -> pd.DataFrame:
-    """A file's responses in any layout, exactly as typed. Doubts about the file come as warnings.
+    """A file's responses in any layout, exactly as typed. Whatever is unclear in it comes as a warning.
 
     `grades` is Moodle's other report: the two are joined in either order.
     """

@@ -4,9 +4,8 @@ import sys
 
 import typer
 
-from grading import terminal
-from grading.commands import backups, dashboard, doctor, scoring, study
-from grading.errors import UserError
+from grading.commands import backups, dashboard, doctor, scoring, study, terminal
+from grading.common.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (

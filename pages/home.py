@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from grading.ui import layout, places, text
-from grading.workflow import demo, exams, rights
+from grading.ui.common import layout, navigation, text
+from grading.workflow.access import rights
+from grading.workflow.exams import demo, exams
 
 STEPS = {
     ":material/upload_file: Upload": "Add your exam's responses, with any marks that people have given.",
@@ -14,7 +15,7 @@ STEPS = {
 
 st.title("Second Marker", anchor=False)
 if not rights.roles_held():
-    places.say_whom_to_ask()
+    navigation.say_whom_to_ask()
 st.write(
     "Second Marker scores the short written exam answers that it can be trusted on, and sends the rest to "
     "people. It learns from answers that you have marked, shows why it gave every score, and keeps your "
@@ -26,7 +27,7 @@ if rights.runs_site():
     with st.container(horizontal=True):
         layout.offer_demo(is_main=not known)
         if st.button("Start a new exam", type="primary" if known else "secondary", icon=":material/add:"):
-            places.RESPONSES.go(new=1)
+            navigation.RESPONSES.go(new=1)
     text.quiet(demo.description())
 
 if rights.runs_site() and all(exam.is_demo for exam in known):
@@ -54,4 +55,4 @@ for exam in known:
                     "This deletes the demo's marks, models and policies, and anything that you added to it."
                 )
                 if st.button("Delete and start again", type="primary"):
-                    places.THRESHOLD.go(exam=demo.start_again().id)
+                    navigation.THRESHOLD.go(exam=demo.start_again().id)

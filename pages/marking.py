@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from grading.ui import cards, checks, jobs, key, layout, offline, places, text, updating
-from grading.workflow import people, rights
-from grading.workflow.desk import Task, open_desk
+from grading.ui.common import answer_key, jobs, layout, navigation, text
+from grading.ui.marking import cards, checks, machine_scores, workbook
+from grading.workflow.access import people, rights
+from grading.workflow.marking.desk import Task, open_desk
 
 MACHINE, KEY = "Machine", "Answer key"
-TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE, offline.TAB, KEY]
+TABS = [Task.MARK, MACHINE, Task.CHECK, Task.NEAR, Task.SECOND, Task.ADJUDICATE, workbook.TAB, KEY]
 
 title = layout.title_row("Marking")
 with title:
     layout.choose_name()
-exam = layout.require_exam(title, places.MARKING)
+exam = layout.require_exam(title, navigation.MARKING)
 sitting = layout.require_sitting(title, exam)
 layout.show_remembered()
 with st.container():
@@ -32,13 +33,13 @@ def work_through(task: Task, when_done: str, left: int | None = None) -> None:
     cards.show_undo(desk, task)
     following = next((t for t in (Task.MARK, Task.NEAR, Task.ADJUDICATE) if len(desk.waiting(t))), None)
     if following:
-        places.MARKING.link(f"Next: {following.lower()}", **here, task=following)
+        navigation.MARKING.link(f"Next: {following.lower()}", **here, task=following)
     elif administers:
-        places.RESULTS.link("Next: release the results", **here)
+        navigation.RESULTS.link("Next: release the results", **here)
     elif desk.now.policy:
-        places.AUDIT.link("Next: audit the machine's scores", **here)
+        navigation.AUDIT.link("Next: audit the machine's scores", **here)
     else:
-        places.HOME.link("See your exams")
+        navigation.HOME.link("See your exams")
 
 
 tabs = st.tabs(list(map(str, offered)), key="task", bind="query-params", on_change="rerun")
@@ -47,9 +48,9 @@ with tab, text.errors_shown():
     if chosen == Task.MARK:
         work_through(Task.MARK, "Nothing waits for a first mark.")
         if administers and desk.now.policy is None and len(desk.waiting(Task.MARK)):
-            places.MARKING.link("You need not mark them all: let the machine score", **here, task=MACHINE)
+            navigation.MARKING.link("You need not mark them all: let the machine score", **here, task=MACHINE)
     elif chosen == MACHINE:
-        updating.show_machine(exam, desk.now, busy=busy)
+        machine_scores.show_machine(exam, desk.now, busy=busy)
     elif chosen == Task.CHECK:
         if desk.check is None:
             checks.offer_sample(desk)
@@ -59,22 +60,22 @@ with tab, text.errors_shown():
         else:
             cards.show_undo(desk, Task.CHECK)
     elif chosen == Task.NEAR:
-        if desk.now.scheme.pass_mark is None:
+        if desk.now.standard.pass_mark is None:
             text.notice(
                 "info", "Once there is a pass mark, a person checks the machine's scores near it here."
             )
             if administers:
-                places.RESULTS.link("Set a pass mark", **here)
+                navigation.RESULTS.link("Set a pass mark", **here)
         else:
             work_through(Task.NEAR, "No failing or near result rests on an unchecked machine score.")
     elif chosen == Task.SECOND:
         checks.choose_share(desk)
-        if desk.now.scheme.second_share:
+        if desk.now.standard.second_share:
             work_through(Task.SECOND, f"Nothing waits for a second mark from {desk.who}.")
         checks.show_agreement(desk)
     elif chosen == Task.ADJUDICATE:
         work_through(Task.ADJUDICATE, "There is no disagreement or flag to settle.")
-    elif chosen == offline.TAB:
-        offline.show_offline(exam, desk)
+    elif chosen == workbook.TAB:
+        workbook.show_offline(exam, desk)
     else:
-        key.show_key(exam)
+        answer_key.show_key(exam)

@@ -2,25 +2,16 @@
 
 import streamlit as st
 
-from grading.ui import (
-    comparing,
-    jobs,
-    layout,
-    lexicon,
-    loading,
-    materials,
-    model_list,
-    places,
-    text,
-    training_form,
-)
-from grading.workflow import exams, training
+from grading.ui.common import encoder_choice, jobs, layout, materials, navigation, text
+from grading.ui.models import comparing, lexicon, loading, model_list, training_form
+from grading.workflow.exams import exams
+from grading.workflow.models import training
 
 exam = layout.require_exam(layout.title_row("Models"))
 sittings = exams.sittings(exam)
 if not sittings:
     layout.stop_at_next_step(exam, "This exam has no responses yet.")
-training_form.measure_once(exam)
+encoder_choice.time_computer_once(exam)
 with st.container():
     jobs.show_jobs(exam)
 models = training.trained_models(exam)
@@ -41,7 +32,7 @@ if train.open:
             text.notice(
                 "info", "A model learns from marked responses or an answer key, and this exam has neither."
             )
-            places.RESPONSES.link("Add marked responses or a key", exam=exam.id)
+            navigation.RESPONSES.link("Add marked responses or a key", exam=exam.id)
         else:
             with st.container(gap="xsmall"), text.errors_shown():
                 training_form.show_form(exam, data)

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from grading.errors import DamagedDatabase
-from grading.ui import backups, erasing, layout, team, text
+from grading.common.errors import DamagedDatabase
+from grading.ui.common import layout, text
+from grading.ui.office import backups, erasing, team
 
 row = layout.title_row("Office")
 layout.show_remembered()

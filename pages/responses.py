@@ -4,11 +4,12 @@ import streamlit as st
 
 from grading import files
 from grading.files.layouts import LAYOUTS
-from grading.ui import layout, places, text, upload
-from grading.ui.importing import import_files
-from grading.ui.key import show_key
-from grading.workflow import contents, exams, rights
-from grading.workflow.exams import Exam
+from grading.ui.common import layout, navigation, text, upload
+from grading.ui.common.answer_key import show_key
+from grading.ui.responses.importing import import_files
+from grading.workflow.access import rights
+from grading.workflow.exams import contents, exams
+from grading.workflow.exams.exams import Exam
 
 
 def upload_responses(exam: Exam | None) -> None:
@@ -54,13 +55,15 @@ def show_sittings(exam: Exam) -> None:
 def finish(exam_id: int, message: str) -> None:
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     layout.remember(message)
-    places.RESPONSES.go(exam=exam_id)
+    navigation.RESPONSES.go(exam=exam_id)
 
 
 if not exams.all_exams() or "new" in st.query_params:
     layout.title_row("Responses for a new exam")
     if not rights.runs_site():
-        places.turn_away("Only a site administrator can start an exam. Ask whoever runs Second Marker here.")
+        navigation.turn_away(
+            "Only a site administrator can start an exam. Ask whoever runs Second Marker here."
+        )
     upload_responses(None)
 else:
     title = layout.title_row("Responses")
@@ -68,7 +71,7 @@ else:
     with title:
         layout.link_to_next_step(exam)
         if rights.runs_site() and st.button("Start a new exam", icon=":material/add:"):
-            places.RESPONSES.go(new=1)
+            navigation.RESPONSES.go(new=1)
     layout.show_remembered()
     sittings, adding, key = st.tabs(
         ["Sittings", "Add a sitting, or add to one", "Answer key"],

@@ -2,19 +2,18 @@
 
 import streamlit as st
 
-from grading.ui import (
+from grading.ui.common import jobs, layout
+from grading.ui.results import (
     appeals,
     downloads,
     fairness,
     gradebooks,
     history,
-    jobs,
-    layout,
     releasing,
-    scheme,
+    standard,
     standing,
 )
-from grading.workflow import standings
+from grading.workflow.results import standings
 
 title = layout.title_row("Results")
 with title:
@@ -29,7 +28,7 @@ totals, responses, rules, release, gradebook, appeal, groups, log = st.tabs(
     [
         standing.TAB,
         "Scores by response",
-        scheme.TAB,
+        standard.TAB,
         "Release",
         gradebooks.TAB,
         "Appeal",
@@ -51,7 +50,7 @@ if responses.open:
         standing.show_scores(standing.choose_standings(exam, sitting, busy=busy))
 if rules.open:
     with rules:
-        scheme.show_editor(standings.current(sitting))
+        standard.show_editor(standings.current(sitting))
 if release.open:
     with release:
         releasing.show_release(standings.current(sitting))

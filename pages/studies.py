@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from grading.ui import jobs, layout, study_form, study_view, text, training_form
-from grading.workflow import exams, studies
+from grading.ui.common import encoder_choice, jobs, layout, text
+from grading.ui.studies import study_form, study_view
+from grading.workflow.exams import exams
+from grading.workflow.models import studies
 
 row = layout.title_row("Studies")
 exam = layout.require_exam(row)
 if not exams.sittings(exam):
     layout.stop_at_next_step(exam, "This exam has no responses yet.")
-training_form.measure_once(exam)
+encoder_choice.time_computer_once(exam)
 with st.container():
     jobs.show_jobs(exam)
 known = studies.all_studies(exam)

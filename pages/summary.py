@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from grading.ui import layout, places, summarising, text
-from grading.workflow import results, rights, summary
+from grading.ui.common import layout, navigation, text
+from grading.ui.summary import sections
+from grading.workflow.access import rights
+from grading.workflow.results import result_tables, summary
 
 title = layout.title_row("Summary")
-exam = layout.require_exam(title, places.SUMMARY)
+exam = layout.require_exam(title, navigation.SUMMARY)
 sitting = layout.require_sitting(title, exam)
 
 released = not st.session_state.get("since", False)
@@ -22,22 +24,22 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Report for the exam board (HTML)",
             rights.bound(lambda: summary.report(sitting, released=released)),
-            results.file_name(exam, sitting, "report.html"),
+            result_tables.file_name(exam, sitting, "report.html"),
             type="primary",
             icon=":material/download:",
             on_click="ignore",
         )
 
-summarising.show_progress(shown)
+sections.show_progress(shown)
 totals, items, machine = st.tabs(
     ["Totals", "Items", "The machine"], key="tab", bind="query-params", on_change="rerun"
 )
 if machine.open:
     with machine:
-        summarising.show_machine(shown)
+        sections.show_machine(shown)
 else:
     with totals if totals.open else items:
         if shown.results:
-            (summarising.show_totals if totals.open else summarising.show_items)(shown.results)
+            (sections.show_totals if totals.open else sections.show_items)(shown.results)
         else:
             text.notice("info", summary.TOO_FEW)

@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from grading.ui import guarantee, jobs, layout, places, text, tradeoffs, weak_spots
-from grading.ui.slider import live_slider
-from grading.workflow import thresholds, training
+from grading.ui.common import jobs, layout, navigation, text
+from grading.ui.common.guarantee import status
+from grading.ui.threshold import guarantee, tradeoffs, weak_spots
+from grading.ui.threshold.slider import live_slider
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
 
 title = layout.title_row("Threshold")
 exam = layout.require_exam(title)
@@ -26,7 +29,7 @@ with title:
     if model.id < newest.id and st.button(
         f"See the newest, model {newest.number}", icon=":material/new_releases:"
     ):
-        places.THRESHOLD.go(exam=exam.id, model=newest.id)
+        navigation.THRESHOLD.go(exam=exam.id, model=newest.id)
 trial, limits = thresholds.trial(model), thresholds.draft(model)
 saved = thresholds.saved_policies(exam)
 
@@ -59,11 +62,11 @@ else:
             if limits.by_item
             else ""
         )
-        guarded = f"{weak_spots.guard_status(limits)} {guarantee.status(model, limits)}"
+        guarded = f"{weak_spots.guard_status(limits)} {status(model, limits)}"
         text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own} {guarded}")
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if saved:
-            places.AUDIT.link("Next: audit the scores", exam=exam.id)
+            navigation.AUDIT.link("Next: audit the scores", exam=exam.id)
         overlays = tradeoffs.choose_overlays(trial, limits)
         workload = tradeoffs.choose_workload(exam)
         tradeoffs.save_button(exam, model, limits)
@@ -100,8 +103,8 @@ if saved:
     for policy in saved:
         when = text.moment(policy.created_at)
         text.quiet(
-            f"{policy.label}, saved by {policy.who} on {when}. {guarantee.status(policy.model, policy.thresholds)}"
+            f"{policy.label}, saved by {policy.who} on {when}. {status(policy.model, policy.thresholds)}"
         )
-    places.RESULTS.link(
+    navigation.RESULTS.link(
         "The report for the exam board, which sets out this choice, is under Results", exam=exam.id
     )

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tiny import build_tiny_encoder
+from tests.support.tiny import build_tiny_encoder
 
 
 def pytest_configure() -> None:

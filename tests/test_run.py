@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 import run
-from tests.windows import fake_registry
+from tests.support.windows import fake_registry
 
 PROJECT = Path(run.__file__).parent
 WINDOWS = {"system": "Windows", "machine": "AMD64", "built_for": "win-amd64", "libc": ("", "")}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from grading.text import normalise
+from grading.language.normalising import normalise
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
 

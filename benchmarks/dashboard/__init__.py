@@ -11,7 +11,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.dashboard import browsing, exam
 from benchmarks.dashboard.browsing import Window
-from grading.paths import APP_FOLDER
+from grading.common.paths import APP_FOLDER
 
 STARTS, RERUNS, CARDS = 5, 9, 15
 PAGES = (

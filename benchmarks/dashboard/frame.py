@@ -4,7 +4,7 @@ import gc
 
 import streamlit as st
 
-from grading.ui import layout, places
+from grading.ui.common import layout, navigation
 
 
 def only_a_title() -> None:
@@ -15,7 +15,7 @@ gc.freeze()
 layout.set_up()
 menu = [
     st.Page(only_a_title, title=place.title, icon=f":material/{place.icon}:", url_path=place.title)
-    for place in places.visible()
+    for place in navigation.visible()
     if place.in_menu
 ]
 st.navigation(menu, position="top").run()

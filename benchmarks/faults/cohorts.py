@@ -5,8 +5,9 @@ import uuid
 
 from grading import files
 from grading.files import Reading
-from grading.workflow import exams, standings
-from grading.workflow.exams import Exam
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
+from grading.workflow.results import standings
 
 ITEMS = 5
 _WORDS = ("acute", "chronic", "left", "right", "renal", "cardiac", "failure", "infection", "artery", "vein")
@@ -27,5 +28,5 @@ def marked_exam(name: str, examinees: int, chance: random.Random) -> Exam:
     upload = cohort(examinees, chance, marked=True)
     exam_id = exams.create_exam(name, upload, sitting_name="Marked", file_name="cohort.csv")
     exam = next(exam for exam in exams.all_exams() if exam.id == exam_id)
-    standings.change_scheme(exams.sittings(exam)[0], pass_mark=2)
+    standings.change_standard(exams.sittings(exam)[0], pass_mark=2)
     return exam

@@ -14,15 +14,16 @@ from sqlalchemy import Connection, func, select
 
 from benchmarks.faults import cohorts
 from benchmarks.faults.server import ACTIVITIES, EXAMINEES
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.jobs import queue
 from grading.jobs.queue import State
-from grading.model import Model
-from grading.settings import Settings
-from grading.store import schema
-from grading.store.database import reading
-from grading.workflow import activity, training
-from grading.workflow.exams import Exam
+from grading.model.fitted import Model
+from grading.store.database import schema
+from grading.store.database.transactions import reading
+from grading.values.settings import Settings
+from grading.workflow.exams import background_jobs
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import training
 
 _BUSY_SECONDS = 0.6
 
@@ -101,8 +102,8 @@ def _retry_interrupted(exam: Exam) -> list[bool]:
     with patch.object(queue, "TIME_TO_START", timedelta(seconds=5)):
         _wait_for_jobs()
     outcomes = []
-    for job in activity.jobs_to_show(exam.id):
-        again = activity.retry(job)
+    for job in background_jobs.jobs_to_show(exam.id):
+        again = background_jobs.retry(job)
         _wait_for_jobs()
         outcomes.append("interrupted" in job.error and queue.get(again).state == State.DONE)
     return outcomes

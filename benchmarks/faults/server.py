@@ -8,9 +8,12 @@ import random
 import time
 
 from benchmarks.faults.cohorts import cohort
-from grading.settings import Settings
 from grading.store.marks import Kind
-from grading.workflow import activity, deciding, exams, releasing, standings, training
+from grading.values.settings import Settings
+from grading.workflow.exams import background_jobs, exams
+from grading.workflow.marking import decisions
+from grading.workflow.models import training
+from grading.workflow.results import releasing, standings
 
 ACTIVITIES = ("importing", "training", "marking", "releasing")
 EXAMINEES = 40
@@ -28,13 +31,13 @@ def serve(doing: str, seed: int) -> None:
         elif doing == "training":
             training.start_training(exam, "incite", Settings())
             print(flush=True)
-            while any(job.is_active for job in activity.jobs_to_show(exam.id)):
+            while any(job.is_active for job in background_jobs.jobs_to_show(exam.id)):
                 time.sleep(0.05)
             continue
         else:
             # One more than it has ever had, so that there is always something new to release.
             answer_id, score = chance.choice(list(marks)), max(marks.values()) + 1
-            deciding.decide(sitting, [answer_id], Kind.OVERRULE, score, who="Marker", why=f"mark-{token}")
+            decisions.decide(sitting, [answer_id], Kind.OVERRULE, score, who="Marker", why=f"mark-{token}")
             marks[answer_id] = score
             if doing == "releasing":
                 releasing.release(sitting, why=token)

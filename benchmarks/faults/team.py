@@ -9,16 +9,18 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from benchmarks.faults import cohorts
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.jobs import queue
 from grading.jobs.queue import State
-from grading.settings import Settings
-from grading.store import schema
-from grading.store.database import reading
+from grading.store.database import schema
+from grading.store.database.transactions import reading
 from grading.store.marks import Kind
-from grading.workflow import advice, deciding, exams, training
-from grading.workflow.desk import Task, open_desk
-from grading.workflow.exams import Sitting
+from grading.values.settings import Settings
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Sitting
+from grading.workflow.marking import decisions, suggestions
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.models import training
 
 _GIVE_UP_AFTER = 10
 _CARDS_A_VIEW = 10
@@ -78,8 +80,8 @@ def _cards(who: str, sitting: Sitting) -> Iterator[Mark]:
         desk = open_desk(sitting, who)
         waiting = desk.waiting(Task.MARK)
         for _ in range(_CARDS_A_VIEW):
-            if not (card := desk.take_card(Task.MARK, waiting, advice.NONE)):
+            if not (card := desk.take_card(Task.MARK, waiting, suggestions.NONE)):
                 return
             score = float("renal" in card.answers["response"].iloc[0])
-            deciding.decide(sitting, card.answer_ids, Kind.MARK, score, who=who, seen=desk.seen)
+            decisions.decide(sitting, card.answer_ids, Kind.MARK, score, who=who, seen=desk.seen)
             yield who, card.answer_ids[0], score

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grading.text import normalise
+from grading.language.normalising import normalise
 
 ZIPF_EXPONENT = 1.3
 """The commonest answer is a quarter of an item's responses, and new ones never stop coming."""

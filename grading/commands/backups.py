@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from grading import terminal
-from grading.errors import UserError
-from grading.quoting import quote, quote_some
+from grading.commands import terminal
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
 
 
 def backup(
@@ -18,7 +18,8 @@ def backup(
     exam: Annotated[str | None, typer.Option(help="The name of one exam, in place of everything.")] = None,
 ) -> None:
     """Back up the dashboard's data, even while people are marking. Prints the file's path."""
-    from grading.workflow import backups, exams  # The other commands need no database.
+    from grading.workflow.exams import exams  # The other commands need no database.
+    from grading.workflow.office import backups  # The other commands need no database.
 
     if exam is None:
         made = backups.back_up_everything(file)
@@ -40,7 +41,7 @@ def restore(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before going on.")] = False,
 ) -> None:
     """Restore a backup, all or nothing. What it replaces is backed up first."""
-    from grading.workflow import restoring
+    from grading.workflow.office import restoring
 
     plan = restoring.plan(file, exam=exam, beside=beside)
     terminal.say(plan.summary)

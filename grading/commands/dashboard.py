@@ -1,9 +1,10 @@
 """Opening the dashboard."""
 
-from grading import site, terminal
-from grading.errors import UserError
-from grading.paths import APP_FOLDER
-from grading.site import Site
+from grading.commands import terminal
+from grading.common.errors import UserError
+from grading.common.paths import APP_FOLDER
+from grading.workflow.access import site_settings
+from grading.workflow.access.site_settings import Site
 
 _SCRIPT = str(APP_FOLDER / "app.py")
 
@@ -23,11 +24,11 @@ def check() -> Site | None:
     """Refuse here, since Streamlit opens its port before it runs app.py, which would refuse too."""
     from streamlit import config
 
-    from grading.ui import exposure
+    from grading.ui.server import network_check
 
-    shared = site.read()
+    shared = site_settings.read()
     config._main_script_path = _SCRIPT
     config.get_config_options(force_reparse=True)
-    if refusal := exposure.refusal(shared, launching=True):
+    if refusal := network_check.refusal(shared, launching=True):
         raise UserError(refusal)
     return shared

@@ -5,18 +5,20 @@ from typing import Annotated
 
 import typer
 
-from grading import terminal
+from grading.commands import terminal
 from grading.commands.options import Device
-from grading.settings import MINILM
-from grading.training import download
+from grading.training.encoders import download
+from grading.values.settings import MINILM
 
 
 def doctor(device: Device = None) -> None:
     """Check this computer, and say what to do about each problem. It changes nothing and uses no network."""
-    from grading.commands import checks  # Brings in the database, which the other commands need not wait for.
+    from grading.commands import (
+        doctor_checks,  # Brings in the database, which the other commands need not wait for.
+    )
 
     problems = 0
-    for subject, finding in checks.findings():
+    for subject, finding in doctor_checks.findings():
         typer.echo(f"{finding.level:<9}{subject:<16}{finding.text}")
         if finding.remedy:
             typer.echo(f"{'':<25}{finding.remedy}")

@@ -14,14 +14,15 @@ from typing import Literal
 
 from packaging.requirements import Requirement
 
-from grading import paths, site
 from grading.commands import dashboard
-from grading.encoders import SUGGESTED
-from grading.errors import UserError
-from grading.model import Model
-from grading.settings import ENCODER_VARIABLE, MINILM
-from grading.store import engines, faults
-from grading.training import download
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.model.fitted import Model
+from grading.store.database import engines, faults
+from grading.training.encoders import download
+from grading.training.encoders.catalogue import SUGGESTED
+from grading.values.settings import ENCODER_VARIABLE, MINILM
+from grading.workflow.access import site_settings
 
 _ENOUGH_GB = 2
 _SHOWN = ("streamlit", "torch", "transformers", "sentence-transformers", "pandas")
@@ -87,7 +88,7 @@ def _versions() -> Iterator[Finding]:
 def _device() -> Iterator[Finding]:
     try:
         from grading.training.speed import best_device_with_advice
-        from grading.workflow.device_check import short_check
+        from grading.workflow.models.device_check import short_check
     except (ImportError, OSError) as error:
         yield Finding(f"PyTorch does not load ({error}).", "Problem", _INSTALL_AGAIN)
         return
@@ -192,9 +193,9 @@ def _trained_models() -> Iterator[Finding]:
 def _sign_in() -> Iterator[Finding]:
     shared = dashboard.check()
     if not shared:
-        yield Finding(f"Off: for this computer only. To share it, write {site.settings_file()}")
+        yield Finding(f"Off: for this computer only. To share it, write {site_settings.settings_file()}")
         return
     yield Finding(f"On, at {shared.url}; run by {', '.join(sorted(shared.administrators))}")
-    if _others_can_read(site.settings_file()) and _others_can_read(paths.home()):
-        remedy = f'Run: chmod 600 "{site.settings_file()}"'
+    if _others_can_read(site_settings.settings_file()) and _others_can_read(paths.home()):
+        remedy = f'Run: chmod 600 "{site_settings.settings_file()}"'
         yield Finding("Other accounts can read the secrets, and so sign in as anyone.", "Problem", remedy)

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 import typer
 
-from grading import terminal
-from grading.errors import UserError
+from grading.commands import terminal
+from grading.common.errors import UserError
 from grading.files import Choices, Columns, read_files, read_key
 from grading.files.layouts import LAYOUTS
-from grading.files.lexicon import read_lexicon
+from grading.files.reading.lexicon import read_lexicon
 from grading.scorers import SCORERS, scorer_info
-from grading.settings import Recipe, Settings
 from grading.training.device_choice import DeviceChoice, choose_for_this_process
+from grading.values.settings import Recipe, Settings
 
 Name = Annotated[str | None, typer.Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
 Load = Annotated[

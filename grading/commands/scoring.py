@@ -8,19 +8,20 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from grading import archive, terminal
+from grading.commands import terminal
 from grading.commands.options import Load, Name, NoGuards, Reader, Seed, Threshold, Training, with_groups
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.progress import Progress
 from grading.evaluation import tradeoff
 from grading.evaluation.overall import overall
-from grading.model import Model, check_destination
+from grading.model import archive
+from grading.model.fitted import Model, check_destination
 from grading.policy.thresholds import Thresholds
-from grading.progress import Progress
 from grading.scorers import SCORERS
-from grading.settings import Settings
-from grading.training.adapted import adaptation_in
-from grading.workflow import batch
-from grading.workflow.opening import is_own, open_model, save_model
+from grading.training.adaptation.record import adaptation_in
+from grading.values.settings import Settings
+from grading.workflow.models import batch
+from grading.workflow.models.model_files import is_own, open_model, save_model
 
 
 @with_groups

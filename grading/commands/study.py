@@ -6,17 +6,17 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from grading import terminal
+from grading.commands import terminal
 from grading.commands.options import Reader, Training, with_groups
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files.corpus import read_corpus
 from grading.reports.figures import counted, duration
 from grading.studies import design, report
+from grading.studies.conclusions import reading
 from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
-from grading.studies.plan import MODELS, PRESETS, Plan, Split, Unit, numbers_in
-from grading.studies.reading import reading
-from grading.workflow import study_folder
+from grading.studies.plan import MODELS, PRESETS, Split, StudyPlan, Unit, numbers_in
+from grading.workflow.models import study_folder
 
 
 @with_groups
@@ -38,7 +38,7 @@ def study(
         str | None, typer.Option(help="With commas. Eight from 0.65 to 0.98 by default.")
     ] = None,
     folds: Annotated[int | None, typer.Option(help="Also cross-validate by examinee.")] = None,
-    error_rate: Annotated[float, typer.Option(help="For coverage at equal error.")] = Plan.error_rate,
+    error_rate: Annotated[float, typer.Option(help="For coverage at equal error.")] = StudyPlan.error_rate,
     control: Annotated[list[Path] | None, typer.Option(help="Unrelated text for the control.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="Your Dask cluster. Responses are sent there.")
@@ -57,7 +57,7 @@ def study(
         raise UserError(
             "Say what to study: --models A,B with --sizes 20,40, or --preset quick, acta or dapt."
         )
-    base = PRESETS[preset].plan if preset else Plan(models=(), sizes=())
+    base = PRESETS[preset].plan if preset else StudyPlan(models=(), sizes=())
     pool, held_out = reader.each(marked, test)
     marks = Marks.of(pool, split or base.split, test=held_out, key=training.key_entries())
     if preset:
@@ -91,10 +91,10 @@ def study(
     terminal.say(f"The tables and report.html are in {output}.")
 
 
-def _announce(plan: Plan, marks: Marks, *, timed: bool) -> None:
-    from grading.workflow import (
-        machine,
-    )  # Brings in the database, which the other commands need not wait for.
+def _announce(plan: StudyPlan, marks: Marks, *, timed: bool) -> None:
+    from grading.workflow.models import (
+        computer,  # Brings in the database, which the other commands need not wait for.
+    )
 
     runs = design.runs_of(plan, marks)
     if dropped := sorted(set(plan.sizes) - {run.size for run in runs}):
@@ -106,6 +106,6 @@ def _announce(plan: Plan, marks: Marks, *, timed: bool) -> None:
     if plan.control and "control" not in plan.models:
         terminal.say("Warning: control is not among --models, so --control is left out.")
     words = sum(document.words for document in read_corpus(plan.settings.corpus))
-    seconds = seconds_for(plan, marks, machine.measure_now(), words) if timed else None
+    seconds = seconds_for(plan, marks, computer.measure_now(), words) if timed else None
     time = "" if seconds is None else f", which would take about {duration(seconds)} on this computer"
     terminal.say(f"The study has {counted(len(runs), 'run')}{time}.")

@@ -9,11 +9,11 @@ import pandas as pd
 from rich import progress as bars
 from rich.console import Console
 
-from grading.errors import UserError, disk_faults_explained
+from grading.common.errors import UserError, disk_faults_explained
+from grading.common.progress import Progress
 from grading.evaluation.overall import Overall
 from grading.evaluation.tradeoff import Figures
 from grading.files import to_csv, to_excel
-from grading.progress import Progress
 
 
 def say(message: str) -> None:

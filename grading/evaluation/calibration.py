@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grading.predictions import Basis, Evidence
+from grading.values.predictions import Basis, Evidence
 
 BINS = 10
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from grading.language import cues
+from grading.language.normalising import normalise
 from grading.policy.thresholds import Thresholds, decide
-from grading.references import Item, Reference
-from grading.text import normalise
-from grading.wording import cues
+from grading.values.references import Item, Reference
 
 NEGATIONS = (
     "definitely not {}",

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy  # It loads `special` on first use, and so not at the start.
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.intervals import design_effect, ratio
 from grading.evaluation.tradeoff import tally_of
 from grading.policy.thresholds import Thresholds
@@ -42,7 +42,7 @@ class Promise:
 
 
 @dataclass(frozen=True)
-class Assurance:
+class GuaranteeResult:
     """The counts are at `threshold`; or, if none qualifies, at the one that came closest."""
 
     threshold: float | None
@@ -66,7 +66,7 @@ class Assurance:
 
 def assure(
     marked: pd.DataFrame, rules: Thresholds, promise: Promise, *, stops: np.ndarray = STOPS, attempt: int = 1
-) -> Assurance:
+) -> GuaranteeResult:
     """`marked` is a held-out frame that played no part in choosing the model or `rules`, whose overall
     threshold is ignored. The n-th `attempt` on the same marks may fail only one n-th as often."""
     risk = (1 - promise.confidence) / attempt
@@ -91,9 +91,11 @@ def assure(
     while stop > 0 and passes[stop] and passes[stop - 1]:
         stop -= 1
 
-    def found(at: int) -> Assurance:
+    def found(at: int) -> GuaranteeResult:
         counts = (matched, wrong.sum(axis=0), credited.sum(axis=0), size)
-        return Assurance(float(stops[at]), len(trials), len(marked), *(int(values[at]) for values in counts))
+        return GuaranteeResult(
+            float(stops[at]), len(trials), len(marked), *(int(values[at]) for values in counts)
+        )
 
     def shortfall(at: int) -> float:
         wanted = max(fewest_marks(limit, risk, float(np.nan_to_num(rate[at]))) for rate, limit in tests)

@@ -9,7 +9,7 @@ from math import ceil, log
 
 import numpy as np
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 RISK = 0.05
 GOOD, BAD = 0.25, 2.5

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grading.lexicon import Lexicon
-from grading.references import Item, Reference
+from grading.language.lexicon import Lexicon
+from grading.language.reader import Reader
 from grading.scorers.heads import Head
-from grading.wording.reader import Reader
+from grading.values.references import Item, Reference
 
 FOLDS = 10
 CONFIDENT = 0.9

@@ -1,4 +1,4 @@
-"""From scores to totals and results, under a sitting's scheme."""
+"""From scores to totals and results, under a sitting's standard."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 COUNTS, WITHDRAWN, CREDITED = "counts", "withdrawn", "credited to all"
 TREATMENTS = (COUNTS, WITHDRAWN, CREDITED)
@@ -17,7 +17,7 @@ _PLACES = 9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scheme:
+class Standard:
     """How a sitting is marked and added up. The mappings hold only the items that differ from the usual."""
 
     pass_mark: float | None = None

@@ -4,14 +4,14 @@ Reading has two steps, so that a page can show the first and let the user steer 
 `read_table` turns bytes into text cells, and `understand` turns cells in any layout into responses.
 """
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns, guess_columns
-from grading.files.export import to_csv, to_excel
-from grading.files.key import read_key, understand_key
-from grading.files.reading import AccountLine, Reading
-from grading.files.responses import read_files, read_responses, template, understand
-from grading.files.table import read_table
+from grading.files.reading.account import AccountLine, Reading
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns, guess_columns
+from grading.files.reading.key import read_key, understand_key
+from grading.files.reading.responses import read_files, read_responses, template, understand
+from grading.files.tables.cells import Table
+from grading.files.tables.table import read_table
+from grading.files.writing.export import to_csv, to_excel
 
 __all__ = [
     "AccountLine",

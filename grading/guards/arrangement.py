@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 
-from grading.wording import cues
-from grading.wording.cues import Kind
-from grading.wording.terms import Statement
+from grading.language import cues
+from grading.language.cues import Kind
+from grading.language.terms import Statement
 
 Pair = tuple[str, str]
 Pairings = dict[tuple[str, Kind], set[str]]

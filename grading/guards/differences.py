@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from grading.wording import cues
-from grading.wording.cues import Kind
-from grading.wording.terms import Term
+from grading.language import cues
+from grading.language.cues import Kind
+from grading.language.terms import Term
 
 LOOK_ALIKE = 0.7
 

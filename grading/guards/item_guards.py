@@ -10,15 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from grading.lexicon import Lexicon
-from grading.policy import arrangement
-from grading.policy.differences import Finding, Guard, Vocabulary, added, contrast, left_out
-from grading.references import Item, Reference
-from grading.text import normalise
-from grading.wording import cues
-from grading.wording.cues import Kind
-from grading.wording.reader import Reader
-from grading.wording.terms import Statement, Term
+from grading.guards import arrangement
+from grading.guards.differences import Finding, Guard, Vocabulary, added, contrast, left_out
+from grading.language import cues
+from grading.language.cues import Kind
+from grading.language.lexicon import Lexicon
+from grading.language.normalising import normalise
+from grading.language.reader import Reader
+from grading.language.terms import Statement, Term
+from grading.values.references import Item, Reference
 
 
 class _Answers:

@@ -15,13 +15,24 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, select, update
 
-from grading import paths
-from grading.errors import UserError
-from grading.store.database import insert_row, reading, writing
-from grading.store.schema import jobs, now
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.store.database.schema import jobs, now
+from grading.store.database.transactions import insert_row, reading, writing
 
 TIME_TO_START = timedelta(seconds=60)
 _INTERRUPTED = "It was interrupted: the computer restarted, ran out of memory, or the process was stopped."
+
+MOVED_TASKS = {
+    "grading.workflow.tasks:train": "grading.workflow.models.tasks:train",
+    "grading.workflow.tasks:score": "grading.workflow.models.tasks:score",
+    "grading.workflow.transfer:load": "grading.workflow.models.transfer:load",
+    "grading.workflow.machine:measure": "grading.workflow.models.computer:measure",
+    "grading.workflow.studies:perform": "grading.workflow.models.studies:perform",
+    "grading.workflow.probing:game": "grading.workflow.policies.weak_spots:try_gamed_answers",
+    "grading.workflow.probing:doubt": "grading.workflow.policies.weak_spots:find_suspect_marks",
+}
+"""A job stores where its code is. One that an earlier release stored can still be run again."""
 
 
 class State(StrEnum):
@@ -166,4 +177,5 @@ def _is_alive(job: Job) -> bool:
 
 
 def _select(db: Connection, *conditions: Any) -> list[Job]:
-    return [Job(**row) for row in db.execute(select(jobs).where(*conditions).order_by(jobs.c.id)).mappings()]
+    rows = db.execute(select(jobs).where(*conditions).order_by(jobs.c.id)).mappings()
+    return [Job(**{**row, "task": MOVED_TASKS.get(row["task"], row["task"])}) for row in rows]

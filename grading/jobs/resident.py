@@ -12,8 +12,8 @@ import sys
 import threading
 from typing import Any
 
-from grading import logs, paths
-from grading.errors import UserError
+from grading.common import logs, paths
+from grading.common.errors import UserError
 
 IDLE_SECONDS = 900
 # Not an empty list of GPUs, which Windows may take for a variable that is not set.

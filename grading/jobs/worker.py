@@ -11,8 +11,8 @@ from contextlib import suppress
 from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
-from grading import logs, paths
-from grading.errors import UserError, disk_faults_explained
+from grading.common import logs, paths
+from grading.common.errors import UserError, disk_faults_explained
 from grading.jobs import queue
 from grading.jobs.queue import State
 

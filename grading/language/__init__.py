@@ -1,1 +1,1 @@
-"""What the words of a response say: spelling, and the terms that guards and acta-plus compare."""
+"""What words mean: normalising, spelling, the lexicon, and the terms of a response."""

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 
-from grading.errors import UserError
-from grading.quoting import quote
-from grading.settings import LexiconEntry
-from grading.text import normalise
+from grading.common.errors import UserError
+from grading.common.quoting import quote
+from grading.language.normalising import normalise
+from grading.values.settings import LexiconEntry
 
 # A decimal is one piece, so that an entry for "5 mg" leaves "0.5 mg" alone.
 _PIECE = re.compile(r"\w+(?:(?:'|(?<=\d)[.,](?=\d))\w+)*|\W")
@@ -25,7 +25,7 @@ _Phrase = tuple[str, ...]
 @cache
 def shipped() -> tuple[LexiconEntry, ...]:
     """The medical lexicon that comes with Second Marker. Model-written, and not checked by a clinician."""
-    lines = files("grading").joinpath("lexicon.csv").read_text(encoding="utf-8").splitlines()
+    lines = files("grading.language").joinpath("lexicon.csv").read_text(encoding="utf-8").splitlines()
     return tuple(LexiconEntry(**row) for row in csv.DictReader(lines))
 
 

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 
-from grading.lexicon import Lexicon
-from grading.references import Item
-from grading.wording.cues import Kind
-from grading.wording.slips import abbreviations_in
-from grading.wording.spelling import Spellings, is_slip, is_word, without_accents
-from grading.wording.terms import Statement, Term, parse, with_arabic_numerals
+from grading.language.cues import Kind
+from grading.language.lexicon import Lexicon
+from grading.language.slips import abbreviations_in
+from grading.language.spelling import Spellings, is_slip, is_word, without_accents
+from grading.language.terms import Statement, Term, parse, with_arabic_numerals
+from grading.values.references import Item
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _TWO_WORDS = re.compile(r"\b([^\W\d_]{2,})[ -](?=([^\W\d_]{2,})\b)")

@@ -7,7 +7,7 @@ from typing import Self
 
 from rapidfuzz.distance import OSA
 
-from grading.text import normalise
+from grading.language.normalising import normalise
 
 SHORT_WORD = 4
 """Letters. One slip in so few usually makes another word."""

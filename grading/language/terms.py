@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from grading.wording import cues
-from grading.wording.cues import Kind
-from grading.wording.spelling import is_word
+from grading.language import cues
+from grading.language.cues import Kind
+from grading.language.spelling import is_word
 
 # A hyphen is a sign before a number or at the end of a word, as in Rh-; anywhere else it only joins or parts.
 _TOKEN = re.compile(

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from grading.lexicon import Lexicon
+from grading.language.lexicon import Lexicon
+from grading.language.reader import Reader
+from grading.language.terms import parse
 from grading.marking.chances import Answers, chances_of_levels
 from grading.marking.groups import group
 from grading.marking.likeness import Features
-from grading.references import Item, Reference
-from grading.wording.reader import Reader
-from grading.wording.terms import parse
+from grading.values.references import Item, Reference
 
 CENTRING = 0.7
 """The share of the item's mean embedding that is taken off: all its answers have the topic in common."""

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grading.policy.differences import contrast
-from grading.wording.cues import OPPOSITES, Kind
-from grading.wording.terms import Statement, parse
+from grading.guards.differences import contrast
+from grading.language.cues import OPPOSITES, Kind
+from grading.language.terms import Statement, parse
 
 CLOSE = 0.7
 """The least cosine between texts that differ in small words, which can be most of what a text says."""

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from grading.wording.terms import parse
+from grading.language.terms import parse
 
 MEANING, LETTERS, TERMS = 0.55, 0.3, 0.15
 _HASHING = {"n_features": 2**17, "alternate_sign": False, "binary": True, "dtype": np.float32}

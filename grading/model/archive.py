@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from grading.errors import UserError
-from grading.paths import check_length
-from grading.quoting import quote
+from grading.common.errors import UserError
+from grading.common.paths import check_length
+from grading.common.quoting import quote
 
 SUFFIX = ".smmodel"
 MAX_BYTES = 2_000_000_000

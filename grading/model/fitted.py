@@ -13,21 +13,21 @@ from typing import Any, Self, cast, get_args
 import numpy as np
 import pandas as pd
 
-from grading import paths
-from grading.errors import UserError, disk_faults_explained
+from grading.common import paths
+from grading.common.errors import UserError, disk_faults_explained
+from grading.common.progress import Progress, silent
 from grading.files.corpus import read_corpus
-from grading.lexicon import Lexicon, check_entries, shipped
-from grading.policy.guards import ItemGuards
-from grading.predictions import COLUMNS, Basis
-from grading.progress import Progress, silent
-from grading.references import Item, gather_items
+from grading.guards.item_guards import ItemGuards
+from grading.language.lexicon import Lexicon, check_entries, shipped
+from grading.language.normalising import normalise
 from grading.scorers import encoder_for, scorer_info
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
 from grading.scorers.rules import CHUNK, Prediction, predict_item
-from grading.settings import Recipe, Settings
-from grading.text import normalise
-from grading.training.adapted import adaptation_in
+from grading.training.adaptation.record import adaptation_in
+from grading.values.predictions import COLUMNS, Basis
+from grading.values.references import Item, gather_items
+from grading.values.settings import Recipe, Settings
 
 FORMAT = "second-marker-model"
 FORMAT_VERSION = 1
@@ -104,7 +104,7 @@ class Model:
         return cls("bert", items, scorer, _examinees_in(marked))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
-        """The frame that `grading.predictions` describes, from item_id and response alone."""
+        """The frame that `grading.values.predictions` describes, from item_id and response alone."""
         normalised = {response: normalise(response) for response in responses["response"].unique()}
         asked = pd.DataFrame({"item_id": responses["item_id"], "text": responses["response"].map(normalised)})
         total = len(asked.drop_duplicates())
@@ -260,7 +260,7 @@ def _adapted(settings: Settings, progress: Progress) -> Settings:
     if not settings.corpus:
         return settings
     documents = read_corpus([Path(file) for file in settings.corpus])
-    from grading.training.adaptation import adapt  # Brings in torch.
+    from grading.training.adaptation.adapt import adapt  # Brings in torch.
 
     adaptation = adapt(str(settings.encoder), documents, passes=settings.passes, progress=progress)
     return replace(settings, encoder=str(adaptation.folder), corpus=())

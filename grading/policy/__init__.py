@@ -1,1 +1,1 @@
-"""Thresholds and guards: predictions in, decisions out."""
+"""Predictions in, decisions out."""

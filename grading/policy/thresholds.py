@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 MATCHED = "matched"
 UNMATCHED = "unmatched"

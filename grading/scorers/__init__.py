@@ -5,9 +5,9 @@ import pkgutil
 from dataclasses import dataclass
 from typing import Literal
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.scorers.protocol import Scorer
-from grading.settings import BERT, ENCODER_VARIABLE, MINILM, Settings
+from grading.values.settings import BERT, ENCODER_VARIABLE, MINILM, Settings
 
 
 @dataclass(frozen=True, kw_only=True)

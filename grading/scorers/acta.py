@@ -9,16 +9,16 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from grading.progress import Progress
-from grading.references import Item
+from grading.common.progress import Progress
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison
-from grading.settings import Settings
-from grading.training.contrastive import fine_tune
+from grading.training.contrastive.loop import fine_tune
+from grading.training.contrastive.recipes import recipe_for
 from grading.training.device import Device, best_device
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
-from grading.training.recipes import recipe_for
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 _CHUNK = 512
 

@@ -11,25 +11,25 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load, save
 
-from grading.lexicon import Lexicon
-from grading.predictions import Basis
-from grading.progress import Progress
-from grading.references import Item
+from grading.common.progress import Progress
+from grading.language.lexicon import Lexicon
+from grading.language.reader import Reader
+from grading.language.terms import parse
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
 from grading.scorers.heads import Head
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Rehearsal, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, in_chunks, percent
-from grading.settings import Settings
-from grading.training.contrastive import fine_tune
+from grading.training.contrastive.loop import fine_tune
+from grading.training.contrastive.negatives import with_hard_negatives
+from grading.training.contrastive.recipes import TrainingRecipe, plus_recipes
 from grading.training.device import best_device
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
-from grading.training.negatives import with_hard_negatives
-from grading.training.recipes import TrainingRecipe, plus_recipes
-from grading.wording.reader import Reader
-from grading.wording.terms import parse
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 REWORDED = 0.999
 """The confidence in a response that says just what a reference says."""

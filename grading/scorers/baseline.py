@@ -6,11 +6,11 @@ from math import nan
 from pathlib import Path
 from typing import Self
 
-from grading.predictions import Basis
-from grading.progress import Progress
-from grading.references import Item
+from grading.common.progress import Progress
 from grading.scorers.protocol import Verdict
-from grading.settings import Settings
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 
 class Baseline:

@@ -7,31 +7,31 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from grading.errors import UserError
-from grading.predictions import Basis
-from grading.progress import Progress
-from grading.references import Item
+from grading.common.errors import UserError
+from grading.common.progress import Progress
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, percent
 from grading.scorers.spelling import compare_spelling
-from grading.settings import Settings
-from grading.training import classifier_plan as plan
-from grading.training.adopted import Adopted, label_scores
-from grading.training.batching import Reading
-from grading.training.classifier_examples import (
+from grading.training.classifier import hyperparameters as plan
+from grading.training.classifier.adopted import Adopted, label_scores
+from grading.training.classifier.examples import (
     distinct_questions,
     gather_examples,
     possible_levels,
     score_levels,
 )
-from grading.training.classifier_loop import History, train
-from grading.training.classifier_network import LinearOnCls, Network
+from grading.training.classifier.influence import Judgement, judge, word_influence
+from grading.training.classifier.loop import History, train
+from grading.training.classifier.network import LinearOnCls, Network
 from grading.training.device import best_device
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
-from grading.training.influence import Judgement, judge, word_influence
-from grading.training.pairs import Pair, read_pairs
+from grading.training.encoders.batching import Reading
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pairs import Pair, read_pairs
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 WORDS = 5
 SLIGHT = 0.1

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grading.references import Item
 from grading.scorers.baseline import Baseline, no_suggestion
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison
 from grading.scorers.spelling import compare_spelling
+from grading.values.references import Item
 
 NOT_IDENTICAL = "It is not identical to any marked answer."
 

@@ -11,16 +11,16 @@ from functools import partial
 
 import numpy as np
 
-from grading.lexicon import Lexicon, shipped
-from grading.predictions import Basis
-from grading.references import Item
+from grading.language.lexicon import Lexicon, shipped
+from grading.language.slips import Wording, abbreviations_in, may_be_slips
 from grading.scorers.baseline import Baseline, no_suggestion
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.rules import NOT_QUITE_ONE, TIE, TIED
 from grading.scorers.spelling import compare_spelling, ratios
-from grading.settings import Settings
-from grading.wording.slips import Wording, abbreviations_in, may_be_slips
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 FULL_LENGTH = 20
 """Characters. From this length on, one wrong letter keeps the ratio at 0.95 without any allowance."""

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grading.predictions import Basis
-from grading.references import Item
 from grading.scorers.baseline import Baseline
 from grading.scorers.protocol import Comparison, Verdict
 from grading.scorers.spelling import compare_spelling
-from grading.settings import Settings
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 
 class Majority(Baseline):

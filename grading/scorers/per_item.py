@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from grading.references import Item
+from grading.values.references import Item
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from grading.predictions import Basis
-from grading.progress import Progress
-from grading.references import Item
-from grading.settings import Settings
-from grading.training.batching import Reading
+from grading.common.progress import Progress
+from grading.training.encoders.batching import Reading
+from grading.values.predictions import Basis
+from grading.values.references import Item
+from grading.values.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grading.predictions import Basis, Evidence, Neighbour
-from grading.references import Item, Reference
 from grading.scorers.protocol import Comparison, Scorer, Verdict
-from grading.training.batching import Reading
+from grading.training.encoders.batching import Reading
+from grading.values.predictions import Basis, Evidence, Neighbour
+from grading.values.references import Item, Reference
 
 NEIGHBOURS = 3
 NOT_QUITE_ONE = 0.999999

@@ -7,10 +7,10 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from grading.references import Item
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison
-from grading.training.batching import Reading
+from grading.training.encoders.batching import Reading
+from grading.values.references import Item
 
 _NGRAMS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 3), n_features=256, lowercase=False)
 _NO_SPREAD = 1e-9

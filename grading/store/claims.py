@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, delete, or_, select
 from sqlalchemy.dialects.sqlite import insert
 
-from grading.store import schema
+from grading.store.database import schema
 from grading.store.exams import Sitting
 
 LASTS = timedelta(minutes=5)

@@ -3,8 +3,8 @@
 import pandas as pd
 from sqlalchemy import JSON, Connection, select, type_coerce
 
-from grading.store.database import frame
-from grading.store.schema import predictions
+from grading.store.database.schema import predictions
+from grading.store.database.transactions import frame
 
 
 def nearest_marks(db: Connection, model_id: int | None) -> pd.Series:

@@ -8,14 +8,15 @@ import pandas as pd
 from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from grading.errors import UserError
-from grading.evaluation.totals import Scheme
+from grading.common.cache import Recent
+from grading.common.errors import UserError
+from grading.evaluation.totals import Standard
 from grading.files import AccountLine, Reading
-from grading.settings import LexiconEntry
-from grading.store import intake, schema
-from grading.store.bulk import insert_frame
-from grading.store.database import frame, insert_row
-from grading.store.recent import Recent
+from grading.store import intake
+from grading.store.database import schema
+from grading.store.database.bulk import insert_frame
+from grading.store.database.transactions import frame, insert_row
+from grading.values.settings import LexiconEntry
 
 _RESPONSES, _ATTRIBUTES, _COUNTS = Recent(4), Recent(2), Recent(64)
 
@@ -41,7 +42,7 @@ class Sitting:
     account: tuple[AccountLine, ...]
     warnings: tuple[str, ...]
     policy_id: int | None
-    scheme: Scheme
+    standard: Standard
     revision: str
     """Changes whenever its responses do, and is never used again: a key for caches."""
     created_at: datetime
@@ -62,8 +63,14 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     found = []
     for row in db.execute(query).mappings():
         account = tuple(AccountLine(**{**a, "rows": tuple(a["rows"])}) for a in row["account"])
-        read = {"account": account, "warnings": tuple(row["warnings"]), "scheme": Scheme(**row["scheme"])}
-        found.append(Sitting(**{**row, **read, "digests": tuple(row["digests"])}))
+        fields = {
+            **row,
+            "account": account,
+            "warnings": tuple(row["warnings"]),
+            "digests": tuple(row["digests"]),
+        }
+        standard = Standard(**fields.pop("scheme"))
+        found.append(Sitting(**fields, standard=standard))
     return found
 
 
@@ -80,8 +87,8 @@ def afresh(db: Connection, sitting: Sitting) -> Sitting:
     raise UserError(f'The sitting "{sitting.name}" has been removed. Choose another.')
 
 
-def save_scheme(db: Connection, sitting_id: int, scheme: Scheme) -> None:
-    db.execute(update(schema.sittings).filter_by(id=sitting_id).values(scheme=asdict(scheme)))
+def save_standard(db: Connection, sitting_id: int, standard: Standard) -> None:
+    db.execute(update(schema.sittings).filter_by(id=sitting_id).values(scheme=asdict(standard)))
 
 
 def add_sitting(

@@ -5,20 +5,21 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from grading.evaluation.assurance import Assurance, Promise
+from grading.evaluation.guarantee import GuaranteeResult, Promise
 from grading.policy.thresholds import Thresholds
-from grading.store import policies, schema
-from grading.store.database import insert_row
+from grading.store import policies
+from grading.store.database import schema
+from grading.store.database.transactions import insert_row
 from grading.store.models import ModelRecord
 
 
 @dataclass(frozen=True)
-class Test:
+class GuaranteeTest:
     model_id: int
     thresholds: Thresholds
     """With the overall one that qualified, if any did."""
     promise: Promise
-    outcome: Assurance
+    outcome: GuaranteeResult
     attempt: int
     marks_digest: str
     created_at: datetime
@@ -31,16 +32,16 @@ class Test:
         return self.is_of(rules) and self.outcome.covers(rules.overall)
 
 
-def tests(db: Connection, exam_id: int) -> list[Test]:
+def tests(db: Connection, exam_id: int) -> list[GuaranteeTest]:
     """Newest first."""
     g = schema.guarantees
     query = select(g).join(schema.models).where(schema.models.c.exam_id == exam_id).order_by(-g.c.id)
     return [
-        Test(
+        GuaranteeTest(
             row.model_id,
             policies.thresholds_in(row),
             Promise(**row.promise),
-            Assurance(**row.outcome),
+            GuaranteeResult(**row.outcome),
             row.attempt,
             row.marks_digest,
             row.created_at,
@@ -54,7 +55,7 @@ def add_test(
     model: ModelRecord,
     thresholds: Thresholds,
     promise: Promise,
-    outcome: Assurance,
+    outcome: GuaranteeResult,
     *,
     attempt: int,
     marks_digest: str,

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from grading.store.database import frame, insert_row
+from grading.store.database.schema import history
+from grading.store.database.transactions import frame, insert_row
 from grading.store.exams import Sitting, revisions
-from grading.store.schema import history
 
 
 class Action(StrEnum):
@@ -21,7 +21,7 @@ class Action(StrEnum):
     MODEL = "new model"
     POLICY = "apply policy"
     EXPLAIN = "explain policy"
-    SCHEME = "change scheme"
+    STANDARD = "change standard"
     SAMPLE = "draw sample"
     RELEASE = "release"
     ROLE = "change role"
@@ -41,7 +41,7 @@ def latest(db: Connection) -> int:
 
 
 def moment(db: Connection, exam_id: int) -> object:
-    """Changes with the exam's responses, marks, key, schemes, models and policies in use: a key for caches.
+    """Changes with the exam's responses, marks, key, standards, models and policies in use: a key for caches.
 
     It has the last line's time, since a line that was rolled back gives its id to the next.
     """

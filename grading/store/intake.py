@@ -5,12 +5,12 @@ from sqlalchemy import Connection, exists, select
 from sqlalchemy.dialects.sqlite import insert
 
 from grading.files import Reading
-from grading.files.reading import FIELDS
-from grading.predictions import COLUMNS
-from grading.store import schema
-from grading.store.bulk import insert_frame, update_column
-from grading.store.database import frame
-from grading.text import normalise
+from grading.files.reading.account import FIELDS
+from grading.language.normalising import normalise
+from grading.store.database import schema
+from grading.store.database.bulk import insert_frame, update_column
+from grading.store.database.transactions import frame
+from grading.values.predictions import COLUMNS
 
 
 def add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Reading) -> None:

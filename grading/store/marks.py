@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Select, func, select
 
-from grading.store import exams, history, schema
-from grading.store.database import frame, insert_row
+from grading.common.cache import Recent
+from grading.store import exams, history
+from grading.store.database import schema
+from grading.store.database.transactions import frame, insert_row
 from grading.store.exams import Sitting
-from grading.store.recent import Recent
 
 
 class Kind(StrEnum):

@@ -11,13 +11,13 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, Select, Text, exists, func, select, type_coerce
 
-from grading import paths
-from grading.predictions import COLUMNS, Evidence
+from grading.common import paths
 from grading.scorers import ScorerInfo, scorer_info
-from grading.settings import Settings
-from grading.store import schema
-from grading.store.bulk import insert_frame
-from grading.store.database import digest_of_ids, frame, insert_row, next_number
+from grading.store.database import schema
+from grading.store.database.bulk import insert_frame
+from grading.store.database.transactions import digest_of_ids, frame, insert_row, next_number
+from grading.values.predictions import COLUMNS, Evidence
+from grading.values.settings import Settings
 
 _WITHOUT_EVIDENCE = [name for name in COLUMNS if name != "evidence"]
 

@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from grading.policy.thresholds import Thresholds
-from grading.store import models, schema
-from grading.store.database import insert_row, next_number
+from grading.store import models
+from grading.store.database import schema
+from grading.store.database.transactions import insert_row, next_number
 from grading.store.models import ModelRecord
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from grading.store.schema import preferences
+from grading.store.database.schema import preferences
 
 
 def get(db: Connection, name: str, default: Any) -> Any:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from grading.evaluation.totals import Scheme
-from grading.store import schema
-from grading.store.bulk import insert_frame
-from grading.store.database import as_text, frame, from_text, insert_row
+from grading.evaluation.totals import Standard
+from grading.store.database import schema
+from grading.store.database.bulk import insert_frame
+from grading.store.database.transactions import as_text, frame, from_text, insert_row
 
 FROZEN = [column.name for column in schema.released_scores.c if column.name != "release_id"]
 
@@ -21,7 +21,7 @@ class Release:
     sitting_id: int
     number: int
     policy_id: int | None
-    scheme: Scheme
+    standard: Standard
     last_decision_id: int
     reliability: float | None
     sem: float | None
@@ -36,15 +36,16 @@ class Release:
 def releases(db: Connection, sitting_id: int) -> list[Release]:
     """Newest first."""
     r = schema.releases
-    query = select(*(r.c[name] for name in Release.__dataclass_fields__)).filter_by(sitting_id=sitting_id)
+    columns = (r.c[name] for name in Release.__dataclass_fields__ if name != "standard")
+    query = select(*columns, r.c.scheme.label("standard")).filter_by(sitting_id=sitting_id)
     found = db.execute(query.order_by(-r.c.id)).mappings()
-    return [Release(**{**row, "scheme": Scheme(**row["scheme"])}) for row in found]
+    return [Release(**{**row, "standard": Standard(**row["standard"])}) for row in found]
 
 
 def add_release(
     db: Connection,
     sitting_id: int,
-    scheme: Scheme,
+    standard: Standard,
     rows: pd.DataFrame,
     tables: dict[str, pd.DataFrame],
     **facts: Any,
@@ -55,7 +56,7 @@ def add_release(
         schema.releases,
         sitting_id=sitting_id,
         number=len(releases(db, sitting_id)) + 1,
-        scheme=asdict(scheme),
+        scheme=asdict(standard),
         **{name: as_text(table) for name, table in tables.items()},
         **facts,
     )

@@ -3,8 +3,8 @@
 import pandas as pd
 from sqlalchemy import Connection, delete, insert, select
 
-from grading.store.database import as_text, from_text
-from grading.store.schema import reports
+from grading.store.database.schema import reports
+from grading.store.database.transactions import as_text, from_text
 
 
 def get(db: Connection, model_id: int, kind: str) -> pd.DataFrame | None:

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, delete, insert, select
 
-from grading.store.schema import roles
+from grading.store.database.schema import roles
 
 
 class Role(StrEnum):

@@ -3,9 +3,9 @@
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from grading.store.bulk import insert_frame
-from grading.store.database import frame
-from grading.store.schema import samples
+from grading.store.database.bulk import insert_frame
+from grading.store.database.schema import samples
+from grading.store.database.transactions import frame
 
 
 def sample(db: Connection, sitting_id: int, policy_id: int | None) -> pd.DataFrame:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from grading import paths
-from grading.store import schema
-from grading.store.database import insert_row
-from grading.studies.plan import Plan
+from grading.common import paths
+from grading.store.database import schema
+from grading.store.database.transactions import insert_row
+from grading.studies.plan import StudyPlan
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Study:
     id: int
     exam_id: int
     title: str
-    plan: Plan
+    plan: StudyPlan
     with_key: bool
     examinees: list[str]
     """Whose marks it may use."""
@@ -33,7 +33,7 @@ def folder(exam_id: int) -> Path:
 
 
 def add_study(
-    db: Connection, exam_id: int, title: str, plan: Plan, with_key: bool, examinees: list[str]
+    db: Connection, exam_id: int, title: str, plan: StudyPlan, with_key: bool, examinees: list[str]
 ) -> int:
     values = {"title": title, "plan": asdict(plan), "with_key": with_key, "examinees": examinees}
     return insert_row(db, schema.studies, exam_id=exam_id, **values)
@@ -42,7 +42,7 @@ def add_study(
 def studies(db: Connection, exam_id: int) -> list[Study]:
     """Newest first."""
     rows = db.execute(select(schema.studies).filter_by(exam_id=exam_id).order_by(schema.studies.c.id.desc()))
-    return [Study(**{**row, "plan": Plan.from_dict(row["plan"])}) for row in rows.mappings()]
+    return [Study(**{**row, "plan": StudyPlan.from_dict(row["plan"])}) for row in rows.mappings()]
 
 
 def examinees_studied(db: Connection, exam_id: int) -> set[str]:

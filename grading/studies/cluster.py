@@ -17,9 +17,9 @@ from filelock import FileLock
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.studies import fingerprints
-from grading.studies.bench import Bench, Outcome
+from grading.studies.runner import Runner, RunResult
 
 PATIENCE_SECONDS = 20
 
@@ -30,12 +30,12 @@ class Supplies(WorkerPlugin):
     Data that is merely scattered would be lost with the worker that held it.
     """
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, runner: Runner) -> None:
         self.name = f"second-marker-{uuid.uuid4().hex}"
         self.code = fingerprints.of_code()
-        places = {folder: str(number) for number, folder in enumerate(set(bench.encoders.values()))}
-        self.places = {model: places[folder] for model, folder in bench.encoders.items()}
-        self.bench = replace(bench, encoders={})
+        places = {folder: str(number) for number, folder in enumerate(set(runner.encoders.values()))}
+        self.places = {model: places[folder] for model, folder in runner.encoders.items()}
+        self.runner = replace(runner, encoders={})
         self.files = {
             f"{place}/{path.relative_to(folder).as_posix()}": path.read_bytes()
             for folder, place in places.items()
@@ -48,7 +48,7 @@ class Supplies(WorkerPlugin):
             name, content = self.files.popitem()
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        self.bench = replace(self.bench, encoders={model: folder / at for model, at in self.places.items()})
+        self.runner = replace(self.runner, encoders={model: folder / at for model, at in self.places.items()})
         # One run at a time, however many threads the worker has: they would share torch's random numbers.
         await worker.set_resources(**{self.name: 1})
 
@@ -89,13 +89,13 @@ def connected(address: str) -> Iterator[Client]:
         yield client
 
 
-def perform(client: Client, bench: Bench) -> Iterator[tuple[str, Outcome]]:
-    supplies = Supplies(bench)
+def perform(client: Client, runner: Runner) -> Iterator[tuple[str, RunResult]]:
+    supplies = Supplies(runner)
     try:
         client.register_plugin(supplies)
         backend = _Backend(client=client, resources={supplies.name: 1})
         parallel = Parallel(-1, backend=backend, batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(_on_worker)(supplies.name, name) for name in bench.runs)
+        yield from parallel(delayed(_on_worker)(supplies.name, name) for name in runner.runs)
     except KilledWorker as error:
         raise UserError(
             "One run ended every worker that tried it, probably for lack of memory. Give the workers more, "
@@ -111,12 +111,12 @@ def perform(client: Client, bench: Bench) -> Iterator[tuple[str, Outcome]]:
             client.unregister_worker_plugin(supplies.name)
 
 
-def _on_worker(study: str, name: str) -> tuple[str, Outcome]:
+def _on_worker(study: str, name: str) -> tuple[str, RunResult]:
     supplies: Any = get_worker().plugins[study]
     if supplies.code != fingerprints.of_code():
         raise _another_version()
     with _gpu_lock():
-        return supplies.bench.perform(name)
+        return supplies.runner.perform(name)
 
 
 def _gpu_lock() -> AbstractContextManager[Any]:

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.splits import HELD_OUT_ONE_IN, examinees_in_order, held_out_examinees
-from grading.studies.plan import Plan, Split, Unit
+from grading.studies.plan import Split, StudyPlan, Unit
 
 _COLUMNS = ["examinee_id", "item_id", "question", "response", "score"]
 _SPLIT_SEED = 0
@@ -73,7 +73,7 @@ class Run:
     test: np.ndarray
 
 
-def runs_of(plan: Plan, marks: Marks) -> list[Run]:
+def runs_of(plan: StudyPlan, marks: Marks) -> list[Run]:
     """Seed by seed, so that whole curves appear early. Every model gets the same subsets."""
     plan.check()
     test, sizes = marks.test.index.to_numpy(), distinct_sizes(plan, marks.pool)
@@ -89,7 +89,7 @@ def runs_of(plan: Plan, marks: Marks) -> list[Run]:
     return [Run(model, *part) for part in parts for model in plan.models]
 
 
-def distinct_sizes(plan: Plan, pool: pd.DataFrame) -> list[int]:
+def distinct_sizes(plan: StudyPlan, pool: pd.DataFrame) -> list[int]:
     """Without those that only repeat a smaller one. Subsets are nested, so equal length means equal subset."""
     examinees = pool["examinee_id"].nunique()
     if plan.unit == Unit.EXAMINEES and max(plan.sizes) > examinees:

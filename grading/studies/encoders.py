@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.progress import Progress
 from grading.files.corpus import Document, read_corpus
-from grading.progress import Progress
-from grading.studies.plan import ADAPTED, CONTROL, Plan
-from grading.training.adapted import distinct_paragraphs
-from grading.training.download import fetch
+from grading.studies.plan import ADAPTED, CONTROL, StudyPlan
+from grading.training.adaptation.record import distinct_paragraphs
+from grading.training.encoders.download import fetch
 
 
-def prepare(plan: Plan, progress: Progress) -> dict[str, Path]:
+def prepare(plan: StudyPlan, progress: Progress) -> dict[str, Path]:
     """By model. One that uses no encoder is left out."""
     folders = {model: fetch(name, progress) for model in plan.models if (name := plan.encoder(model))}
     adapting = [model for model in plan.models if model in ADAPTED and plan.settings.corpus]
     if not adapting:
         return folders
-    from grading.training.adaptation import adapt  # Brings in torch.
-    from grading.training.encoder import Encoder
+    from grading.training.adaptation.adapt import adapt  # Brings in torch.
+    from grading.training.encoders.encoder import Encoder
 
     texts = {"dapt": read_corpus(plan.settings.corpus)}
     if CONTROL in adapting:

@@ -4,29 +4,29 @@ import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grading import paths
-from grading.errors import UserError
-from grading.progress import Progress, silent
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import Progress, silent
 from grading.studies import encoders, fingerprints
-from grading.studies.bench import Bench, Outcome
 from grading.studies.design import Marks, Run, runs_of
 from grading.studies.findings import Findings, Record, Tally
-from grading.studies.plan import Plan, info
+from grading.studies.plan import StudyPlan, info
+from grading.studies.runner import Runner, RunResult
 
-Performer = Callable[[Bench], Iterator[tuple[str, Outcome]]]
-"""Gives the outcome of each of the bench's runs, in any order."""
+Performer = Callable[[Runner], Iterator[tuple[str, RunResult]]]
+"""Gives the outcome of each of the runner's runs, in any order."""
 
 
-def here(bench: Bench) -> Iterator[tuple[str, Outcome]]:
+def here(runner: Runner) -> Iterator[tuple[str, RunResult]]:
     """One at a time, since a run already uses every core, or the GPU."""
     from joblib import Parallel, delayed
 
-    jobs = (delayed(bench.perform)(name) for name in bench.runs)
+    jobs = (delayed(runner.perform)(name) for name in runner.runs)
     return Parallel(n_jobs=1, return_as="generator")(jobs)
 
 
 def run_study(
-    plan: Plan,
+    plan: StudyPlan,
     marks: Marks,
     store: Path,
     *,
@@ -40,7 +40,7 @@ def run_study(
     names = fingerprints.of_runs(runs, marks, plan.settings, folders)
     tally = Tally(plan, Record.of(source, plan, marks, runs, folders), marks)
 
-    def count(name: str, outcome: Outcome) -> None:
+    def count(name: str, outcome: RunResult) -> None:
         for run in (run for run, its_name in zip(runs, names, strict=True) if its_name == name):
             tally.add(run, name, outcome)
 
@@ -62,7 +62,7 @@ def run_study(
     done, total = 0, sum(map(_work, to_do.values()))
     # Loading libraries is much of the first run, and would spoil the estimate of the time left.
     progress("Starting the first run", 0, 0)
-    for name, outcome in perform(Bench(marks, plan.settings, folders, to_do)):
+    for name, outcome in perform(Runner(marks, plan.settings, folders, to_do)):
         write_whole(store / f"{name}.json", outcome.to_json().encode())
         count(name, outcome)
         done += _work(to_do[name])
@@ -90,9 +90,9 @@ def write_whole(path: Path, content: bytes) -> None:
         ) from error
 
 
-def _stored(path: Path) -> Outcome | None:
+def _stored(path: Path) -> RunResult | None:
     """A damaged one is worked out again."""
     try:
-        return Outcome.from_json(path.read_bytes())
+        return RunResult.from_json(path.read_bytes())
     except (OSError, json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
         return None

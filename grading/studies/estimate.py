@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from grading.studies.design import Marks, runs_of
-from grading.studies.plan import ADAPTED, Plan, info, scorer_name
+from grading.studies.plan import ADAPTED, StudyPlan, info, scorer_name
 from grading.training.estimate import Speed, seconds_to_train, shape_of
 
 _ANSWER = ["item_id", "response"]
@@ -12,7 +12,7 @@ _SECONDS_A_RESPONSE = 5e-4
 """Apart from the encoder: matching by spelling, the rules and the tables."""
 
 
-def seconds_for(plan: Plan, marks: Marks, speed: Speed, corpus_words: int) -> float | None:
+def seconds_for(plan: StudyPlan, marks: Marks, speed: Speed, corpus_words: int) -> float | None:
     """From nothing, apart from downloads. None for an encoder of unknown size."""
     runs = [run for run in runs_of(plan, marks) if run.seed == plan.seeds[0]]
     warm, nothing, seconds = replace(speed, startup_seconds=0), marks.rows.iloc[:0], speed.startup_seconds

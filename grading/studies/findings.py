@@ -11,14 +11,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation import comparison, tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.studies import fingerprints, statistics
-from grading.studies.bench import Outcome
 from grading.studies.design import Marks, Run
-from grading.studies.plan import Plan
-from grading.training.adapted import adaptation_in
+from grading.studies.plan import StudyPlan
+from grading.studies.runner import RunResult
+from grading.training.adaptation.record import adaptation_in
 
 FORMAT = 1
 RUN = ["model", "size", "seed", "fold"]
@@ -58,7 +58,9 @@ class Record:
     started_at: str
 
     @classmethod
-    def of(cls, source: str, plan: Plan, marks: Marks, runs: list[Run], folders: Mapping[str, Path]) -> Self:
+    def of(
+        cls, source: str, plan: StudyPlan, marks: Marks, runs: list[Run], folders: Mapping[str, Path]
+    ) -> Self:
         return cls(
             source=source,
             digest=fingerprints.of_marks(marks),
@@ -93,7 +95,7 @@ class Record:
 class Findings:
     """Every table starts with the `RUN` columns."""
 
-    plan: Plan
+    plan: StudyPlan
     record: Record
     runs: pd.DataFrame
     """What each learnt from, its figures that know no threshold, and their bootstrap draws."""
@@ -132,18 +134,18 @@ class Findings:
         if fields["format"] > FORMAT:
             raise UserError("This study was made by a newer Second Marker. Update this one to open it.")
         tables = (pd.DataFrame(fields[name]) for name in _TABLES)
-        return cls(Plan.from_dict(fields["plan"]), Record(**fields["record"]), *tables)
+        return cls(StudyPlan.from_dict(fields["plan"]), Record(**fields["record"]), *tables)
 
 
 class Tally:
     """Gathers outcomes as they arrive, in any order, into tables in the order of the design."""
 
-    def __init__(self, plan: Plan, record: Record, marks: Marks) -> None:
+    def __init__(self, plan: StudyPlan, record: Record, marks: Marks) -> None:
         self._plan, self._record, self._marks = plan, record, marks
         self._rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _TABLES}
         self._right: dict[tuple[int, int, int], dict[str, np.ndarray]] = {}
 
-    def add(self, run: Run, name: str, outcome: Outcome) -> None:
+    def add(self, run: Run, name: str, outcome: RunResult) -> None:
         plan, learn = self._plan, self._marks.rows.loc[run.learn]
         rows = outcome.beside(self._marks.rows.loc[run.test])
         equal = comparison.at_equal_error(rows, plan.error_rate, guards=False)

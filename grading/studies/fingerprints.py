@@ -8,10 +8,10 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from grading.lexicon import shipped
-from grading.settings import Settings
+from grading.language.lexicon import shipped
 from grading.studies.design import Marks, Run
 from grading.studies.plan import info
+from grading.values.settings import Settings
 
 _LIBRARIES = ("second-marker", "torch", "transformers", "scikit-learn", "rapidfuzz", "numpy", "pandas")
 _ENCODER_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "[0-9]*_*/*.json", "[0-9]*_*/*.safetensors")

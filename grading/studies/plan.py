@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from grading.errors import UserError
-from grading.model import check_settings
+from grading.common.errors import UserError
+from grading.model.fitted import check_settings
 from grading.policy.thresholds import Thresholds
 from grading.scorers import SCORERS, ScorerInfo, encoder_for
-from grading.settings import Settings
+from grading.values.settings import Settings
 
 CONTROL = "control"
 """DAPT, adapted on as many tokens of unrelated text."""
@@ -42,7 +42,7 @@ class Split(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class StudyPlan:
     models: tuple[str, ...]
     sizes: tuple[int, ...]
     unit: Unit = Unit.EXAMINEES
@@ -120,9 +120,9 @@ def numbers_in(text: str, what: str, kind: type[int] | type[float]) -> tuple[Any
 class Preset:
     title: str
     description: str
-    plan: Plan
+    plan: StudyPlan
 
-    def fitted(self, examinees: int) -> Plan:
+    def fitted(self, examinees: int) -> StudyPlan:
         """With sizes that an exam of this many training examinees can fill."""
         if self.plan.unit != Unit.EXAMINEES:
             return self.plan
@@ -133,19 +133,19 @@ PRESETS = {
     "quick": Preset(
         "Quick",
         "Three models on a quarter, a half and all of the marks: which to use, and whether more marking would help.",
-        Plan(models=("incite", "acta-untuned", "acta-plus"), sizes=(25, 50, 100), unit=Unit.PERCENT),
+        StudyPlan(models=("incite", "acta-untuned", "acta-plus"), sizes=(25, 50, 100), unit=Unit.PERCENT),
     ),
     "acta": Preset(
         "ACTA paper",
         "The four models of Suen and others, trained on the earliest examinees, with five-fold cross-validation.",
-        Plan(
+        StudyPlan(
             models=("majority", "incite", "acta-untuned", "acta"), sizes=(20, 40, 60, 80, 120, 142), folds=5
         ),
     ),
     "dapt": Preset(
         "DAPT paper",
         "BERT with and without reading your teaching material, as in Lade and others: 26 sizes and 10 seeds.",
-        Plan(
+        StudyPlan(
             models=("bert", "dapt"),
             # The paper gives the number of sizes and the two ends, but no list.
             sizes=(*range(10, 101, 10), *range(120, 301, 20), *range(330, 451, 30), 470),

@@ -7,9 +7,9 @@ from grading.files import to_csv
 from grading.reports.figures import counted, moment
 from grading.reports.page import render
 from grading.studies import exhibits
+from grading.studies.conclusions import reading
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
-from grading.studies.reading import reading
 
 TABLES = ("results.csv", "by-item.csv", "fixed-and-broken.csv", "cross-validation.csv")
 

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from grading.evaluation.overall import Overall, overall
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.scorers.rules import ONE_LEVEL
-from grading.settings import Settings
 from grading.studies.design import Marks, Run
 from grading.studies.plan import scorer_name
-from grading.training.shared import Memo, sharing
+from grading.training.encoders.study_memo import Memo, sharing
+from grading.values.settings import Settings
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     """The lists have one entry for each response tested. None of it is anyone's text."""
 
     suggested: list[float]
@@ -52,7 +52,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class Runner:
     """Everything that the runs of one study need."""
 
     marks: Marks
@@ -62,7 +62,7 @@ class Bench:
     """By the name that each one's outcome is stored under."""
     memo: Memo = field(default_factory=Memo)
 
-    def perform(self, name: str) -> tuple[str, Outcome]:
+    def perform(self, name: str) -> tuple[str, RunResult]:
         run, started = self.runs[name], time.monotonic()
         folder = self.encoders.get(run.model)
         settings = replace(self.settings, seed=run.seed, corpus=(), encoder=str(folder) if folder else None)
@@ -70,7 +70,7 @@ class Bench:
         with sharing(self.memo):
             model = Model.fit(learn, scorer_name(run.model), settings=settings, key=self.marks.key)
             rows = model.predict(tested[["item_id", "response"]])
-        return name, Outcome(
+        return name, RunResult(
             suggested=rows["suggested_score"].tolist(),
             # The papers give their yardstick no threshold.
             confidence=[1.0] * len(rows) if run.model == "majority" else rows["confidence"].tolist(),

@@ -14,7 +14,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.training.device_choice import DeviceChoice, chosen_device
 
 FLOAT32_VARIABLE = "SECOND_MARKER_FLOAT32"

@@ -3,8 +3,8 @@
 import os
 from typing import Literal, cast, get_args
 
-from grading import paths
-from grading.errors import UserError, disk_faults_explained
+from grading.common import paths
+from grading.common.errors import UserError, disk_faults_explained
 
 DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
 DEVICE_VARIABLE = "SECOND_MARKER_DEVICE"

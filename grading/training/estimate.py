@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from grading.encoders import SUGGESTED, Shape, shape_in
-from grading.settings import Settings
-from grading.training import classifier_plan
-from grading.training.download import local_folder
-from grading.training.recipes import recipe_for
+from grading.training.classifier import hyperparameters
+from grading.training.contrastive.recipes import recipe_for
+from grading.training.encoders.catalogue import SUGGESTED, Shape, shape_in
+from grading.training.encoders.download import local_folder
+from grading.values.settings import Settings
 
 TIMED_WIDTHS = (384, 768)
 _CHARACTERS_A_TOKEN = 4.5
@@ -59,8 +59,8 @@ def seconds_to_train(
     adapting = corpus_words * _TOKENS_A_WORD * settings.passes * (shape.layers + _PROJECTION_LAYERS) * train
 
     if name in ("bert", "dapt"):
-        tokens, frozen = _tokens(distinct, with_question=True), classifier_plan.frozen_layers(shape.layers)
-        epochs = settings.epochs or classifier_plan.TYPICAL_EPOCHS
+        tokens, frozen = _tokens(distinct, with_question=True), hyperparameters.frozen_layers(shape.layers)
+        epochs = settings.epochs or hyperparameters.TYPICAL_EPOCHS
         fitting = tokens * ((0 if shared else frozen * read) + epochs * (shape.layers - frozen) * train)
         layers_read = shape.layers - frozen if shared else shape.layers * _EXPLAINING
         scoring = _tokens(to_score, with_question=True) * layers_read * read

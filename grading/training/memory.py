@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.training.device import Device
 
 WEIGHT_DECAY = 0.01

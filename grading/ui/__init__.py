@@ -1,1 +1,1 @@
-"""Widgets that the pages share. Only this package, app.py and pages/ import Streamlit."""
+"""The dashboard. Only this package, app.py and pages/ import Streamlit."""

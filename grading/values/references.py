@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from grading.text import normalise
+from grading.language.normalising import normalise
 
 CLEAR_MAJORITY = 0.8
 """The share of marks that settles a text which people marked differently: one slip in five marks."""

@@ -6,10 +6,12 @@ import pytest
 from sqlalchemy import delete
 
 from benchmarks.faults import cohorts, kills, team
-from grading.store import schema
-from grading.store.database import writing
+from grading.store.database import schema
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow import deciding, exams, releasing
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions
+from grading.workflow.results import releasing
 
 
 def test_kills_lose_nothing_that_was_acknowledged():
@@ -27,7 +29,7 @@ def test_markers_at_once_beside_a_training_job_lose_nothing_and_see_no_error():
 @pytest.mark.parametrize("table", [schema.responses, schema.released_scores, schema.history])
 def test_the_check_notices_what_is_half_written(table):
     (sitting,) = exams.sittings(cohorts.marked_exam("Finals", kills.EXAMINEES, random.Random(0)))
-    deciding.decide(sitting, [1], Kind.OVERRULE, 1, who="One", why="token")
+    decisions.decide(sitting, [1], Kind.OVERRULE, 1, who="One", why="token")
     releasing.release(sitting)
     with writing() as db:
         assert kills.is_sound(db)

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 
-from benchmarks import generated, scale
-from benchmarks.memory import family_peak_gb
-from grading.text import normalise
+from benchmarks import scale
+from benchmarks.support import generated
+from benchmarks.support.memory import family_peak_gb
+from grading.language.normalising import normalise
 
 
 def test_new_answers_keep_coming_and_marks_follow_the_text():

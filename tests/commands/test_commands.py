@@ -8,8 +8,8 @@ import pytest
 
 import grading
 from grading import cli
-from grading.paths import SAMPLE_DATA
-from tests.exams import HEADER, UNMARKED, marked_csv
+from grading.common.paths import SAMPLE_DATA
+from tests.support.exams import HEADER, UNMARKED, marked_csv
 
 COLUMNS = """examinee_id item_id response status score reason suggested_score confidence
     nearest_response nearest_similarity"""

@@ -8,15 +8,16 @@ import pytest
 from streamlit import config
 from typer.testing import CliRunner
 
-from grading import cli, site
-from grading.commands import checks
-from grading.settings import MINILM
-from grading.store.faults import FILE_NAME
-from grading.training import download
-from grading.training.encoder import Encoder
-from grading.workflow import device_check
-from tests.dashboard.serving import set_up_sign_in
-from tests.exams import make_exam, train_here
+from grading import cli
+from grading.commands import doctor_checks
+from grading.store.database.faults import FILE_NAME
+from grading.training.encoders import download
+from grading.training.encoders.encoder import Encoder
+from grading.values.settings import MINILM
+from grading.workflow.access import site_settings
+from grading.workflow.models import device_check
+from tests.support.exams import make_exam, train_here
+from tests.ui.serving import set_up_sign_in
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +61,7 @@ def test_a_shared_site_in_good_order():
     said = report(0)
     for part in ("Database Sound", "1 on disk", "https://exams.example.org/; run by head@example.org"):
         assert part in said
-    assert site.read().auth["cookie_secret"] not in said
+    assert site_settings.read().auth["cookie_secret"] not in said
 
 
 def test_each_problem_comes_with_what_to_do(monkeypatch, home):
@@ -69,7 +70,7 @@ def test_each_problem_comes_with_what_to_do(monkeypatch, home):
     with closing(sqlite3.connect(home / FILE_NAME)) as db, db:
         db.execute("UPDATE alembic_version SET version_num = '9999'")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e8))
-    monkeypatch.setattr(checks.metadata, "requires", lambda _: ["pandas>=99", "no-such-package"])
+    monkeypatch.setattr(doctor_checks.metadata, "requires", lambda _: ["pandas>=99", "no-such-package"])
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(home / "gone"))
     monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "0.0.0.0")
     said = report(1)

@@ -5,7 +5,7 @@ import pytest
 from grading.evaluation import comparison
 from grading.evaluation.calibration import calibration
 from grading.evaluation.overall import overall
-from grading.predictions import Evidence
+from grading.values.predictions import Evidence
 
 
 def classified(chance_of_1, marks):

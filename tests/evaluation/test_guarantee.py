@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from grading.errors import UserError
-from grading.evaluation.assurance import Promise, assure, fewest_marks
+from grading.common.errors import UserError
 from grading.evaluation.drift import differences
+from grading.evaluation.guarantee import Promise, assure, fewest_marks
 from grading.policy.thresholds import Thresholds
 
 RULES = Thresholds(0.9)

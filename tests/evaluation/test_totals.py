@@ -5,19 +5,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation import totals
-from grading.evaluation.totals import CREDITED, WITHDRAWN, Scheme
+from grading.evaluation.totals import CREDITED, WITHDRAWN, Standard
 
 NAN = math.nan
 
 
-def laid_out(table, **scheme):
+def laid_out(table, **standard):
     rows = pd.DataFrame(
         [(f"E{e}", f"Q{i}", float(x)) for e, line in enumerate(table) for i, x in enumerate(line, 1)],
         columns=["examinee_id", "item_id", "score"],
     )
-    items = Scheme(**scheme).items(rows["item_id"].unique(), {})
+    items = Standard(**standard).items(rows["item_id"].unique(), {})
     return rows.assign(counts=totals.counts_in_total(rows, items)), items
 
 
@@ -33,10 +33,10 @@ def test_an_open_response_gives_a_range_and_never_a_zero():
 
 
 def test_the_range_is_that_of_every_way_to_mark_what_is_open():
-    scheme = {"weights": {"Q1": 0.5, "Q3": 2}, "full_marks": {"Q3": 2}}
+    standard = {"weights": {"Q1": 0.5, "Q3": 2}, "full_marks": {"Q3": 2}}
     ways = [[a, 1, b] for a, b in itertools.product([0, 0.5, 1], [0, 1, 2])]
-    every = totals.totals(*laid_out(ways, **scheme), None)["total"]
-    found = totals.totals(*laid_out([[NAN, 1, NAN]], **scheme), None).iloc[0]
+    every = totals.totals(*laid_out(ways, **standard), None)["total"]
+    found = totals.totals(*laid_out([[NAN, 1, NAN]], **standard), None).iloc[0]
     assert (found["lowest"], found["highest"], found["result"]) == (every.min(), every.max(), "")
 
 
@@ -90,6 +90,6 @@ def test_the_sem_never_exceeds_the_spread():
         {"treatments": {"Q": "x"}},
     ],
 )
-def test_an_impossible_scheme_is_refused(fields):
+def test_an_impossible_standard_is_refused(fields):
     with pytest.raises(UserError):
-        Scheme(**fields)
+        Standard(**fields)

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, f1_score
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.evaluation.intervals import share_of
 from grading.evaluation.splits import held_out_examinees

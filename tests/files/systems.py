@@ -8,7 +8,7 @@ from pathlib import Path
 import xlsxwriter
 
 from grading.files import Choices, read_table, understand
-from grading.files.grades import is_grades_report
+from grading.files.reading.grades import is_grades_report
 
 FIXTURES = Path(__file__).parent / "fixtures"
 QUESTIONS = ["Which drug, if any?", "Which side\nis weak?"]

@@ -7,7 +7,7 @@ import pypdf
 import pytest
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files.corpus import CORPUS_TYPES, Document, read_corpus, read_document
 
 PICTURE = "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI\n"
@@ -141,5 +141,7 @@ def test_words_are_counted_in_scripts_without_spaces():
 
 
 def test_the_dashboard_can_import_these_without_heavy_libraries():
-    code = "import sys, grading.training.adapted; print({'torch', 'pypdf', 'docx'} & set(sys.modules))"
+    code = (
+        "import sys, grading.training.adaptation.record; print({'torch', 'pypdf', 'docx'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

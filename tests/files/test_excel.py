@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import guess_columns, read_table, understand
 
 HEADER = ["Student", "Item", "Answer", "Mark"]

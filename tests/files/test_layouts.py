@@ -7,11 +7,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import read_responses, read_table
-from grading.files.choices import Choices
-from grading.files.doubts import doubts_about
-from grading.files.unfolding import unfold
+from grading.files.reading.choices import Choices
+from grading.files.reading.import_questions import questions_about
+from grading.files.reading.unfolding import unfold
 from tests.files import systems
 from tests.files.systems import FIXTURES, MOODLE, as_csv, as_workbook, read, rows
 
@@ -280,8 +280,8 @@ def test_raters_with_bare_quotes_and_a_code_for_not_marked():
 
 def test_what_is_in_doubt_is_raised_and_the_answers_are_applied():
     table = "Student,Date,Q1,Q2,Q2 score\n7,02/01/2026,new,B,-0.25\n7,01/02/2026,old,c,1\n"
-    doubts = doubts_about(unfold(read_table("exam.csv", table.encode()), None, Choices()), Choices())
-    assert (doubts.multiple_choice, doubts.repeaters, doubts.date) == (("Q2",), 1, "02/01/2026")
+    questions = questions_about(unfold(read_table("exam.csv", table.encode()), None, Choices()), Choices())
+    assert (questions.multiple_choice, questions.repeaters, questions.date) == (("Q2",), 1, "02/01/2026")
     for day_first, last in [(True, "old"), (False, "new")]:
         reading = read(table, left_out=("Q2",), attempts="last", day_first=day_first)
         assert rows(reading) == [["7", "Q1", last, None]]

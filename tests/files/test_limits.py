@@ -7,8 +7,9 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from grading.errors import UserError
-from grading.files import limits, read_responses
+from grading.common.errors import UserError
+from grading.files import read_responses
+from grading.files.tables import limits
 from tests.files.systems import read
 
 HEADER = "examinee_id,item_id,response\n"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import read_table, to_csv, to_excel, understand, understand_key
 from tests.files import systems
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import (
     AccountLine,
     Columns,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from grading.model import Model
-from grading.workflow import batch
+from grading.model.fitted import Model
+from grading.workflow.models import batch
 from tests.files.systems import read, rows
 
 HEADER = "examinee_id,item_id,response,score\n"

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from grading.lexicon import Lexicon, shipped
-from grading.policy.guards import ItemGuards
-from grading.references import gather_items
-from grading.text import normalise
+from grading.guards.item_guards import ItemGuards
+from grading.language.lexicon import Lexicon, shipped
+from grading.language.normalising import normalise
+from grading.values.references import gather_items
 
 LEXICON = Lexicon(shipped())
 

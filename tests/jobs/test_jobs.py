@@ -1,5 +1,6 @@
 import errno
 import os
+import pkgutil
 import sys
 import time
 from pathlib import Path
@@ -9,15 +10,16 @@ import psutil
 import pytest
 from sqlalchemy import delete
 
-from grading import paths
-from grading.errors import UserError
+from grading.common import paths
+from grading.common.errors import UserError
 from grading.jobs import queue, resident, worker
 from grading.jobs.queue import State
-from grading.store import preferences, schema
-from grading.store.database import reading, writing
-from tests.exams import wait_for_jobs, wait_until
+from grading.store import preferences
+from grading.store.database import schema
+from grading.store.database.transactions import reading, writing
+from tests.support.exams import make_exam, wait_for_jobs, wait_until
 
-TASK = "tests.workflow.test_jobs:task"
+TASK = "tests.jobs.test_jobs:task"
 
 
 def task(scratch, progress, *, signal, fail=""):
@@ -37,6 +39,11 @@ def task(scratch, progress, *, signal, fail=""):
 @pytest.fixture(autouse=True)
 def importable_by_workers(monkeypatch, request):
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+
+
+@pytest.fixture
+def exam(home):
+    return make_exam()
 
 
 def start(exam, signal):
@@ -161,3 +168,9 @@ def test_a_file_in_scratch_that_cannot_be_deleted_hides_no_failure(exam, monkeyp
         patch.setattr(os, "unlink", refuse)
         worker._perform(queue.get(job_id), worker.Tracker())
     assert queue.get(job_id).error == "The cause."
+
+
+def test_a_job_that_the_last_release_stored_finds_its_code(exam, monkeypatch):
+    monkeypatch.setattr(queue, "_start_worker", lambda job_id: None)
+    for former in queue.MOVED_TASKS:
+        assert callable(pkgutil.resolve_name(queue.get(queue.submit(exam.id, "Test", former, {})).task))

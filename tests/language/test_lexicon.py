@@ -1,11 +1,11 @@
 import pytest
 
-from grading.errors import UserError
-from grading.files.lexicon import read_lexicon, understand_lexicon
-from grading.files.table import read_table
-from grading.lexicon import Lexicon, check_entries, shipped
-from grading.settings import LexiconEntry
-from grading.text import normalise
+from grading.common.errors import UserError
+from grading.files.reading.lexicon import read_lexicon, understand_lexicon
+from grading.files.tables.table import read_table
+from grading.language.lexicon import Lexicon, check_entries, shipped
+from grading.language.normalising import normalise
+from grading.values.settings import LexiconEntry
 
 SHIPPED = Lexicon(shipped())
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grading.text import normalise
+from grading.language.normalising import normalise
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import ndtr
 
-from grading.lexicon import Lexicon, shipped
+from grading.language.lexicon import Lexicon, shipped
 from grading.marking import chances
 from grading.marking.adviser import Adviser
 from grading.marking.probit import Posterior

@@ -5,10 +5,10 @@ import zipfile
 import pandas as pd
 import pytest
 
-from grading import archive
-from grading.errors import UserError
-from grading.model import Model
-from grading.settings import Settings
+from grading.common.errors import UserError
+from grading.model import archive
+from grading.model.fitted import Model
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked
 
 

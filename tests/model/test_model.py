@@ -5,14 +5,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from grading import paths
-from grading.errors import UserError
-from grading.lexicon import shipped
-from grading.model import Model
-from grading.predictions import COLUMNS
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.language.lexicon import shipped
+from grading.model.fitted import Model
 from grading.scorers import SCORERS
-from grading.settings import Settings
-from grading.training.encoder import Encoder
+from grading.training.encoders.encoder import Encoder
+from grading.values.predictions import COLUMNS
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked, marks
 
 MARKED = pd.concat([GOUT, marks(("gout", 0), ("asthma", 2), ("copd", 0.5), ("", 1), item="q2")])

@@ -3,13 +3,17 @@
 import csv
 import io
 
-from grading import paths
+from grading.common import paths
+from grading.common.progress import silent
 from grading.policy.thresholds import Thresholds
-from grading.progress import silent
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow import checking, deciding, exams, standings, tasks, thresholds
-from tests.exams import add_sitting, train_here
+from grading.workflow.exams import exams
+from grading.workflow.marking import blind_check, decisions
+from grading.workflow.models import tasks
+from grading.workflow.policies import thresholds
+from grading.workflow.results import standings
+from tests.support.exams import add_sitting, train_here
 
 
 def cohort_csv(*, marked=True, north="North", south="South", attribute="campus", wrong="aorta"):
@@ -47,7 +51,7 @@ def under_policy(exam, text):
 
 def check_sample(sitting, mark_of):
     """Draw the blind sample, and mark all of it."""
-    checking.draw(sitting, 0.05)
-    waiting = checking.check_of(standings.current(sitting)).waiting
+    blind_check.draw(sitting, 0.05)
+    waiting = blind_check.check_of(standings.current(sitting)).waiting
     for row in waiting.drop_duplicates("answer_id").itertuples():
-        deciding.decide(sitting, [row.answer_id], Kind.CHECK, mark_of(row), who="Physician")
+        decisions.decide(sitting, [row.answer_id], Kind.CHECK, mark_of(row), who="Physician")

@@ -5,11 +5,11 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sklearn.decomposition import PCA
 
-from grading.model import Model
-from grading.predictions import Evidence
+from grading.model.fitted import Model
 from grading.scorers import rules
-from grading.settings import MINILM, Settings
-from grading.training.download import fetch
+from grading.training.encoders.download import fetch
+from grading.values.predictions import Evidence
+from grading.values.settings import MINILM, Settings
 from tests.scorers.frames import GOUT, RIGHT, WRONG, asked, marks
 
 NEW = asked("goutt", "acute gout flare", "celulitis", "septic joint", "a fracture")

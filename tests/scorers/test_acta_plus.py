@@ -7,12 +7,12 @@ import pytest
 
 import grading
 from grading.evaluation import gaming
-from grading.model import Model
-from grading.references import gather_items
+from grading.model.fitted import Model
 from grading.scorers import SCORERS, acta_plus, blend
-from grading.settings import Settings
-from grading.training import negatives
-from tests.exams import marked_csv, reading_of
+from grading.training.contrastive import negatives
+from grading.values.references import gather_items
+from grading.values.settings import Settings
+from tests.support.exams import marked_csv, reading_of
 
 CLINICAL = Path(__file__).with_name("clinical")
 

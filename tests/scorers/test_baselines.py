@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds, decide
-from grading.references import gather_items
 from grading.scorers.exact import NOT_IDENTICAL
 from grading.scorers.spelling import compare_spelling
+from grading.values.references import gather_items
 from tests.scorers.frames import GOUT, asked, marks
 
 
@@ -33,7 +33,7 @@ def test_one_reference_spans_no_map():
 
 def test_another_process_finds_the_same_places_without_torch():
     code = (
-        "import sys; from grading.model import Model; from tests.scorers.frames import GOUT, asked;"
+        "import sys; from grading.model.fitted import Model; from tests.scorers.frames import GOUT, asked;"
         "rows = [Model.fit(GOUT, name).predict(asked('gouty')) for name in ('majority', 'exact', 'incite')];"
         "assert 'torch' not in sys.modules; print(rows[0].map_x[0], rows[0].map_y[0])"
     )

@@ -4,14 +4,14 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from grading.errors import UserError
-from grading.model import Model
-from grading.predictions import Basis, Evidence
+from grading.common.errors import UserError
+from grading.model.fitted import Model
 from grading.scorers import rules
-from grading.settings import Settings
-from grading.training import classifier_plan as plan
+from grading.training.classifier import hyperparameters as plan
+from grading.values.predictions import Basis, Evidence
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked, marks
-from tests.tiny import build_tiny_encoder
+from tests.support.tiny import build_tiny_encoder
 
 NEW = asked("goutt", "acute gout flare", "celulitis", "septic joint", "a fracture")
 THREE = marks(("aaa", 0), ("aa a", 0), ("mmm", 0.5), ("m mm", 0.5), ("zzz", 1), ("z zz", 1))

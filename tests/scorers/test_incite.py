@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
 
-from grading.lexicon import shipped
-from grading.model import Model
+from grading.language.lexicon import shipped
+from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds, is_held
-from grading.predictions import Evidence
 from grading.scorers.incite import VARIANTS_DISAGREE
 from grading.scorers.rules import TIED
-from grading.settings import LexiconEntry, Settings
+from grading.values.predictions import Evidence
+from grading.values.settings import LexiconEntry, Settings
 from tests.scorers.frames import asked, marks
 
 WRONG = ("do it 9 ways", 0)

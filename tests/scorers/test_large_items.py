@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grading.model import Model
-from grading.policy.differences import Vocabulary, contrast
-from grading.policy.guards import ItemGuards
+from grading.guards.differences import Vocabulary, contrast
+from grading.guards.item_guards import ItemGuards
+from grading.language.cues import Kind
+from grading.language.spelling import Spellings, is_slip
+from grading.language.terms import Term, parse
+from grading.model.fitted import Model
 from grading.scorers import SCORERS, incite, rules
 from grading.scorers.protocol import Comparison
-from grading.settings import Settings
-from grading.wording.cues import Kind
-from grading.wording.spelling import Spellings, is_slip
-from grading.wording.terms import Term, parse
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, RIGHT, WRONG, asked, marks
 
 
@@ -48,7 +48,7 @@ def test_only_the_latest_items_guards_are_kept(monkeypatch):
         made.append(weakref.ref(guards := ItemGuards(item, lexicon)))
         return guards
 
-    monkeypatch.setattr("grading.model.ItemGuards", recording)
+    monkeypatch.setattr("grading.model.fitted.ItemGuards", recording)
     model = Model.fit(pd.concat(GOUT.assign(item_id=item) for item in "abc"), "incite")
     model.predict(pd.concat(asked("gouty arthritiss", "podagras", item=item) for item in "abc"))
     gc.collect()

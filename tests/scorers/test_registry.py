@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.scorers import encoder_for, scorer_info
-from grading.settings import MINILM, Settings
+from grading.values.settings import MINILM, Settings
 
 
 def test_the_dashboards_imports_bring_in_no_heavy_library():
     code = (
-        "import sys, grading.model, grading.scorers, grading.training.download as download;"
+        "import sys, grading.model.fitted, grading.scorers, grading.training.encoders.download as download;"
         f"download.is_on_disk({MINILM!r});"
         "print(*{'torch', 'transformers', 'sklearn'} & set(sys.modules))"
     )

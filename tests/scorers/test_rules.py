@@ -5,12 +5,12 @@ from math import isnan
 import pandas as pd
 import pytest
 
-from grading.model import Model
-from grading.predictions import Basis, Evidence
+from grading.model.fitted import Model
 from grading.scorers import rules
-from grading.settings import Settings
+from grading.values.predictions import Basis, Evidence
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked, marks
-from tests.tiny import MAX_LENGTH
+from tests.support.tiny import MAX_LENGTH
 
 FULL = "ab " * ((MAX_LENGTH - 2) // 2)
 """Exactly as much as the tiny encoder reads."""

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from grading.paths import SAMPLE_DATA
+from grading.common.paths import SAMPLE_DATA
 from grading.studies.design import Marks
 from grading.studies.plan import Split
-from tests.exams import marked_csv, reading_of
+from tests.support.exams import marked_csv, reading_of
 
 
 @pytest.fixture

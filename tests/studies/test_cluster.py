@@ -13,11 +13,11 @@ import pandas as pd
 import pytest
 from distributed.client import FutureCancelledError
 
-from grading.errors import UserError
-from grading.settings import Settings
+from grading.common.errors import UserError
 from grading.studies import cluster, engine
-from grading.studies.plan import Plan
-from tests.exams import wait_until
+from grading.studies.plan import StudyPlan
+from grading.values.settings import Settings
+from tests.support.exams import wait_until
 
 
 @pytest.fixture
@@ -49,7 +49,9 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(dask, ma
     address, workers = dask
     folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
     settings = Settings(encoder=str(folder), epochs=2)
-    plan = Plan(models=("acta-untuned", "acta", "bert"), sizes=(8, 16, 32), seeds=(0, 1), settings=settings)
+    plan = StudyPlan(
+        models=("acta-untuned", "acta", "bert"), sizes=(8, 16, 32), seeds=(0, 1), settings=settings
+    )
     *_, local = engine.run_study(plan, marks, tmp_path / "local", source="")
 
     with cluster.connected(address) as client:
@@ -80,7 +82,7 @@ def test_a_scheduler_that_is_lost_is_one_clear_message(marks, tmp_path, monkeypa
     """A real client waits for it to come back, and then cancels its futures like this."""
     lost = FutureCancelledError("run", "scheduler-connection-lost")
     monkeypatch.setattr(cluster, "Parallel", Mock(side_effect=lost))
-    plan, perform = Plan(models=("exact",), sizes=(8,)), partial(cluster.perform, Mock())
+    plan, perform = StudyPlan(models=("exact",), sizes=(8,)), partial(cluster.perform, Mock())
     with pytest.raises(UserError, match="connection to the Dask scheduler was lost"):
         list(engine.run_study(plan, marks, tmp_path, source="", perform=perform))
 

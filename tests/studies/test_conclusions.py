@@ -6,11 +6,11 @@ import pandas as pd
 from grading.evaluation.overall import overall
 from grading.reports.lines import LineChart
 from grading.studies import design, exhibits, report
-from grading.studies.bench import Outcome
+from grading.studies.conclusions import reading
 from grading.studies.design import Marks
 from grading.studies.findings import Record, Tally
-from grading.studies.plan import Plan, Split
-from grading.studies.reading import reading
+from grading.studies.plan import Split, StudyPlan
+from grading.studies.runner import RunResult
 
 ITEM = "<img src=x>"
 
@@ -21,7 +21,10 @@ def findings_of(wrong, *, stop_after=None):
         {"examinee_id": map(str, range(1000)), "item_id": ITEM, "question": "", "response": "a"}
     )
     marks = Marks.of(rows.assign(score=rows.index % 2, submitted_at=pd.NaT), Split.EXAMINEE)
-    plan, truth = Plan(models=tuple(wrong), sizes=(10, 20, 40), error_rate=0), marks.test["score"].to_numpy()
+    plan, truth = (
+        StudyPlan(models=tuple(wrong), sizes=(10, 20, 40), error_rate=0),
+        marks.test["score"].to_numpy(),
+    )
     runs = [
         design.Run(model, size, 0, 0, np.arange(size), marks.test.index.to_numpy())
         for size in plan.sizes
@@ -32,7 +35,7 @@ def findings_of(wrong, *, stop_after=None):
         errors = np.arange(200) < wrong[run.model][plan.sizes.index(run.size)]
         suggested, none = np.where(errors, 1 - truth, truth), [False] * 200
         figures = overall(pd.DataFrame({"mark": truth, "suggested_score": suggested, "basis": ""}))
-        outcome = Outcome(
+        outcome = RunResult(
             suggested.tolist(), np.where(errors, 0.5, 1).tolist(), none, none, figures, 1, "CPU"
         )
         tally.add(run, f"{run.model}{run.size}", outcome)

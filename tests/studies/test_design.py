@@ -4,11 +4,11 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.studies import design
 from grading.studies.design import Marks
-from grading.studies.plan import PRESETS, Plan, Split, Unit
-from tests.exams import HEADER, reading_of
+from grading.studies.plan import PRESETS, Split, StudyPlan, Unit
+from tests.support.exams import HEADER, reading_of
 
 
 def lopsided():
@@ -51,7 +51,7 @@ def test_balanced_subsets_are_nested_and_capped_at_the_smaller_class():
 
 
 def test_sizes_that_repeat_are_dropped_and_seeds_are_paired():
-    plan = Plan(models=("exact", "incite"), sizes=(10, 20, 30, 40), unit=Unit.PER_CLASS, seeds=(0, 1))
+    plan = StudyPlan(models=("exact", "incite"), sizes=(10, 20, 30, 40), unit=Unit.PER_CLASS, seeds=(0, 1))
     runs = design.runs_of(plan, Marks.of(lopsided(), Split.RESPONSE))
     assert [(run.seed, run.size) for run in runs[::2]] == [(0, 10), (0, 20), (1, 10), (1, 20)]
     assert all(list(one.learn) == list(other.learn) for one, other in zip(runs[::2], runs[1::2], strict=True))
@@ -93,7 +93,7 @@ def test_the_presets_are_the_papers():
 )
 def test_a_plan_that_cannot_run_says_why(marks, change, message):
     with pytest.raises(UserError, match=message):
-        design.runs_of(replace(Plan(models=("exact",), sizes=(5,)), **change), marks)
+        design.runs_of(replace(StudyPlan(models=("exact",), sizes=(5,)), **change), marks)
 
 
 def test_no_marks_is_no_study(responses):

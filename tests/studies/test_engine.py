@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.files.corpus import read_corpus
-from grading.model import Model
-from grading.settings import LexiconEntry, Settings
+from grading.model.fitted import Model
 from grading.studies import encoders, engine
 from grading.studies.design import Marks
 from grading.studies.findings import Findings
-from grading.studies.plan import Plan, Split, Unit
-from grading.training.adapted import adaptation_in, saved_adaptations
-from grading.training.classifier_network import LinearOnCls
-from grading.training.encoder import Encoder
-from grading.training.shared import Memo
-from grading.workflow import batch
-from tests.exams import HEADER, reading_of
-from tests.tiny import build_tiny_encoder
+from grading.studies.plan import Split, StudyPlan, Unit
+from grading.training.adaptation.record import adaptation_in, saved_adaptations
+from grading.training.classifier.network import LinearOnCls
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.study_memo import Memo
+from grading.values.settings import LexiconEntry, Settings
+from grading.workflow.models import batch
+from tests.support.exams import HEADER, reading_of
+from tests.support.tiny import build_tiny_encoder
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def figures(findings):
 @pytest.mark.parametrize("split", Split)
 def test_nothing_that_is_tested_reaches_a_model(split, unit, fits, tmp_path):
     text = "".join(f"E{n},Q{q},by{n}for{q} E{n},{(n + q) % 2}\n" for n in range(30) for q in range(3))
-    plan = Plan(models=("exact",), sizes=(3, 20), unit=unit, split=split, seeds=(0, 1), folds=3)
+    plan = StudyPlan(models=("exact",), sizes=(3, 20), unit=unit, split=split, seeds=(0, 1), folds=3)
     findings = whole(plan, Marks.of(reading_of(HEADER + text).responses, split), tmp_path)
     assert len(fits) >= 5
     for number, (_, learnt, asked) in enumerate(fits):
@@ -74,7 +74,7 @@ def test_nothing_that_is_tested_reaches_a_model(split, unit, fits, tmp_path):
 
 def test_the_tests_marks_change_no_suggestion_or_confidence(marks, settings, tmp_path):
     """So they played no part in training, early stopping or calibration, by any route."""
-    plan = Plan(models=("acta-plus", "bert"), sizes=(32,), settings=settings)
+    plan = StudyPlan(models=("acta-plus", "bert"), sizes=(32,), settings=settings)
     flipped = Marks(
         marks.rows.assign(score=marks.rows["score"].mask(marks.rows["is_test"], 1 - marks.rows["score"])),
         None,
@@ -87,7 +87,9 @@ def test_the_tests_marks_change_no_suggestion_or_confidence(marks, settings, tmp
 
 
 def test_figures_are_those_of_the_model_on_its_own(responses, marks, settings, tmp_path):
-    plan = Plan(models=("majority", "acta-untuned"), sizes=(32,), thresholds=(0.9, 0.999), settings=settings)
+    plan = StudyPlan(
+        models=("majority", "acta-untuned"), sizes=(32,), thresholds=(0.9, 0.999), settings=settings
+    )
     findings = whole(plan, marks, tmp_path)
     learn, held_out = batch.split(responses)
     rows = batch.predict_held_out(Model.fit(learn, "acta-untuned", settings=settings), held_out)
@@ -105,13 +107,13 @@ def test_figures_are_those_of_the_model_on_its_own(responses, marks, settings, t
 
 def test_an_item_with_one_score_is_matched_as_in_the_papers_and_counted(settings, tmp_path):
     text = HEADER + "".join(f"E{n},Q1,give insulin{'!' * (n == 4)},1\n" for n in range(5))
-    plan = Plan(models=("acta-untuned",), sizes=(4,), thresholds=(0.5,), settings=settings)
+    plan = StudyPlan(models=("acta-untuned",), sizes=(4,), thresholds=(0.5,), settings=settings)
     results = whole(plan, Marks.of(reading_of(text).responses, Split.EXAMINEE), tmp_path).results()
     assert results[["unmatched", "held_for_one_score", "coverage"]].to_numpy().tolist() == [[0, 1, 0]]
 
 
 def test_an_interrupted_study_repeats_nothing_and_ends_the_same(marks, settings, fits, tmp_path):
-    plan = Plan(models=("bert", "acta-untuned"), sizes=(8, 32), settings=settings)
+    plan = StudyPlan(models=("bert", "acta-untuned"), sizes=(8, 32), settings=settings)
     *_, partial = islice(engine.run_study(plan, marks, tmp_path / "cut", source=""), 2)
     assert (len(fits), partial.is_complete) == (2, False)
     resumed = whole(plan, marks, tmp_path / "cut")
@@ -121,7 +123,7 @@ def test_an_interrupted_study_repeats_nothing_and_ends_the_same(marks, settings,
 
 def test_only_what_a_result_rests_on_makes_it_run_again(marks, settings, fits, tmp_path):
     folder = shutil.copytree(settings.encoder, tmp_path / "encoder")
-    plan = Plan(models=("acta",), sizes=(8,), settings=replace(settings, encoder=str(folder)))
+    plan = StudyPlan(models=("acta",), sizes=(8,), settings=replace(settings, encoder=str(folder)))
 
     def runs_again(plan, marks=marks):
         before = len(fits)
@@ -159,7 +161,9 @@ def test_an_untuned_encoder_and_frozen_layers_read_each_text_once(marks, setting
 
         monkeypatch.setattr(owner, name, counting)
     whole(
-        Plan(models=("acta-untuned", "bert"), sizes=(8, 32), seeds=(0, 1), settings=settings), marks, tmp_path
+        StudyPlan(models=("acta-untuned", "bert"), sizes=(8, 32), seeds=(0, 1), settings=settings),
+        marks,
+        tmp_path,
     )
     assert len(read) > 20
     assert set(read.values()) == {1}
@@ -183,7 +187,7 @@ def test_a_full_memo_still_answers():
 
 def test_the_control_reads_as_many_tokens_and_each_text_is_read_once(marks, settings, texts, tmp_path):
     settings = replace(settings, corpus=texts[0])
-    plan = Plan(models=("bert", "dapt", "control"), sizes=(8, 32), settings=settings, control=texts[1])
+    plan = StudyPlan(models=("bert", "dapt", "control"), sizes=(8, 32), settings=settings, control=texts[1])
     findings = whole(plan, marks, tmp_path)
     assert findings.runs.query("size == 32")["brier"].nunique() == 3
     assert len(saved_adaptations()) == 2

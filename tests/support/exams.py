@@ -3,12 +3,14 @@
 import time
 from dataclasses import asdict
 
-from grading import files, paths
+from grading import files
+from grading.common import paths
+from grading.common.progress import silent
 from grading.jobs import queue
-from grading.progress import silent
-from grading.settings import Settings
-from grading.store.database import writing
-from grading.workflow import exams, tasks, training
+from grading.store.database.transactions import writing
+from grading.values.settings import Settings
+from grading.workflow.exams import exams
+from grading.workflow.models import tasks, training
 
 RIGHT = {"Q1": ["insulin", "give insulin", "Insulin."], "Q2": ["left ventricle", "the left ventricle", "LV"]}
 WRONG = {"Q1": ["aspirin", "surgery"], "Q2": ["right atrium", "aorta"]}

@@ -11,9 +11,13 @@ import pytest
 from grading.policy.thresholds import Thresholds
 from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
-from grading.workflow import appeals, checking, deciding, exams, releasing, standings, team, thresholds
-from grading.workflow.rights import Person, Role
-from tests.exams import add_sitting, make_exam, marked_csv, train_here
+from grading.workflow.access import team
+from grading.workflow.access.rights import Person, Role
+from grading.workflow.exams import exams
+from grading.workflow.marking import blind_check, decisions
+from grading.workflow.policies import thresholds
+from grading.workflow.results import appeals, releasing, standings
+from tests.support.exams import add_sitting, make_exam, marked_csv, train_here
 
 CHIEF = Person("chief@example.org", "Chief", runs_site=True)
 ADMINISTRATOR = Person("administrator@example.org", "Administrator", runs_site=False)
@@ -65,15 +69,15 @@ def set_up_office():
     under_way = add_sitting(exam, _sat(3).replace("zodd one", "zodd two") + repeat, "Open")
     thresholds.save_policy(train_here(exam, None, "exact"), Thresholds(1), [done.id, under_way.id], "Staff")
     for sitting in (done, under_way):
-        standings.change_scheme(sitting, pass_mark=1, second_share=1)
+        standings.change_standard(sitting, pass_mark=1, second_share=1)
 
-    deciding.decide(done, [answer(done, "zodd one")], Kind.MARK, 0, who="Staff", why="As ZQ210 asked")
+    decisions.decide(done, [answer(done, "zodd one")], Kind.MARK, 0, who="Staff", why="As ZQ210 asked")
     release = releasing.release(done, waiver="Formative")
     appealed = standings.current(done).rows.query("response == 'zodd one'").iloc[0]
     appeals.decide(done, release, int(appealed["response_id"]), 1, why="Zgrounds: zodd one is right")
-    deciding.decide(done, [answer(done, "zodd one")], Kind.FLAG, None, who="Staff")
-    deciding.decide(done, [answer(done, "aorta")], Kind.OVERRULE, 0.5, who="Staff", why="See zq207")
-    checking.draw(under_way, 0.1)
+    decisions.decide(done, [answer(done, "zodd one")], Kind.FLAG, None, who="Staff")
+    decisions.decide(done, [answer(done, "aorta")], Kind.OVERRULE, 0.5, who="Staff", why="See zq207")
+    blind_check.draw(under_way, 0.1)
     return Office(exam, *exams.sittings(exam), other)
 
 

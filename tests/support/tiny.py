@@ -1,6 +1,6 @@
 """A tiny random sentence encoder, built on the spot, so that tests need neither the hub nor much time.
 
-`python -m tests.tiny FOLDER` writes one.
+`python -m tests.support.tiny FOLDER` writes one.
 """
 
 import json

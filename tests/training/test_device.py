@@ -5,7 +5,7 @@ import torch
 from typer.testing import CliRunner
 
 from grading import cli
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.training import device, device_choice
 from grading.training.device import best_device
 from grading.training.device_choice import DEVICE_VARIABLE

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from grading.errors import UserError
-from grading.model import Model
-from grading.settings import Settings
+from grading.common.errors import UserError
+from grading.model.fitted import Model
 from grading.training import memory
 from grading.training.device import FLOAT32_VARIABLE
-from grading.training.encoder import Encoder
+from grading.training.encoders.encoder import Encoder
 from grading.training.memory import with_smaller_batches
+from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked
 
 

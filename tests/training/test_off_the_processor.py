@@ -12,21 +12,23 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from grading.progress import silent
-from grading.references import gather_items
-from grading.training import adopted, classifier_loop, contrastive, mlm
-from grading.training.classifier_examples import gather_examples
-from grading.training.classifier_network import LinearOnCls
+from grading.common.progress import silent
+from grading.training.adaptation import loop as mlm
+from grading.training.adaptation.blocks import Blocks
+from grading.training.adaptation.network import MaskedModel
+from grading.training.classifier import adopted, loop
+from grading.training.classifier.examples import gather_examples
+from grading.training.classifier.influence import weigh
+from grading.training.classifier.network import LinearOnCls
+from grading.training.contrastive import loop as contrastive
+from grading.training.contrastive.recipes import RECIPES
 from grading.training.device import Device
-from grading.training.encoder import Encoder
-from grading.training.influence import weigh
-from grading.training.mlm_blocks import Blocks
-from grading.training.mlm_network import MaskedModel
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pairs import read_pairs
 from grading.training.optimiser import Optimiser
-from grading.training.pairs import read_pairs
-from grading.training.recipes import RECIPES
+from grading.values.references import gather_items
 from tests.scorers.frames import GOUT
-from tests.tiny import build_tiny_encoder
+from tests.support.tiny import build_tiny_encoder
 
 META = Device("meta")
 ITEMS = gather_items(GOUT)
@@ -111,9 +113,7 @@ def test_a_classifier_learning_and_explaining(folder, steps):
     network = LinearOnCls.start(Encoder.load(folder, META), 2)
     examples = gather_examples(network.encoder, ITEMS)
     with OneDevice(), GpuHabits():
-        classifier_loop.train(
-            network, examples, epochs=1, learning_rate=1e-4, device=META, seed=0, progress=silent
-        )
+        loop.train(network, examples, epochs=1, learning_rate=1e-4, device=META, seed=0, progress=silent)
         pairs = [example.pair for example in examples]
         influence = weigh(network, pairs, [True, True], [True, True])[2]
     assert influence.shape == (len(pairs), max(len(pair.tokens) for pair in pairs))

@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.training.device import Device
 from grading.training.optimiser import Optimiser, rate_share
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.dashboard.serving import PATIENCE_MS, serving, window
+from tests.ui.serving import PATIENCE_MS, serving, window
 
 
 @pytest.fixture(scope="package")

@@ -8,9 +8,9 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from grading import site
 from grading.jobs import queue
-from tests.exams import wait_until
+from grading.workflow.access import site_settings
+from tests.support.exams import wait_until
 
 PATIENCE_MS = 60_000
 COMMAND = (sys.executable, "-m", "grading")
@@ -71,7 +71,7 @@ def window(browser, url, *also_allowed):
 
 
 def set_up_sign_in(url="https://exams.example.org/", provider="https://id.example.org"):
-    site.settings_file().write_text(
+    site_settings.settings_file().write_text(
         f"""
         [auth]
         redirect_uri = "{url}oauth2callback"
@@ -85,7 +85,7 @@ def set_up_sign_in(url="https://exams.example.org/", provider="https://id.exampl
         """,
         encoding="utf-8",
     )
-    return site.read()
+    return site_settings.read()
 
 
 class Recorder:

@@ -16,11 +16,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from grading.paths import APP_FOLDER
-from grading.settings import MINILM
-from tests.dashboard.driving import go_to, press
-from tests.dashboard.serving import Recorder, serving, window
-from tests.exams import UNMARKED, marked_csv, wait_until
+from grading.common.paths import APP_FOLDER
+from grading.values.settings import MINILM
+from tests.support.exams import UNMARKED, marked_csv, wait_until
+from tests.ui.driving import go_to, press
+from tests.ui.serving import Recorder, serving, window
 
 SOURCES = ("grading", "pages", "sample_data", ".streamlit")
 

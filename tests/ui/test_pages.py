@@ -4,15 +4,17 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from grading.progress import silent
+from grading.common.progress import silent
 from grading.scorers import SCORERS
 from grading.store import preferences
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.training import device_choice
 from grading.training.estimate import Speed
-from grading.ui import evidence, places
-from grading.workflow import advice, device_check, keys, machine
-from tests.exams import UNMARKED, add_sitting, make_exam, train_here
+from grading.ui.common import evidence, navigation
+from grading.workflow.exams import keys
+from grading.workflow.marking import suggestions
+from grading.workflow.models import computer, device_check
+from tests.support.exams import UNMARKED, add_sitting, make_exam, train_here
 from tests.workflow import cohort
 
 
@@ -24,7 +26,7 @@ def already_timed(home):
 
 def shown(title, monkeypatch, **query):
     """Through `main`, since AppTest.from_file("app.py") would draw nothing and so could not fail."""
-    monkeypatch.setattr(places, "HOME", next(place for place in places.ALL if place.title == title))
+    monkeypatch.setattr(navigation, "HOME", next(place for place in navigation.ALL if place.title == title))
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params.update(query)
     app.run()
@@ -58,7 +60,7 @@ def test_with_no_marks_or_model(title, message, monkeypatch):
 def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothing(monkeypatch):
     _, sitting = cohort.unscored()
     cohort.give(sitting, "aspirin", 1)
-    monkeypatch.setattr(places, "HOME", places.AUDIT)
+    monkeypatch.setattr(navigation, "HOME", navigation.AUDIT)
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params["text"] = "aspirin"
 
@@ -77,7 +79,7 @@ def test_neither_an_old_address_nor_a_new_model_changes_what_is_being_audited(mo
     exam, _ = cohort.unscored()
     keys.replace_key(exam, cohort.KEY)
     train_here(exam, None, "exact")
-    monkeypatch.setattr(places, "HOME", places.AUDIT)
+    monkeypatch.setattr(navigation, "HOME", navigation.AUDIT)
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params.update(response="1", status="Machine gave credit")
 
@@ -178,22 +180,22 @@ def test_the_words_that_differ_are_highlighted(one, other, html):
     ],
 )
 def test_each_marking_task_from_a_cold_start(task, message, monkeypatch):
-    monkeypatch.setattr(advice, "refresh", lambda *_: None)
+    monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
     make_exam(text=UNMARKED)
     assert message in shown("Marking", monkeypatch, task=task, card="mark-999-x")
 
 
 def test_staff_can_choose_the_processor_and_check_the_computer(monkeypatch):
     def run_at_once(exam_id, title, task, arguments):
-        finish = machine.measure(None, silent, **arguments)
+        finish = computer.measure(None, silent, **arguments)
         with writing() as db:
             finish(db)
 
     make_exam()
-    monkeypatch.setattr(machine.queue, "submit", run_at_once)
-    monkeypatch.setattr(machine, "measure_now", machine.speed)
+    monkeypatch.setattr(computer.queue, "submit", run_at_once)
+    monkeypatch.setattr(computer, "measure_now", computer.speed)
     monkeypatch.setattr(device_check, "short_check", lambda progress: ["BERT failed (no kernel)."])
-    monkeypatch.setattr(places, "HOME", places.MODELS)
+    monkeypatch.setattr(navigation, "HOME", navigation.MODELS)
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60).run()
     app.toggle(key="processor-only").set_value(True).run()
     assert device_choice.chosen_device() == "cpu"

@@ -5,9 +5,12 @@ from streamlit.testing.v1 import AppTest
 
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
-from grading.ui import places
-from grading.workflow import deciding, exams, releasing, standings, thresholds
-from tests.exams import HEADER, add_sitting, make_exam, train_here
+from grading.ui.common import navigation
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releasing, standings
+from tests.support.exams import HEADER, add_sitting, make_exam, train_here
 
 NEW = HEADER + (
     "N1,Q1,insulin,\nN1,Q2,left ventricle,\nN2,Q1,insulin,\nN2,Q2,aorta,\nN3,Q1,aspirin,\nN3,Q2,<b>zzz</b>,\n"
@@ -16,7 +19,7 @@ NEW = HEADER + (
 
 @pytest.fixture(autouse=True)
 def on_results(monkeypatch):
-    monkeypatch.setattr(places, "HOME", places.RESULTS)
+    monkeypatch.setattr(navigation, "HOME", navigation.RESULTS)
 
 
 @pytest.fixture
@@ -31,14 +34,14 @@ def sitting():
 def mark(sitting, response, score):
     rows = standings.current(sitting).rows
     answer_ids = rows.loc[rows["response"] == response, "answer_id"].unique().tolist()
-    deciding.decide(sitting, answer_ids, Kind.OVERRULE, score, who="Marker")
+    decisions.decide(sitting, answer_ids, Kind.OVERRULE, score, who="Marker")
 
 
 @pytest.fixture
 def released(sitting):
     mark(sitting, "<b>zzz</b>", 0)
     mark(sitting, "aspirin", 0)
-    standings.change_scheme(sitting, pass_mark=0.5, margin=0)
+    standings.change_standard(sitting, pass_mark=0.5, margin=0)
     releasing.release(sitting)
     return sitting
 
@@ -74,7 +77,7 @@ def press(app, label, typed=()):
 
 
 def test_an_open_total_shows_its_range_and_is_no_zero(sitting):
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     app = opened("Totals")
     row = app.dataframe[0].value.set_index("examinee_id").loc["N3"]
     assert row.isna()["total"]
@@ -87,9 +90,9 @@ def test_a_pass_mark_is_previewed_and_applied_only_with_a_reason(sitting):
     widget(app, "Pass mark").set_value(2.0)
     assert "2 from no result to fail" in words(rerun(app))
     assert "needs a reason" in press(app, "Apply the change")
-    assert standings.current(sitting).scheme.pass_mark is None
+    assert standings.current(sitting).standard.pass_mark is None
     press(app, "Apply the change", {"Reason for the change": "Set by the panel"})
-    assert standings.current(sitting).scheme.pass_mark == 2
+    assert standings.current(sitting).standard.pass_mark == 2
     assert opened("History").dataframe[0].value["why"].iloc[0] == "Set by the panel"
 
 
@@ -102,7 +105,7 @@ def test_an_unmatched_response_cannot_be_waived(sitting):
 
 def test_a_waiver_needs_a_reason_and_is_shown_with_the_release(sitting):
     mark(sitting, "<b>zzz</b>", 0)
-    standings.change_scheme(sitting, pass_mark=2, margin=0)
+    standings.change_standard(sitting, pass_mark=2, margin=0)
     app = opened("Release")
     assert "take no account of 1 change" in words(app)
     assert widget(app, "Release the results").disabled
@@ -151,7 +154,7 @@ def test_an_appeal_shows_the_evidence_of_the_release_and_not_of_today(released):
 def test_a_sitting_marked_by_people_alone_is_released_and_appealed():
     make_exam()
     assert "Make a release first" in words(opened("Appeal"))
-    standings.change_scheme(exams.sittings(exams.all_exams()[0])[0], pass_mark=1)
+    standings.change_standard(exams.sittings(exams.all_exams()[0])[0], pass_mark=1)
     assert "Release 1 is made" in press(opened("Release"), "Release the results")
     assert "Marked in the uploaded file" in words(opened("Appeal", examinee="E00"))
 
@@ -171,9 +174,9 @@ def test_differences_count_a_total_that_is_completed_and_say_when_there_are_none
 
 def test_second_marks_still_due_are_a_warning_and_go_into_the_history():
     sitting = exams.sittings(make_exam(text=HEADER + "A,Q1,insulin,1\nB,Q1,insulin,1\nC,Q1,aspirin,0\n"))[0]
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     assert "Ready to release" in words(opened("Release"))
-    standings.change_scheme(sitting, second_share=1)
+    standings.change_standard(sitting, second_share=1)
     app = opened("Release")
     assert "a second mark still due on 2 answers" in words(app)
     assert "Ready to release" not in words(app)

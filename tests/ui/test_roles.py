@@ -4,22 +4,25 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
-from grading.ui import places
-from grading.workflow import advice, machine, results, rights, team
-from grading.workflow.desk import Task
-from grading.workflow.rights import Role
-from tests.exams import make_exam
-from tests.team import ADMINISTRATOR, CHIEF, IDENTITY, MARKER, RESPONSE, STRANGER, VIEWER
-from tests.team import office as office
+from grading.ui.common import navigation
+from grading.workflow.access import rights, team
+from grading.workflow.access.rights import Role
+from grading.workflow.marking import suggestions
+from grading.workflow.marking.desk import Task
+from grading.workflow.models import computer
+from grading.workflow.results import result_tables
+from tests.support.exams import make_exam
+from tests.support.team import ADMINISTRATOR, CHIEF, IDENTITY, MARKER, RESPONSE, STRANGER, VIEWER
+from tests.support.team import office as office
 
-TITLES = [place.title for place in places.ALL]
+TITLES = [place.title for place in navigation.ALL]
 MARKER_TABS = [*Task, "Offline"]
 
 
 @pytest.fixture(autouse=True)
 def no_workers(monkeypatch):
-    monkeypatch.setattr(advice, "refresh", lambda *_: None)
-    monkeypatch.setattr(machine, "start_measuring", lambda _: None)
+    monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
+    monkeypatch.setattr(computer, "start_measuring", lambda _: None)
 
 
 @pytest.fixture
@@ -61,7 +64,7 @@ def press(app, label):
 
 def test_the_menu_has_what_a_person_can_use():
     def menu():
-        return [place.title for place in places.visible() if place.in_menu]
+        return [place.title for place in navigation.visible() if place.in_menu]
 
     first, second = make_exam(), make_exam("Second")
     team.add(first, MARKER.address, Role.MARKER)
@@ -136,7 +139,7 @@ def test_a_marker_marks_and_audits_under_their_own_address(office, visit):
     press(visit(MARKER, "Marking"), "Score 1")
     press(visit(MARKER, "Audit", text="aspirin"), "Agree (0)")
     with rights.acting_as(CHIEF):
-        lines = results.history_table(office.exam.id, most=2)
+        lines = result_tables.history_table(office.exam.id, most=2)
     assert lines[["who", "action"]].to_numpy().tolist() == [
         [MARKER.address, "agree"],
         [MARKER.address, "mark"],

@@ -4,10 +4,13 @@ import pandas as pd
 
 from grading.policy.thresholds import Thresholds
 from grading.store import marks
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.marks import Kind
-from grading.workflow import deciding, exams, keys, standings, thresholds
-from tests.exams import HEADER, make_exam, train_here
+from grading.workflow.exams import exams, keys
+from grading.workflow.marking import decisions
+from grading.workflow.policies import thresholds
+from grading.workflow.results import standings
+from tests.support.exams import HEADER, make_exam, train_here
 
 WROTE = {
     "A": ["insulin", "lv", "yes"],
@@ -55,11 +58,11 @@ def answer(sitting, text):
 
 
 def give(sitting, text, score, kind=Kind.MARK, who="First", why=""):
-    deciding.decide(sitting, [answer(sitting, text)], kind, score, who=who, why=why)
+    decisions.decide(sitting, [answer(sitting, text)], kind, score, who=who, why=why)
 
 
 def undo(sitting, who="First"):
-    deciding.undo(sitting, deciding.last_step(sitting, who), who)
+    decisions.undo(sitting, decisions.last_step(sitting, who), who)
 
 
 def made(sitting):

@@ -1,8 +1,9 @@
 import pytest
 
 from grading.policy.thresholds import Thresholds
-from grading.workflow import exams, thresholds
-from tests.exams import add_sitting, make_exam, train_here
+from grading.workflow.exams import exams
+from grading.workflow.policies import thresholds
+from tests.support.exams import add_sitting, make_exam, train_here
 
 
 @pytest.fixture

@@ -5,25 +5,19 @@ import weakref
 import pandas as pd
 import pytest
 
+from grading.common import cache
 from grading.policy.thresholds import Thresholds
-from grading.store import marks, recent
-from grading.store.database import writing
+from grading.store import marks
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow import (
-    audit,
-    checking,
-    contents,
-    erasing,
-    exams,
-    keys,
-    releasing,
-    scores,
-    standings,
-    thresholds,
-    training,
-)
-from grading.workflow.desk import Task, open_desk
-from tests.exams import HEADER, add_sitting, train_here
+from grading.workflow.exams import contents, exams, keys
+from grading.workflow.marking import audit, blind_check
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.models import training
+from grading.workflow.office import erasing
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releasing, scores, standings
+from tests.support.exams import HEADER, add_sitting, train_here
 from tests.workflow.cohort import answer, give, keyed, row, undo
 
 
@@ -39,7 +33,7 @@ def on_show(exam):
         training.training_data(exam).learn,
         training.training_data(exam).key,
     ]
-    return [*map(pd.DataFrame.to_csv, frames), exams.overview(exam), now.scheme, now.policy]
+    return [*map(pd.DataFrame.to_csv, frames), exams.overview(exam), now.standard, now.policy]
 
 
 def test_every_change_is_seen_at_once(home):
@@ -50,11 +44,11 @@ def test_every_change_is_seen_at_once(home):
         "sitting": lambda: add_sitting(exam, HEADER + "N1,Q2,left side,\n"),
         "mark elsewhere": lambda: give(exams.sittings(exam)[1], "left side", 0.5),
         "key": lambda: keys.set_entry(exam, "Q1", "soluble insulin", 2),
-        "scheme": lambda: standings.change_scheme(sitting, pass_mark=2),
+        "standard": lambda: standings.change_standard(sitting, pass_mark=2),
         "policy": lambda: thresholds.save_policy(
             train_here(exam, None, "exact"), Thresholds(0.9), [sitting.id], "Staff"
         ),
-        "sample": lambda: checking.draw(sitting, 0.05),
+        "sample": lambda: blind_check.draw(sitting, 0.05),
         "release": lambda: releasing.release(sitting, waiver="Formative"),
         "erasure": lambda: erasing.erase_examinee(exam, "007"),
     }
@@ -62,7 +56,7 @@ def test_every_change_is_seen_at_once(home):
         before = on_show(exam)
         change()
         after = on_show(exam)
-        recent.forget_everything()
+        cache.forget_everything()
         assert before != after == on_show(exam), name
 
 

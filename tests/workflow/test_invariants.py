@@ -7,14 +7,18 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.totals import TREATMENTS
 from grading.policy.thresholds import Thresholds
 from grading.store import releases
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.marks import Kind
-from grading.workflow import appeals, deciding, keys, releasing, results, standings, thresholds, training
-from tests.exams import train_here
+from grading.workflow.exams import keys
+from grading.workflow.marking import decisions
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
+from grading.workflow.results import appeals, releasing, result_tables, standings
+from tests.support.exams import train_here
 from tests.workflow.cohort import keyed
 
 ROWS = st.integers(0, 14)
@@ -38,16 +42,16 @@ class Work(RuleBasedStateMachine):
     @rule(at=ROWS, score=SCORES, kind=st.sampled_from([Kind.MARK, Kind.SECOND, Kind.OVERRULE]), who=PEOPLE)
     def mark(self, at, score, kind, who):
         answer_id = int(self.rows["answer_id"][at])
-        deciding.decide(self.sitting, [answer_id], kind, score, who=who)
+        decisions.decide(self.sitting, [answer_id], kind, score, who=who)
         self.given.append((who, answer_id, kind, score))
 
     @rule(who=PEOPLE)
     def undo(self, who):
         own = [place for place, given in enumerate(self.given) if given[0] == who]
-        step = deciding.last_step(self.sitting, who)
+        step = decisions.last_step(self.sitting, who)
         assert bool(step) == bool(own)
         if step:
-            deciding.undo(self.sitting, step, who)
+            decisions.undo(self.sitting, step, who)
             del self.given[own[-1]]
 
     @rule(name=st.sampled_from(["exact", "majority"]))
@@ -65,9 +69,9 @@ class Work(RuleBasedStateMachine):
         keys.set_entry(self.exam, self.rows["item_id"][at], self.rows["response"][at], score)
 
     @rule(item=ITEMS, weight=SCORES, treatment=st.sampled_from(TREATMENTS), pass_mark=SCORES)
-    def change_scheme(self, item, weight, treatment, pass_mark):
+    def change_standard(self, item, weight, treatment, pass_mark):
         changes = {"weights": {item: weight}, "treatments": {item: treatment}, "pass_mark": pass_mark}
-        standings.change_scheme(self.sitting, **changes)
+        standings.change_standard(self.sitting, **changes)
 
     @rule()
     def release(self):
@@ -88,7 +92,7 @@ class Work(RuleBasedStateMachine):
         found = standings.released(self.sitting, release)
         with reading() as db:
             tables = [found.rows, found.items, found.totals, releases.table(db, release, "key")]
-        return release, found.scheme, found.policy, [table.to_csv() for table in tables]
+        return release, found.standard, found.policy, [table.to_csv() for table in tables]
 
     def expected_mark(self, at, answer_id):
         given = [(kind, score) for _, answer, kind, score in self.given if answer == answer_id]
@@ -108,7 +112,7 @@ class Work(RuleBasedStateMachine):
 
     @invariant()
     def history_only_grows(self):
-        lines = results.history_table(self.exam.id)[::-1].to_csv(index=False).splitlines()
+        lines = result_tables.history_table(self.exam.id)[::-1].to_csv(index=False).splitlines()
         assert lines[: len(self.history)] == self.history
         self.history = lines
 

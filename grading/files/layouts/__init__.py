@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from grading.errors import UserError
-from grading.files import headers
-from grading.files.cells import Table
+from grading.common.errors import UserError
+from grading.common.quoting import quote
 from grading.files.layouts import (
     blackboard,
     canvas,
@@ -17,7 +16,8 @@ from grading.files.layouts import (
     wide,
 )
 from grading.files.layouts.protocol import Layout
-from grading.quoting import quote
+from grading.files.tables import headers
+from grading.files.tables.cells import Table
 
 SYSTEMS: list[Layout] = [moodle, moodle_grades, canvas, blackboard, google_forms, microsoft_forms, qualtrics]
 PLAIN: list[Layout] = [long, wide]

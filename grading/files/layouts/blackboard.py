@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import numbered, simplify
-from grading.files.layouts.protocol import Plan, Slot
-from grading.files.markup import html_as_text
+from grading.files.layouts.markup import html_as_text
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import numbered, simplify
 
 NAME = "blackboard"
 TITLE = "Blackboard's results"
@@ -19,13 +19,13 @@ def recognises(header: Sequence[str]) -> bool:
     return {"question", "answer"} <= names and len(names & {"possiblepoints", "autoscore", "manualscore"}) > 1
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     def each(name: str) -> dict[str, str]:
         """The download "by question and user" has one unnumbered slot a row."""
         return numbered(table.columns, name) or dict.fromkeys([""], table.first_named(name) or "")
 
     questions, auto, manual = each("question"), each("autoscore"), each("manualscore")
-    return Plan(
+    return ColumnPlan(
         [
             Slot(
                 column,

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import simplify
-from grading.files.layouts.protocol import Plan, Slot
+from grading.common.errors import UserError
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import simplify
 
 NAME = "canvas"
 TITLE = "Canvas's student analysis"
@@ -22,7 +22,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(signs.intersection(map(simplify, header))) >= 3 and any(map(_QUESTION.match, header))
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     names, headings = table.columns, list(table.headings.values())
     questions = {at: found for at, heading in enumerate(headings) if (found := _QUESTION.match(heading))}
     points = {at for at, heading in enumerate(headings) if _POINTS.fullmatch(heading)}
@@ -32,7 +32,7 @@ def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
             f"{table.where(table.header_row, names[lacking[0]])}: the column of points that Canvas puts after "
             "each question is missing. Download the student analysis afresh."
         )
-    return Plan(
+    return ColumnPlan(
         [Slot(names[at], names[at + side], found[1], found[2].strip()) for at, found in questions.items()],
         identities=table.named("sis_id, id, name"),
         time=table.first_named("submitted"),

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.headers import identifying, is_personal
-from grading.files.layouts.protocol import Plan, Slot
-from grading.quoting import quote_some
+from grading.common.quoting import quote_some
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import identifying, is_personal
 
 
 def form_plan(
     table: Table, beside: re.Pattern[str], *, accounts: Sequence[str], time: str | None, unused: Sequence[str]
-) -> Plan:
+) -> ColumnPlan:
     """`beside` matches the header of a score or feedback, with the groups `question` and `score`."""
     lines = {column: " ".join(heading.split()) for column, heading in table.headings.items()}
     scores: dict[str, list[str]] = defaultdict(list)
@@ -34,7 +34,7 @@ def form_plan(
         else:
             others.append(column)
     warning = f"These columns have no column of scores, and were not read as questions: {quote_some(others)}."
-    return Plan(
+    return ColumnPlan(
         slots,
         identities=[*accounts, *identifying(about_people)],
         time=time,

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import simplify
 from grading.files.layouts.forms import form_plan
-from grading.files.layouts.protocol import Plan
+from grading.files.layouts.protocol import ColumnPlan
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import simplify
 
 NAME = "google-forms"
 TITLE = "Google Forms"
@@ -22,7 +22,7 @@ def recognises(header: Sequence[str]) -> bool:
     return scored and bool(names & {"timestamp", "totalscore"})
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     return form_plan(
         table,
         _BESIDE,

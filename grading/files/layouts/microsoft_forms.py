@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import simplify
 from grading.files.layouts.forms import form_plan
-from grading.files.layouts.protocol import Plan
+from grading.files.layouts.protocol import ColumnPlan
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import simplify
 
 NAME = "microsoft-forms"
 TITLE = "Microsoft Forms"
@@ -23,7 +23,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(names & signs) > 1 and not names & {"response", "answer"}
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     found = form_plan(
         table,
         _BESIDE,

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import numbered, simplify
-from grading.files.layouts.protocol import Plan, Slot
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import numbered, simplify
 
 NAME = "moodle"
 TITLE = "Moodle's responses report"
@@ -21,7 +21,7 @@ def recognises(header: Sequence[str]) -> bool:
     return is_report(header) and any(re.fullmatch(r"response\d+", simplify(cell)) for cell in header)
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     questions = numbered(table.columns, "question")
     # With random questions a column is only a slot, so where the text is given, it names the item.
     slots = [
@@ -38,7 +38,7 @@ def is_report(header: Sequence[str]) -> bool:
     return sum(bool(names & sign) for sign in signs) >= 3
 
 
-def report_plan(table: Table, slots: Sequence[Slot]) -> Plan:
+def report_plan(table: Table, slots: Sequence[Slot]) -> ColumnPlan:
     found = {
         column: own for own, spellings in _IDENTITIES.items() if (column := table.first_named(spellings))
     }
@@ -50,7 +50,7 @@ def report_plan(table: Table, slots: Sequence[Slot]) -> Plan:
     if state:
         is_open = attempts[state].str.contains("progress|never|overdue|abandoned", case=False)
         unfinished = attempts.index[is_open].tolist()
-    return Plan(
+    return ColumnPlan(
         slots,
         identities=list(found),
         time=table.first_named("completed"),

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import numbered
 from grading.files.layouts import moodle
-from grading.files.layouts.protocol import Plan, Slot
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import numbered
 
 NAME = "moodle-grades"
 TITLE = "Moodle's grades report"
@@ -20,6 +20,6 @@ def recognises(header: Sequence[str]) -> bool:
     return moodle.is_report(header) and any(_GRADE.match(cell.strip()) for cell in header)
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     grades = numbered(table.columns, "q")
     return moodle.report_plan(table, [Slot(None, column, f"Q{n}", number=n) for n, column in grades.items()])

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     slots: Sequence[Slot]
     identities: Sequence[str]
     """Columns that can identify the examinee, best first."""
@@ -69,4 +69,4 @@ class Layout(Protocol):
 
     def recognises(self, header: Sequence[str]) -> bool: ...
 
-    def plan(self, table: Table, columns: Columns | None, choices: Choices) -> Plan: ...
+    def plan(self, table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan: ...

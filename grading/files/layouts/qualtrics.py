@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
-from grading.files.headers import identifying, is_personal, is_spelled, simplify
-from grading.files.layouts.protocol import Plan, Slot
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import identifying, is_personal, is_spelled, simplify
 
 NAME = "qualtrics"
 TITLE = "Qualtrics"
@@ -27,7 +27,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(names & signs) >= 3 or names >= {f"v{number}" for number in range(1, 9)}
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     top = table.head(2)
     id_rows = [row for row in top.index if top.loc[row].str.contains("importid", case=False).any()]
     label_rows = [row for row in top.index[:1] if sum(is_spelled(cell, _OWN) for cell in top.loc[row]) > 1]
@@ -49,7 +49,7 @@ def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
 
     asked = [column for column in names if is_question(column)]
     about_people = {column: labels[column] for column in asked if is_personal(labels[column])}
-    return Plan(
+    return ColumnPlan(
         [
             Slot(c, item=re.sub(r"^q(?=\d)", "Q", c), question=labels[c])
             for c in asked

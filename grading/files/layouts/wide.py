@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns, check_present
-from grading.files.headers import SPELLINGS, is_personal, is_spelled, names_responses, simplify
-from grading.files.layouts.protocol import Plan, Slot
-from grading.quoting import quote_some
+from grading.common.errors import UserError
+from grading.common.quoting import quote_some
+from grading.files.layouts.protocol import ColumnPlan, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns, check_present
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import SPELLINGS, is_personal, is_spelled, names_responses, simplify
 
 NAME = "wide"
 TITLE = "A row for each examinee"
@@ -37,7 +37,7 @@ def recognises(header: Sequence[str]) -> bool:
     return not is_long and bool(_clear_questions({str(at): cell for at, cell in enumerate(header)}))
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
+def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
     chosen = columns.examinee_id if columns else None
     pairs = choices.questions
     if pairs is None:
@@ -54,7 +54,7 @@ def plan(table: Table, columns: Columns | None, choices: Choices) -> Plan:
     time = table.first_named(SPELLINGS["submitted_at"])
     others = [c for c in table.columns if c not in {*used, *identities, time} and not is_personal(c)]
     warning = f"These columns were not read as questions or their scores: {quote_some(others)}."
-    return Plan(
+    return ColumnPlan(
         [_slot(table, response, score, used) for response, score in pairs],
         identities,
         time,

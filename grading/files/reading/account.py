@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from grading.quoting import FIRST_FEW
+from grading.common.quoting import FIRST_FEW
 
 FIELDS = ("examinee_id", "item_id", "response", "question", "score", "submitted_at")
 

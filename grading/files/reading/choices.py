@@ -9,7 +9,7 @@ ScoreSource: TypeAlias = Literal["people", "matching", "unread"]
 
 @dataclass(frozen=True)
 class Choices:
-    """With the defaults, every row is kept, scores are people's marks, and doubts become warnings."""
+    """With the defaults, every row is kept, scores are people's marks, and what is unclear becomes a warning."""
 
     layout: str | None = None
     """In place of the one that is recognised."""

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.files.headers import SPELLINGS, simplify, simplify_all
-from grading.quoting import quote, quote_some
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import SPELLINGS, simplify, simplify_all
 
 _HOLDS = {
     "examinee_id": "examinee",

@@ -2,17 +2,17 @@
 
 import pandas as pd
 
-from grading.files.cells import Table
-from grading.files.fields import read_identifiers
-from grading.files.layouts.protocol import Plan
-from grading.quoting import name_rows
+from grading.common.quoting import name_rows
+from grading.files.layouts.protocol import ColumnPlan
+from grading.files.reading.fields import read_identifiers
+from grading.files.tables.cells import Table
 
 _SUMMARY = r"\s*((overall|group|class|grand) )?(average|mean|total|sum)s?( \(\d+\))?:?\s*"
 _NO_ANSWER = r"[\s\d.,%-]*"
 _NOBODY = ("", "-", "anonymous")
 
 
-def summary_rows(table: Table, plan: Plan) -> pd.Index:
+def summary_rows(table: Table, plan: ColumnPlan) -> pd.Index:
     """Rows such as Moodle's "Overall average": so labelled, with no item, time or worded answer."""
     labelled = pd.Series(False, index=table.cells.index)
     for column in {table.columns[0], *plan.identities, *plan.names}:
@@ -26,13 +26,13 @@ def summary_rows(table: Table, plan: Plan) -> pd.Index:
     return rows.index
 
 
-def best_identity(table: Table, plan: Plan) -> str | None:
+def best_identity(table: Table, plan: ColumnPlan) -> str | None:
     """The first column that identifies everyone."""
     return next((column for column in plan.identities if _known(table.cells[column]).notna().all()), None)
 
 
 def read_examinees(
-    table: Table, plan: Plan, column: str | None, times: pd.Series
+    table: Table, plan: ColumnPlan, column: str | None, times: pd.Series
 ) -> tuple[pd.Series, list[str]]:
     """From this column; or, with none, from whatever each row has. Anonymous rows are kept apart."""
     if column is not None:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.quoting import name_rows, quote_some
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows, quote_some
+from grading.files.tables.cells import Table
 
 
 def require_rows(table: Table) -> None:

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows
 from grading.files import layouts
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns
 from grading.files.layouts.moodle import DASHES
-from grading.files.reading import AccountLine, account_for
-from grading.files.scores import read_scores
-from grading.files.times import moment_keys
-from grading.files.unfolding import Unfolded, unfold
-from grading.quoting import name_rows
+from grading.files.reading.account import AccountLine, account_for
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns
+from grading.files.reading.scores import read_scores
+from grading.files.reading.times import moment_keys
+from grading.files.reading.unfolding import Unfolded, unfold
+from grading.files.tables.cells import Table
 
 
 class UnrelatedGradesError(UserError):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grading.files.choices import Choices
-from grading.files.times import doubtful_date
-from grading.files.unfolding import Unfolded
+from grading.files.reading.choices import Choices
+from grading.files.reading.times import doubtful_date
+from grading.files.reading.unfolding import Unfolded
 
 _OPTION = r"\(?[a-h][).]?|true|false|yes|no"
 _MOST_OPTIONS = 6
@@ -15,7 +15,7 @@ _MOST_CODES = 50
 
 
 @dataclass(frozen=True)
-class Doubts:
+class ImportQuestions:
     items: tuple[str, ...]
     multiple_choice: tuple[str, ...]
     """The items that look like it."""
@@ -27,11 +27,11 @@ class Doubts:
     """The different things in the columns of scores, any of which may be a code for "not marked"."""
 
 
-def doubts_about(unfolded: Unfolded, choices: Choices) -> Doubts:
+def questions_about(unfolded: Unfolded, choices: Choices) -> ImportQuestions:
     rows, plan, cells = unfolded.rows, unfolded.plan, unfolded.table.cells
     attempts = rows if len(plan.slots) == 1 else rows.drop_duplicates("row").assign(item_id="")
     scores = pd.concat([rows["score"], *(cells[column].str.strip() for column in choices.raters)])
-    return Doubts(
+    return ImportQuestions(
         items=tuple(rows["item_id"].unique()),
         multiple_choice=_multiple_choice(rows),
         repeaters=attempts.loc[attempts.duplicated(["examinee_id", "item_id"]), "examinee_id"].nunique(),

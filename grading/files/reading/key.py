@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.files.columns import check_columns, guess_columns, headers_spelled
-from grading.files.fields import read_identifiers, read_questions, require_rows
-from grading.files.headers import KEY_SPELLINGS
-from grading.files.scores import read_scores
-from grading.files.table import open_table
+from grading.common.errors import UserError
+from grading.files.reading.columns import check_columns, guess_columns, headers_spelled
+from grading.files.reading.fields import read_identifiers, read_questions, require_rows
+from grading.files.reading.scores import read_scores
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import KEY_SPELLINGS
+from grading.files.tables.table import open_table
 
 
 def read_key(path: str | Path) -> pd.DataFrame:

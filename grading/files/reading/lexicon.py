@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.files.columns import headers_spelled
-from grading.files.fields import read_identifiers
-from grading.files.headers import SPELLINGS
-from grading.files.table import open_table
-from grading.lexicon import check_entries
-from grading.quoting import quote_some
-from grading.settings import LexiconEntry
+from grading.common.errors import UserError
+from grading.common.quoting import quote_some
+from grading.files.reading.columns import headers_spelled
+from grading.files.reading.fields import read_identifiers
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import SPELLINGS
+from grading.files.tables.table import open_table
+from grading.language.lexicon import check_entries
+from grading.values.settings import LexiconEntry
 
 _TERM = (
     "term, terms, preferred term, full term, full form, long form, concept, meaning, expansion, stands for"

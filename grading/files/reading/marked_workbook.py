@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from grading.errors import UserError
-from grading.files import limits
-from grading.files.excel import cell_as_text
-from grading.files.headers import HEADER_SEARCH_ROWS
-from grading.files.marking_workbook import HEADERS, NAME_LABEL
-from grading.quoting import quote, quote_some
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
+from grading.files.tables import limits
+from grading.files.tables.excel import cell_as_text
+from grading.files.tables.headers import HEADER_SEARCH_ROWS
+from grading.files.writing.marking_workbook import HEADERS, NAME_LABEL
 
 _READ = ["item_id", "response", "score", "comment", "code"]
 

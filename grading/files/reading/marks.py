@@ -4,12 +4,12 @@ import math
 
 import pandas as pd
 
-from grading.files.choices import Choices
-from grading.files.columns import check_present
+from grading.common.quoting import name_rows
 from grading.files.escaping import is_export
-from grading.files.scores import read_scores
-from grading.files.unfolding import Unfolded
-from grading.quoting import name_rows
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import check_present
+from grading.files.reading.scores import read_scores
+from grading.files.reading.unfolding import Unfolded
 
 
 def read_marks(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> tuple[pd.Series, list[str]]:
@@ -25,10 +25,10 @@ def read_marks(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> tupl
                 'This file is a Second Marker export. Only rows with the status "marked" keep their score '
                 f"({by_people.sum():,} of {len(rows):,}), since the machine's scores are not people's marks."
             )
-    scores, doubts = read_scores(
+    scores, score_warnings = read_scores(
         table, texts.set_axis(rows["row"]), columns=rows["score_column"], not_marked=choices.not_marked
     )
-    return scores.set_axis(rows.index), doubts + warnings
+    return scores.set_axis(rows.index), score_warnings + warnings
 
 
 def read_raters(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from grading.files.cells import Table
-from grading.files.columns import Columns, headers_spelled
-from grading.files.headers import RATER, SPELLINGS
-from grading.quoting import name_rows, quote, quote_some
+from grading.common.quoting import name_rows, quote, quote_some
+from grading.files.reading.columns import Columns, headers_spelled
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import RATER, SPELLINGS
 
 # What Excel leaves of "1/2" or "3-4" in a file that it has opened and saved: a date, or its serial number.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from grading.errors import UserError
-from grading.files import marks
-from grading.files.cells import Table
-from grading.files.checks import check_responses, check_spreadsheet_damage
-from grading.files.choices import Attempts, Choices
-from grading.files.columns import Columns, mapped_columns
-from grading.files.fields import first_questions
-from grading.files.grades import UnrelatedGradesError, is_grades_report, join_grades, places
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows
 from grading.files.layouts import layout_of, long
-from grading.files.reading import FIELDS, AccountLine, Reading, account_for
-from grading.files.table import open_table
-from grading.files.unfolding import Unfolded, unfold
-from grading.quoting import name_rows
+from grading.files.reading import marks
+from grading.files.reading.account import FIELDS, AccountLine, Reading, account_for
+from grading.files.reading.choices import Attempts, Choices
+from grading.files.reading.columns import Columns, mapped_columns
+from grading.files.reading.fields import first_questions
+from grading.files.reading.grades import UnrelatedGradesError, is_grades_report, join_grades, places
+from grading.files.reading.response_warnings import check_responses, check_spreadsheet_damage
+from grading.files.reading.unfolding import Unfolded, unfold
+from grading.files.tables.cells import Table
+from grading.files.tables.table import open_table
 
 _DEFAULTS = Choices()
 

@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from grading.errors import UserError
-from grading.files.cells import Table
-from grading.quoting import name_rows, quote, quote_some
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows, quote, quote_some
+from grading.files.tables.cells import Table
 
 _WORDS = {
     **dict.fromkeys(["correct", "right", "yes", "y", "true"], 1.0),

@@ -4,7 +4,7 @@ import warnings
 
 import pandas as pd
 
-from grading.quoting import quote
+from grading.common.quoting import quote
 
 _DAY_AND_MONTH = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{2})"
 # Without a year, a parser would read "09:20" or "12" as some time today.

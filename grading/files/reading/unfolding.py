@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import layouts
-from grading.files.cells import Table
-from grading.files.choices import Choices
-from grading.files.columns import Columns, check_present
-from grading.files.examinees import best_identity, read_examinees, summary_rows
-from grading.files.fields import read_identifiers, require_rows
-from grading.files.headers import is_personal
-from grading.files.layouts.protocol import Layout, Plan, Slot
-from grading.files.times import no_times, read_times
+from grading.files.layouts.protocol import ColumnPlan, Layout, Slot
+from grading.files.reading.choices import Choices
+from grading.files.reading.columns import Columns, check_present
+from grading.files.reading.examinees import best_identity, read_examinees, summary_rows
+from grading.files.reading.fields import read_identifiers, require_rows
+from grading.files.reading.times import no_times, read_times
+from grading.files.tables.cells import Table
+from grading.files.tables.headers import is_personal
 
 _LONGEST_ITEM = 60
 
@@ -31,7 +31,7 @@ class Unfolded:
 
     table: Table
     layout: Layout
-    plan: Plan
+    plan: ColumnPlan
     examinee_column: str | None
     rows: pd.DataFrame
     set_aside: dict[str, pd.Index]
@@ -117,7 +117,7 @@ def _without(table: Table, rows: Collection[int]) -> Table:
     return replace(table, cells=table.cells.drop(index=list(rows))) if len(rows) else table
 
 
-def _slot_rows(table: Table, plan: Plan, slot: Slot) -> pd.DataFrame:
+def _slot_rows(table: Table, plan: ColumnPlan, slot: Slot) -> pd.DataFrame:
     def cells(column: str | None, otherwise: str = "") -> pd.Series:
         return table.cells[column] if column else pd.Series(otherwise, index=table.cells.index, dtype="str")
 
@@ -165,7 +165,7 @@ def _with_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _in_order(rows: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def _in_order(rows: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:
     """Examinee by examinee, oldest first, each with the items in the order that they are first met."""
     rows = rows.sort_values("row", ascending=not plan.newest_first, kind="stable")
     if plan.newest_first:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grading.files.headers import simplify, simplify_all
-from grading.files.reading import AccountLine
-from grading.quoting import quote
+from grading.common.quoting import quote
+from grading.files.reading.account import AccountLine
+from grading.files.tables.headers import simplify, simplify_all
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ from itertools import islice
 
 import chardet
 
-from grading.errors import UserError
-from grading.files import limits
-from grading.files.headers import HEADER_SEARCH_ROWS
+from grading.common.errors import UserError
+from grading.common.quoting import quote
 from grading.files.layouts import find_header
-from grading.files.sheet import Sheet
-from grading.quoting import quote
+from grading.files.tables import limits
+from grading.files.tables.headers import HEADER_SEARCH_ROWS
+from grading.files.tables.sheet import Sheet
 
 _SEPARATORS = ",;\t|"
 _LEGACY_ENCODINGS = {"cp1252": "Windows", "mac-roman": "Mac"}

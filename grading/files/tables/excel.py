@@ -7,13 +7,13 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from grading.errors import UserError
-from grading.files import limits
-from grading.files.formulas import Formula, read_formulas
-from grading.files.headers import HEADER_SEARCH_ROWS
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
 from grading.files.layouts import holds_responses
-from grading.files.sheet import Sheet
-from grading.quoting import quote, quote_some
+from grading.files.tables import limits
+from grading.files.tables.formulas import Formula, read_formulas
+from grading.files.tables.headers import HEADER_SEARCH_ROWS
+from grading.files.tables.sheet import Sheet
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DATE_TYPES = frozenset({datetime.datetime, datetime.date, datetime.time, datetime.timedelta})

@@ -6,7 +6,7 @@ import zipfile
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 FILE_BYTES = 500_000_000
 UNPACKED_BYTES = 1_000_000_000

@@ -7,18 +7,18 @@ from pathlib import Path
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from grading.errors import UserError
-from grading.files import limits
-from grading.files.cells import Table
-from grading.files.delimited import read_delimited
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows, quote_some
 from grading.files.escaping import is_escaped, unescape
-from grading.files.excel import is_workbook, read_workbook
-from grading.files.headers import HEADER_SEARCH_ROWS
 from grading.files.layouts import find_header
-from grading.files.marking_workbook import refuse_as_responses
-from grading.files.reading import account_for
-from grading.files.sheet import Sheet
-from grading.quoting import name_rows, quote_some
+from grading.files.reading.account import account_for
+from grading.files.tables import limits
+from grading.files.tables.cells import Table
+from grading.files.tables.delimited import read_delimited
+from grading.files.tables.excel import is_workbook, read_workbook
+from grading.files.tables.headers import HEADER_SEARCH_ROWS
+from grading.files.tables.sheet import Sheet
+from grading.files.writing.marking_workbook import refuse_as_responses
 
 
 def read_table(name: str, data: bytes, *, sheet: str | None = None) -> Table:

@@ -19,9 +19,9 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from grading.errors import UserError, disk_faults_explained
+from grading.common.errors import UserError, disk_faults_explained
+from grading.common.quoting import quote
 from grading.files.escaping import escape
-from grading.quoting import quote
 
 EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384

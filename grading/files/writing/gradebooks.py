@@ -7,9 +7,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.quoting import quote
 from grading.files.escaping import escape
-from grading.quoting import quote
 
 
 class System(StrEnum):

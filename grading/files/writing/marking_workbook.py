@@ -8,8 +8,8 @@ import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
-from grading.errors import UserError
-from grading.files.export import EXCEL_ROWS, write_text
+from grading.common.errors import UserError
+from grading.files.writing.export import EXCEL_ROWS, write_text
 
 TITLE = "Second Marker: answers to mark"
 NAME_LABEL = "Your name"

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect
 
-from grading import paths
-from grading.errors import UserError
-from grading.store import backup_files, faults
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.store.database import faults
+from grading.store.office import backup_files
 
 if TYPE_CHECKING:
     from alembic.config import Config

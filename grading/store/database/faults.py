@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from grading import errors, paths
-from grading.errors import DamagedDatabase, UserError
+from grading.common import errors, paths
+from grading.common.errors import DamagedDatabase, UserError
 
 FILE_NAME = "second-marker.sqlite"
 _NO_ROOM_BYTES = 1_000_000

@@ -104,7 +104,7 @@ sittings = _numbered(
     _required("account", JSON),
     _required("warnings", JSON),
     Column("policy_id", ForeignKey("policies.id")),
-    _required("scheme", JSON, default=dict),
+    _required("scheme", JSON, default=dict),  # The sitting's `Standard`.
     _required("revision", Text, default=new_revision),
     _created(),
     UniqueConstraint("exam_id", "name"),
@@ -247,7 +247,7 @@ releases = _numbered(
     _owner("sitting_id", "sittings"),
     _required("number", Integer),
     Column("policy_id", ForeignKey("policies.id")),
-    _required("scheme", JSON),
+    _required("scheme", JSON),  # The `Standard` that it was released under.
     _loose("last_decision_id", "decisions", nullable=False),
     *(Column(name, Double) for name in ("reliability", "sem", "margin")),
     *(_required(name, Text) for name in ("items", "totals", "key", "who", "why", "waiver")),

@@ -13,10 +13,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, insert, select
 
-from grading import paths
-from grading.errors import DamagedDatabase
-from grading.store import engines
-from grading.store.faults import explained
+from grading.common import paths
+from grading.common.errors import DamagedDatabase
+from grading.store.database import engines
+from grading.store.database.faults import explained
 
 _READ_ROWS = 20_000
 _DTYPES = {str: "str", float: "float64", int: "int64", datetime: "datetime64[us]"}

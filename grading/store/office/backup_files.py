@@ -20,12 +20,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from grading import errors, paths
-from grading.errors import UserError
-from grading.quoting import quote
-from grading.store import faults
-from grading.store.faults import FILE_NAME
-from grading.store.schema import now
+from grading.common import errors, paths
+from grading.common.errors import UserError
+from grading.common.quoting import quote
+from grading.store.database import faults
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.schema import now
 
 SUFFIX = ".smbackup"
 FORMAT = "second-marker-backup"

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Table, func, insert, select, update
 
-from grading.store import schema
-from grading.store.database import as_text, digest_of_ids, from_text
+from grading.store.database import schema
+from grading.store.database.transactions import as_text, digest_of_ids, from_text
 
 LEFT_OUT = (schema.jobs, schema.claims)
 """What was going on when the backup was made."""

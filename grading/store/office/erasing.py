@@ -12,12 +12,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select, update
 
-from grading.model import ERASED, examinee_digest
-from grading.quoting import quote
-from grading.store import history, schema
+from grading.common.quoting import quote
+from grading.language.normalising import normalise
+from grading.model.fitted import ERASED, examinee_digest
+from grading.store import history
+from grading.store.database import schema
 from grading.store.marks import Kind
-from grading.store.traces import Traces, in_sittings, words
-from grading.text import normalise
+from grading.store.office.traces import Traces, in_sittings, words
 
 ACTION = "erase examinee"
 GUARD_REASON = "A guard stopped it. The reason quoted an answer that has been erased."

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from grading.store.backup_files import Backup, Reason, SavedExam
-from grading.store.schema import erasures, now
+from grading.store.database.schema import erasures, now
+from grading.store.office.backup_files import Backup, Reason, SavedExam
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from typing import Any
 from sqlalchemy import Connection, Engine, delete, select, update
 from sqlalchemy.exc import DBAPIError
 
-from grading import paths
-from grading.errors import DamagedDatabase
-from grading.store import backup_files, engines, exams, faults, schema
-from grading.store.backup_files import Backup, SavedExam
+from grading.common import paths
+from grading.common.errors import DamagedDatabase
+from grading.store import exams
+from grading.store.database import engines, faults, schema
+from grading.store.office import backup_files
+from grading.store.office.backup_files import Backup, SavedExam
 
 
 @contextmanager

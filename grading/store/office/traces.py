@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Table, select
 
-from grading.model import ERASED, examinee_digest
-from grading.store import exams, schema
-from grading.store.database import frame
-from grading.text import normalise
+from grading.language.normalising import normalise
+from grading.model.fitted import ERASED, examinee_digest
+from grading.store import exams
+from grading.store.database import schema
+from grading.store.database.transactions import frame
 
 _WORD = re.compile(r"\w+")
 

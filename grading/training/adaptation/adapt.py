@@ -15,18 +15,25 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from transformers import MODEL_FOR_MASKED_LM_MAPPING
 
-from grading import paths
-from grading.errors import UserError
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import Progress, silent
 from grading.files.corpus import Document
-from grading.progress import Progress, silent
-from grading.training import mlm, mlm_blocks
-from grading.training.adapted import FORMAT, Adaptation, adaptation_in, check_enough, distinct_paragraphs
+from grading.training.adaptation import blocks as mlm_blocks
+from grading.training.adaptation import loop
+from grading.training.adaptation.blocks import Blocks
+from grading.training.adaptation.network import MaskedModel
+from grading.training.adaptation.record import (
+    FORMAT,
+    Adaptation,
+    adaptation_in,
+    check_enough,
+    distinct_paragraphs,
+)
 from grading.training.device import Device, best_device, seeded
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
 from grading.training.memory import with_smaller_batches
-from grading.training.mlm_blocks import Blocks
-from grading.training.mlm_network import MaskedModel
 
 ABANDONED_DAYS = 30
 _IDENTIFYING_FILES = (
@@ -86,21 +93,21 @@ def _adapt(
 ) -> Adaptation:
     progress("Reading the teaching material", 0, 0)
     encoder, device = _load_adaptable(name, base), best_device()
-    rng = np.random.default_rng(mlm.SEED)
+    rng = np.random.default_rng(loop.SEED)
     blocks = Blocks.cut(distinct_paragraphs(documents), encoder.tokenizer, encoder.max_length, rng)
 
-    def attempt(size: int) -> tuple[mlm.Outcome, bool]:
+    def attempt(size: int) -> tuple[loop.AdaptationResult, bool]:
         model = MaskedModel.load(base, device)
         checkpoint = work / "checkpoint.safetensors"
-        with seeded(mlm.SEED, device), torch.enable_grad():
-            outcome = mlm.train(
+        with seeded(loop.SEED, device), torch.enable_grad():
+            outcome = loop.train(
                 model, blocks, passes=passes, size=size, checkpoint=checkpoint, progress=progress
             )
         # Not strict: the masked-language model has no pooler, and the encoder keeps its own.
         encoder.network.load_state_dict(model.network.base_model.state_dict(), strict=False)
         return outcome, bool(model.new_weights)
 
-    outcome, new_head = with_smaller_batches(attempt, mlm.BATCH_BLOCKS)
+    outcome, new_head = with_smaller_batches(attempt, loop.BATCH_BLOCKS)
     adaptation = Adaptation(
         folder=folder,
         base=name,
@@ -142,7 +149,7 @@ def _publish(encoder: Encoder, adaptation: Adaptation, draft: Path) -> None:
 
 def _digest(base: Path, documents: Sequence[Document], passes: int) -> str:
     """Of contents, not names: a renamed file changes nothing, and an encoder changed in place does."""
-    settings = [FORMAT, passes, mlm.SEED, mlm.BATCH_BLOCKS, mlm.LEARNING_RATE, mlm_blocks.BLOCK_TOKENS]
+    settings = [FORMAT, passes, loop.SEED, loop.BATCH_BLOCKS, loop.LEARNING_RATE, mlm_blocks.BLOCK_TOKENS]
     digest = hashlib.sha256(json.dumps([settings, distinct_paragraphs(documents)]).encode())
     for path in (path for pattern in _IDENTIFYING_FILES for path in sorted(base.glob(pattern))):
         with path.open("rb") as file:

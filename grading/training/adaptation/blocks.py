@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 
 BLOCK_TOKENS = 128
 MASKED_SHARE = 0.15

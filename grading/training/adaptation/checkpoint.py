@@ -11,13 +11,13 @@ from safetensors.torch import save_file
 
 
 @dataclass(frozen=True)
-class Place:
+class Position:
     step: int
     perplexity_before: float
     seconds: float
 
 
-def save_checkpoint(path: Path, place: Place, optimiser: torch.optim.Optimizer) -> None:
+def save_checkpoint(path: Path, place: Position, optimiser: torch.optim.Optimizer) -> None:
     tensors = {
         f"{number}.{name}": tensor.contiguous()
         for number, weight in enumerate(optimiser.param_groups[0]["params"])
@@ -30,12 +30,12 @@ def save_checkpoint(path: Path, place: Place, optimiser: torch.optim.Optimizer) 
     unfinished.replace(path)
 
 
-def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> Place | None:
+def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> Position | None:
     """None, with nothing changed, where there is no checkpoint or a damaged one."""
     state: dict[int, dict[str, torch.Tensor]] = {}
     try:
         with safe_open(path, framework="pt") as file:
-            place = Place(**json.loads(file.metadata()["place"]))
+            place = Position(**json.loads(file.metadata()["place"]))
             for key in file.offset_keys():
                 number, name = key.split(".")
                 # A copy, since Windows cannot replace a file that is still mapped.

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from grading.progress import Progress
-from grading.training.mlm_blocks import Blocks, Masked
-from grading.training.mlm_checkpoint import Place, restore_checkpoint, save_checkpoint
-from grading.training.mlm_network import MaskedModel
+from grading.common.progress import Progress
+from grading.training.adaptation.blocks import Blocks, Masked
+from grading.training.adaptation.checkpoint import Position, restore_checkpoint, save_checkpoint
+from grading.training.adaptation.network import MaskedModel
 from grading.training.optimiser import Optimiser
 
 SEED = 0
@@ -32,7 +32,7 @@ _FEWEST_MEASURED = 32
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AdaptationResult:
     perplexity_before: float
     perplexity_after: float
     seconds: float
@@ -41,7 +41,7 @@ class Outcome:
 
 def train(
     model: MaskedModel, blocks: Blocks, *, passes: int, size: int, checkpoint: Path, progress: Progress
-) -> Outcome:
+) -> AdaptationResult:
     """Change `model` in place. `size` blocks go through it at once, which does not alter the batches."""
     started = time.monotonic()
     repeats = math.ceil(_FEWEST_MEASURED / len(blocks.held_out))
@@ -53,7 +53,7 @@ def train(
         if model.new_weights:
             _train_head(model, blocks, size, progress)
         progress("Measuring the encoder before adapting", 0, 0)
-        place = Place(0, model.perplexity(held_out, size), 0)
+        place = Position(0, model.perplexity(held_out, size), 0)
 
     stage = "Resuming adaptation from its checkpoint" if place.step else "Adapting to the teaching material"
     steps = passes * _steps_in_a_pass(blocks)
@@ -63,13 +63,15 @@ def train(
         _learn(model, batch, optimiser, LEARNING_RATE * _rate_share(step, steps), size)
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:
             optimiser.check_finite(_REMEDY)
-            reached = Place(step + 1, place.perplexity_before, time.monotonic() - started)
+            reached = Position(step + 1, place.perplexity_before, time.monotonic() - started)
             save_checkpoint(checkpoint, reached, optimiser.adam)
             saved = time.monotonic()
         progress(stage, step + 1 - place.step, steps - place.step)
     optimiser.check_finite(_REMEDY)
     progress("Measuring the adapted encoder", 0, 0)
-    return Outcome(place.perplexity_before, model.perplexity(held_out, size), time.monotonic() - started)
+    return AdaptationResult(
+        place.perplexity_before, model.perplexity(held_out, size), time.monotonic() - started
+    )
 
 
 def _train_head(model: MaskedModel, blocks: Blocks, size: int, progress: Progress) -> None:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import torch
 from transformers import AutoModelForMaskedLM
 
+from grading.training.adaptation.blocks import Masked
 from grading.training.device import Device, to_device
-from grading.training.mlm_blocks import Masked
-from grading.training.pretrained import load_network, loading, placed_on
+from grading.training.encoders.pretrained import load_network, loading, placed_on
 
 
 @dataclass(frozen=True)

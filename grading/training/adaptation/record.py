@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
-from grading import paths
-from grading.errors import UserError
+from grading.common import paths
+from grading.common.errors import UserError
 from grading.files.corpus import Document
 
 FORMAT = 1

@@ -9,12 +9,18 @@ from typing import Any, Self
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
-from grading.errors import UserError
-from grading.training.backbone import Backbone
-from grading.training.classifier_network import padded_inputs
+from grading.common.errors import UserError
+from grading.training.classifier.network import padded_inputs
 from grading.training.device import best_device
-from grading.training.pairs import Pair
-from grading.training.pretrained import MissingHeadError, load_with_tokenizer, loading, placed_on, quiet
+from grading.training.encoders.backbone import Backbone
+from grading.training.encoders.pairs import Pair
+from grading.training.encoders.pretrained import (
+    MissingHeadError,
+    load_with_tokenizer,
+    loading,
+    placed_on,
+    quiet,
+)
 
 _WORDS = ({"incorrect": 0, "correct": 1}, {"wrong": 0, "right": 1})
 _NUMBERED = re.compile(r"label_(\d+)")

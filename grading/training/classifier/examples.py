@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grading.references import Item
-from grading.training.classifier_plan import MIN_VALIDATION, VALIDATION_SHARE
-from grading.training.encoder import Encoder
-from grading.training.pairs import Pair, read_pairs
+from grading.training.classifier.hyperparameters import MIN_VALIDATION, VALIDATION_SHARE
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pairs import Pair, read_pairs
+from grading.values.references import Item
 
 
 @dataclass(frozen=True)

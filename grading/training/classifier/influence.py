@@ -16,12 +16,12 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from grading.training import shared
-from grading.training.batching import batches_by_length
-from grading.training.classifier_network import Network
+from grading.training.classifier.network import Network
 from grading.training.device import to_device
+from grading.training.encoders import study_memo
+from grading.training.encoders.batching import batches_by_length
+from grading.training.encoders.pairs import Pair
 from grading.training.memory import sized_to, with_smaller_batches
-from grading.training.pairs import Pair
 
 _BATCH_TOKENS = 1024
 _WORD = re.compile(r"\S+")
@@ -64,7 +64,7 @@ def weigh(
     device = network.encoder.device
     can_explain = network.encoder.takes_bias and sum(possible) > 1
     # A study shows no evidence, and finding it would send every response through the frozen layers again.
-    explains = can_explain and not shared.memo()
+    explains = can_explain and not study_memo.memo()
     longest = max(len(pair.tokens) for pair in pairs)
     bias = torch.zeros(len(pairs), longest, device=device, requires_grad=explains)
     logits = _logits_with_gradient(network, pairs, bias) if explains else network.logits(pairs)

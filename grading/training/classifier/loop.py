@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from grading.progress import Progress
-from grading.training import classifier_plan as plan
-from grading.training.classifier_examples import Example, class_weights, split
-from grading.training.classifier_network import LinearOnCls
+from grading.common.progress import Progress
+from grading.training.classifier import hyperparameters as plan
+from grading.training.classifier.examples import Example, class_weights, split
+from grading.training.classifier.network import LinearOnCls
 from grading.training.device import Device, seeded, to_device
+from grading.training.encoders.pairs import Pair
 from grading.training.memory import free_gpu_bytes, lack_of_memory_explained, sized_to, with_smaller_batches
 from grading.training.optimiser import Optimiser, rate_share
-from grading.training.pairs import Pair
 
 _FORWARD_ONLY = 2
 """Without gradients, this many times as many pairs go through at once."""

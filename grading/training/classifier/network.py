@@ -8,13 +8,13 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from grading.training import shared
-from grading.training.backbone import Backbone
-from grading.training.bert_layers import PackedBatch
-from grading.training.classifier_plan import frozen_layers
+from grading.training.classifier.hyperparameters import frozen_layers
 from grading.training.device import to_device
-from grading.training.encoder import Encoder
-from grading.training.pairs import Pair
+from grading.training.encoders import study_memo
+from grading.training.encoders.backbone import Backbone
+from grading.training.encoders.bert_layers import PackedBatch
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pairs import Pair
 
 
 class Network(Protocol):
@@ -71,14 +71,14 @@ class LinearOnCls:
         body = self.encoder.network
         if not self.encoder.packs:
             return self._classify(body(**padded_inputs(self.encoder, pairs, bias)).last_hidden_state[:, 0])
-        if bias is None and self.origin and shared.memo():
+        if bias is None and self.origin and study_memo.memo():
             return self.logits_from(pairs, self.frozen_states(pairs))
         batch = PackedBatch(self.encoder, pairs, bias)
         return self._classify(batch.first_tokens(body.encoder.layer, batch.embed()))
 
     def frozen_states(self, pairs: Sequence[Pair]) -> list[Tensor]:
         """What the frozen layers make of each pair. Only for an encoder that packs."""
-        if self.origin and (memo := shared.memo()):
+        if self.origin and (memo := study_memo.memo()):
             table = ("frozen", self.origin, torch.is_autocast_enabled(self.encoder.device.type))
             # One at a time: rounding depends on the batch, and no run may depend on which ran before it.
             kept = memo.get(table, pairs, lambda new: [self._through_frozen([pair])[0].cpu() for pair in new])

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch.utils.checkpoint import checkpoint
 
-from grading.progress import Progress
+from grading.common.progress import Progress
+from grading.training.contrastive.recipes import BATCH_SIZE, Batch, Example, Lesson, TrainingRecipe
 from grading.training.device import Device, seeded, to_device
-from grading.training.encoder import Encoder
+from grading.training.encoders.encoder import Encoder
 from grading.training.memory import lack_of_memory_explained, with_smaller_batches
 from grading.training.optimiser import Optimiser, rate_share
-from grading.training.recipes import BATCH_SIZE, Batch, Example, Lesson, TrainingRecipe
 
 MARGIN = 0.5
 WARMUP_RATIO = 0.1

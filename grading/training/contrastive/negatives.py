@@ -8,8 +8,8 @@ import random
 import re
 from dataclasses import replace
 
-from grading.references import Item, Reference
-from grading.wording import cues
+from grading.language import cues
+from grading.values.references import Item, Reference
 
 NEGATIONS = ("not {}", "no {}", "never {}", "avoid {}", "it isn't {}", "{} is wrong", "{} is not the answer")
 LISTS = ("{} or {}", "{}, {}", "{} / {}")

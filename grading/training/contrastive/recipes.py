@@ -11,9 +11,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from grading.references import Item, Reference
-from grading.settings import Settings
-from grading.training.batching import Reading, Tokens
+from grading.training.encoders.batching import Reading, Tokens
+from grading.values.references import Item, Reference
+from grading.values.settings import Settings
 
 BATCH_SIZE = 32
 _PLUS_EXAMPLES = 30_000

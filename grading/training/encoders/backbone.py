@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from grading.training.batching import Reading
+from grading.training.encoders.batching import Reading
 
 PACKABLE = frozenset({"bert", "roberta", "xlm-roberta"})
 """Architectures whose tokens meet only through the attention mask, and whose positions can be restarted."""

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, scaled_dot_product_attention
 
-from grading.training.backbone import Backbone
-from grading.training.batching import Tokens, lay_out
 from grading.training.device import to_device
-from grading.training.pairs import Pair
+from grading.training.encoders.backbone import Backbone
+from grading.training.encoders.batching import Tokens, lay_out
+from grading.training.encoders.pairs import Pair
 
 Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
 """From queries, keys and values, which end in heads by features, to one vector a query."""

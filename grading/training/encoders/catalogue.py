@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from grading.settings import BERT, MINILM
+from grading.values.settings import BERT, MINILM
 
 
 @dataclass(frozen=True)

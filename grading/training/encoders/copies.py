@@ -13,10 +13,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from huggingface_hub import constants
 
-from grading import paths
-from grading.settings import BERT, MINILM
-from grading.training import encoder_files as files
-from grading.training.encoder_files import Listing
+from grading.common import paths
+from grading.training.encoders import needed_files as files
+from grading.training.encoders.needed_files import Listing
+from grading.values.settings import BERT, MINILM
 
 CARRIED = "pretrained"
 """Inside the data folder, for encoders that were brought from a computer with a network."""

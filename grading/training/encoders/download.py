@@ -11,12 +11,13 @@ import huggingface_hub as hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import logging, tqdm, validate_repo_id
 
-from grading.encoders import SUGGESTED
-from grading.errors import UserError
-from grading.progress import Progress, silent
-from grading.training import download_faults, encoder_copies, encoder_files
-from grading.training.encoder_copies import CARRIED as CARRIED
-from grading.training.encoder_copies import Copy
+from grading.common.errors import UserError
+from grading.common.progress import Progress, silent
+from grading.training.encoders import copies as encoder_copies
+from grading.training.encoders import download_faults, needed_files
+from grading.training.encoders.catalogue import SUGGESTED
+from grading.training.encoders.copies import CARRIED as CARRIED
+from grading.training.encoders.copies import Copy
 
 _TIMEOUT_SECONDS = 10
 _CLIENT_SETTINGS = {
@@ -75,7 +76,7 @@ def carry(encoder: str, to: Path, progress: Progress = silent) -> Path:
     if source.resolve() == target.resolve():
         return target
     held = [file.relative_to(source).as_posix() for file in source.rglob("*") if file.is_file()]
-    sizes = {name: (source / name).stat().st_size for name in encoder_files.needed_files(held, source)}
+    sizes = {name: (source / name).stat().st_size for name in needed_files.needed_files(held, source)}
     # No hub name holds a space, so nothing looks for an encoder here.
     partial = target.with_name(f"{target.name} partial")
     try:
@@ -129,11 +130,11 @@ def _download(copy: Copy, listing: dict[str, int | None], progress: Progress) ->
     encoder_copies.clear_abandoned(copy.encoder)
     _record(copy, listing)
     # These two name the other files that are needed.
-    for guide in (encoder_files.MODULES, encoder_files.SHARD_INDEX):
-        for name in encoder_files.needed_files(listing, copy.folder):
+    for guide in (needed_files.MODULES, needed_files.SHARD_INDEX):
+        for name in needed_files.needed_files(listing, copy.folder):
             if Path(name).name == guide:
                 _take(copy, name, listing[name], lambda received: None)
-    needed = encoder_files.needed_files(listing, copy.folder)
+    needed = needed_files.needed_files(listing, copy.folder)
     listing |= {name: _ask_size(copy.encoder, name) for name in needed if listing[name] is None}
     _record(copy, listing)
 
@@ -150,19 +151,19 @@ def _download(copy: Copy, listing: dict[str, int | None], progress: Progress) ->
         progress(stage, done, total)
 
 
-def _record(copy: Copy, listing: encoder_files.Listing) -> None:
+def _record(copy: Copy, listing: needed_files.Listing) -> None:
     # A read-only cache may already hold every file. If it does not, the first download says so.
     with suppress(OSError):
         copy.record(listing)
 
 
 def _take(copy: Copy, name: str, size: int | None, report: Callable[[float], None]) -> None:
-    if encoder_files.holds(copy.folder, name, size):
+    if needed_files.holds(copy.folder, name, size):
         return
     is_damaged = (copy.folder / name).exists()
     hub.hf_hub_download(copy.encoder, name, force_download=is_damaged, tqdm_class=_bar_reporting_to(report))
     # The client gives another version's file if the publisher has just changed it, or the line has just failed.
-    if not encoder_files.holds(copy.folder, name, size):
+    if not needed_files.holds(copy.folder, name, size):
         raise download_faults.Unfinished
 
 

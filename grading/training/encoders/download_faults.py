@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from huggingface_hub import constants, errors
 
-from grading.errors import UserError, is_disk_full, is_read_only
-from grading.settings import ENCODER_VARIABLE
-from grading.training.encoder_files import NoSafeWeights
+from grading.common.errors import UserError, is_disk_full, is_read_only
+from grading.training.encoders.needed_files import NoSafeWeights
+from grading.values.settings import ENCODER_VARIABLE
 
 NAME_A_FOLDER = f"An encoder's folder can be named with --encoder FOLDER, or in {ENCODER_VARIABLE}."
 _IT_STAFF = "whoever looks after this computer"

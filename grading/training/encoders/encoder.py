@@ -10,13 +10,13 @@ import torch
 from sentence_transformers.sentence_transformer.modules import Normalize
 from torch import Tensor
 
-from grading.training import shared
-from grading.training.backbone import Backbone
-from grading.training.batching import Tokens, batches_by_length, lay_out
-from grading.training.bert_layers import unpadded_states
 from grading.training.device import Device, best_device, to_device
+from grading.training.encoders import study_memo
+from grading.training.encoders.backbone import Backbone
+from grading.training.encoders.batching import Tokens, batches_by_length, lay_out
+from grading.training.encoders.bert_layers import unpadded_states
+from grading.training.encoders.pretrained import load_sentence_encoder, loading, placed_on, quiet
 from grading.training.memory import sized_to, with_smaller_batches
-from grading.training.pretrained import load_sentence_encoder, loading, placed_on, quiet
 
 _BATCH_TOKENS = 2048
 _E5 = re.compile(r"\be5-(small|base|large)(?!-instruct)", re.IGNORECASE)
@@ -76,7 +76,7 @@ class Encoder(Backbone):
 
     def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """Always in float32: in 16 bits a response's score could depend on the rest of its batch."""
-        if sequences and self.origin and (memo := shared.memo()):
+        if sequences and self.origin and (memo := study_memo.memo()):
             return np.stack(memo.get(("embeddings", self.origin), sequences, self._embed))
         return self._embed(sequences)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from grading.training.backbone import Backbone
-from grading.training.batching import Tokens
+from grading.training.encoders.backbone import Backbone
+from grading.training.encoders.batching import Tokens
 
 MIN_QUESTION_TOKENS = 16
 """A question is shortened to make room for the response, but no further than this."""

@@ -11,9 +11,9 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
-from grading.errors import UserError
-from grading.training.backbone import can_pack
+from grading.common.errors import UserError
 from grading.training.device import Device, seeded
+from grading.training.encoders.backbone import can_pack
 from grading.training.memory import is_out_of_memory, lack_of_memory_explained
 
 Network = TypeVar("Network", bound=torch.nn.Module)

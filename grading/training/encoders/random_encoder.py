@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertForPreTraining, BertTokenizer
 
-from grading.encoders import Shape
 from grading.training.device import Device, seeded
-from grading.training.pretrained import quiet
+from grading.training.encoders.catalogue import Shape
+from grading.training.encoders.pretrained import quiet
 
 BERT_VOCABULARY = 30_522
 
@@ -34,7 +34,7 @@ def write_random_encoder(folder: Path, shape: Shape, texts: Iterable[str], *, vo
     with seeded(0, Device("cpu")), torch.no_grad(), quiet():
         network = BertForPreTraining(config)
         # Otherwise positions drown out words, and every text is close to every other.
-        network.get_input_embeddings().weight.mul_(5)
+        network.bert.embeddings.word_embeddings.weight.mul_(5)
         network.save_pretrained(folder)
         BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
     return folder

@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from grading.ui import charts, keyboard, layout, places, tables, text
-from grading.workflow import audit, deciding, people, rights, scores
-from grading.workflow.audit import Conflict, Filter, Sitting
-from grading.workflow.scores import Scores
+from grading.ui.common import charts, keyboard, layout, navigation, tables, text
+from grading.workflow.access import people, rights
+from grading.workflow.marking import audit, decisions
+from grading.workflow.marking.audit import Conflict, Filter, Sitting
+from grading.workflow.results import scores
+from grading.workflow.results.scores import Scores
 
 _LIST_ROWS, _ROWS_BEFORE = 200, 3
 
@@ -74,12 +76,6 @@ def card_in_view() -> int | None:
     return st.session_state.get("response-in-view") or layout.number_in_url("response")
 
 
-def open_card(response_id: int) -> None:
-    st.session_state["response-in-view"] = int(response_id)
-    if layout.number_in_url("response") != response_id:
-        st.query_params["response"] = str(response_id)
-
-
 def scores_in_view(sitting: Sitting) -> Scores:
     """Without a policy this is a preview, whose model stays until the auditor asks for a newer one."""
     asked, key = layout.number_in_url("preview"), f"previewing-{sitting.id}"
@@ -109,7 +105,7 @@ def describe(current: Scores, cards: pd.DataFrame, position: int) -> None:
     if current.model and not current.policy:
         words = f"A preview of model {current.model.number}: its scores count once a policy is saved"
         if rights.administers(current.sitting.exam_id):
-            places.THRESHOLD.link(words, exam=current.sitting.exam_id, model=current.model.id)
+            navigation.THRESHOLD.link(words, exam=current.sitting.exam_id, model=current.model.id)
         else:
             text.quiet(f"{words}.")
 
@@ -123,7 +119,7 @@ def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
     def picked() -> None:
         selection = st.session_state[key].selection
         for row in [*selection.rows, *(row for row, _ in selection.cells)]:
-            open_card(page["response_id"].iloc[row])
+            layout.open_audit_card(page["response_id"].iloc[row])
 
     tables.show(
         page[["item_id", "response", "score", "confidence"]].assign(
@@ -144,7 +140,7 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
     def picked() -> None:
         for point in st.session_state[key].selection.points:
             clear_filter()
-            open_card(point["customdata"])
+            layout.open_audit_card(point["customdata"])
 
     charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")
     text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
@@ -162,10 +158,10 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             why = st.session_state[f"why-{name}"]
             return audit.give_mark(sitting, card, given, who=people.marker_name(), why=why)
 
-        keyboard.once(made, give, then=lambda: open_card(following))
+        keyboard.once(made, give, then=lambda: layout.open_audit_card(following))
 
     proposed = audit.proposal(card)
-    others = [score for score in deciding.score_choices(sitting, card["item_id"]) if score != proposed]
+    others = [score for score in decisions.score_choices(sitting, card["item_id"]) if score != proposed]
     has_score = pd.notna(card["score"])
     with st.container(key="unseen"):
         keyboard.hand_back_keys()
@@ -205,11 +201,11 @@ def show_movement_keys(cards: pd.DataFrame, position: int) -> None:
     for label, key, target in [("Previous", "P", position - 1), ("Next", "N", position + 1)]:
         exists = 0 <= target < len(cards)
         if st.button(label, shortcut=key, disabled=not exists):
-            open_card(cards["response_id"].iloc[target])
+            layout.open_audit_card(cards["response_id"].iloc[target])
             st.rerun()
 
 
 def show_undo(sitting: Sitting, rows: pd.DataFrame) -> None:
     if step := keyboard.show_undo(sitting, rows):
-        open_card(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0])
+        layout.open_audit_card(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0])
         st.rerun()

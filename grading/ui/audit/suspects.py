@@ -3,16 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from grading.text import normalise
-from grading.ui import auditing, tables, text
-from grading.workflow import probing, rights
-from grading.workflow.probing import ModelRecord
+from grading.language.normalising import normalise
+from grading.ui.audit import review
+from grading.ui.common import layout, tables, text
+from grading.workflow.access import rights
+from grading.workflow.policies import weak_spots
+from grading.workflow.policies.weak_spots import ModelRecord
 
 _SHOWN = 300
 
 
 def show_doubt(model: ModelRecord, card: pd.Series) -> None:
-    found = probing.suspect_marks(model)
+    found = weak_spots.suspect_marks(model)
     if found is not None:
         same = (found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])
         same &= found["response"].map(normalise) == normalise(card["response"])
@@ -21,7 +23,7 @@ def show_doubt(model: ModelRecord, card: pd.Series) -> None:
 
 
 def show_suspects(model: ModelRecord) -> None:
-    found = probing.suspect_marks(model)
+    found = weak_spots.suspect_marks(model)
     if found is None:
         text.quiet(
             "Finds like answers that were marked differently, and marks that a model confidently disputes."
@@ -35,9 +37,9 @@ def show_suspects(model: ModelRecord) -> None:
             selection = st.session_state["suspects"].selection
             for row in [*selection.rows, *(row for row, _ in selection.cells)]:
                 st.session_state["item"] = None
-                auditing.clear_filter()
+                review.clear_filter()
                 st.query_params["sitting"] = str(listed["sitting_id"].iloc[row])
-                auditing.open_card(listed["response_id"].iloc[row])
+                layout.open_audit_card(listed["response_id"].iloc[row])
 
         tables.show(
             listed[["item_id", "response", "mark", "why"]],
@@ -58,5 +60,5 @@ def show_suspects(model: ModelRecord) -> None:
     if not rights.administers(model.exam_id):
         text.quiet(f"An administrator can look {'for them' if found is None else 'again'}.")
     elif st.button("Look for suspect marks" if found is None else "Look again"):
-        probing.start_doubting(model)
+        weak_spots.start_doubting(model)
         st.rerun()

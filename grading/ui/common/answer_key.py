@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from grading import files
-from grading.errors import UserError
-from grading.ui import places, tables, text, upload
-from grading.workflow import exams, keys
-from grading.workflow.exams import Exam
+from grading.common.errors import UserError
+from grading.ui.common import navigation, tables, text, upload
+from grading.workflow.exams import exams, keys
+from grading.workflow.exams.exams import Exam
 
 _ACCEPTED, _REJECTED, _PARTIAL = "Accepted", "Rejected", "Partial credit"
 _MOST_ROWS = 40
@@ -39,7 +39,7 @@ def _show_outcome(exam: Exam) -> None:
         text.notice(kind, message)
     elif kind:
         text.notice(kind, f"{message} The machine's scores change only once it is updated.")
-        places.MARKING.link("See what would change", exam=exam.id, task="Machine")
+        navigation.MARKING.link("See what would change", exam=exam.id, task="Machine")
 
 
 def _ask_for_entry(exam: Exam, item_id: str, full: float) -> None:

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from grading.ui import text
-from grading.workflow import assuring, training
-from grading.workflow.scores import Scores
+from grading.ui.common import text
+from grading.workflow.models import training
+from grading.workflow.policies import guarantees
+from grading.workflow.results.scores import Scores
 
 
 def offer_scoring(scores: Scores, *, busy: bool) -> None:
@@ -21,7 +22,7 @@ def offer_scoring(scores: Scores, *, busy: bool) -> None:
 
 
 def warn_of_drift(scores: Scores) -> None:
-    if signs := assuring.drift_in(scores):
+    if signs := guarantees.drift_in(scores):
         text.notice(
             "warning",
             "This sitting looks unlike the examinees that its policy was set on, so their figures and any "

@@ -2,8 +2,8 @@
 
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.ui import tables, text
-from grading.workflow.standings import Differences
+from grading.ui.common import tables, text
+from grading.workflow.results.standings import Differences
 
 _SHOWN_ROWS = 500
 _NO_SCORE = "Empty while a response needs a human, which is not a zero."

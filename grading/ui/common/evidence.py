@@ -7,11 +7,11 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
+from grading.language.normalising import normalise
 from grading.policy.thresholds import MATCHED, UNMATCHED
-from grading.predictions import NEIGHBOUR_DECIDED, Basis, Evidence, Neighbour
-from grading.text import normalise
-from grading.ui import text
-from grading.workflow.deciding import Kind
+from grading.ui.common import text
+from grading.values.predictions import NEIGHBOUR_DECIDED, Basis, Evidence, Neighbour
+from grading.workflow.marking.decisions import Kind
 
 _ON_PURPOSE = (Kind.OVERRULE, Kind.ADJUDICATE)
 _PIECES = re.compile(r"\d*\.\d+|\d+|[^\W\d]+|\S")

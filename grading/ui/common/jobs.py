@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from grading.ui import text
-from grading.workflow import activity
-from grading.workflow.activity import Job, State
-from grading.workflow.exams import Exam
+from grading.ui.common import text
+from grading.workflow.exams import background_jobs
+from grading.workflow.exams.background_jobs import Job, State
+from grading.workflow.exams.exams import Exam
 
 _POLL_SECONDS = 1
 
 
 def show_jobs(exam: Exam) -> bool:
     """Whether any is under way. The page is drawn again when one ends."""
-    listed = activity.jobs_to_show(exam.id)
+    listed = background_jobs.jobs_to_show(exam.id)
     active = [job.id for job in listed if job.is_active]
 
     @st.fragment(run_every=_POLL_SECONDS if active else None)
     def panel() -> None:
-        jobs = activity.jobs_to_show(exam.id)
+        jobs = background_jobs.jobs_to_show(exam.id)
         if [job.id for job in jobs if job.is_active] != active:
             st.rerun()
         waiting = [job for job in jobs if job.id in active[1:]]
@@ -46,7 +46,7 @@ def _progress(job: Job) -> None:
     left = "" if job.seconds_left is None else f", about {text.duration(job.seconds_left)} left in this step"
     st.progress(job.fraction, text=f"**{job.title}.** {stage}{left}. It carries on if you close this tab.")
     if st.button("Cancel", key=f"cancel-{job.id}"):
-        activity.cancel(job.id)
+        background_jobs.cancel(job.id)
         st.toast("Cancelled.")
         st.rerun()
 
@@ -57,9 +57,9 @@ def _failure(jobs: list[Job]) -> None:
     text.notice("error", f"{titles} did not finish. {first.error}")
     if st.button("Try again", key=f"retry-{first.id}"):
         for job in jobs:
-            activity.retry(job)
+            background_jobs.retry(job)
         st.rerun()
     if st.button("Dismiss", key=f"dismiss-{first.id}"):
         for job in jobs:
-            activity.dismiss(job.id)
+            background_jobs.dismiss(job.id)
         st.rerun()

@@ -7,9 +7,10 @@ from textwrap import shorten
 import pandas as pd
 import streamlit as st
 
-from grading.ui import layout, text
-from grading.workflow import deciding, people
-from grading.workflow.deciding import Sitting, Step
+from grading.ui.common import layout, text
+from grading.workflow.access import people
+from grading.workflow.marking import decisions
+from grading.workflow.marking.decisions import Sitting, Step
 
 _SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
@@ -41,13 +42,13 @@ def hand_back_keys() -> None:
 def show_undo(sitting: Sitting, rows: pd.DataFrame) -> Step | None:
     """Says what was last saved, which is also what Undo would take back. Returns that once it has."""
     who = people.marker_name()
-    last = deciding.last_step(sitting, who)
+    last = decisions.last_step(sitting, who)
     pressed = st.button("Undo", f"undo-{last and last.batch}", shortcut="U", disabled=not last)
     if not last:
         return None
     given = last.kind.value if last.score is None else f"{last.score:g}"
     if pressed:
-        deciding.undo(sitting, last, who)
+        decisions.undo(sitting, last, who)
         st.toast(f"Took back the {given} that you gave this answer.")
         return last
     same = rows[rows["answer_id"].isin(last.answer_ids)]

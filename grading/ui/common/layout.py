@@ -8,13 +8,14 @@ from typing import NoReturn, Protocol, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from grading import paths
-from grading.errors import UserError, disk_faults_explained
-from grading.ui import places, text
-from grading.ui.places import Place
-from grading.workflow import demo, exams, people, rights
-from grading.workflow.exams import Exam, Sitting
-from grading.workflow.rights import Role
+from grading.common import paths
+from grading.common.errors import UserError, disk_faults_explained
+from grading.ui.common import navigation, text
+from grading.ui.common.navigation import Destination
+from grading.workflow.access import people, rights
+from grading.workflow.access.rights import Role
+from grading.workflow.exams import demo, exams
+from grading.workflow.exams.exams import Exam, Sitting
 
 
 class _HasId(Protocol):
@@ -69,14 +70,14 @@ def title_row(title: str) -> DeltaGenerator:
     return row
 
 
-def usable_exams(place: Place | None = None) -> list[Exam]:
+def usable_exams(place: Destination | None = None) -> list[Exam]:
     """Those in which this person may use the place, or else administers. A link to another ends the page."""
 
     def is_usable(exam_id: int) -> bool:
         return place.admits(rights.role_in(exam_id)) if place else rights.administers(exam_id)
 
     if (asked := number_in_url("exam")) is not None and not is_usable(asked):
-        places.turn_away(rights.refusal(rights.role_in(asked)))
+        navigation.turn_away(rights.refusal(rights.role_in(asked)))
     return [exam for exam in exams.all_exams() if is_usable(exam.id)]
 
 
@@ -88,11 +89,11 @@ def choose_exam(known: Sequence[Exam]) -> Exam:
     return exam
 
 
-def require_exam(row: DeltaGenerator, place: Place | None = None) -> Exam:
+def require_exam(row: DeltaGenerator, place: Destination | None = None) -> Exam:
     known = usable_exams(place)
     if not known:
         text.notice("info", "There is no exam yet. Upload responses, or try the demo.")
-        places.RESPONSES.link("Upload responses")
+        navigation.RESPONSES.link("Upload responses")
         offer_demo()
         text.quiet(demo.description())
         st.stop()
@@ -102,7 +103,7 @@ def require_exam(row: DeltaGenerator, place: Place | None = None) -> Exam:
 
 def offer_demo(*, is_main: bool = False) -> None:
     if st.button("Try the demo", type="primary" if is_main else "secondary", icon=":material/play_arrow:"):
-        places.THRESHOLD.go(exam=demo.open_demo().id)
+        navigation.THRESHOLD.go(exam=demo.open_demo().id)
 
 
 def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
@@ -148,17 +149,17 @@ def choose_name(lead: str = "Marking as") -> None:
 def link_to_next_step(exam: Exam) -> None:
     role = rights.role_in(exam.id)
     if role == Role.MARKER:
-        places.MARKING.link("Next: mark", exam=exam.id)
+        navigation.MARKING.link("Next: mark", exam=exam.id)
     elif role == Role.VIEWER:
-        places.SUMMARY.link("See the summary", exam=exam.id)
+        navigation.SUMMARY.link("See the summary", exam=exam.id)
     else:
         step = exams.overview(exam).next_step
-        places.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
+        navigation.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
 
 
 def stop_at_next_step(exam: Exam, message: str) -> NoReturn:
     if not rights.administers(exam.id):
-        places.turn_away(f"{message} An administrator of the exam can see to that.")
+        navigation.turn_away(f"{message} An administrator of the exam can see to that.")
     text.notice("info", message)
     link_to_next_step(exam)
     st.stop()
@@ -184,3 +185,9 @@ def show_remembered() -> None:
     with st.empty():
         if message := st.session_state.pop("message", None):
             text.notice(*message)
+
+
+def open_audit_card(response_id: int) -> None:
+    st.session_state["response-in-view"] = int(response_id)
+    if number_in_url("response") != response_id:
+        st.query_params["response"] = str(response_id)

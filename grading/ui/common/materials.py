@@ -6,10 +6,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from grading.files.corpus import CORPUS_TYPES, Document, read_document
-from grading.training.adapted import Adaptation, saved_adaptations
-from grading.ui import text
-from grading.workflow import materials
-from grading.workflow.exams import Exam
+from grading.training.adaptation.record import Adaptation, saved_adaptations
+from grading.ui.common import text
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import materials
 
 PERPLEXITY_HELP = (
     "Perplexity is how surprised the encoder is by hidden words in a part of the material that it did not train "

@@ -5,15 +5,15 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from grading.paths import APP_FOLDER
-from grading.ui import text
-from grading.workflow import rights
-from grading.workflow.exams import Step
-from grading.workflow.rights import Role
+from grading.common.paths import APP_FOLDER
+from grading.ui.common import text
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role
+from grading.workflow.exams.exams import Step
 
 
 @dataclass(frozen=True)
-class Place:
+class Destination:
     title: str
     icon: str
     others: tuple[Role, ...] = ()
@@ -52,16 +52,16 @@ def _as_text(query: dict[str, object]) -> dict[str, str]:
     return {name: str(value) for name, value in query.items()}
 
 
-HOME = Place("Home", "home", (Role.MARKER, Role.VIEWER))
-RESPONSES = Place("Responses", "upload_file")
-MODELS = Place("Models", "model_training")
-THRESHOLD = Place("Threshold", "tune")
-AUDIT = Place("Audit", "fact_check", (Role.MARKER,))
-MARKING = Place("Marking", "edit_note", (Role.MARKER,))
-RESULTS = Place("Results", "download")
-STUDIES = Place("Studies", "science")
-OFFICE = Place("Office", "business_center")
-SUMMARY = Place("Summary", "bar_chart", (Role.VIEWER,))
+HOME = Destination("Home", "home", (Role.MARKER, Role.VIEWER))
+RESPONSES = Destination("Responses", "upload_file")
+MODELS = Destination("Models", "model_training")
+THRESHOLD = Destination("Threshold", "tune")
+AUDIT = Destination("Audit", "fact_check", (Role.MARKER,))
+MARKING = Destination("Marking", "edit_note", (Role.MARKER,))
+RESULTS = Destination("Results", "download")
+STUDIES = Destination("Studies", "science")
+OFFICE = Destination("Office", "business_center")
+SUMMARY = Destination("Summary", "bar_chart", (Role.VIEWER,))
 ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, SUMMARY, STUDIES, OFFICE)
 
 FOR_STEP = {
@@ -75,7 +75,7 @@ FOR_STEP = {
 }
 
 
-def visible() -> list[Place]:
+def visible() -> list[Destination]:
     """Every place as this person meets it. One that they cannot use is left out of the menu, and answers a link."""
     held, met = rights.roles_held(), []
     for place in ALL:

@@ -7,12 +7,17 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import MATCHED, UNMATCHED
-from grading.workflow.scores import MARKED
+from grading.workflow.results.scores import MARKED
 
 STATUS_WORDS = {MATCHED: "Machine scored", UNMATCHED: "Needs a human", MARKED: "Marked by a person"}
 
 WRAPPING_HEIGHT = 66
 """Streamlit wraps a cell's text only in rows of more than 64 pixels."""
+F1_HELP = (
+    "How well the machine's scores agree with people's marks on the responses that it scored: 1 is perfect. "
+    "It balances wrongly credited against wrongly refused. Beyond two score levels it is the mean over levels "
+    "(macro F1). Kappa is agreement beyond what chance would give."
+)
 _LONGEST_ITEM = 14
 
 CREDITED_HELP = "The machine gave a higher score than the person who marked it."

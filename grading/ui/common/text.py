@@ -8,8 +8,8 @@ from typing import Literal
 
 import streamlit as st
 
-from grading import paths
-from grading.errors import UserError, disk_faults_explained
+from grading.common import paths
+from grading.common.errors import UserError, disk_faults_explained
 from grading.reports import figures
 
 count, duration = figures.counted, figures.duration

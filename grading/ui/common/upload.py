@@ -6,10 +6,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from grading import files
 from grading.files import AccountLine, Reading, Table
-from grading.ui import tables, text
-from grading.workflow import exams
-from grading.workflow.contents import Contents
-from grading.workflow.exams import Exam
+from grading.ui.common import tables, text
+from grading.workflow.exams import exams
+from grading.workflow.exams.contents import Contents
+from grading.workflow.exams.exams import Exam
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
 _SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"

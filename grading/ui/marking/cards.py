@@ -5,12 +5,14 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from grading.ui import evidence, keyboard, layout, text
-from grading.workflow import advice, deciding, keys, rights
-from grading.workflow.advice import Advice
-from grading.workflow.deciding import Kind
-from grading.workflow.desk import Card, Desk, Task
-from grading.workflow.exams import Exam
+from grading.ui.common import evidence, keyboard, layout, text
+from grading.workflow.access import rights
+from grading.workflow.exams import keys
+from grading.workflow.exams.exams import Exam
+from grading.workflow.marking import decisions, suggestions
+from grading.workflow.marking.decisions import Kind
+from grading.workflow.marking.desk import Card, Desk, Task
+from grading.workflow.marking.suggestions import Advice
 
 _POLL_SECONDS = 1
 _KEY_ENTRIES = 12
@@ -26,7 +28,7 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
         only = None if task == Task.CHECK else _choose_item(desk)
     if only and (waiting["item_id"] == only).any():
         waiting, only = waiting[waiting["item_id"] == only], None
-    known = advice.latest(sitting) if advised else advice.NONE
+    known = suggestions.latest(sitting) if advised else suggestions.NONE
     wanted = _answers_in_url(task)[: None if grouped else 1]
     card = desk.take_card(
         task,
@@ -148,19 +150,19 @@ def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> 
     def decide(kind: Kind, score: float | None = None) -> None:
         keyboard.once(
             made,
-            lambda: deciding.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen),
+            lambda: decisions.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen),
             then=lambda: st.query_params.pop("card", None),
         )
 
     def comment() -> None:
         if state[box].strip():
             with layout.errors_remembered():
-                deciding.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
+                decisions.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
 
     with st.container(key="unseen"):
         keyboard.hand_back_keys()
     with st.container(horizontal=True, gap="xsmall"):
-        choices = deciding.score_choices(sitting, card.item_id)
+        choices = decisions.score_choices(sitting, card.item_id)
         for score in sorted({*choices, min(0.5, max(choices))}):
             key = keyboard.key_for(score)
             st.button(
@@ -217,15 +219,15 @@ def _follow(desk: Desk, card: Card, known: Advice) -> None:
     if known.rows.empty and known.is_working:
         _wait_for_advice(desk, first)
         return
-    if known.rows.empty and (notice := advice.download_notice()):
+    if known.rows.empty and (notice := suggestions.download_notice()):
         if known.problem:
             text.notice("warning", f"There are no suggestions, but you can go on marking. {known.problem}")
         else:
             text.quiet(f"Suggestions and groups need a download. {notice}")
         label = "Try again" if known.problem else "Download it"
-        st.button(label, on_click=advice.refresh, args=[sitting, card.item_id])
+        st.button(label, on_click=suggestions.refresh, args=[sitting, card.item_id])
         return
-    advice.refresh(sitting, card.item_id)
+    suggestions.refresh(sitting, card.item_id)
     if known.problem:
         text.notice("warning", f"There are no new suggestions, but you can go on marking. {known.problem}")
     elif first not in known.rows.index:
@@ -235,7 +237,7 @@ def _follow(desk: Desk, card: Card, known: Advice) -> None:
 def _wait_for_advice(desk: Desk, answer_id: int) -> None:
     @st.fragment(run_every=_POLL_SECONDS)
     def wait() -> None:
-        latest = advice.latest(desk.now.sitting)
+        latest = suggestions.latest(desk.now.sitting)
         if (latest.problem and not latest.is_working) or answer_id in latest.rows.index:
             st.rerun()
         if latest.download:

@@ -4,10 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from grading.reports import figures
-from grading.ui import places, tables, text
-from grading.workflow import checking, rights, second_marking, standings
-from grading.workflow.checking import Check
-from grading.workflow.desk import Desk
+from grading.ui.common import navigation, tables, text
+from grading.workflow.access import rights
+from grading.workflow.marking import blind_check, second_marking
+from grading.workflow.marking.blind_check import Check
+from grading.workflow.marking.desk import Desk
+from grading.workflow.results import standings
 
 
 def offer_sample(desk: Desk) -> None:
@@ -20,9 +22,9 @@ def offer_sample(desk: Desk) -> None:
         text.notice(
             "info", "The machine has scored nothing in this sitting yet, so there is nothing to check."
         )
-        places.MARKING.link("Let the machine score", sitting=desk.now.sitting.id, task="Machine")
+        navigation.MARKING.link("Let the machine score", sitting=desk.now.sitting.id, task="Machine")
         return
-    scored = len(checking.drawn_from(desk.now))
+    scored = len(blind_check.drawn_from(desk.now))
     if not scored:
         text.notice("info", "No score that counts rests on the machine, so there is nothing to check.")
         return
@@ -32,13 +34,13 @@ def offer_sample(desk: Desk) -> None:
     )
     limit = st.radio(
         "The most wrong scores that you would accept",
-        checking.LIMITS,
+        blind_check.LIMITS,
         2,
         format_func=lambda limit: f"{100 * limit:g} in 100",
         horizontal=True,
-        captions=[f"{checking.fewest_checks(limit)} checks or more" for limit in checking.LIMITS],
+        captions=[f"{blind_check.fewest_checks(limit)} checks or more" for limit in blind_check.LIMITS],
     )
-    if scored < (fewest := checking.fewest_checks(limit)):
+    if scored < (fewest := blind_check.fewest_checks(limit)):
         text.notice(
             "warning",
             f"This sitting is too small to show that the machine is within that limit: it takes at least {fewest} "
@@ -46,7 +48,7 @@ def offer_sample(desk: Desk) -> None:
             "You can still check them all, and your marks then replace the machine's.",
         )
     if st.button("Draw a random sample", type="primary"):
-        checking.draw(desk.now.sitting, limit)
+        blind_check.draw(desk.now.sitting, limit)
         st.rerun()
 
 
@@ -82,20 +84,20 @@ def show_verdict(check: Check) -> bool:
     text.quiet(check.done.source)
     here = {"exam": check.sitting.exam_id, "sitting": check.sitting.id}
     if not rights.administers(check.sitting.exam_id):
-        places.MARKING.link("Next: mark", **here)
+        navigation.MARKING.link("Next: mark", **here)
     elif verdict.within_limit is False:
-        places.MARKING.link("Next: update the machine", **here, task="Machine")
+        navigation.MARKING.link("Next: update the machine", **here, task="Machine")
     else:
-        places.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
+        navigation.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
     return len(check.waiting) > 0 and st.toggle("Check more all the same")
 
 
 def choose_share(desk: Desk) -> None:
-    saved = round(100 * desk.now.scheme.second_share)
+    saved = round(100 * desk.now.standard.second_share)
     administers = rights.administers(desk.now.sitting.exam_id)
 
     def keep() -> None:
-        standings.change_scheme(desk.now.sitting, second_share=st.session_state["second-share"] / 100)
+        standings.change_standard(desk.now.sitting, second_share=st.session_state["second-share"] / 100)
 
     st.session_state["second-share"] = saved
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -119,7 +121,7 @@ def choose_share(desk: Desk) -> None:
 
 
 def show_agreement(desk: Desk) -> None:
-    machine = checking.comparisons(desk.now)
+    machine = blind_check.comparisons(desk.now)
     pairs = [*second_marking.agreement(desk.now), *filter(None, map(second_marking.with_machine, machine))]
     if not pairs:
         return

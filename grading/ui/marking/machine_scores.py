@@ -2,17 +2,19 @@
 
 import streamlit as st
 
-from grading.ui import differences, layout, places, tables, text
-from grading.workflow import standings, training, updating
-from grading.workflow.exams import Exam
-from grading.workflow.standings import Standings
-from grading.workflow.updating import Candidate, Settings
+from grading.ui.common import differences, layout, navigation, tables, text
+from grading.workflow.exams.exams import Exam
+from grading.workflow.marking import machine_scoring
+from grading.workflow.marking.machine_scoring import Candidate, Settings
+from grading.workflow.models import training
+from grading.workflow.results import standings
+from grading.workflow.results.standings import Standings
 
 
 def show_machine(exam: Exam, now: Standings, *, busy: bool) -> None:
-    offered = updating.candidate(now)
+    offered = machine_scoring.candidate(now)
     model = offered.model if offered else now.policy and now.policy.model
-    unlearnt = updating.changes_since(model) if model else 0
+    unlearnt = machine_scoring.changes_since(model) if model else 0
     if now.policy:
         text.quiet(f"This sitting is scored under {now.policy.label}.")
     if busy:
@@ -36,20 +38,20 @@ def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool)
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Learn from the marks so far", type="primary" if primary else "secondary"):
-            updating.start(exam, now)
+            machine_scoring.start(exam, now)
             st.rerun()
-        download = "" if unlearnt else training.download_notice(updating.FIRST_MODEL, Settings()) or ""
+        download = "" if unlearnt else training.download_notice(machine_scoring.FIRST_MODEL, Settings()) or ""
         text.quiet(f"No score changes until you have seen the preview and applied it. {download}")
 
 
 def _apply(now: Standings, offered: Candidate) -> None:
     with layout.errors_remembered():
-        updating.apply(now, offered)
+        machine_scoring.apply(now, offered)
         layout.remember("Applied. Mark what is left, and test the machine under Blind check.")
 
 
 def _offer_update(now: Standings, offered: Candidate) -> None:
-    after = updating.preview(now, offered)
+    after = machine_scoring.preview(now, offered)
     if after is None:
         text.notice("info", f"{offered.model.label} has not seen this sitting's responses yet.")
         if st.button("See what it would score", type="primary"):
@@ -67,5 +69,7 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
             f"{offered.model.label}, at threshold {offered.thresholds.overall:g}. "
             "People's marks and earlier releases stay as they are."
         )
-        places.THRESHOLD.link("Choose another threshold", exam=now.sitting.exam_id, model=offered.model.id)
+        navigation.THRESHOLD.link(
+            "Choose another threshold", exam=now.sitting.exam_id, model=offered.model.id
+        )
     differences.show_differences(standings.differences(now, after))

@@ -4,30 +4,32 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.files import marked_workbook
-from grading.files.marked_workbook import Returned
-from grading.ui import layout, tables, text
-from grading.workflow import offline, offline_marks, results, rights
-from grading.workflow.desk import Desk, Task, open_desk
-from grading.workflow.exams import Exam
-from grading.workflow.offline import Outcome, Review
-from grading.workflow.offline_marks import OnConflict, Stored
+from grading.files.reading import marked_workbook
+from grading.files.reading.marked_workbook import Returned
+from grading.ui.common import layout, tables, text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.marking import workbook_marks, workbooks
+from grading.workflow.marking.desk import Desk, Task, open_desk
+from grading.workflow.marking.workbook_marks import OnConflict, Stored
+from grading.workflow.marking.workbooks import Review, RowStatus
+from grading.workflow.results import result_tables
 
 TAB = "Offline"
 _SHOWN_ROWS = 2000
 _COUNTED = {
-    Outcome.PROBLEM: "cannot be used",
-    Outcome.CONFLICT: "in conflict",
-    Outcome.NEW: "with a new mark",
-    Outcome.COMMENT: "with a new comment only",
-    Outcome.STORED: "already stored",
-    Outcome.REPEAT: "repeated",
-    Outcome.EMPTY: "with no score",
+    RowStatus.PROBLEM: "cannot be used",
+    RowStatus.CONFLICT: "in conflict",
+    RowStatus.NEW: "with a new mark",
+    RowStatus.COMMENT: "with a new comment only",
+    RowStatus.STORED: "already stored",
+    RowStatus.REPEAT: "repeated",
+    RowStatus.EMPTY: "with no score",
 }
 _COLUMNS = {
     "sheet": TextColumn("Sheet"),
     "row": NumberColumn("Row", format="%d", width=50),
-    "outcome": TextColumn("Outcome", width=120),
+    "outcome": TextColumn("RowStatus", width=120),
     "item_id": TextColumn("Item", width=70),
     "response": TextColumn("Answer", width=200),
     "typed": TextColumn("Workbook", help="The score in the workbook.", alignment="right", width=85),
@@ -68,8 +70,8 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
         )
         st.download_button(
             "Download the workbook",
-            rights.bound(lambda: offline.workbook(exam, open_desk(sitting, desk.who), chosen)),
-            results.file_name(exam, sitting, "to-mark.xlsx"),
+            rights.bound(lambda: workbooks.workbook(exam, open_desk(sitting, desk.who), chosen)),
+            result_tables.file_name(exam, sitting, "to-mark.xlsx"),
             type="primary" if main_action else "secondary",
             icon=":material/download:",
             on_click="ignore",
@@ -81,21 +83,21 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
 
 
 def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
-    shown = offline.review(desk.now.sitting, returned)
+    shown = workbooks.review(desk.now.sitting, returned)
     counts = shown.rows["outcome"].value_counts()
     parts = ", ".join(
         f"{counts[outcome]:,} {words}" for outcome, words in _COUNTED.items() if outcome in counts
     )
     text.heading(f"{text.count(len(shown.rows), 'row')}: {parts}.")
     on_conflict, without_problems = OnConflict.KEEP, True
-    if problems := len(shown.having(Outcome.PROBLEM)):
+    if problems := len(shown.having(RowStatus.PROBLEM)):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice(
                 "warning",
                 f"{text.count(problems, 'row')} cannot be used. Mend the workbook and upload it again.",
             )
             without_problems = st.checkbox("Or store the rest without them", key=f"without-{upload_id}")
-    if conflicts := len(shown.having(Outcome.CONFLICT)):
+    if conflicts := len(shown.having(RowStatus.CONFLICT)):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice(
                 "warning", f"Since the download, {text.count(conflicts, 'answer')} got another mark here."
@@ -120,7 +122,7 @@ def _offer_storing(
     on_conflict: OnConflict,
     without_problems: bool,
 ) -> None:
-    adding = offline_marks.decisions(shown, on_conflict)
+    adding = workbook_marks.decisions(shown, on_conflict)
     if adding.empty:
         text.notice("info", "There is nothing new to store.")
         return
@@ -130,7 +132,7 @@ def _offer_storing(
     def store() -> None:
         with layout.errors_remembered():
             who = desk.who if rights.are_checked() else st.session_state[name]
-            offline_marks.store(
+            workbook_marks.store(
                 desk.now.sitting,
                 returned,
                 shown,
@@ -159,7 +161,7 @@ def _offer_storing(
 
 def _show_rows(rows: pd.DataFrame) -> None:
     """What needs attention comes first."""
-    rows = rows.sort_values("outcome", key=lambda each: each.map(list(Outcome).index), kind="stable")
+    rows = rows.sort_values("outcome", key=lambda each: each.map(list(RowStatus).index), kind="stable")
     used = {
         "sheet": rows["sheet"].nunique() > 1,
         "mark": rows["mark"].notna().any(),
@@ -187,12 +189,12 @@ def _show_rows(rows: pd.DataFrame) -> None:
 def _show_stored(desk: Desk) -> None:
     def take_back(workbook: Stored) -> None:
         with layout.errors_remembered():
-            offline_marks.take_back(desk.now.sitting, workbook, who=desk.who)
+            workbook_marks.take_back(desk.now.sitting, workbook, who=desk.who)
             layout.remember(f"Took back {_amount(workbook.marks, workbook.comments)} by {workbook.who}.")
 
-    if workbooks := offline_marks.stored(desk.made):
+    if stored := workbook_marks.stored(desk.made):
         text.heading("Stored from workbooks")
-    for each in workbooks:
+    for each in stored:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.text(
                 f"{_amount(each.marks, each.comments)} by {each.who}, from {each.file_name}", width="stretch"

@@ -7,9 +7,10 @@ from streamlit.column_config import NumberColumn, TextColumn
 from grading.evaluation import comparison
 from grading.evaluation.intervals import share_of
 from grading.policy.thresholds import Thresholds
-from grading.ui import charts, tables, text
-from grading.workflow import people, thresholds
-from grading.workflow.thresholds import ModelRecord, Trial
+from grading.ui.common import charts, tables, text
+from grading.workflow.access import people
+from grading.workflow.policies import thresholds
+from grading.workflow.policies.thresholds import ModelRecord, Trial
 
 _SHOWN_ROWS = 500
 

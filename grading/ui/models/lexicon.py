@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from grading import files
-from grading.files.lexicon import understand_lexicon
-from grading.settings import LexiconEntry
-from grading.ui import tables, text, upload
-from grading.workflow import exams, materials
-from grading.workflow.exams import Exam
+from grading.files.reading.lexicon import understand_lexicon
+from grading.ui.common import tables, text, upload
+from grading.values.settings import LexiconEntry
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import materials
 
 
 def show_editor(exam: Exam) -> None:

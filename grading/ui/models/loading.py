@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from grading import archive
-from grading.ui import text
-from grading.workflow import rights, transfer
-from grading.workflow.exams import Exam
+from grading.model import archive
+from grading.ui.common import text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import transfer
 
 _USES = {
     None: "Work it out from its files",

@@ -3,13 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from grading import archive
+from grading.model import archive
 from grading.policy.thresholds import Thresholds
-from grading.training.adapted import Adaptation, adaptation_in
-from grading.ui import materials, places, text
-from grading.ui.slider import F1_HELP
-from grading.workflow import rights, thresholds, training, transfer
-from grading.workflow.training import ModelRecord
+from grading.training.adaptation.record import Adaptation, adaptation_in
+from grading.ui.common import materials, navigation, text
+from grading.ui.common.tables import F1_HELP
+from grading.workflow.access import rights
+from grading.workflow.models import training, transfer
+from grading.workflow.models.training import ModelRecord
+from grading.workflow.policies import thresholds
 
 
 def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
@@ -17,7 +19,7 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.heading(model.label)
-            places.THRESHOLD.link("Choose a threshold", exam=model.exam_id, model=model.id)
+            navigation.THRESHOLD.link("Choose a threshold", exam=model.exam_id, model=model.id)
             help_text = (
                 "Train a copy that also learns from the held-out examinees. Nobody is left to test it on."
             )

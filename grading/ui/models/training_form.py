@@ -4,21 +4,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from grading.encoders import SUGGESTED
-from grading.errors import UserError
 from grading.files.corpus import Document
-from grading.model import EPOCHS, LEARNING_RATES, PASSES
-from grading.scorers import SCORERS, encoder_for
-from grading.settings import Recipe, Settings
-from grading.training.adapted import saved_adaptations
-from grading.ui import materials as material_widgets
-from grading.ui import text
-from grading.workflow import machine, materials, training
-from grading.workflow.exams import Exam
-from grading.workflow.training import TrainingData
+from grading.model.fitted import EPOCHS, LEARNING_RATES, PASSES
+from grading.scorers import SCORERS
+from grading.training.adaptation.record import saved_adaptations
+from grading.ui.common import materials as material_widgets
+from grading.ui.common import text
+from grading.ui.common.encoder_choice import choose_encoder
+from grading.values.settings import Recipe, Settings
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import computer, materials, training
+from grading.workflow.models.training import TrainingData
 
 _RECIPES: dict[Recipe, str] = {"fast": "Fast", "paper": "The paper's own (50 or more times slower)"}
-_OTHER = "Another: a folder, or a name on the Hugging Face hub"
 
 
 def show_form(exam: Exam, data: TrainingData) -> None:
@@ -52,16 +50,9 @@ def show_form(exam: Exam, data: TrainingData) -> None:
         st.rerun()
 
 
-def measure_once(exam: Exam) -> None:
-    """On the first visit. If that fails, its job says why, and is not started again unasked."""
-    if machine.speed() is None and not st.session_state.get("measuring"):
-        st.session_state["measuring"] = True
-        machine.start_measuring(exam)
-
-
 def show_device(exam: Exam) -> None:
     """The controls stay when the computer could not be timed, since choosing the processor may be the cure."""
-    speed = machine.speed()
+    speed = computer.speed()
     if speed and speed.advice:
         text.notice("warning", speed.advice)
     if speed and speed.failures:
@@ -74,11 +65,11 @@ def show_device(exam: Exam) -> None:
             passed = " It passed the check." if speed.failures is not None and not speed.failures else ""
             text.quiet(f"This computer trains on: {speed.device}.{passed}")
         with st.popover("Device", type="tertiary"):
-            st.session_state["processor-only"] = machine.uses_processor_only()
+            st.session_state["processor-only"] = computer.uses_processor_only()
             st.toggle(
                 "Use the processor, even if there is a GPU",
                 key="processor-only",
-                on_change=lambda: machine.use_processor_only(exam, st.session_state["processor-only"]),
+                on_change=lambda: computer.use_processor_only(exam, st.session_state["processor-only"]),
                 help="For all training and scoring on this computer. It is slower, and leaves the GPU free.",
             )
             if st.button(
@@ -86,33 +77,8 @@ def show_device(exam: Exam) -> None:
                 help="Times it again, and trains each kind of model in miniature. "
                 "Do this after a change of hardware or drivers.",
             ):
-                machine.start_measuring(exam, check=True)
+                computer.start_measuring(exam, check=True)
                 st.rerun()
-
-
-def choose_encoder(name: str, *, adapted: bool) -> str | None:
-    """Without a GPU the small one comes first; with one, the model's own."""
-    speed = machine.speed()
-    first = str(encoder_for(name if speed and speed.has_gpu else "acta", Settings()))
-    labels = {first: first} | {
-        encoder: f"{known.purpose} ({encoder.rpartition('/')[2]}, {known.size_mb} MB)"
-        for encoder, known in SUGGESTED.items()
-    }
-    if adapted:
-        labels |= {str(saved.folder): material_widgets.label(saved) for saved in saved_adaptations()}
-    chosen = st.selectbox(
-        "Encoder",
-        [*labels, _OTHER],
-        format_func=lambda encoder: labels.get(encoder, encoder),
-        key=f"encoder-{name}",
-        help="The ready-made language model to start from. Bigger ones are slower, and not always better.",
-    )
-    if chosen != _OTHER:
-        return chosen
-    typed = st.text_input("Folder or hub name", key="other-encoder").strip()
-    if not typed:
-        raise UserError("Type the encoder's folder or hub name above, or choose one from the list.")
-    return typed
 
 
 def _choose_advanced(name: str, settings: Settings, *, adapting: bool) -> Settings:
@@ -160,9 +126,9 @@ def _forecast(
 ) -> str:
     if settings.encoder is None:
         return "It is ready in seconds, with no language model."
-    seconds = machine.estimate(exam, name, settings, data, sum(document.words for document in documents))
+    seconds = computer.estimate(exam, name, settings, data, sum(document.words for document in documents))
     if seconds is not None:
         return f"Estimated time: about {text.duration(seconds)}, from this computer's measured speed."
-    if machine.speed() is None:
+    if computer.speed() is None:
         return "A time estimate will appear once this computer has been timed."
     return "There is no time estimate until this encoder is on disk."

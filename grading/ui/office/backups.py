@@ -5,13 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from grading import paths
-from grading.errors import UserError
-from grading.quoting import quote_some
-from grading.ui import layout, text
-from grading.workflow import backups, restoring, rights
-from grading.workflow.backups import Backup, Reason
-from grading.workflow.exams import Exam
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.quoting import quote_some
+from grading.ui.common import layout, text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.office import backups, restoring
+from grading.workflow.office.backups import Backup, Reason
 
 _SHOWN = 20
 

@@ -6,13 +6,15 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.errors import UserError
-from grading.quoting import quote, quote_some
-from grading.ui import layout, tables, text
-from grading.ui.backups import confirm_deleting
-from grading.workflow import backups, erasing, exams, rights
-from grading.workflow.erasing import Outcome
-from grading.workflow.exams import Exam
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
+from grading.ui.common import layout, tables, text
+from grading.ui.office.backups import confirm_deleting
+from grading.workflow.access import rights
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
+from grading.workflow.office import backups, erasing
+from grading.workflow.office.erasing import ErasureResult
 
 _ELSEWHERE = "Files that people have downloaded are out of Second Marker's reach."
 _COLUMNS = {
@@ -136,7 +138,7 @@ def _confirm_deleting(exam: Exam) -> None:
             _report("The exam is deleted.", outcome)
 
 
-def _report(done: str, outcome: Outcome) -> None:
+def _report(done: str, outcome: ErasureResult) -> None:
     st.cache_resource.clear()
     st.session_state["erasures"] = st.session_state.get("erasures", 0) + 1
     held = outcome.backups

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from grading.ui import places, text
-from grading.workflow import rights, team
-from grading.workflow.exams import Exam
-from grading.workflow.rights import Role
+from grading.ui.common import navigation, text
+from grading.workflow.access import rights, team
+from grading.workflow.access.rights import Role
+from grading.workflow.exams.exams import Exam
 
 _MEANINGS = (
     "Administrators can do everything in this exam. Markers mark and audit, and never see who wrote a "
@@ -29,7 +29,7 @@ def show(exam: Exam) -> None:
     for address, role in members.items():
         with text.errors_shown():
             _show_member(exam, address, role, fixed=bool(me and me.address == address and not me.runs_site))
-    places.SUMMARY.link("See what a viewer sees", exam=exam.id)
+    navigation.SUMMARY.link("See what a viewer sees", exam=exam.id)
 
 
 def _offer_adding(exam: Exam) -> None:

@@ -6,19 +6,19 @@ from pathlib import PurePath
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
 from grading.files import Choices, Columns, Reading, Table, understand
-from grading.files.doubts import Doubts, doubts_about
-from grading.files.grades import is_grades_report
 from grading.files.layouts import moodle
-from grading.files.unfolding import Unfolded, unfold
-from grading.quoting import quote, quote_some
-from grading.ui import text, upload
-from grading.ui.doubts import ask_about, ask_what_to_keep, ask_who_scored
-from grading.ui.mapping import ask_for_mapping
-from grading.ui.merging import choose_sitting, offer_merge
-from grading.workflow import contents, exams, mappings, merging
-from grading.workflow.exams import Exam
+from grading.files.reading.grades import is_grades_report
+from grading.files.reading.import_questions import ImportQuestions, questions_about
+from grading.files.reading.unfolding import Unfolded, unfold
+from grading.ui.common import text, upload
+from grading.ui.responses.mapping import ask_for_mapping
+from grading.ui.responses.merging import choose_sitting, offer_merge
+from grading.ui.responses.questions import ask_about, ask_what_to_keep, ask_who_scored
+from grading.workflow.exams import contents, exams, mappings, merging
+from grading.workflow.exams.exams import Exam
 
 Stored = tuple[int, str]
 """The exam's id, and what to tell the user."""
@@ -46,7 +46,7 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
     if not (mapping := ask_for_mapping(table, key)):
         return None
     columns, choices = mapping
-    unfolded, doubts = _unfold(key, columns, choices, table)
+    unfolded, questions = _unfold(key, columns, choices, table)
     who = (
         f", with examinees from the column {quote(unfolded.examinee_column)}"
         if unfolded.examinee_column
@@ -56,9 +56,9 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
         text.heading(f"Read as {unfolded.layout.TITLE}{' with its grades report' if reports else ''}{who}.")
     if unfolded.layout is moodle and not reports:
         text.quiet("This report has no scores. To bring them in, add Moodle's grades report, now or later.")
-    choices = ask_what_to_keep(unfolded, doubts, choices, key)
-    scored = bool(reports or doubts.written_scores)
-    choices, ready = ask_about(doubts, choices, key, scored=scored, plain=unfolded.is_plain)
+    choices = ask_what_to_keep(unfolded, questions, choices, key)
+    scored = bool(reports or questions.written_scores)
+    choices, ready = ask_about(questions, choices, key, scored=scored, plain=unfolded.is_plain)
     reading = _understand(key, tuple(reports), columns, choices, table, list(reports.values()))
 
     text.notice("info", f"{contents.of_upload(reading).summary} Nothing is stored until you add them.")
@@ -118,9 +118,9 @@ def _import_grades(exam: Exam | None, report: Table, key: str) -> Stored | None:
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Finding the responses")
-def _unfold(key: str, columns: Columns, choices: Choices, _table: Table) -> tuple[Unfolded, Doubts]:
+def _unfold(key: str, columns: Columns, choices: Choices, _table: Table) -> tuple[Unfolded, ImportQuestions]:
     unfolded = unfold(_table, columns, choices)
-    return unfolded, doubts_about(unfolded, choices)
+    return unfolded, questions_about(unfolded, choices)
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the responses")

@@ -6,10 +6,10 @@ import streamlit as st
 
 from grading import files
 from grading.files import Choices, Columns, Table
-from grading.files.headers import RATER, REQUIRED, SPELLINGS
 from grading.files.layouts import LAYOUTS, PLAIN, layout_of, long, wide
-from grading.ui import text
-from grading.workflow import mappings
+from grading.files.tables.headers import RATER, REQUIRED, SPELLINGS
+from grading.ui.common import text
+from grading.workflow.exams import mappings
 
 _LABELS = {
     "examinee_id": "Examinee",

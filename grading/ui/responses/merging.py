@@ -4,11 +4,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
+from grading.common.quoting import quote_some
 from grading.files import Reading
-from grading.quoting import quote_some
-from grading.ui import tables, text
-from grading.workflow import merging, releasing
-from grading.workflow.exams import Sitting
+from grading.ui.common import tables, text
+from grading.workflow.exams import merging
+from grading.workflow.exams.exams import Sitting
+from grading.workflow.results import releasing
 
 _SHOWN_ROWS = 1000
 _COLUMNS = {

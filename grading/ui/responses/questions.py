@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
+from grading.common.quoting import quote, quote_some
 from grading.files import Choices
-from grading.files.choices import Attempts, ScoreSource
-from grading.files.doubts import Doubts
-from grading.files.unfolding import Unfolded
-from grading.quoting import quote, quote_some
-from grading.ui import text
+from grading.files.reading.choices import Attempts, ScoreSource
+from grading.files.reading.import_questions import ImportQuestions
+from grading.files.reading.unfolding import Unfolded
+from grading.ui.common import text
 
 _SOURCES: dict[ScoreSource, str] = {
     "people": "People marked them",
@@ -27,14 +27,14 @@ _KEPT_HELP = (
 )
 
 
-def ask_what_to_keep(unfolded: Unfolded, doubts: Doubts, choices: Choices, key: str) -> Choices:
+def ask_what_to_keep(unfolded: Unfolded, questions: ImportQuestions, choices: Choices, key: str) -> Choices:
     others = [column for column in unfolded.other_columns if column not in choices.raters]
     usual = unfolded.harmless_columns if choices.kept is None else choices.kept
-    codes = [code for code in doubts.written_scores if code in choices.not_marked or code == "-1"]
+    codes = [code for code in questions.written_scores if code in choices.not_marked or code == "-1"]
     items, columns, scores = st.columns([2, 2, 1])
-    box = f"left-out-{key}-{hash(doubts.items)}"
-    st.session_state.setdefault(box, [item for item in choices.left_out if item in doubts.items])
-    left_out = items.multiselect("Items to leave out", doubts.items, key=box, placeholder="None")
+    box = f"left-out-{key}-{hash(questions.items)}"
+    st.session_state.setdefault(box, [item for item in choices.left_out if item in questions.items])
+    left_out = items.multiselect("Items to leave out", questions.items, key=box, placeholder="None")
     kept = columns.multiselect(
         "Other columns to keep",
         others,
@@ -45,13 +45,13 @@ def ask_what_to_keep(unfolded: Unfolded, doubts: Doubts, choices: Choices, key: 
     )
     not_marked = scores.multiselect(
         "Means not marked",
-        doubts.written_scores,
+        questions.written_scores,
         codes,
-        key=f"codes-{key}-{hash(doubts.written_scores)}",
+        key=f"codes-{key}-{hash(questions.written_scores)}",
         help="A code in the column of marks, such as -1.",
         placeholder="An empty cell",
     )
-    if suggested := [item for item in doubts.multiple_choice if item not in left_out]:
+    if suggested := [item for item in questions.multiple_choice if item not in left_out]:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.quiet(f"These look like multiple-choice questions: {quote_some(suggested)}.")
             st.button("Leave them out", on_click=st.session_state.update, args=({box: left_out + suggested},))
@@ -59,16 +59,16 @@ def ask_what_to_keep(unfolded: Unfolded, doubts: Doubts, choices: Choices, key: 
 
 
 def ask_about(
-    doubts: Doubts, choices: Choices, key: str, *, scored: bool, plain: bool
+    questions: ImportQuestions, choices: Choices, key: str, *, scored: bool, plain: bool
 ) -> tuple[Choices, bool]:
     """The choices so far, and whether every question is answered."""
     answers: list[object] = []
     if scored:
         choices = replace(choices, scores=ask_who_scored(key, usual="people" if plain else None))
         answers.append(choices.scores)
-    if doubts.repeaters:
+    if questions.repeaters:
         attempts = st.radio(
-            f"{text.count(doubts.repeaters, 'examinee')} made more than one attempt. Which should be kept?",
+            f"{text.count(questions.repeaters, 'examinee')} made more than one attempt. Which should be kept?",
             _ATTEMPTS,
             None,
             _ATTEMPTS.__getitem__,
@@ -77,7 +77,7 @@ def ask_about(
         )
         choices = replace(choices, attempts=attempts)
         answers.append(attempts)
-    if doubts.date:
+    if questions.date:
         order = st.radio(
             "Which comes first in this file's dates?",
             ["The day", "The month"],
@@ -85,7 +85,7 @@ def ask_about(
             key=f"dates-{key}",
             horizontal=True,
         )
-        text.quiet(f"One of them is {quote(doubts.date)}.")
+        text.quiet(f"One of them is {quote(questions.date)}.")
         choices = replace(choices, day_first=None if order is None else order == "The day")
         answers.append(order)
     return choices, None not in answers

@@ -6,14 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from grading.policy.thresholds import MATCHED
-from grading.predictions import Basis, Evidence
 from grading.reports.figures import number
-from grading.ui import evidence, history, layout, tables, text
-from grading.ui.differences import show_differences
-from grading.workflow import appeals, audit, releasing, results, scores, standings
-from grading.workflow.exams import Sitting
-from grading.workflow.releasing import Release
-from grading.workflow.standings import Standings
+from grading.ui.common import evidence, layout, tables, text
+from grading.ui.common.differences import show_differences
+from grading.ui.results import history
+from grading.values.predictions import Basis, Evidence
+from grading.workflow.exams.exams import Sitting
+from grading.workflow.marking import audit
+from grading.workflow.results import appeals, releasing, result_tables, scores, standings
+from grading.workflow.results.releasing import Release
+from grading.workflow.results.standings import Standings
 
 
 class _Choice(NamedTuple):
@@ -83,7 +85,7 @@ def _responses_of(rows: pd.DataFrame, sought: str) -> pd.DataFrame:
 
 def _show_total(shown: Standings, release: Release, examinee: str) -> None:
     total = shown.totals.set_index("examinee_id").loc[examinee].to_dict()
-    pass_mark = shown.scheme.pass_mark
+    pass_mark = shown.standard.pass_mark
     result = "" if pass_mark is None else f": a {total['result']}, with the pass mark at {number(pass_mark)}"
     text.heading(
         f"In release {release.number}, {examinee} has {number(total['total'])} of {number(shown.possible)}{result}."
@@ -120,7 +122,7 @@ def _list_responses(theirs: pd.DataFrame, position: int) -> None:
 
 
 def _show_history(sitting: Sitting, card: pd.Series) -> None:
-    lines = results.history_table(sitting.exam_id, answer_ids=[int(card["answer_id"])])
+    lines = result_tables.history_table(sitting.exam_id, answer_ids=[int(card["answer_id"])])
     lines = lines[lines["examinee_id"].isin(["", card["examinee_id"]])]
     if lines.empty:
         text.quiet("The history has no decision on this answer.")

@@ -7,9 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from grading import files
-from grading.workflow import board, results, rights, standings
-from grading.workflow.exams import Exam
-from grading.workflow.standings import Standings
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.results import board, result_tables, standings
+from grading.workflow.results.standings import Standings
 
 _Look = Literal["primary", "secondary", "tertiary"]
 
@@ -21,7 +22,7 @@ def show_downloads(exam: Exam, shown: Standings) -> None:
 
     def offer(label: str, name: str, make: Callable[[], bytes], look: _Look = "tertiary") -> None:
         lead = f"release-{shown.release.number}-" if shown.release else ""
-        file_name = results.file_name(exam, shown.sitting, lead + name)
+        file_name = result_tables.file_name(exam, shown.sitting, lead + name)
         st.download_button(
             label, rights.bound(make), file_name, type=look, icon=":material/download:", on_click="ignore"
         )
@@ -34,10 +35,10 @@ def show_downloads(exam: Exam, shown: Standings) -> None:
         offer(
             "Scores and totals (Excel)",
             "results.xlsx",
-            lambda: files.to_excel(results.sheets(afresh())),
+            lambda: files.to_excel(result_tables.sheets(afresh())),
             look,
         )
         offer("Report for the exam board (HTML)", "report.html", lambda: board.report(afresh()), "secondary")
-        offer_csv("Scores by response", "scores", results.response_table)
-        offer_csv("Totals by examinee", "totals", results.totals)
-        offer_csv("Examinees by items", "examinees-by-items", results.wide_table)
+        offer_csv("Scores by response", "scores", result_tables.response_table)
+        offer_csv("Totals by examinee", "totals", result_tables.totals)
+        offer_csv("Examinees by items", "examinees-by-items", result_tables.wide_table)

@@ -10,10 +10,10 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.evaluation.fairness import FLAG_ABOVE, Accuracy, Workload
 from grading.reports import figures
-from grading.ui import charts, tables, text
-from grading.workflow import fairness
-from grading.workflow.fairness import Accuracies, Workloads
-from grading.workflow.standings import Standings
+from grading.ui.common import charts, tables, text
+from grading.workflow.results import fairness
+from grading.workflow.results.fairness import Accuracies, Workloads
+from grading.workflow.results.standings import Standings
 
 _PLAIN, _FLAGGED = ("#0072B2", "circle"), ("#D55E00", "diamond")
 _INTERVAL = "The 95% interval in brackets allows for one examinee's responses being alike."

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from grading.files.gradebooks import FIELDS, INCOMPLETE, Gradebook, System
+from grading.files.writing.gradebooks import FIELDS, INCOMPLETE, Gradebook, System
 from grading.reports.figures import number
-from grading.ui import places, tables, text
-from grading.workflow import gradebooks, results, rights
-from grading.workflow.exams import Exam
-from grading.workflow.standings import Standings
+from grading.ui.common import navigation, tables, text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.results import gradebooks, result_tables
+from grading.workflow.results.standings import Standings
 
 TAB = "Gradebook"
 _SHOWN_ROWS = 2000
@@ -72,7 +73,7 @@ def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> Non
         st.download_button(
             f"Download for {system}",
             rights.bound(lambda: gradebooks.as_file(shown, made)),
-            results.file_name(exam, shown.sitting, f"{lead}{system}.csv"),
+            result_tables.file_name(exam, shown.sitting, f"{lead}{system}.csv"),
             type="primary",
             icon=":material/download:",
             on_click="ignore",
@@ -80,7 +81,7 @@ def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> Non
         )
         text.heading(" ".join(said))
         if incomplete:
-            places.MARKING.link("Mark them", exam=exam.id, sitting=shown.sitting.id, task="Mark")
+            navigation.MARKING.link("Mark them", exam=exam.id, sitting=shown.sitting.id, task="Mark")
 
 
 def _show_rows(made: Gradebook) -> None:

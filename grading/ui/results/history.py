@@ -4,9 +4,10 @@ import streamlit as st
 from streamlit.column_config import TextColumn
 
 from grading import files
-from grading.ui import tables, text
-from grading.workflow import results, rights
-from grading.workflow.exams import Exam
+from grading.ui.common import tables, text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.results import result_tables
 
 _SHOWN_LINES = 1000
 COLUMNS = {
@@ -23,14 +24,14 @@ COLUMNS = {
 
 
 def show_history(exam: Exam) -> None:
-    lines = results.history_table(exam.id, most=_SHOWN_LINES + 1)
+    lines = result_tables.history_table(exam.id, most=_SHOWN_LINES + 1)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.quiet(
             "Every sitting of this exam, newest first. Lines are only ever added: an undo is a line too."
         )
         st.download_button(
             "Whole history (CSV)",
-            rights.bound(lambda: files.to_csv(results.history_table(exam.id))),
+            rights.bound(lambda: files.to_csv(result_tables.history_table(exam.id))),
             "history.csv",
             icon=":material/download:",
             on_click="ignore",

@@ -5,11 +5,13 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import MATCHED
-from grading.ui import history, layout, places, scheme, standing, tables, text
-from grading.ui.differences import show_differences
-from grading.workflow import releasing, standings, updating
-from grading.workflow.releasing import Obstacle, Release, Rule
-from grading.workflow.standings import Standings
+from grading.ui.common import layout, navigation, tables, text
+from grading.ui.common.differences import show_differences
+from grading.ui.results import history, standard, standing
+from grading.workflow.marking import machine_scoring
+from grading.workflow.results import releasing, standings
+from grading.workflow.results.releasing import Obstacle, Release, Rule
+from grading.workflow.results.standings import Standings
 
 _MENDED_BY = {
     Rule.UNMATCHED: ("Mark them", "Mark"),
@@ -48,7 +50,7 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
                     "Set the pass mark",
                     type="tertiary",
                     icon=":material/arrow_forward:",
-                    on_click=lambda: st.session_state.update(tab=scheme.TAB),
+                    on_click=lambda: st.session_state.update(tab=standard.TAB),
                 )
             else:
                 _link(now, *_MENDED_BY[obstacle.rule])
@@ -71,7 +73,7 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
 def _warn_of_old_model(now: Standings) -> None:
     if not now.policy or MATCHED not in now.statuses:
         return
-    if changes := updating.changes_since(now.policy.model):
+    if changes := machine_scoring.changes_since(now.policy.model):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice(
                 "info",
@@ -82,7 +84,7 @@ def _warn_of_old_model(now: Standings) -> None:
 
 
 def _link(now: Standings, label: str, task: str) -> None:
-    places.MARKING.link(label, exam=now.sitting.exam_id, sitting=now.sitting.id, task=task)
+    navigation.MARKING.link(label, exam=now.sitting.exam_id, sitting=now.sitting.id, task=task)
 
 
 def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:

@@ -7,13 +7,14 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, SelectboxColumn, TextColumn
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation.totals import COUNTS, TREATMENTS
 from grading.reports.figures import number
-from grading.ui import layout, standing, tables, text
-from grading.ui.differences import show_differences
-from grading.workflow import standings
-from grading.workflow.standings import Standings
+from grading.ui.common import layout, tables, text
+from grading.ui.common.differences import show_differences
+from grading.ui.results import standing
+from grading.workflow.results import standings
+from grading.workflow.results.standings import Standings
 
 TAB = "Pass mark and items"
 _COLUMNS = {
@@ -32,13 +33,13 @@ _COLUMNS = {
 
 
 def show_editor(now: Standings) -> None:
-    name = f"{now.sitting.id}-{hash(repr(now.scheme))}"
+    name = f"{now.sitting.id}-{hash(repr(now.standard))}"
     form, preview = st.columns(2, gap="medium")
     with form:
         wanted = _ask_for_marks(now, name) | _ask_for_items(now, name)
-    changes = {field: value for field, value in wanted.items() if value != getattr(now.scheme, field)}
+    changes = {field: value for field, value in wanted.items() if value != getattr(now.standard, field)}
     with preview, text.errors_shown():
-        after = standings.under_scheme(now.sitting, **changes) if changes else now
+        after = standings.under_standard(now.sitting, **changes) if changes else now
         if changes:
             text.notice("info", "This is a preview. Nothing changes until you apply it.")
         _describe(after)
@@ -49,8 +50,8 @@ def show_editor(now: Standings) -> None:
 
 def _ask_for_marks(now: Standings, name: str) -> dict[str, Any]:
     options: dict[str, Any] = {"min_value": 0.0, "value": None, "step": 0.5, "format": "%g"}
-    st.session_state.setdefault(f"pass-mark-{name}", now.scheme.pass_mark)
-    st.session_state.setdefault(f"margin-{name}", now.scheme.margin)
+    st.session_state.setdefault(f"pass-mark-{name}", now.standard.pass_mark)
+    st.session_state.setdefault(f"margin-{name}", now.standard.margin)
     with st.container(horizontal=True):
         pass_mark = st.number_input(
             "Pass mark",
@@ -79,7 +80,7 @@ def _ask_for_items(now: Standings, name: str) -> dict[str, Any]:
         key=f"items-{name}",
     )
     text.quiet("Double-click a cell to change it.")
-    set_by_hand = edited["item_id"].isin(list(now.scheme.full_marks))
+    set_by_hand = edited["item_id"].isin(list(now.standard.full_marks))
     unusual = {
         ("weights", "weight"): edited["weight"] != 1,
         ("treatments", "treatment"): edited["treatment"] != COUNTS,
@@ -96,14 +97,14 @@ def _describe(shown: Standings) -> None:
     complete = f"{shown.totals['total'].notna().sum():,} complete of {text.count(len(shown.totals), 'total')}"
     if math.isnan(shown.sem):
         lines = [f"The standard error of measurement cannot be worked out from {complete}."]
-        if shown.scheme.margin is None:
+        if shown.standard.margin is None:
             lines.append("Until it can, or you type a margin, everyone counts as near the pass mark.")
     else:
         lines = [
             f"The standard error of measurement is {number(shown.sem, 2)}, and reliability (Cronbach's alpha) is "
             f"{number(shown.reliability, 2)}, from {complete}."
         ]
-    if (pass_mark := shown.scheme.pass_mark) is not None:
+    if (pass_mark := shown.standard.pass_mark) is not None:
         lines.append(
             f"{shown.at_risk.sum():,} of {text.count(len(shown.totals), 'examinee')} are below the pass mark or near "
             f"it, which means no more than {number(shown.margin, 2)} above it. Before a release, a person must check "
@@ -116,13 +117,16 @@ def _describe(shown: Standings) -> None:
 
 def _offer_to_apply(now: Standings, changes: dict[str, Any], name: str) -> None:
     def apply() -> None:
-        why = st.session_state[f"scheme-why-{name}"]
+        why = st.session_state[f"standard-why-{name}"]
         with layout.errors_remembered():
             if not why.strip():
                 raise UserError("The history needs a reason for this change. Type one, then apply it.")
-            standings.change_scheme(now.sitting, why=why, seen=now.scheme, **changes)
+            standings.change_standard(now.sitting, why=why, seen=now.standard, **changes)
             layout.remember("The change is applied to the current standings.")
 
-    with st.form(f"scheme-{name}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Reason for the change", key=f"scheme-why-{name}", max_chars=1000)
+    with (
+        st.form(f"standard-{name}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Reason for the change", key=f"standard-why-{name}", max_chars=1000)
         st.form_submit_button("Apply the change", type="primary", on_click=apply)

@@ -6,12 +6,13 @@ import streamlit as st
 
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports.figures import number
-from grading.ui import coverage, guarantee, layout, places, tables, text
-from grading.ui.differences import show_differences
-from grading.workflow import releasing, results, scores, standings, thresholds
-from grading.workflow.exams import Exam, Sitting
-from grading.workflow.releasing import Release
-from grading.workflow.standings import Standings
+from grading.ui.common import coverage, guarantee, layout, navigation, tables, text
+from grading.ui.common.differences import show_differences
+from grading.workflow.exams.exams import Exam, Sitting
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releasing, result_tables, scores, standings
+from grading.workflow.results.releasing import Release
+from grading.workflow.results.standings import Standings
 
 TAB = "Totals"
 _SHOWN_ROWS = 2000
@@ -93,12 +94,12 @@ def _describe_release(release: Release, newest: Release) -> None:
 
 
 def outcomes(shown: Standings) -> str:
-    if shown.scheme.pass_mark is None:
+    if shown.standard.pass_mark is None:
         return f"Totals are out of {number(shown.possible)}, with no pass mark."
     counts = shown.totals["result"].value_counts()
     undecided = f", {counts[OPEN]:,} open (could go either way until marked)" if OPEN in counts else ""
     return (
-        f"Pass mark {number(shown.scheme.pass_mark)} of {number(shown.possible)}. "
+        f"Pass mark {number(shown.standard.pass_mark)} of {number(shown.possible)}. "
         f"Of {text.count(len(shown.totals), 'examinee')}: {counts.get(PASS, 0):,} pass, "
         f"{counts.get(FAIL, 0):,} fail{undecided}."
     )
@@ -114,15 +115,15 @@ def show_counts(shown: Standings) -> None:
                 f"{incomplete:,} of {text.count(len(shown.totals), 'total')} incomplete. A response that needs a "
                 "human has no score, not a zero, and its examinee's total stays empty until it is marked.",
             )
-            places.MARKING.link(
+            navigation.MARKING.link(
                 "Mark them", exam=shown.sitting.exam_id, sitting=shown.sitting.id, task="Mark"
             )
 
 
 def show_totals(shown: Standings) -> None:
     text.heading(outcomes(shown))
-    table = results.totals(shown).drop(columns="status")
-    if shown.scheme.pass_mark is None:
+    table = result_tables.totals(shown).drop(columns="status")
+    if shown.standard.pass_mark is None:
         table = table.drop(columns="result")
     tables.show(table.head(_SHOWN_ROWS), height=280)
     _say_if_cut(len(table))

@@ -2,8 +2,8 @@
 
 from streamlit import config
 
-from grading import site
-from grading.site import Site
+from grading.workflow.access import site_settings
+from grading.workflow.access.site_settings import Site
 
 _STREAMLIT_LISTENS = ("starlette-app", "starlette-app-direct")
 
@@ -18,7 +18,7 @@ def refusal(shared: Site | None, *, launching: bool = False) -> str | None:
     if not shared and (reach := _reach(launching)):
         return (
             f"Second Marker will not start without sign-in, because {reach}. To work alone, start it with "
-            f"`second-marker` and no such setting. To share it, set up sign-in in {site.settings_file()}, "
+            f"`second-marker` and no such setting. To share it, set up sign-in in {site_settings.settings_file()}, "
             "as docs/reference/team.md describes."
         )
     return None
@@ -28,12 +28,12 @@ def _reach(launching: bool) -> str | None:
     if not launching and config._server_mode not in _STREAMLIT_LISTENS:
         return "another program is serving it, on an address that Second Marker cannot check"
     address = config.get_option("server.address")
-    if not site.is_loopback(address):
+    if not site_settings.is_loopback(address):
         return (
             f"server.address makes it listen on {address or 'every address'}, which other computers can reach"
         )
     # To Streamlit, an empty list allows every name.
     names = config.get_option("server.allowedHosts") or ["*"]
-    if others := [name for name in names if not site.is_loopback(name.strip().lower())]:
+    if others := [name for name in names if not site_settings.is_loopback(name.strip().lower())]:
         return f"server.allowedHosts lets other computers reach it, through a proxy, as {', '.join(others)}"
     return None

@@ -19,20 +19,20 @@ from streamlit.web.server.server_util import get_url
 from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
-from grading import logs, site
-from grading.errors import UserError
-from grading.site import Site
-from grading.ui import exposure, sign_in
-from grading.workflow import rights
-from grading.workflow.rights import Person
+from grading.common import logs
+from grading.common.errors import UserError
+from grading.ui.server import network_check, sign_in
+from grading.workflow.access import rights, site_settings
+from grading.workflow.access.rights import Person
+from grading.workflow.access.site_settings import Site
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 
 def prepare() -> Site | None:
-    """Once a server: changing the settings takes a restart, so that losing the file never opens the door."""
+    """Once a server: changing the settings takes a restart, so that losing the file never turns sign-in off."""
     try:
-        shared = site.read()
+        shared = site_settings.read()
     except UserError as error:
         sys.exit(f"Error: {error}")
     if shared:
@@ -40,10 +40,10 @@ def prepare() -> Site | None:
     return shared
 
 
-class Door:
+class RequestGate:
     def __init__(self, app: ASGIApp, shared: Site | None) -> None:
         self._app, self._site = app, shared
-        self._refusal = exposure.refusal(shared)
+        self._refusal = network_check.refusal(shared)
         self._offered: set[tuple[Person, str]] = set()
         logs.omit_error_messages()
 
@@ -109,8 +109,8 @@ def _files_offered(sent: bytes) -> Iterator[str]:
 def _is_local(request: HTTPConnection) -> bool:
     """A name other than this computer's own is a proxy's, or that of a web site which has pointed it here."""
     return (
-        site.is_loopback(request.client and request.client.host)
-        and site.is_loopback(_host_name(request.headers.get("host", "")))
+        site_settings.is_loopback(request.client and request.client.host)
+        and site_settings.is_loopback(_host_name(request.headers.get("host", "")))
         and not any(name.startswith(_PROXY_HEADERS) for name in request.headers)
     )
 

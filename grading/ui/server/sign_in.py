@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from grading.site import Site
-from grading.ui import text
-from grading.workflow.rights import Person
+from grading.ui.common import text
+from grading.workflow.access.rights import Person
+from grading.workflow.access.site_settings import Site
 
 _VERIFIED = ("email_verified", "xms_edov")
 """The standard's claim, and the one that Microsoft Entra ID sends in its place."""

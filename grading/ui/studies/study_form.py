@@ -5,8 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from grading.files.corpus import Document
-from grading.model import EPOCHS, PASSES
-from grading.settings import Settings
+from grading.model.fitted import EPOCHS, PASSES
 from grading.studies.design import Marks
 from grading.studies.plan import (
     ADAPTED,
@@ -14,16 +13,17 @@ from grading.studies.plan import (
     MODELS,
     MOST_SEEDS,
     PRESETS,
-    Plan,
     Split,
+    StudyPlan,
     Unit,
     numbers_in,
     scorer_name,
 )
-from grading.ui import materials as material_widgets
-from grading.ui import places, text, training_form
-from grading.workflow import materials, studies, training
-from grading.workflow.exams import Exam
+from grading.ui.common import encoder_choice, navigation, text
+from grading.ui.common import materials as material_widgets
+from grading.values.settings import Settings
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import materials, studies, training
 
 _SPLITS = {Split.EXAMINEE: "The last fifth of examinees", Split.RESPONSE: "A fifth of each item's responses"}
 
@@ -36,7 +36,7 @@ def show_form(exam: Exam) -> None:
             "A study needs a file with people's marks for two or more examinees. Marks given here on the Marking "
             "page will not do: those answers were picked for being hard, so they are no fair test.",
         )
-        places.RESPONSES.link("Upload marked responses", exam=exam.id)
+        navigation.RESPONSES.link("Upload marked responses", exam=exam.id)
         return
     text.quiet(
         "A study trains models on more and more of your marks, and tests each on marks that it has not seen."
@@ -85,11 +85,11 @@ def show_form(exam: Exam) -> None:
             st.rerun()
 
 
-def _with_files(plan: Plan, teaching: list[str], unrelated: list[str]) -> Plan:
+def _with_files(plan: StudyPlan, teaching: list[str], unrelated: list[str]) -> StudyPlan:
     return replace(plan, settings=replace(plan.settings, corpus=tuple(teaching)), control=tuple(unrelated))
 
 
-def _choose_advanced(plan: Plan, key: str) -> Plan:
+def _choose_advanced(plan: StudyPlan, key: str) -> StudyPlan:
     units, splits = list(Unit), list(Split)
     with st.container(horizontal=True):
         sizes = st.text_input("Training sizes", ", ".join(map(str, plan.sizes)), key=f"sizes-{key}")
@@ -119,7 +119,7 @@ def _choose_advanced(plan: Plan, key: str) -> Plan:
         equal = "Models are compared by how much they can score with this many wrong in 100."
         wrong = st.number_input("Wrong in 100", 0.0, 50.0, 100 * plan.error_rate, 0.5, help=equal)
     leader = "bert" if {"bert", *ADAPTED} & set(plan.models) else "acta"
-    encoder = training_form.choose_encoder(leader, adapted=False)
+    encoder = encoder_choice.choose_encoder(leader, adapted=False)
     with st.container(horizontal=True):
         epochs = st.number_input(
             "Epochs", *EPOCHS, None, placeholder="Automatic", help="Passes over the marks."
@@ -138,7 +138,7 @@ def _choose_advanced(plan: Plan, key: str) -> Plan:
     )
 
 
-def _forecast(plan: Plan, marks: Marks, teaching: list[Document]) -> None:
+def _forecast(plan: StudyPlan, marks: Marks, teaching: list[Document]) -> None:
     ahead = studies.forecast(plan, marks, sum(document.words for document in teaching))
     sizes = ahead.sizes
     repeats = " Larger sizes would only repeat these." if sizes[-1] < plan.sizes[-1] else ""

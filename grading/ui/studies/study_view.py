@@ -8,13 +8,14 @@ import streamlit as st
 from grading import files
 from grading.reports.lines import LineChart
 from grading.studies import exhibits, report
+from grading.studies.conclusions import ranking, reading
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
-from grading.studies.reading import ranking, reading
-from grading.ui import charts, text
-from grading.workflow import rights, studies
-from grading.workflow.exams import Exam
-from grading.workflow.studies import Study
+from grading.ui.common import charts, text
+from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
+from grading.workflow.models import studies
+from grading.workflow.models.studies import Study
 
 _POLL_SECONDS = 2
 

@@ -5,8 +5,8 @@ import streamlit as st
 
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports import figures
-from grading.ui import charts, tables, text
-from grading.workflow.summary import Results, Summary
+from grading.ui.common import charts, tables, text
+from grading.workflow.results.summary import Results, Summary
 
 
 def show_progress(shown: Summary) -> None:

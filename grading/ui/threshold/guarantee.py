@@ -1,12 +1,13 @@
-"""Asking for a guarantee, and saying what one means."""
+"""Asking for a guarantee, and showing what its test found."""
 
 import streamlit as st
 
-from grading.evaluation.assurance import Assurance, Promise
+from grading.evaluation.guarantee import GuaranteeResult, Promise
 from grading.policy.thresholds import Thresholds
-from grading.ui import places, text
-from grading.workflow import assuring
-from grading.workflow.assuring import ModelRecord, Test
+from grading.ui.common import navigation, text
+from grading.ui.common.guarantee import sentence
+from grading.workflow.policies import guarantees
+from grading.workflow.policies.guarantees import GuaranteeTest, ModelRecord
 
 _ASSUMPTIONS = (
     "It assumes that the next cohort answers like these examinees (it may not), that examinees are independent "
@@ -15,36 +16,19 @@ _ASSUMPTIONS = (
 )
 
 
-def sentence(test: Test) -> str:
-    promise = test.promise
-    credited = (
-        f", and at most {100 * promise.max_credited:g} wrongly credited" if promise.max_credited else ""
-    )
-    return f"{100 * promise.confidence:g}% sure of at most {100 * promise.max_error:g} wrong scores in 100{credited}"
-
-
-def status(model: ModelRecord, rules: Thresholds) -> str:
-    test = assuring.guarantee(model, rules)
-    if test:
-        return f"Guaranteed: {sentence(test)}."
-    last = assuring.last_test(model)
-    changed = last and last.outcome.threshold is not None
-    return f"No guarantee{': it was tested with other thresholds or guards' if changed else ''}."
-
-
 def show_form(model: ModelRecord, rules: Thresholds) -> None:
-    fresh, last = assuring.fresh_marks(model), assuring.last_test(model)
+    fresh, last = guarantees.fresh_marks(model), guarantees.last_test(model)
     if fresh.empty:
         text.notice(
             "info",
             "A guarantee is tested on marks that played no part in making or choosing the model, and this model has "
             "none. Train another with “Seal some examinees” ticked, or add a marked sitting.",
         )
-        places.MODELS.link("Train a model", exam=model.exam_id)
+        navigation.MODELS.link("Train a model", exam=model.exam_id)
         if last:
             _show_outcome(last, model, rules)
         return
-    start = last.promise if last else assuring.promise_within_reach(len(fresh))
+    start = last.promise if last else guarantees.promise_within_reach(len(fresh))
     text.quiet(
         f"It is tested on {len(fresh):,} fresh marks from {text.count(fresh['examinee_id'].nunique(), 'examinee')}. "
         "They are not the held-out examinees above, so the counts differ: the model has neither trained on them "
@@ -73,15 +57,15 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
     with text.errors_shown():
         if asked:
             limit = credited and round(credited / 100, 6)
-            assuring.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
+            guarantees.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
             st.rerun()
     if last:
         _show_outcome(last, model, rules)
     text.quiet(_ASSUMPTIONS)
 
 
-def _show_outcome(last: Test, model: ModelRecord, rules: Thresholds) -> None:
-    held, usual = assuring.guarantee(model, rules), model.info.default_threshold
+def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) -> None:
+    held, usual = guarantees.guarantee(model, rules), model.info.default_threshold
     test = last if last.outcome.threshold is None or last.covers(rules) else held or last
     o = test.outcome
     counts = (
@@ -125,7 +109,7 @@ def _show_outcome(last: Test, model: ModelRecord, rules: Thresholds) -> None:
         )
 
 
-def _span(found: Assurance) -> str:
+def _span(found: GuaranteeResult) -> str:
     if found.strictest in (None, found.threshold):
         return f"threshold {found.threshold:g}"
     return f"any threshold from {found.threshold:g} to {found.strictest:g}"

@@ -9,15 +9,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from grading.ui import tables
+from grading.ui.common import tables
 
-F1_HELP = (
-    "How well the machine's scores agree with people's marks on the responses that it scored: 1 is perfect. "
-    "It balances wrongly credited against wrongly refused. Beyond two score levels it is the mean over levels "
-    "(macro F1). Kappa is agreement beyond what chance would give."
-)
 _HELP = {
-    "f1": F1_HELP,
+    "f1": tables.F1_HELP,
     "unmatched": "The machine gives these no score, and a person marks them. Even at the highest threshold it scores "
     "blanks, and copies of answers that people have marked.",
     "credited": tables.CREDITED_HELP,

@@ -8,11 +8,13 @@ import streamlit as st
 
 from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
-from grading.ui import auditing, charts, layout, places, tables, text
-from grading.ui.slider import Workload
-from grading.workflow import exams, people, thresholds
-from grading.workflow.exams import Exam
-from grading.workflow.thresholds import ModelRecord, Trial
+from grading.ui.common import charts, layout, navigation, tables, text
+from grading.ui.threshold.slider import Workload
+from grading.workflow.access import people
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
+from grading.workflow.policies import thresholds
+from grading.workflow.policies.thresholds import ModelRecord, Trial
 
 _MOST_ERRORS = 1000
 
@@ -112,8 +114,8 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
     )
     if picked:
         row = listed.iloc[picked[0]]
-        auditing.open_card(row["response_id"])
-        places.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], preview=trial.tested.id)
+        layout.open_audit_card(row["response_id"])
+        navigation.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], preview=trial.tested.id)
 
 
 def show_calibration(trial: Trial) -> None:

@@ -6,13 +6,14 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.policy.differences import Guard
+from grading.guards.differences import Guard
 from grading.policy.thresholds import Thresholds
-from grading.predictions import Evidence
-from grading.ui import evidence, tables, text
-from grading.workflow import exams, probing, thresholds
-from grading.workflow.exams import Exam
-from grading.workflow.thresholds import ModelRecord, Trial
+from grading.ui.common import evidence, tables, text
+from grading.values.predictions import Evidence
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
+from grading.workflow.policies import thresholds, weak_spots
+from grading.workflow.policies.thresholds import ModelRecord, Trial
 
 _GUARDS = {
     Guard.NEGATION: "Negation",
@@ -85,10 +86,10 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool
         )
     if chosen:
         model, rules = saved[chosen].model, saved[chosen].thresholds
-    report = probing.gaming_report(model, rules)
+    report = weak_spots.gaming_report(model, rules)
     if report is None:
         if st.button("Make the gaming report"):
-            probing.start_gaming(model)
+            weak_spots.start_gaming(model)
             st.rerun()
         if busy:
             text.notice("info", "Work is under way; its progress is at the top of this page.")
@@ -97,7 +98,7 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool
         text.notice("info", "No item has a credited answer to build gamed ones from.")
         return
 
-    unguarded = probing.gaming_report(model, replace(rules, guards=False))
+    unguarded = weak_spots.gaming_report(model, replace(rules, guards=False))
     without = (
         f" Without guards, {unguarded['credited'].sum():,}." if rules.guards and unguarded is not None else ""
     )
@@ -134,7 +135,7 @@ def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
     text.quiet(questions[item_id])
     with st.spinner("Loading the model. After this, answers come at once."):
         # With nothing typed, this only warms the model up.
-        card = probing.try_answer(model, rules, item_id, typed or "an answer")
+        card = weak_spots.try_answer(model, rules, item_id, typed or "an answer")
     if typed:
         reasons = Evidence.from_json(card["evidence"])
         evidence.show_outcome(card)

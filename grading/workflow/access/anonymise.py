@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from grading.common.cache import Recent
 from grading.reports import anonymity
 from grading.store import exams
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.store.recent import Recent
-from grading.workflow import people
+from grading.workflow.access import people
 
 _KEY = secrets.token_hex(8)
 """Never stored, so that nobody can work a pseudonym out from a class list."""

@@ -4,9 +4,9 @@ import getpass
 from collections.abc import Callable
 
 from grading.store import preferences
-from grading.store.database import reading, writing
-from grading.workflow import rights
-from grading.workflow.rights import Role, needs_anywhere, needs_site, open_to_all
+from grading.store.database.transactions import reading, writing
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role, needs_anywhere, needs_site, open_to_all
 
 SECONDS_PER_MARK = 15
 _name_in_window: Callable[[], str] = str

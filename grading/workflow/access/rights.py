@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.store import roles
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.roles import Role
 

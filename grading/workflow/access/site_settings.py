@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from grading import paths
-from grading.errors import UserError
+from grading.common import paths
+from grading.common.errors import UserError
 
 _REQUIRED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 _CALLBACK = "oauth2callback"

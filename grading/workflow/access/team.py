@@ -2,13 +2,13 @@
 
 import re
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.store import history, roles
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
-from grading.workflow import people, rights
-from grading.workflow.rights import Role, needs
+from grading.workflow.access import people, rights
+from grading.workflow.access.rights import Role, needs
 
 _ADDRESS = re.compile(r"[^\s@<>\"]{1,64}@[^\s@<>\"]{1,255}")
 

@@ -3,8 +3,8 @@
 from grading.jobs import queue
 from grading.jobs.queue import Job as Job
 from grading.jobs.queue import State as State
-from grading.workflow import rights
-from grading.workflow.rights import Role, needs, open_to_all
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role, needs, open_to_all
 
 
 @needs(Role.MARKER, Role.VIEWER, conceal=lambda jobs: [])

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from grading.common.cache import Recent, derived
 from grading.files import Reading
 from grading.reports.figures import counted
 from grading.store import history, marks
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
-from grading.store.recent import Recent, derived
-from grading.workflow.rights import Role, needs, open_to_all
+from grading.workflow.access.rights import Role, needs, open_to_all
 
 _FIRST_ROWS = 200
 _STORED = Recent(64)

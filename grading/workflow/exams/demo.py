@@ -2,16 +2,17 @@
 
 import itertools
 
+from grading.common.paths import SAMPLE_DATA
 from grading.files import read_key, read_responses
 from grading.jobs import queue
-from grading.paths import SAMPLE_DATA
-from grading.settings import Settings
 from grading.store import exams
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.store.exams import Exam
-from grading.workflow import erasing, training
-from grading.workflow.exams import store_sitting
-from grading.workflow.rights import needs_site
+from grading.values.settings import Settings
+from grading.workflow.access.rights import needs_site
+from grading.workflow.exams.exams import store_sitting
+from grading.workflow.models import training
+from grading.workflow.office import erasing
 
 NAME = "Demo: an invented medical exam"
 SITTINGS = {"First sitting (marked)": "marked.csv", "Second sitting (unmarked)": "unmarked.csv"}

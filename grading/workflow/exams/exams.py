@@ -9,14 +9,14 @@ from enum import Enum
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import Reading
 from grading.store import exams, history, marks, models, policies, releases
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
-from grading.workflow import concealing, people, rights
-from grading.workflow.rights import Role, needs, needs_site, open_to_all
+from grading.workflow.access import anonymise, people, rights
+from grading.workflow.access.rights import Role, needs, needs_site, open_to_all
 
 
 class Step(Enum):
@@ -46,7 +46,7 @@ def all_exams() -> list[Exam]:
     return known if rights.runs_site() else [exam for exam in known if rights.role_in(exam.id)]
 
 
-@needs(Role.MARKER, Role.VIEWER, conceal=concealing.sittings)
+@needs(Role.MARKER, Role.VIEWER, conceal=anonymise.sittings)
 def sittings(exam: Exam) -> list[Sitting]:
     with reading() as db:
         return exams.sittings(db, exam.id)

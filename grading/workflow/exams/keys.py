@@ -3,15 +3,16 @@
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
-from grading.evaluation.totals import Scheme
+from grading.common.errors import UserError
+from grading.evaluation.totals import Standard
+from grading.language.normalising import normalise
 from grading.store import exams, history, marks
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
-from grading.text import normalise
-from grading.workflow import deciding, people
-from grading.workflow.rights import Role, needs
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking import decisions
 
 
 @needs(Role.MARKER)
@@ -23,9 +24,9 @@ def key(exam: Exam) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def full_marks(exam: Exam, item_id: str) -> float:
-    """What an accepted answer is worth, by the newest sitting's scheme."""
+    """What an accepted answer is worth, by the newest sitting's standard."""
     with reading() as db:
-        items = _scheme(db, exam).items([item_id], marks.score_levels(db, exam.id))
+        items = _standard(db, exam).items([item_id], marks.score_levels(db, exam.id))
     return float(items["full_marks"].iloc[0])
 
 
@@ -45,16 +46,16 @@ def set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> N
         same = (entries["item_id"] == item_id) & (entries["response"].map(normalise) == normalise(response))
         kept = entries[~same]
         if score is not None:
-            deciding.check_against(_scheme(db, exam), item_id, score)
+            decisions.check_against(_standard(db, exam), item_id, score)
             entry = {"item_id": item_id, "response": response.strip(), "score": float(score)}
             place = same.idxmax() if same.any() else len(entries)
             kept = pd.concat([kept, pd.DataFrame(entry, [place])]).sort_index()
         _store(db, exam, kept.assign(question=""))
 
 
-def _scheme(db: Connection, exam: Exam) -> Scheme:
+def _standard(db: Connection, exam: Exam) -> Standard:
     held = exams.sittings(db, exam.id)
-    return held[-1].scheme if held else Scheme()
+    return held[-1].standard if held else Standard()
 
 
 def _store(db: Connection, exam: Exam, entries: pd.DataFrame) -> None:

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from grading.files import Choices, Columns, Table
 from grading.files.layouts import SYSTEMS, layout_of
 from grading.store import preferences
-from grading.store.database import reading, writing
-from grading.workflow.rights import Role, needs_anywhere
+from grading.store.database.transactions import reading, writing
+from grading.workflow.access.rights import Role, needs_anywhere
 
 
 @needs_anywhere(Role.ADMINISTRATOR)

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.cache import derived
+from grading.common.errors import UserError
 from grading.files import Choices, Reading, Table
-from grading.files.grades import join_grades
-from grading.files.marks import by_people
-from grading.files.reading import FIELDS
+from grading.files.reading.account import FIELDS
+from grading.files.reading.grades import join_grades
+from grading.files.reading.marks import by_people
 from grading.reports.figures import counted
-from grading.store import erasing, exams, history, intake, marks
-from grading.store.database import reading, writing
+from grading.store import exams, history, intake, marks
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
-from grading.store.recent import derived
-from grading.workflow import people
-from grading.workflow.exams import digest_of
-from grading.workflow.rights import Role, needs
+from grading.store.office import erasing
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams.exams import digest_of
 
 _WHO_AND_WHAT = ["examinee_id", "item_id"]
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from grading.common.cache import derived
+from grading.language.normalising import normalise
 from grading.policy.thresholds import MATCHED
-from grading.predictions import Evidence
 from grading.store import models
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.store.recent import derived
-from grading.text import normalise
-from grading.workflow import deciding
-from grading.workflow.deciding import Conflict
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.scores import Scores
+from grading.values.predictions import Evidence
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.marking import decisions
+from grading.workflow.marking.decisions import Conflict
+from grading.workflow.results.scores import Scores
 
 CREDITED = "credited"
 """Scored above zero by the machine, whether or not a person has checked it since."""
@@ -98,7 +98,7 @@ def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why:
     shown = proposal(card)
     kind = Kind.MARK if shown is None else Kind.AGREE if score == shown else Kind.OVERRULE
     answer_ids = [int(card["answer_id"])]
-    return deciding.decide(sitting, answer_ids, kind, score, who=who, why=why, seen=int(card["seen"]))
+    return decisions.decide(sitting, answer_ids, kind, score, who=who, why=why, seen=int(card["seen"]))
 
 
 @open_to_all

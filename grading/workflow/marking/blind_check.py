@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.evaluation import sequential
 from grading.evaluation.fairness import Share, share
-from grading.model import has_seen
+from grading.model.fitted import has_seen
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
 from grading.store import exams, history, marks, models, samples
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.marks import Kind
-from grading.workflow import people, scores, standings
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.standings import Standings
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.results import scores, standings
+from grading.workflow.results.standings import Standings
 
 LIMITS = (0.01, 0.02, 0.05, 0.1)
 _LARGEST = 5000

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
-from grading.evaluation.totals import Scheme
+from grading.common.errors import UserError
+from grading.evaluation.totals import Standard
 from grading.store import claims, exams, marks
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow.rights import Role, needs
+from grading.workflow.access.rights import Role, needs
 
 _MOST_KEYS = 9
 _NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
@@ -87,13 +87,13 @@ def decide(
 
 
 def check_score(sitting: Sitting, item_id: str, score: float) -> None:
-    check_against(sitting.scheme, item_id, score)
+    check_against(sitting.standard, item_id, score)
 
 
-def check_against(scheme: Scheme, item_id: str, score: float) -> None:
+def check_against(standard: Standard, item_id: str, score: float) -> None:
     if not (math.isfinite(score) and score >= 0):
         raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
-    if score > (full := scheme.full_marks.get(item_id, math.inf)):
+    if score > (full := standard.full_marks.get(item_id, math.inf)):
         raise UserError(
             f"{score:g} is above the full marks of item {item_id}, which are {full:g}. "
             "Give less, or raise them on the Results page."
@@ -105,7 +105,7 @@ def score_choices(sitting: Sitting, item_id: str) -> list[float]:
     """The scores that this item has had, and each whole one up to its full marks."""
     with reading() as db:
         levels = marks.score_levels(db, sitting.exam_id)
-    full = float(sitting.scheme.items([item_id], levels)["full_marks"].iloc[0])
+    full = float(sitting.standard.items([item_id], levels)["full_marks"].iloc[0])
     whole = range(int(full) + 1) if full <= _MOST_KEYS else [0]
     return sorted({*map(float, whole), full, *levels.get(item_id, ())})
 

@@ -9,19 +9,21 @@ from typing import cast
 import pandas as pd
 from sqlalchemy import Connection
 
+from grading.common.cache import derived
 from grading.marking.order import next_card
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.store import claims, marks
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.store.recent import derived
-from grading.workflow import checking, concealing, deciding, scores, second_marking, standings
-from grading.workflow.advice import Advice
-from grading.workflow.checking import Check
-from grading.workflow.rights import Role, needs
-from grading.workflow.scores import Scores
-from grading.workflow.standings import Standings
+from grading.workflow.access import anonymise
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking import blind_check, decisions, second_marking
+from grading.workflow.marking.blind_check import Check
+from grading.workflow.marking.suggestions import Advice
+from grading.workflow.results import scores, standings
+from grading.workflow.results.scores import Scores
+from grading.workflow.results.standings import Standings
 
 LARGEST_GROUP = 6
 _AT_ONCE_SECONDS, _BREAK_SECONDS = 0.2, 300
@@ -75,7 +77,7 @@ class Desk:
 
     @cached_property
     def check(self) -> Check | None:
-        return checking.check_of(self.now)
+        return blind_check.check_of(self.now)
 
     @cached_property
     def _flagged(self) -> list[int]:
@@ -83,7 +85,7 @@ class Desk:
 
     @cached_property
     def _mine(self) -> pd.DataFrame:
-        return self.made[deciding.by(self.made, self.who)]
+        return self.made[decisions.by(self.made, self.who)]
 
     @property
     def seen(self) -> int:
@@ -219,11 +221,11 @@ def _concealed(desk: Desk) -> Desk:
     now = desk.now
     unnamed = replace(
         now,
-        sitting=concealing.sitting(now.sitting),
+        sitting=anonymise.sitting(now.sitting),
         rows=scores.without_identities(now.rows, now.sitting.exam_id),
-        totals=now.totals.assign(examinee_id=concealing.pseudonyms(now.totals["examinee_id"])),
+        totals=now.totals.assign(examinee_id=anonymise.pseudonyms(now.totals["examinee_id"])),
     )
-    why = concealing.reasons(desk.made, now.sitting.exam_id)
+    why = anonymise.reasons(desk.made, now.sitting.exam_id)
     return Desk(unnamed, desk.made.assign(why=why), desk.who)
 
 

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
-from grading.settings import Settings
 from grading.store import history, models, policies
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
-from grading.workflow import assuring, people, scores, standings, thresholds, training
-from grading.workflow.rights import Role, needs
-from grading.workflow.standings import Standings
+from grading.values.settings import Settings
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.models import training
+from grading.workflow.policies import guarantees, thresholds
+from grading.workflow.results import scores, standings
+from grading.workflow.results.standings import Standings
 
 FIRST_MODEL = "acta-plus"
 
@@ -54,7 +57,7 @@ def start(exam: Exam, now: Standings) -> int:
     used = now.policy.model
     if used.refit_of_id:
         return training.start_refit(thresholds.trial(used).tested)
-    guaranteed = assuring.guarantee(used, now.policy.thresholds) is not None
+    guaranteed = guarantees.guarantee(used, now.policy.thresholds) is not None
     return training.start_training(exam, used.name, used.settings, seal=guaranteed)
 
 

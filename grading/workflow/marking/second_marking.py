@@ -7,15 +7,15 @@ from math import nan
 
 import pandas as pd
 
+from grading.common.cache import derived
 from grading.evaluation.fairness import Share, share
 from grading.store import exams, marks
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
-from grading.store.recent import derived
-from grading.workflow import checking, deciding
-from grading.workflow.checking import Comparison
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.standings import Standings
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.marking import blind_check, decisions
+from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.results.standings import Standings
 
 _RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
 
@@ -39,13 +39,13 @@ def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
     adjudicated = rows["answer_id"].isin(made.loc[made["kind"] == Kind.ADJUDICATE, "answer_id"])
     appealed = rows["response_id"].isin(made.loc[made["kind"] == Kind.APPEAL, "response_id"])
     done = second.notna() | adjudicated | appealed
-    return rows[(lot < now.scheme.second_share) & first.notna() & rows["counts"] & ~done]
+    return rows[(lot < now.standard.second_share) & first.notna() & rows["counts"] & ~done]
 
 
 def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
     rows = due(now, made)
     return rows[
-        ~rows["answer_id"].isin(made.loc[deciding.by(made, who) & made["score"].notna(), "answer_id"])
+        ~rows["answer_id"].isin(made.loc[decisions.by(made, who) & made["score"].notna(), "answer_id"])
     ]
 
 
@@ -86,7 +86,7 @@ def agreement(now: Standings) -> list[Pair]:
         _pair(f"{a} and {b}", raters[a], raters[b], rows["examinee_id"]) for a, b in combinations(raters, 2)
     ]
     if now.policy:
-        machine = checking.unseen_machine_scores(now)
+        machine = blind_check.unseen_machine_scores(now)
         pairs += [
             _pair(f"{name} and the machine", raters[name], machine, rows["examinee_id"]) for name in raters
         ]

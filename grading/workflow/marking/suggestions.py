@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.jobs import resident
-from grading.lexicon import Lexicon
+from grading.language.lexicon import Lexicon
+from grading.language.normalising import normalise
 from grading.scorers import encoder_for
-from grading.settings import LexiconEntry, Settings
 from grading.store import exams, history, marks
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
-from grading.text import normalise
-from grading.training.download import fetch
-from grading.workflow import materials, training
-from grading.workflow.rights import Role, needs, needs_anywhere
+from grading.training.encoders.download import fetch
+from grading.values.settings import LexiconEntry, Settings
+from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.models import materials, training
 
 _LIKE = "acta-untuned"
 """The model whose encoder the suggestions use."""
@@ -202,7 +202,7 @@ def _adviser(
 
 @lru_cache(maxsize=1)
 def _embedder(folder: str) -> Callable[[Sequence[str]], np.ndarray]:
-    from grading.training.encoder import Encoder
+    from grading.training.encoders.encoder import Encoder
 
     encoder = Encoder.load(Path(folder))
     return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])

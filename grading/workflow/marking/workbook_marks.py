@@ -5,16 +5,17 @@ from enum import Enum
 
 import pandas as pd
 
-from grading.errors import UserError
-from grading.files.marked_workbook import Returned
-from grading.quoting import name_rows
+from grading.common.errors import UserError
+from grading.common.quoting import name_rows
+from grading.files.reading.marked_workbook import Returned
 from grading.store import marks
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow import offline, rights
-from grading.workflow.offline import Outcome, Review
-from grading.workflow.rights import Role, needs, open_to_all
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.marking import workbooks
+from grading.workflow.marking.workbooks import Review, RowStatus
 
 
 class OnConflict(Enum):
@@ -41,7 +42,7 @@ class Stored:
 def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
     """What `store` would add: answer_id, kind, score and comment."""
     rows = shown.rows
-    kinds = {Outcome.NEW: Kind.MARK, Outcome.CONFLICT: _KINDS.get(on_conflict)}
+    kinds = {RowStatus.NEW: Kind.MARK, RowStatus.CONFLICT: _KINDS.get(on_conflict)}
     scored = rows.assign(kind=rows["outcome"].map(kinds)).dropna(subset="kind")
     comments = rows[rows["new_comment"] & ~rows.index.isin(scored.index)]
     both = pd.concat([scored, comments.assign(kind=Kind.COMMENT, score=float("nan"))])
@@ -61,26 +62,26 @@ def store(
     """Exactly what the person was `shown`, or nothing."""
     if not (who := " ".join(who.split())):
         raise UserError("The marks need a name. Type that of whoever gave them.")
-    if len(problems := shown.having(Outcome.PROBLEM)) and not without_problems:
+    if len(problems := shown.having(RowStatus.PROBLEM)) and not without_problems:
         raise UserError(
             f"{returned.name}: {name_rows(problems['row'])} cannot be used. Mend or leave them out."
         )
     with writing() as db:
-        if not offline.review_within(db, sitting, returned).rows.equals(shown.rows):
+        if not workbooks.review_within(db, sitting, returned).rows.equals(shown.rows):
             raise UserError(
                 "Marks changed while you were reading, so nothing was stored. Check the rows again."
             )
         adding = decisions(shown, on_conflict)
         for _, alike in adding.groupby(["kind", "score", "comment"], dropna=False):
             first, answer_ids = alike.iloc[0], alike["answer_id"].tolist()
-            why = offline.note(returned.name, first["comment"])
+            why = workbooks.note(returned.name, first["comment"])
             marks.add_decisions(db, sitting, answer_ids, Kind(first["kind"]), _score(alike), who=who, why=why)
 
 
 @open_to_all
 def stored(made: pd.DataFrame) -> list[Stored]:
     """From a sitting's decisions; newest first."""
-    found = offline.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
+    found = workbooks.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
     return [
         Stored(str(who), str(name), int(given.count()), int(given.isna().sum()))
         for (who, name), given in found
@@ -93,7 +94,7 @@ def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
     if workbook.who != who and not rights.administers(sitting.exam_id):
         raise UserError("Those marks are someone else's. Ask an administrator to take them back.")
     with writing() as db:
-        made = offline.from_workbooks(marks.decisions(db, sitting))
+        made = workbooks.from_workbooks(marks.decisions(db, sitting))
         made = made[(made["who"] == workbook.who) & (made["file"] == workbook.file_name)]
         for _, step in made.groupby("batch"):
             answer_ids, undoing = step["answer_id"].tolist(), step["decision_id"].tolist()

@@ -10,18 +10,20 @@ from enum import StrEnum
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
-from grading.files import marking_workbook
-from grading.files.marked_workbook import Returned
-from grading.quoting import quote
+from grading.common.errors import UserError
+from grading.common.quoting import quote
+from grading.files.reading.marked_workbook import Returned
+from grading.files.writing import marking_workbook
+from grading.language.normalising import normalise
 from grading.store import exams, marks
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
-from grading.text import normalise
-from grading.workflow import keys, rights, scores, standings
-from grading.workflow.desk import Desk, Task
-from grading.workflow.rights import Role, needs
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams import keys
+from grading.workflow.marking.desk import Desk, Task
+from grading.workflow.results import scores, standings
 
 _CODE = re.compile(r"SM-([0-9A-F]{8})-[0-9A-F]{10}")
 _NUMBER = re.compile(r"\d+[.,]?\d*|[.,]\d+")
@@ -30,7 +32,7 @@ _KEY_ENTRIES = 8
 """For each score of an item. More would make every row taller than a screen."""
 
 
-class Outcome(StrEnum):
+class RowStatus(StrEnum):
     PROBLEM = "Cannot be used"
     CONFLICT = "Conflict"
     NEW = "New mark"
@@ -52,7 +54,7 @@ class Review:
     outcome, detail   what storing would do, and for a problem its remedy
     """
 
-    def having(self, outcome: Outcome) -> pd.DataFrame:
+    def having(self, outcome: RowStatus) -> pd.DataFrame:
         return self.rows[self.rows["outcome"] == outcome]
 
 
@@ -99,14 +101,14 @@ def review_within(db: Connection, sitting: Sitting, returned: Returned) -> Revie
     last_given = earlier.dropna(subset="score").groupby("answer_id")["score"].last()
     stored = (rows["score"] == rows["mark"]) | (rows["score"] == rows["answer_id"].map(last_given))
     scored = rows["score"].notna()
-    rows["outcome"] = pd.Series(Outcome.EMPTY.value, rows.index, dtype="str").case_when(
+    rows["outcome"] = pd.Series(RowStatus.EMPTY.value, rows.index, dtype="str").case_when(
         [
-            (rows["detail"] != "", Outcome.PROBLEM.value),
-            (scored & rows.duplicated(["answer_id", "score"]), Outcome.REPEAT.value),
-            (scored & ~stored & rows["mark"].isna(), Outcome.NEW.value),
-            (scored & ~stored, Outcome.CONFLICT.value),
-            (rows["new_comment"], Outcome.COMMENT.value),
-            (scored | (rows["comment"] != ""), Outcome.STORED.value),
+            (rows["detail"] != "", RowStatus.PROBLEM.value),
+            (scored & rows.duplicated(["answer_id", "score"]), RowStatus.REPEAT.value),
+            (scored & ~stored & rows["mark"].isna(), RowStatus.NEW.value),
+            (scored & ~stored, RowStatus.CONFLICT.value),
+            (rows["new_comment"], RowStatus.COMMENT.value),
+            (scored | (rows["comment"] != ""), RowStatus.STORED.value),
         ]
     )
     return Review(returned.name, rows.drop(columns=["code", "full_marks"]))

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.progress import Progress, silent
 from grading.evaluation.splits import held_out_examinees
-from grading.model import Model, has_seen
+from grading.model.fitted import Model, has_seen
 from grading.policy.thresholds import Thresholds, decide
-from grading.progress import Progress, silent
 from grading.scorers import scorer_info
 
 SCORE_COLUMNS = [

@@ -4,19 +4,19 @@ import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from grading.encoders import Shape
+from grading.common.cache import derived
+from grading.common.progress import Progress
 from grading.jobs import queue
-from grading.progress import Progress
 from grading.scorers import encoder_for
-from grading.settings import Settings
 from grading.store import exams, models, preferences
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
-from grading.store.recent import derived
 from grading.training import device_choice
+from grading.training.encoders.catalogue import Shape
 from grading.training.estimate import Speed, seconds_to_train, shape_of
-from grading.workflow.rights import Role, needs, needs_anywhere
-from grading.workflow.training import TrainingData
+from grading.values.settings import Settings
+from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.models.training import TrainingData
 
 
 @needs_anywhere(Role.ADMINISTRATOR)
@@ -49,7 +49,7 @@ def measure(scratch: Path, progress: Progress, *, check: bool = False) -> queue.
     progress("This takes a few seconds", 0, 0)
     measured = measure_now()
     if check:
-        from grading.workflow.device_check import short_check  # Brings in torch.
+        from grading.workflow.models.device_check import short_check  # Brings in torch.
 
         measured = replace(measured, failures=tuple(short_check(progress)))
     return lambda db: preferences.put(db, "speed", asdict(measured))
@@ -57,7 +57,8 @@ def measure(scratch: Path, progress: Progress, *, check: bool = False) -> queue.
 
 def measure_now() -> Speed:
     started = time.monotonic()
-    from grading.training import encoder, speed  # noqa: F401 (importing is most of any job's start)
+    from grading.training import speed
+    from grading.training.encoders import encoder  # noqa: F401 (importing is most of any job's start)
 
     return speed.measure(startup_seconds=time.monotonic() - started)
 

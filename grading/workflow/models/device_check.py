@@ -10,18 +10,18 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from grading import paths
-from grading.encoders import Shape
+from grading.common import paths
+from grading.common.progress import Progress, silent
 from grading.files import read_responses
 from grading.files.corpus import Document, read_corpus
-from grading.model import Model
-from grading.progress import Progress, silent
+from grading.model.fitted import Model
 from grading.scorers import scorer_info
-from grading.settings import Settings
-from grading.training.adaptation import adapt
+from grading.training.adaptation.adapt import adapt
 from grading.training.device import FLOAT32_VARIABLE
 from grading.training.device_choice import DEVICE_VARIABLE
-from grading.training.random_encoder import write_random_encoder
+from grading.training.encoders.catalogue import Shape
+from grading.training.encoders.random_encoder import write_random_encoder
+from grading.values.settings import Settings
 
 CHECKED_MODELS = ("acta", "acta-plus", "bert", "dapt")
 SAME_MODEL_TOLERANCE = 0.001

@@ -4,15 +4,15 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from grading import lexicon as lexicons
-from grading import paths
+from grading.common import paths
 from grading.files.corpus import Document, read_corpus
-from grading.settings import LexiconEntry
+from grading.language import lexicon as lexicons
 from grading.store import exams
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
-from grading.training.adapted import check_enough
-from grading.workflow.rights import Role, needs, needs_anywhere
+from grading.training.adaptation.record import check_enough
+from grading.values.settings import LexiconEntry
+from grading.workflow.access.rights import Role, needs, needs_anywhere
 
 
 @needs_anywhere(Role.ADMINISTRATOR)

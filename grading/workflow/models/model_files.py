@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from grading import archive, paths
-from grading.errors import UserError
-from grading.model import Model, is_model_folder
-from grading.progress import Progress, silent
-from grading.settings import Settings
-from grading.training.download import fetch, is_hub_name
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import Progress, silent
+from grading.model import archive
+from grading.model.fitted import Model, is_model_folder
+from grading.training.encoders.download import fetch, is_hub_name
+from grading.values.settings import Settings
 
 PLAIN_USES = ("acta-untuned", "bert")
 """A plain folder is used as it is: to match against marked answers, or through its own classifier head."""

@@ -6,22 +6,22 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading import lexicon
+from grading.common.cache import derived
+from grading.common.progress import Progress
 from grading.jobs import queue
-from grading.progress import Progress
+from grading.language import lexicon
 from grading.reports.figures import counted
 from grading.store import exams, studies
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
-from grading.store.recent import derived
 from grading.store.studies import Study as Study
 from grading.studies import design, engine, estimate
 from grading.studies.design import Marks
 from grading.studies.findings import Findings
-from grading.studies.plan import Plan, Split
+from grading.studies.plan import Split, StudyPlan
 from grading.training.estimate import Speed, shape_of
-from grading.workflow import machine, materials, training
-from grading.workflow.rights import Role, needs, needs_anywhere
+from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.models import computer, materials, training
 
 _TASK = f"{__name__}:perform"
 
@@ -66,14 +66,14 @@ def _material_beside(data: training.TrainingData, exam_id: int) -> Material:
 
 
 @needs_anywhere(Role.ADMINISTRATOR)
-def forecast(plan: Plan, marks: Marks, corpus_words: int) -> Forecast:
+def forecast(plan: StudyPlan, marks: Marks, corpus_words: int) -> Forecast:
     # An encoder's size may be known only once it has been downloaded.
     shapes = [shape_of(encoder) for encoder in map(plan.encoder, plan.models) if encoder]
-    return _forecast(marks, plan, machine.speed() if all(shapes) else None, corpus_words)
+    return _forecast(marks, plan, computer.speed() if all(shapes) else None, corpus_words)
 
 
 @derived
-def _forecast(marks: Marks, plan: Plan, speed: Speed | None, corpus_words: int) -> Forecast:
+def _forecast(marks: Marks, plan: StudyPlan, speed: Speed | None, corpus_words: int) -> Forecast:
     runs = design.runs_of(plan, marks)
     seconds = estimate.seconds_for(plan, marks, speed, corpus_words) if speed else None
     sizes = sorted({run.size for run in runs if run.size})
@@ -87,7 +87,7 @@ def all_studies(exam: Exam) -> list[Study]:
 
 
 @needs(Role.ADMINISTRATOR)
-def start(exam: Exam, title: str, plan: Plan, source: Material, *, with_key: bool) -> int:
+def start(exam: Exam, title: str, plan: StudyPlan, source: Material, *, with_key: bool) -> int:
     """The study's id. Asking again for one that is under way, as a double click does, adds nothing."""
     design.runs_of(plan, source.marks(plan.split, with_key=with_key))
     own = materials.lexicon(exam.id)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from grading import paths
-from grading.errors import UserError
-from grading.progress import Progress
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import Progress
 from grading.studies import engine, report
 from grading.studies.design import Marks
 from grading.studies.findings import Findings
-from grading.studies.plan import Plan
+from grading.studies.plan import StudyPlan
 
 _REPORT = "report.html"
 _RUNS = "runs"
@@ -22,7 +22,7 @@ _DEEPEST = 50
 
 
 def run_in(
-    folder: Path, plan: Plan, marks: Marks, *, source: str, perform: engine.Performer, progress: Progress
+    folder: Path, plan: StudyPlan, marks: Marks, *, source: str, perform: engine.Performer, progress: Progress
 ) -> Findings:
     """The tables are written after every run, and the report at the end."""
     with _alone_in(folder):

@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading import paths
+from grading.common import paths
+from grading.common.progress import Progress
 from grading.jobs.queue import Finish
-from grading.model import Model, has_seen
-from grading.progress import Progress
-from grading.settings import Settings
+from grading.model.fitted import Model, has_seen
 from grading.store import history, intake, models
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.history import Action
-from grading.workflow.training import TrainingData, gather
+from grading.values.settings import Settings
+from grading.workflow.models.training import TrainingData, gather
 
 
 def train(

@@ -5,24 +5,24 @@ from dataclasses import asdict, dataclass, replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
-from grading.evaluation.assurance import Promise, fewest_marks
+from grading.common.cache import Recent
+from grading.common.errors import UserError
+from grading.evaluation.guarantee import Promise, fewest_marks
 from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
-from grading.model import check_settings
+from grading.model.fitted import check_settings
 from grading.scorers import encoder_for, scorer_info
-from grading.settings import Settings
 from grading.store import exams, history, marks, models, studies
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
-from grading.store.recent import Recent
-from grading.training.download import download_size_mb, is_on_disk
-from grading.workflow import materials
-from grading.workflow.rights import Role, needs, needs_anywhere, open_to_all
+from grading.training.encoders.download import download_size_mb, is_hub_name, is_on_disk
+from grading.values.settings import Settings
+from grading.workflow.access.rights import Role, needs, needs_anywhere, open_to_all
+from grading.workflow.models import materials
 
 _USUALLY_MATCHED = 0.6
-_TASKS = "grading.workflow.tasks"
+_TASKS = "grading.workflow.models.tasks"
 _GATHERED = Recent(2)
 
 newest_for_use = open_to_all(models.newest_for_use)
@@ -92,7 +92,7 @@ def trained_models(exam: Exam) -> list[ModelRecord]:
 def download_notice(name: str, settings: Settings) -> str | None:
     """What the user should know before a first download."""
     encoder = encoder_for(name, settings)
-    if encoder is None or is_on_disk(encoder):
+    if encoder is None or is_on_disk(encoder) or not is_hub_name(encoder):
         return None
     size = download_size_mb(encoder)
     return (

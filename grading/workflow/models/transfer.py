@@ -8,19 +8,20 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from grading import archive, paths
-from grading.errors import UserError, disk_faults_explained
+from grading.common import paths
+from grading.common.errors import UserError, disk_faults_explained
+from grading.common.progress import Progress
 from grading.jobs import queue
-from grading.model import Model
-from grading.progress import Progress
+from grading.model import archive
+from grading.model.fitted import Model
 from grading.store import exams
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
-from grading.workflow import tasks
-from grading.workflow.opening import open_model
-from grading.workflow.rights import Role, needs, needs_site
-from grading.workflow.training import gather
+from grading.workflow.access.rights import Role, needs, needs_site
+from grading.workflow.models import tasks
+from grading.workflow.models.model_files import open_model
+from grading.workflow.models.training import gather
 
 
 @needs(Role.ADMINISTRATOR)

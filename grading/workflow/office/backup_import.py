@@ -8,11 +8,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select, update
 
-from grading import paths
-from grading.store import copying, erasures, exams, history, models, schema
-from grading.store.backup_files import SHARED, Backup
-from grading.store.database import digest_of_ids
-from grading.workflow import assuring
+from grading.common import paths
+from grading.store import exams, history, models
+from grading.store.database import schema
+from grading.store.database.transactions import digest_of_ids
+from grading.store.office import copying, erasures
+from grading.store.office.backup_files import SHARED, Backup
+from grading.workflow.policies import guarantees
 
 ACTION = "restore"
 _RENUMBERED = (
@@ -80,7 +82,7 @@ def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -
     """Or new ids would make used marks look untried, and a guarantee easier to get."""
     g = schema.guarantees
     if shift and exams.sittings(db, model.exam_id):
-        ids = assuring.fresh_marks_within(db, model)["response_id"]
+        ids = guarantees.fresh_marks_within(db, model)["response_id"]
         of_exam = g.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=model.exam_id))
         same = update(g).where(of_exam, g.c.marks_digest == digest_of_ids(ids - shift))
         db.execute(same.values(marks_digest=digest_of_ids(ids)))

@@ -3,16 +3,19 @@
 import tempfile
 from pathlib import Path
 
-from grading import paths
-from grading.errors import UserError
-from grading.store import backup_files, exams, faults
-from grading.store.backup_files import SUFFIX as SUFFIX
-from grading.store.backup_files import Backup as Backup
-from grading.store.backup_files import Reason as Reason
-from grading.store.database import reading
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.store import exams
+from grading.store.database import faults
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
-from grading.workflow import _upkeep, rights
-from grading.workflow.rights import Role, needs, needs_site
+from grading.store.office import backup_files
+from grading.store.office.backup_files import SUFFIX as SUFFIX
+from grading.store.office.backup_files import Backup as Backup
+from grading.store.office.backup_files import Reason as Reason
+from grading.workflow.access import rights
+from grading.workflow.access.rights import Role, needs, needs_site
+from grading.workflow.office import housekeeping
 
 
 @needs_site
@@ -57,7 +60,7 @@ def contents(backup: Backup) -> bytes:
 def receive(name: str, data: bytes | memoryview) -> Backup:
     """Keep an uploaded file with the others, where an erasure will point to it."""
     with (
-        _upkeep.alone(),
+        housekeeping.alone(),
         tempfile.TemporaryDirectory(dir=paths.folder("backups"), prefix=backup_files.WORK_PREFIX) as work,
     ):
         (file := Path(work, "upload")).write_bytes(data)
@@ -79,9 +82,9 @@ def delete(file: Path) -> None:
 def _back_up(exam: Exam | None, file: Path | None) -> Backup:
     if file and (file.exists() or not file.parent.is_dir()):
         raise UserError(f"{file} cannot be written. Name a new file in a folder that exists.")
-    with _upkeep.alone():
+    with housekeeping.alone():
         # Also for everything, since opening the database makes it, or finds it damaged.
         with reading() as db:
             if exam:
-                _upkeep.check_is_here(db, exam)
+                housekeeping.check_is_here(db, exam)
         return backup_files.write(file, exam_id=exam.id if exam else None)

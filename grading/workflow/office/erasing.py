@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete
 
-from grading import paths
-from grading.errors import UserError
-from grading.quoting import quote
-from grading.store import backup_files, database, erasing, erasures, exams, faults, schema, traces
-from grading.store.database import reading, writing
-from grading.store.erasures import Erasure as Erasure
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.quoting import quote
+from grading.store import exams
+from grading.store.database import faults, schema, transactions
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
-from grading.workflow import _upkeep, people, rights, scores
-from grading.workflow.rights import Role, needs, needs_anywhere
+from grading.store.office import backup_files, erasing, erasures, traces
+from grading.store.office.erasures import Erasure as Erasure
+from grading.workflow.access import people, rights
+from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.office import housekeeping
+from grading.workflow.results import scores
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Preview:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ErasureResult:
     erasure: Erasure
     backups: list[str]
     """The names of those in the backups folder that may still hold it."""
@@ -60,15 +64,15 @@ def examinees(exam: Exam) -> list[str]:
 
 
 @needs(Role.ADMINISTRATOR)
-def erase_examinee(exam: Exam, examinee_id: str) -> Outcome:
+def erase_examinee(exam: Exam, examinee_id: str) -> ErasureResult:
     who, pseudonym = people.marker_name(), f"Erased {secrets.token_hex(4)}"
-    with _upkeep.alone():
+    with housekeeping.alone():
         with reading() as db:
             _check_examinee(db, exam, examinee_id)
-        _upkeep.stop_jobs([exam.id])
+        housekeeping.stop_jobs([exam.id])
         with writing() as db:
             _check_examinee(db, exam, examinee_id)
-            found, files = traces.find(db, exam.id, examinee_id), _upkeep.files_of_jobs(db, exam.id)
+            found, files = traces.find(db, exam.id, examinee_id), housekeeping.files_of_jobs(db, exam.id)
             tags = found.rows["tag"].tolist()
             made = Erasure(exam.name, exam.created_at, pseudonym, len(tags), tags, found.models, files, who)
             erasing.erase(db, found, pseudonym, who)
@@ -77,14 +81,14 @@ def erase_examinee(exam: Exam, examinee_id: str) -> Outcome:
 
 
 @needs(Role.ADMINISTRATOR)
-def delete_exam(exam: Exam) -> Outcome:
+def delete_exam(exam: Exam) -> ErasureResult:
     who = people.marker_name()
-    with _upkeep.alone():
+    with housekeeping.alone():
         with reading() as db:
-            _upkeep.check_is_here(db, exam)
-        _upkeep.stop_jobs([exam.id])
+            housekeeping.check_is_here(db, exam)
+        housekeeping.stop_jobs([exam.id])
         with writing() as db:
-            responses, files = exams.count_responses(db, exam.id)[0], _upkeep.files_of_exam(db, exam.id)
+            responses, files = exams.count_responses(db, exam.id)[0], housekeeping.files_of_exam(db, exam.id)
             made = Erasure(exam.name, exam.created_at, "", responses, [], [], files, who)
             db.execute(delete(schema.exams).filter_by(id=exam.id))
             erasures.add(db, made)
@@ -103,40 +107,42 @@ def log() -> list[Erasure]:
 @needs_anywhere()
 def finish() -> None:
     """Clear away the files and free pages of erasures that a crash or a full disk cut short."""
-    with _upkeep.alone():
+    with housekeeping.alone():
         _finish()
 
 
-def _concluded(made: Erasure) -> Outcome:
+def _concluded(made: Erasure) -> ErasureResult:
     try:
         _finish()
         problem = ""
     except UserError as error:
         problem = str(error)
     # Every backup counts here, also those that this person may not open.
-    return Outcome(made, [b.file.name for b in backup_files.in_folder()[0] if made.may_be_in(b)], problem)
+    return ErasureResult(
+        made, [b.file.name for b in backup_files.in_folder()[0] if made.may_be_in(b)], problem
+    )
 
 
 def _finish() -> None:
     with faults.explained():
         # Writing, since a worker moves its model into place just before it commits.
         with writing() as db:
-            in_use = _upkeep.files_in_use(db)
+            in_use = housekeeping.files_in_use(db)
             leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
             # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
             leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
-        _upkeep.release_models()
+        housekeeping.release_models()
         for name in leftovers - in_use:
-            _upkeep.remove(paths.home() / name)
-        _upkeep.forget()
-        if not database.compact():
+            housekeeping.remove(paths.home() / name)
+        housekeeping.forget()
+        if not transactions.compact():
             raise UserError("Someone kept reading the database, so its old pages are not cleared yet.")
         with writing() as db:
             erasures.finish_all(db)
 
 
 def _check_examinee(db: Connection, exam: Exam, examinee_id: str) -> None:
-    _upkeep.check_is_here(db, exam)
+    housekeeping.check_is_here(db, exam)
     if examinee_id not in erasing.examinees(db, exam.id):
         raise UserError(
             f"This exam has no examinee {quote(examinee_id)}. Type the identifier just as the Results page shows it."

@@ -9,12 +9,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, select
 
-from grading import paths
-from grading.errors import UserError
+from grading.common import cache, paths
+from grading.common.errors import UserError
 from grading.jobs import queue, resident
-from grading.store import exams, faults, recent, schema
-from grading.store.backup_files import WORK_PREFIX
+from grading.store import exams
+from grading.store.database import faults, schema
 from grading.store.exams import Exam
+from grading.store.office.backup_files import WORK_PREFIX
 
 _SECONDS_TO_STOP = 20
 _SECONDS_BETWEEN_TRIES = (0.1, 0.4, 1.5)
@@ -95,7 +96,7 @@ def _delete(path: Path) -> None:
 
 def forget() -> None:
     """Empty this process's caches, end the resident worker, and remove what stopped jobs left in scratch."""
-    recent.forget_everything()
+    cache.forget_everything()
     resident.stop()
     # A job that holds the lock emptied the folder when it began.
     with suppress(Timeout), FileLock(paths.folder("jobs") / "device.lock").acquire(blocking=False):

@@ -8,35 +8,26 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete
 
-from grading import paths
-from grading.errors import UserError
-from grading.quoting import quote, quote_some
-from grading.store import (
-    backup_files,
-    database,
-    engines,
-    erasing,
-    erasures,
-    exams,
-    recent,
-    roles,
-    schema,
-    staging,
-    traces,
-)
-from grading.store.backup_files import Backup, Reason, SavedExam
-from grading.store.erasures import Erasure
+from grading.common import cache, paths
+from grading.common.errors import UserError
+from grading.common.quoting import quote, quote_some
+from grading.store import exams, roles
+from grading.store.database import engines, schema, transactions
+from grading.store.database.faults import FILE_NAME
 from grading.store.exams import Exam
-from grading.store.faults import FILE_NAME
-from grading.workflow import _moving_in, _upkeep, people
-from grading.workflow._moving_in import Staged
-from grading.workflow.rights import needs_site
+from grading.store.office import backup_files, erasing, erasures, staging, traces
+from grading.store.office.backup_files import Backup, Reason, SavedExam
+from grading.store.office.erasures import Erasure
+from grading.workflow.access import people
+from grading.workflow.access.rights import needs_site
+from grading.workflow.office import backup_import, housekeeping
+from grading.workflow.office.backup_import import Staged
 
 _LOG_UNREAD = "The log of erasures cannot be read. Erase again anyone erased since this backup."
 
 
 @dataclass(frozen=True)
-class Plan:
+class RestorePlan:
     backup: Backup
     exams: dict[str, SavedExam]
     """What comes in, by the name that it gets."""
@@ -66,14 +57,14 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RestoreResult:
     notes: list[str]
     earlier: Backup | None
     """Of what was here before, if any of it went."""
 
 
 @needs_site
-def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Plan:
+def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> RestorePlan:
     """A backup of everything replaces everything, unless one `exam` of it is named.
 
     One exam replaces itself if it is here. With `beside`, nothing is replaced.
@@ -85,8 +76,8 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Plan:
         raise UserError(f"{file.name} has no exam {quote(exam)}. It has: {names or 'none'}.")
     present: list[Exam] = []
     log: list[Erasure] = []
-    if not (rescues := database.is_damaged()):
-        with database.reading() as db:
+    if not (rescues := transactions.is_damaged()):
+        with transactions.reading() as db:
             present, log = exams.all_exams(db), erasures.log(db)
     is_whole = backup.is_whole and exam is None and not beside
     same = {(saved.name, saved.created_at) for saved in chosen if not beside}
@@ -100,16 +91,16 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Plan:
     erased = [
         e for e in log if any(map(e.came_after, chosen)) and (e.pseudonym or e.exam_created_at not in here)
     ]
-    return Plan(backup, named, replaced, is_whole, erased, rescues)
+    return RestorePlan(backup, named, replaced, is_whole, erased, rescues)
 
 
 @needs_site
-def restore(shown: Plan, *, erase_again: bool = True) -> Outcome:
+def restore(shown: RestorePlan, *, erase_again: bool = True) -> RestoreResult:
     """All or nothing. With `erase_again`, examinees erased since the backup are left out of what comes in."""
     who = "Second Marker" if shown.rescues else people.marker_name()
     # Not in the backups folder, which may be a link to another disk: files come in by being renamed.
     with (
-        _upkeep.alone(),
+        housekeeping.alone(),
         # What cannot be deleted yet must not make a finished restore look failed. `alone` clears it next time.
         tempfile.TemporaryDirectory(
             dir=paths.home(), prefix=backup_files.WORK_PREFIX, ignore_cleanup_errors=True
@@ -127,8 +118,8 @@ def restore(shown: Plan, *, erase_again: bool = True) -> Outcome:
             with engine.connect() as source:
                 staged = Staged(shown.backup, source, work, shown.is_whole)
                 outcome = _rescue(staged, who) if shown.rescues else _merge(staged, shown, who)
-    recent.forget_everything()
-    return Outcome(notes + outcome.notes, outcome.earlier)
+    cache.forget_everything()
+    return RestoreResult(notes + outcome.notes, outcome.earlier)
 
 
 def _warning(erasure: Erasure) -> str:
@@ -150,60 +141,60 @@ def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
     return f"{_warning(erasure)} {result}"
 
 
-def _merge(staged: Staged, shown: Plan, who: str) -> Outcome:
+def _merge(staged: Staged, shown: RestorePlan, who: str) -> RestoreResult:
     replaced = [exam.id for exam in shown.replaced]
-    with database.reading() as db:
+    with transactions.reading() as db:
         _check_unchanged(db, shown)
-    _upkeep.stop_jobs(replaced)
+    housekeeping.stop_jobs(replaced)
     with ExitStack() as undo:
-        with database.writing() as db:
+        with transactions.writing() as db:
             _check_unchanged(db, shown)
             # Nobody else can write now, so no mark can fall between this backup and the restore.
             earlier = _back_up(shown)
-            old_files = {name for exam_id in replaced for name in _upkeep.files_of_exam(db, exam_id)}
+            old_files = {name for exam_id in replaced for name in housekeeping.files_of_exam(db, exam_id)}
             teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in exams.all_exams(db)}
             db.execute(delete(schema.exams).where(schema.exams.c.id.in_(replaced)))
-            notes = _moving_in.copy(staged, db, who, undo)
+            notes = backup_import.copy(staged, db, who, undo)
             for exam in exams.all_exams(db):
                 # Someone who has lost their role since must not get it back, even in a copy.
                 saved = shown.exams.get(exam.name)
                 if saved and (team := teams.get((saved.name, saved.created_at))) is not None:
                     for address in roles.of_exam(db, exam.id) | team:
                         roles.put(db, exam.id, address, team.get(address))
-            old_files -= _upkeep.files_in_use(db)
+            old_files -= housekeeping.files_in_use(db)
         undo.pop_all()
     # The restore has happened, so nothing may now say that it failed.
-    _upkeep.release_models()
+    housekeeping.release_models()
     for name in old_files:
         with suppress(OSError):
-            _upkeep.remove(paths.home() / name)
-    return Outcome(notes, earlier)
+            housekeeping.remove(paths.home() / name)
+    return RestoreResult(notes, earlier)
 
 
-def _rescue(staged: Staged, who: str) -> Outcome:
+def _rescue(staged: Staged, who: str) -> RestoreResult:
     home, fresh = paths.home(), staged.folder / "fresh.sqlite"
     engines.close(home)
-    if not database.is_damaged():
+    if not transactions.is_damaged():
         raise UserError("The data has changed meanwhile, so nothing was restored. Start again.")
     engines.close(home)
     earlier = backup_files.write(reason=Reason.DAMAGE)
-    _upkeep.release_models()
+    housekeeping.release_models()
     with ExitStack() as undo:
         for old in [*home.glob("models/*"), *home.glob("studies/*")]:
-            _moving_in.set_aside(old, staged, undo)
+            backup_import.set_aside(old, staged, undo)
         with engines.opened(fresh) as engine:
             engines.migrate(engine)
             with engines.write_transaction(engine) as db:
-                notes = _moving_in.copy(staged, db, who, undo)
+                notes = backup_import.copy(staged, db, who, undo)
         for old in list(home.glob(f"{FILE_NAME}-*")):
-            _moving_in.set_aside(old, staged, undo)
+            backup_import.set_aside(old, staged, undo)
         fresh.replace(home / FILE_NAME)
         undo.pop_all()
     paths.flush_names(home)
-    return Outcome(notes, earlier)
+    return RestoreResult(notes, earlier)
 
 
-def _check_unchanged(db: Connection, shown: Plan) -> None:
+def _check_unchanged(db: Connection, shown: RestorePlan) -> None:
     present = exams.all_exams(db)
     staying = [exam for exam in present if exam not in shown.replaced]
     unseen = [e for e in erasures.log(db) if e.pseudonym and any(map(e.came_after, shown.exams.values()))]
@@ -215,7 +206,7 @@ def _check_unchanged(db: Connection, shown: Plan) -> None:
         raise UserError("The exams have changed meanwhile, so nothing was restored. Start again.")
 
 
-def _back_up(shown: Plan) -> Backup | None:
+def _back_up(shown: RestorePlan) -> Backup | None:
     if not shown.replaced:
         return None
     return backup_files.write(exam_id=None if shown.is_whole else shown.replaced[0].id, reason=Reason.RESTORE)

@@ -5,19 +5,20 @@ from dataclasses import replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.cache import derived
+from grading.common.errors import UserError
 from grading.evaluation import drift
-from grading.evaluation.assurance import Promise, assure, fewest_marks
-from grading.model import has_seen
+from grading.evaluation.guarantee import Promise, assure, fewest_marks
+from grading.model.fitted import has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, guarantees, models, policies, studies
-from grading.store.database import digest_of_ids, reading, writing
-from grading.store.guarantees import Test
+from grading.store.database.transactions import digest_of_ids, reading, writing
+from grading.store.guarantees import GuaranteeTest
 from grading.store.models import ModelRecord
-from grading.store.recent import derived
-from grading.workflow import thresholds, training
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.scores import Scores
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
+from grading.workflow.results.scores import Scores
 
 
 @needs(Role.ADMINISTRATOR)
@@ -39,8 +40,8 @@ def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:
 
 
 @needs(Role.ADMINISTRATOR)
-def try_promise(model: ModelRecord, promise: Promise) -> Test:
-    """Test the model's draft. If a threshold qualifies, the draft moves to it."""
+def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
+    """GuaranteeTest the model's draft. If a threshold qualifies, the draft moves to it."""
     with reading() as db:
         marks, rules = fresh_marks_within(db, model), policies.draft(db, model)
         rows = marks.merge(models.predictions(db, model.id), on="answer_id")
@@ -68,12 +69,12 @@ def try_promise(model: ModelRecord, promise: Promise) -> Test:
 
 
 @needs(Role.ADMINISTRATOR)
-def last_test(model: ModelRecord) -> Test | None:
+def last_test(model: ModelRecord) -> GuaranteeTest | None:
     return next(iter(_tests_of(model)), None)
 
 
 @needs(Role.ADMINISTRATOR)
-def guarantee(model: ModelRecord, rules: Thresholds) -> Test | None:
+def guarantee(model: ModelRecord, rules: Thresholds) -> GuaranteeTest | None:
     """The tightest that holds, so that trying a looser promise takes nothing from a saved policy.
 
     It belongs to this very model, with these guards and items' thresholds. A later failure of it ends it.
@@ -112,11 +113,11 @@ def _looseness(promise: Promise) -> tuple[float, ...]:
     return doubt, promise.max_error, promise.max_credited or 1, -promise.confidence
 
 
-def _refuses(test: Test, rules: Thresholds) -> bool:
+def _refuses(test: GuaranteeTest, rules: Thresholds) -> bool:
     found = test.outcome.threshold
     return test.is_of(rules) and (found is None or found > rules.overall)
 
 
-def _tests_of(model: ModelRecord) -> list[Test]:
+def _tests_of(model: ModelRecord) -> list[GuaranteeTest]:
     with reading() as db:
         return [test for test in guarantees.tests(db, model.exam_id) if test.model_id == model.id]

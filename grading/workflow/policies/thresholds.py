@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.cache import Recent, derived
+from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.store import exams, history, models, policies
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
-from grading.store.recent import Recent, derived
-from grading.workflow import people, training
-from grading.workflow.rights import Role, needs, open_to_all
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.models import training
 
 _STOPS = np.arange(1001) / 1000
 _TRIALS = Recent(12)

@@ -1,4 +1,4 @@
-"""Looking for weak spots: trying an answer, gaming a model, and doubting the marks."""
+"""Looking for weak spots: trying an answer, gaming a model, and finding suspect marks."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -6,20 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+from grading.common.progress import Progress
 from grading.evaluation import gaming
 from grading.jobs import queue, resident
-from grading.lexicon import Lexicon
-from grading.model import Model
+from grading.language.lexicon import Lexicon
+from grading.language.normalising import normalise
+from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds, decide
-from grading.progress import Progress
-from grading.references import gather_items
 from grading.store import models, reports
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
-from grading.text import normalise
-from grading.workflow import materials
-from grading.workflow.rights import Role, needs
-from grading.workflow.training import gather
+from grading.values.references import gather_items
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.models import materials
+from grading.workflow.models.training import gather
 
 _GAMING, _SUSPECTS = "gaming", "suspects"
 SUSPECT_COLUMNS = ["sitting_id", "response_id", "item_id", "response", "mark", "priority", "why"]
@@ -54,11 +54,14 @@ def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
 @needs(Role.ADMINISTRATOR)
 def start_gaming(model: ModelRecord) -> int:
     return queue.submit(
-        model.exam_id, f"Trying to fool model {model.number}", f"{__name__}:game", {"model_id": model.id}
+        model.exam_id,
+        f"Trying to fool model {model.number}",
+        f"{__name__}:try_gamed_answers",
+        {"model_id": model.id},
     )
 
 
-def game(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
+def try_gamed_answers(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
     with reading() as db:
         model = Model.load(models.model(db, model_id).path)
     answers = gaming.gamed_answers(model.items)
@@ -76,11 +79,11 @@ def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
 @needs(Role.ADMINISTRATOR)
 def start_doubting(model: ModelRecord) -> int:
     return queue.submit(
-        model.exam_id, "Looking for suspect marks", f"{__name__}:doubt", {"model_id": model.id}
+        model.exam_id, "Looking for suspect marks", f"{__name__}:find_suspect_marks", {"model_id": model.id}
     )
 
 
-def doubt(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
+def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
     from grading.evaluation.suspects import CONFIDENT, suspects  # Brings in scikit-learn.
 
     with reading() as db:

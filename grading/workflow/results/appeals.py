@@ -2,16 +2,19 @@
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
-from grading.store import exams, marks, releases, schema
-from grading.store.database import writing
+from grading.store import exams, marks, releases
+from grading.store.database import schema
+from grading.store.database.transactions import writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.store.releases import Release
-from grading.workflow import deciding, people, releasing, scores, standings
-from grading.workflow.rights import Role, needs, open_to_all
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.marking import decisions
+from grading.workflow.results import releasing, scores, standings
 
 _CONFIRMED = "Confirmed while hearing an appeal"
 
@@ -52,7 +55,7 @@ def decide(
         if response_id not in rows["response_id"].to_numpy():
             raise UserError("That response is not in this release. Reload the page, and choose it again.")
         appealed = rows[rows["response_id"] == response_id].iloc[0]
-        deciding.check_score(sitting, appealed["item_id"], score)
+        decisions.check_score(sitting, appealed["item_id"], score)
         full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]
         if score > full:
             raise UserError(f"{score:g} is above the full marks of this item, which are {full:g}. Give less.")

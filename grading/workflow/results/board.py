@@ -15,18 +15,21 @@ from grading.evaluation.tradeoff import Figures
 from grading.policy.thresholds import MATCHED
 from grading.reports import anonymity, page
 from grading.reports.histogram import Histogram, histogram
-from grading.store import exams, history, schema
-from grading.store.database import reading
+from grading.store import exams, history
+from grading.store.database import schema
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
-from grading.store.guarantees import Test
+from grading.store.guarantees import GuaranteeTest
 from grading.store.policies import Policy
 from grading.store.releases import Release
-from grading.workflow import assuring, checking, fairness, releasing, second_marking, thresholds
-from grading.workflow.checking import Comparison
-from grading.workflow.fairness import Breakdown
-from grading.workflow.rights import Role, needs
-from grading.workflow.second_marking import Pair
-from grading.workflow.standings import Standings
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking import blind_check, second_marking
+from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.marking.second_marking import Pair
+from grading.workflow.policies import guarantees, thresholds
+from grading.workflow.results import fairness, releasing
+from grading.workflow.results.fairness import Breakdown
+from grading.workflow.results.standings import Standings
 
 _OTHER_THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _MOST_ERRORS = 15
@@ -101,7 +104,7 @@ class Board:
     statuses: dict[str, int]
     policy: Policy | None
     choice: Choice | None
-    guarantee: Test | None
+    guarantee: GuaranteeTest | None
     checks: list[Agreement]
     pairs: list[Pair]
     errors: Errors
@@ -151,8 +154,8 @@ def gather(standings: Standings) -> Board:
         statuses=standings.statuses,
         policy=policy,
         choice=_choice(policy, hide) if policy else None,
-        guarantee=assuring.guarantee(policy.model, policy.thresholds) if policy else None,
-        checks=[_agreement(comparison, rows) for comparison in checking.comparisons(standings)],
+        guarantee=guarantees.guarantee(policy.model, policy.thresholds) if policy else None,
+        checks=[_agreement(comparison, rows) for comparison in blind_check.comparisons(standings)],
         pairs=second_marking.agreement(standings),
         errors=_errors(rows, hide),
         items=list(analysed_items(standings).itertuples()),
@@ -170,7 +173,7 @@ def _choice(policy: Policy, hide: Callable[[str], str]) -> Choice:
 
 
 def _results(standings: Standings) -> Results:
-    pass_mark, totals = standings.scheme.pass_mark, standings.totals
+    pass_mark, totals = standings.standard.pass_mark, standings.totals
     complete, counts = totals["total"].dropna(), totals["result"].value_counts()
     words = {PASS: "Pass", FAIL: "Fail"} | ({OPEN: "Could go either way"} if OPEN in counts else {})
     return Results(

@@ -6,15 +6,15 @@ import pandas as pd
 
 from grading.evaluation import fairness
 from grading.evaluation.fairness import FEWEST_EXAMINEES, FLAG_ABOVE, Accuracy, Difference, Workload
-from grading.model import has_seen
+from grading.model.fitted import has_seen
 from grading.policy.thresholds import UNMATCHED
 from grading.reports import figures
 from grading.store import exams, models
-from grading.store.database import reading
-from grading.workflow import checking, second_marking
-from grading.workflow.checking import Comparison
-from grading.workflow.rights import Role, needs
-from grading.workflow.standings import Standings
+from grading.store.database.transactions import reading
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking import blind_check, second_marking
+from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.results.standings import Standings
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
     # The model matches nearly every response that it learnt from, which says nothing of other examinees'.
     learnt_from = rows["uploaded_mark"].notna() & has_seen(trained, rows["examinee_id"])
     unseen = rows[~rows["examinee_id"].isin(rows.loc[learnt_from, "examinee_id"])]
-    comparisons = checking.comparisons(standings)
+    comparisons = blind_check.comparisons(standings)
     found = []
     for name in columns:
         groups = fairness.groups_of(columns[name])

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grading.files import gradebooks
-from grading.files.export import to_csv
-from grading.files.gradebooks import Gradebook, System
+from grading.common.cache import derived
+from grading.files.writing import gradebooks
+from grading.files.writing.export import to_csv
+from grading.files.writing.gradebooks import Gradebook, System
 from grading.store import exams
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam
-from grading.store.recent import derived
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.standings import Standings
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.results.standings import Standings
 
 EXAMINEE = "examinee_id"
 _FIELD_OF_COLUMN = {

@@ -6,18 +6,20 @@ from enum import Enum, auto
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.cache import derived
+from grading.common.errors import UserError
 from grading.policy.thresholds import UNMATCHED
 from grading.reports.figures import counted
 from grading.store import exams, history, marks, releases
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
-from grading.store.recent import derived
 from grading.store.releases import Release
-from grading.workflow import people, scores, second_marking, standings
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.standings import Differences, Standings
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.marking import second_marking
+from grading.workflow.results import scores, standings
+from grading.workflow.results.standings import Differences, Standings
 
 
 class Rule(Enum):
@@ -88,7 +90,7 @@ def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
 
 @open_to_all
 def is_unchanged(released: Standings, now: Standings) -> bool:
-    if (released.scheme.pass_mark, released.possible) != (now.scheme.pass_mark, now.possible):
+    if (released.standard.pass_mark, released.possible) != (now.standard.pass_mark, now.possible):
         return False
     if not released.rows["status"].astype("str").array.equals(now.rows["status"].astype("str").array):
         return False
@@ -103,7 +105,7 @@ def freeze(
     made = releases.add_release(
         db,
         final.sitting.id,
-        final.scheme,
+        final.standard,
         final.rows,
         {"items": final.items, "totals": final.totals, "key": key},
         policy_id=final.policy and final.policy.id,
@@ -140,11 +142,11 @@ def _obstacles(now: Standings, made: pd.DataFrame) -> list[Obstacle]:
     if disputed := len(second_marking.disagreements(rows, made)):
         message = f"Markers disagree on {counted(disputed, 'answer')}, which an adjudicator must settle."
         found.append(Obstacle(Rule.DISAGREEMENTS, message))
-    if now.scheme.pass_mark is None:
+    if now.standard.pass_mark is None:
         found.append(Obstacle(Rule.PASS_MARK, "No pass mark is set.", can_be_waived=True))
-    elif now.scheme.pass_mark > now.possible:
+    elif now.standard.pass_mark > now.possible:
         message = (
-            f"The pass mark of {now.scheme.pass_mark:g} is above the {now.possible:g} available. Lower it."
+            f"The pass mark of {now.standard.pass_mark:g} is above the {now.possible:g} available. Lower it."
         )
         found.append(Obstacle(Rule.PASS_MARK, message))
     if len(unchecked := now.unchecked):

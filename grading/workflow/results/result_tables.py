@@ -4,16 +4,16 @@ import re
 
 import pandas as pd
 
+from grading.common.cache import derived
 from grading.evaluation.totals import COUNTS
 from grading.policy.thresholds import MATCHED
 from grading.store import evidence, history
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
-from grading.store.recent import derived
-from grading.workflow import scores
-from grading.workflow.batch import SCORE_COLUMNS
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.standings import Standings
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.models.batch import SCORE_COLUMNS
+from grading.workflow.results import scores
+from grading.workflow.results.standings import Standings
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
 _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "score", "detail", "why"]

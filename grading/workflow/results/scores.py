@@ -6,17 +6,17 @@ from functools import cached_property
 import pandas as pd
 from sqlalchemy import Connection
 
+from grading.common.cache import Recent, derived
 from grading.policy.thresholds import Thresholds, decide
-from grading.predictions import Basis
 from grading.store import exams, history, marks, models, policies
-from grading.store.database import reading
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
-from grading.store.recent import Recent, derived
-from grading.workflow import concealing, people
-from grading.workflow.rights import Role, needs
+from grading.values.predictions import Basis
+from grading.workflow.access import anonymise, people
+from grading.workflow.access.rights import Role, needs
 
 MARKED = "marked"
 NO_POLICY = "No policy has been applied to this sitting."
@@ -44,16 +44,16 @@ class Scores:
 
 def without_identities(rows: pd.DataFrame, exam_id: int) -> pd.DataFrame:
     """`Scores.rows` as a marker gets them."""
-    why = concealing.reasons(rows, exam_id)
+    why = anonymise.reasons(rows, exam_id)
     changed = why.fillna("") != rows["why"].fillna("")
-    rows = rows.assign(why=why, examinee_id=concealing.pseudonyms(rows["examinee_id"]), submitted_at=pd.NaT)
+    rows = rows.assign(why=why, examinee_id=anonymise.pseudonyms(rows["examinee_id"]), submitted_at=pd.NaT)
     return rows.assign(reason=rows["reason"].mask(changed, reason_for(rows[changed])))
 
 
 @derived
 def _concealed(scored: Scores, reader: str) -> Scores:
     rows = without_identities(scored.rows, scored.sitting.exam_id)
-    return replace(scored, sitting=concealing.sitting(scored.sitting), rows=rows)
+    return replace(scored, sitting=anonymise.sitting(scored.sitting), rows=rows)
 
 
 @needs(Role.MARKER, conceal=lambda scored: _concealed(scored, people.marker_name()))

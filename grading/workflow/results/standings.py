@@ -1,4 +1,4 @@
-"""Where each examinee of a sitting stands, now or as released, and the scheme that decides it."""
+"""Where each examinee of a sitting stands, now or as released, and the standard that decides it."""
 
 import math
 from dataclasses import asdict, dataclass, replace
@@ -8,21 +8,22 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.errors import UserError
+from grading.common.cache import Recent, derived
+from grading.common.errors import UserError
 from grading.evaluation import totals
-from grading.evaluation.totals import Scheme
+from grading.evaluation.totals import Standard
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
 from grading.store import exams, history, marks, policies, releases
-from grading.store.database import reading, writing
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.policies import Policy
-from grading.store.recent import Recent, derived
 from grading.store.releases import Release
-from grading.workflow import people, scores
-from grading.workflow.rights import Role, needs, open_to_all
-from grading.workflow.scores import Scores
+from grading.workflow.access import people
+from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.results import scores
+from grading.workflow.results.scores import Scores
 
 _FROZEN = Recent(2)
 
@@ -31,7 +32,7 @@ _FROZEN = Recent(2)
 class Standings:
     sitting: Sitting
     policy: Policy | None
-    scheme: Scheme
+    standard: Standard
     rows: pd.DataFrame
     """As `Scores.rows`, and whether each `counts` in its total. A release has only `releases.FROZEN` of the
     columns that can change."""
@@ -57,14 +58,14 @@ class Standings:
     @property
     def fresh_margin(self) -> float:
         """What `margin` would be, if worked out from these scores."""
-        return _margin(self.scheme, self.items, self.sem)
+        return _margin(self.standard, self.items, self.sem)
 
     @property
     def at_risk(self) -> pd.Series:
         """For each total: whether it is below or near the pass mark, whatever its open responses get."""
-        if self.scheme.pass_mark is None:
+        if self.standard.pass_mark is None:
             return pd.Series(False, self.totals.index)
-        return self.totals["highest"] <= round(self.scheme.pass_mark + self.margin, 9)
+        return self.totals["highest"] <= round(self.standard.pass_mark + self.margin, 9)
 
     @cached_property
     def unchecked(self) -> pd.DataFrame:
@@ -74,9 +75,9 @@ class Standings:
         return rows[risky & rows["counts"] & (rows["status"] == MATCHED)]
 
     def with_rows(self, rows: pd.DataFrame) -> "Standings":
-        """Other scores under the same scheme. The margin stays, or one appeal could bring others near."""
+        """Other scores under the same standard. The margin stays, or one appeal could bring others near."""
         alpha, sem = totals.reliability(rows, self.items)
-        table = totals.totals(rows, self.items, self.scheme.pass_mark)
+        table = totals.totals(rows, self.items, self.standard.pass_mark)
         return replace(self, rows=rows, totals=table, reliability=alpha, sem=sem)
 
 
@@ -115,15 +116,17 @@ def current(sitting: Sitting) -> Standings:
 
 @derived
 def of(db: Connection, scored: Scores) -> Standings:
-    sitting, scheme, rows = scored.sitting, scored.sitting.scheme, scored.rows
+    sitting, standard, rows = scored.sitting, scored.sitting.standard, scored.rows
     questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
-    items = scheme.items([item for item in questions if item in sat], marks.score_levels(db, sitting.exam_id))
+    items = standard.items(
+        [item for item in questions if item in sat], marks.score_levels(db, sitting.exam_id)
+    )
     items["question"] = items["item_id"].map(questions)
     rows = rows.assign(counts=totals.counts_in_total(rows, items))
     alpha, sem = totals.reliability(rows, items)
-    margin = _margin(scheme, items, sem)
-    table = totals.totals(rows, items, scheme.pass_mark)
-    return Standings(sitting, scored.policy, scheme, rows, items, table, alpha, sem, margin)
+    margin = _margin(standard, items, sem)
+    table = totals.totals(rows, items, standard.pass_mark)
+    return Standings(sitting, scored.policy, standard, rows, items, table, alpha, sem, margin)
 
 
 @needs(Role.ADMINISTRATOR)
@@ -148,7 +151,7 @@ def _frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
     return Standings(
         sitting,
         policies.policy(db, sitting.exam_id, release.policy_id),
-        release.scheme,
+        release.standard,
         rows.assign(counts=totals.counts_in_total(rows, items)),
         items,
         releases.table(db, release, "totals"),
@@ -175,40 +178,42 @@ def differences(before: Standings, after: Standings) -> Differences:
 
 
 @needs(Role.ADMINISTRATOR)
-def under_scheme(sitting: Sitting, **changes: Any) -> Standings:
-    """What `change_scheme` would lead to."""
+def under_standard(sitting: Sitting, **changes: Any) -> Standings:
+    """What `change_standard` would lead to."""
     with reading() as db:
         return _changed(db, sitting, changes)
 
 
 @needs(Role.ADMINISTRATOR)
-def change_scheme(sitting: Sitting, *, why: str = "", seen: Scheme | None = None, **changes: Any) -> None:
-    """`changes` are fields of `Scheme`. The others stay as they are now, whatever the page last saw.
+def change_standard(sitting: Sitting, *, why: str = "", seen: Standard | None = None, **changes: Any) -> None:
+    """`changes` are fields of `Standard`. The others stay as they are now, whatever the page last saw.
 
-    `seen` is the scheme that it showed. A field that has changed since then is not replaced.
+    `seen` is the standard that it showed. A field that has changed since then is not replaced.
     """
     with writing() as db:
-        before, after = exams.afresh(db, sitting).scheme, _changed(db, sitting, changes).scheme
+        before, after = exams.afresh(db, sitting).standard, _changed(db, sitting, changes).standard
         if seen and any(getattr(before, f) not in (getattr(seen, f), changes[f]) for f in changes):
             raise UserError(
                 f"This was changed while the page was open ({'; '.join(_in_words(seen, before))}), so yours "
                 "was not applied. Make your change again if you still want it."
             )
         if after != before:
-            exams.save_scheme(db, sitting.id, after)
+            exams.save_standard(db, sitting.id, after)
             detail = "; ".join(_in_words(before, after))
-            history.add_for(db, sitting, people.marker_name(), Action.SCHEME, detail=detail, why=why.strip())
+            history.add_for(
+                db, sitting, people.marker_name(), Action.STANDARD, detail=detail, why=why.strip()
+            )
 
 
-def _margin(scheme: Scheme, items: pd.DataFrame, sem: float) -> float:
+def _margin(standard: Standard, items: pd.DataFrame, sem: float) -> float:
     usual = totals.possible(items) if math.isnan(sem) else sem
-    return usual if scheme.margin is None else scheme.margin
+    return usual if standard.margin is None else standard.margin
 
 
 def _changed(db: Connection, sitting: Sitting, changes: dict[str, Any]) -> Standings:
     scored = scores.within(db, sitting)
-    scheme = replace(scored.sitting.scheme, **changes)
-    found = of(db, replace(scored, sitting=replace(scored.sitting, scheme=scheme)))
+    standard = replace(scored.sitting.standard, **changes)
+    found = of(db, replace(scored, sitting=replace(scored.sitting, standard=standard)))
     for item_id, full in zip(found.items["item_id"], found.items["full_marks"], strict=True):
         if changes.get("full_marks", {}).get(item_id, full) < full:
             raise UserError(
@@ -217,7 +222,7 @@ def _changed(db: Connection, sitting: Sitting, changes: dict[str, Any]) -> Stand
     return found
 
 
-def _in_words(before: Scheme, after: Scheme) -> list[str]:
+def _in_words(before: Standard, after: Standard) -> list[str]:
     said = []
     for (name, old), new in zip(asdict(before).items(), asdict(after).values(), strict=True):
         what = name.replace("_", " ")

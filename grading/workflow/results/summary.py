@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from grading.errors import UserError
+from grading.common.cache import derived
+from grading.common.errors import UserError
 from grading.evaluation.fairness import FEWEST_EXAMINEES
 from grading.evaluation.tradeoff import Figures
 from grading.reports.histogram import Histogram, histogram
 from grading.store.exams import Sitting
-from grading.store.recent import derived
-from grading.workflow import board, releasing, standings, thresholds
-from grading.workflow.rights import Role, needs
-from grading.workflow.standings import Standings
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.policies import thresholds
+from grading.workflow.results import board, releasing, standings
+from grading.workflow.results.standings import Standings
 
 TOO_FEW = (
     f"Results are summarised once {FEWEST_EXAMINEES} examinees have a complete total. "
@@ -100,7 +101,7 @@ def _has_enough(shown: Standings) -> bool:
 
 
 def _results(shown: Standings) -> Results:
-    pass_mark = shown.scheme.pass_mark
+    pass_mark = shown.standard.pass_mark
     return Results(
         pass_mark,
         shown.possible,

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from grading.errors import UserError
-from grading.files import export, guess_columns, read_table, template, to_csv, to_excel, understand
+from grading.common.errors import UserError
+from grading.files import guess_columns, read_table, template, to_csv, to_excel, understand
+from grading.files.writing import export
 
 WRITERS = [to_csv, lambda frame: to_excel({"Scores": frame})]
 

@@ -10,16 +10,16 @@ import torch
 from filelock import FileLock
 from safetensors.torch import load_file
 
-from grading.errors import UserError
+from grading.common.errors import UserError
+from grading.common.paths import SAMPLE_DATA
 from grading.files.corpus import Document, read_corpus
-from grading.paths import SAMPLE_DATA
-from grading.training import mlm
-from grading.training.adaptation import ABANDONED_DAYS, adapt
-from grading.training.adapted import MIN_WORDS, adaptation_in, check_enough, saved_adaptations
+from grading.training.adaptation import loop
+from grading.training.adaptation.adapt import ABANDONED_DAYS, adapt
+from grading.training.adaptation.network import MaskedModel
+from grading.training.adaptation.record import MIN_WORDS, adaptation_in, check_enough, saved_adaptations
 from grading.training.device import FLOAT32_VARIABLE, Device
-from grading.training.encoder import Encoder
-from grading.training.mlm_network import MaskedModel
-from tests.tiny import MAX_LENGTH, build_tiny_encoder
+from grading.training.encoders.encoder import Encoder
+from tests.support.tiny import MAX_LENGTH, build_tiny_encoder
 
 LINES = [f"In case {number} the sixth nerve abducts the eye." for number in range(130)]
 NOTES = [Document("a.txt", "\n".join(LINES[:70])), Document("b.txt", "\n".join(LINES[70:]))]
@@ -31,7 +31,7 @@ class Cancelled(Exception):
 
 @pytest.fixture(autouse=True)
 def brief_head(monkeypatch):
-    monkeypatch.setattr(mlm, "HEAD_STEPS", 4)
+    monkeypatch.setattr(loop, "HEAD_STEPS", 4)
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ def test_a_resumed_run_continues_and_ends_the_same(base, tmp_path, monkeypatch):
     unbroken = adapt(base, NOTES, progress=lambda *report: reports.append(report))
     monkeypatch.setenv("SECOND_MARKER_HOME", str(tmp_path))
     with monkeypatch.context() as patch, pytest.raises(Cancelled):
-        patch.setattr(mlm, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         adapt(base, NOTES, progress=cancel_at(10))
     assert saved_adaptations() == []
 
@@ -139,7 +139,7 @@ def test_a_damaged_checkpoint_means_a_fresh_start(base, tmp_path, monkeypatch):
     unbroken = adapt(base, NOTES)
     monkeypatch.setenv("SECOND_MARKER_HOME", str(tmp_path))
     with monkeypatch.context() as patch, pytest.raises(Cancelled):
-        patch.setattr(mlm, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         adapt(base, NOTES, progress=cancel_at(2))
     (checkpoint,) = tmp_path.rglob("checkpoint.safetensors")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
@@ -151,7 +151,7 @@ def test_a_full_disk_is_explained_and_leaves_nothing_on_offer(base, monkeypatch)
         raise OSError("No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
-        patch.setattr("grading.training.adapted.Adaptation.write", fail)
+        patch.setattr("grading.training.adaptation.record.Adaptation.write", fail)
         adapt(base, NOTES)
     assert saved_adaptations() == []
     assert [adapt(base, NOTES)] == saved_adaptations()
@@ -175,7 +175,7 @@ def test_a_run_that_waits_for_another_can_be_cancelled(base, home):
 
 def test_running_out_of_memory_changes_only_the_rounding(base, tmp_path, monkeypatch):
     monkeypatch.setenv(FLOAT32_VARIABLE, "1")
-    monkeypatch.setattr(mlm, "_FEWEST_STEPS", 1)
+    monkeypatch.setattr(loop, "_FEWEST_STEPS", 1)
     roomy, loss = adapt(base, NOTES), MaskedModel.loss
 
     def cramped(model, batch):

@@ -3,12 +3,12 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from grading.errors import UserError
-from grading.training import mlm
+from grading.common.errors import UserError
+from grading.training.adaptation import loop
+from grading.training.adaptation.blocks import Blocks
+from grading.training.adaptation.network import MaskedModel
 from grading.training.device import Device
-from grading.training.mlm_blocks import Blocks
-from grading.training.mlm_network import MaskedModel
-from tests.tiny import build_tiny_encoder
+from tests.support.tiny import build_tiny_encoder
 
 PARAGRAPHS = [f"Note {number}: the sixth nerve abducts the eye. [SEP]" for number in range(150)]
 CPU = Device("cpu")
@@ -95,7 +95,7 @@ def test_before_is_measured_with_a_trained_head_on_an_unchanged_encoder(tiny_enc
             parts = (each.network.base_model.state_dict() for each in (model, untouched))
             compared.append(torch.testing.assert_close(*parts, rtol=0, atol=0))
 
-    outcome = mlm.train(model, blocks, passes=1, size=8, checkpoint=tmp_path / "none", progress=compare)
+    outcome = loop.train(model, blocks, passes=1, size=8, checkpoint=tmp_path / "none", progress=compare)
     with_random_head = untouched.perplexity(blocks.mask(blocks.held_out, np.random.default_rng(0)), 8)
     assert compared
     assert outcome.perplexity_before < 0.7 * with_random_head

@@ -7,19 +7,19 @@ import pytest
 import torch
 from sklearn.utils.class_weight import compute_class_weight
 
-from grading.errors import UserError
-from grading.progress import silent
-from grading.references import gather_items
-from grading.training import classifier_plan as plan
-from grading.training.classifier_examples import class_weights, gather_examples, split
-from grading.training.classifier_loop import FrozenCache, train, weighted_cross_entropy
-from grading.training.classifier_network import LinearOnCls
+from grading.common.errors import UserError
+from grading.common.progress import silent
+from grading.training.classifier import hyperparameters as plan
+from grading.training.classifier.examples import class_weights, gather_examples, split
+from grading.training.classifier.influence import judge, word_influence
+from grading.training.classifier.loop import FrozenCache, train, weighted_cross_entropy
+from grading.training.classifier.network import LinearOnCls
 from grading.training.device import Device, best_device
-from grading.training.encoder import Encoder
-from grading.training.influence import judge, word_influence
-from grading.training.pairs import MIN_QUESTION_TOKENS, read_pairs
+from grading.training.encoders.encoder import Encoder
+from grading.training.encoders.pairs import MIN_QUESTION_TOKENS, read_pairs
+from grading.values.references import gather_items
 from tests.scorers.frames import GOUT, RIGHT, WRONG, marks
-from tests.tiny import MAX_LENGTH, build_tiny_encoder
+from tests.support.tiny import MAX_LENGTH, build_tiny_encoder
 
 ARCHITECTURES = ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra", "camembert"]
 FLOAT32 = Device(best_device().kind)

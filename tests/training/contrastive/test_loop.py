@@ -5,12 +5,12 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
 
-from grading.progress import silent
-from grading.references import gather_items
-from grading.training.contrastive import batch_loss, contrastive_loss, fine_tune
+from grading.common.progress import silent
+from grading.training.contrastive.loop import batch_loss, contrastive_loss, fine_tune
+from grading.training.contrastive.recipes import RECIPES
 from grading.training.device import best_device
-from grading.training.encoder import Encoder
-from grading.training.recipes import RECIPES
+from grading.training.encoders.encoder import Encoder
+from grading.values.references import gather_items
 from tests.scorers.frames import GOUT
 
 

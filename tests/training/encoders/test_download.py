@@ -12,12 +12,12 @@ from huggingface_hub import constants
 from safetensors.numpy import load, save
 from transformers import AutoModel, AutoTokenizer
 
-from grading.errors import UserError
-from grading.settings import BERT, MINILM
-from grading.training.download import carry, download_size_mb, fetch, is_on_disk
-from grading.training.encoder import Encoder
-from tests.mock_hub import NAME, answering, cut_mid_file, files_in, hang_up
-from tests.mock_hub import hub as hub
+from grading.common.errors import UserError
+from grading.training.encoders.download import carry, download_size_mb, fetch, is_on_disk
+from grading.training.encoders.encoder import Encoder
+from grading.values.settings import BERT, MINILM
+from tests.support.mock_hub import NAME, answering, cut_mid_file, files_in, hang_up
+from tests.support.mock_hub import hub as hub
 
 PROMPTS, WEIGHTS = "config_sentence_transformers.json", "model.safetensors"
 PLAIN = ["config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS]

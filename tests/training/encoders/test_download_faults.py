@@ -12,10 +12,10 @@ import pytest
 from huggingface_hub import constants, file_download
 
 from grading import cli
-from grading.errors import UserError
-from grading.training import download
-from tests.mock_hub import NAME, answering, cut_mid_file, hang_up, point_client_at
-from tests.mock_hub import hub as hub
+from grading.common.errors import UserError
+from grading.training.encoders import download
+from tests.support.mock_hub import NAME, answering, cut_mid_file, hang_up, point_client_at
+from tests.support.mock_hub import hub as hub
 
 WEIGHTS = "model.safetensors"
 SIGN_IN_PAGE = b"<html>Sign in to the hotel's network</html>"

@@ -10,13 +10,13 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense
 from transformers import PreTrainedModel
 
-from grading.errors import UserError
-from grading.settings import MINILM
-from grading.training.backbone import PACKABLE
-from grading.training.batching import lay_out
-from grading.training.download import fetch
-from grading.training.encoder import Encoder
-from tests.tiny import build_tiny_encoder
+from grading.common.errors import UserError
+from grading.training.encoders.backbone import PACKABLE
+from grading.training.encoders.batching import lay_out
+from grading.training.encoders.download import fetch
+from grading.training.encoders.encoder import Encoder
+from grading.values.settings import MINILM
+from tests.support.tiny import build_tiny_encoder
 
 TEXTS = ["a", "gout", "acute gouty arthritis", "not septic arthritis, " * 4, "mi", "ab " * 200] * 2
 

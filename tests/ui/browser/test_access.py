@@ -7,14 +7,16 @@ from playwright.sync_api import expect
 
 from grading.policy.thresholds import Thresholds
 from grading.store import preferences
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.studies import report
 from grading.training.estimate import Speed
-from grading.workflow import board, exams, standings, thresholds
-from tests.dashboard.access import fetch_axe, tab_to, violations, violations_in_both_themes
-from tests.dashboard.driving import go_to, settle, upload
-from tests.exams import add_sitting, make_exam, marked_csv, train_here, wait_until
-from tests.workflow.test_studies import study_here
+from grading.workflow.exams import exams
+from grading.workflow.policies import thresholds
+from grading.workflow.results import board, standings
+from tests.support.exams import add_sitting, make_exam, marked_csv, train_here, wait_until
+from tests.ui.access import fetch_axe, tab_to, violations, violations_in_both_themes
+from tests.ui.driving import go_to, settle, upload
+from tests.workflow.models.test_studies import study_here
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.dashboard.driving import download, go_to, open_tab, pick, press, settle, upload
-from tests.workbooks import filled_in
+from tests.support.workbooks import filled_in
+from tests.ui.driving import download, go_to, open_tab, pick, press, settle, upload
 from tests.workflow import cohort
 
 

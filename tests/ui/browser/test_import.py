@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from grading.workflow import contents, exams
-from tests.dashboard.driving import press, settle, upload
+from grading.workflow.exams import contents, exams
 from tests.files.systems import FIXTURES
+from tests.ui.driving import press, settle, upload
 
 
 def test_moodles_two_reports_become_one_marked_sitting(page):

@@ -7,9 +7,11 @@ import psutil
 from playwright.sync_api import expect
 
 from grading.policy.thresholds import Thresholds
-from grading.workflow import exams, thresholds, training
-from tests.dashboard.driving import download, go_to, pick, press, settle, upload
-from tests.exams import UNMARKED, add_sitting, make_exam, marked_csv, train_here, wait_until
+from grading.workflow.exams import exams
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
+from tests.support.exams import UNMARKED, add_sitting, make_exam, marked_csv, train_here, wait_until
+from tests.ui.driving import download, go_to, pick, press, settle, upload
 
 
 def test_from_a_file_to_exported_scores(page, server):

@@ -3,8 +3,9 @@ import io
 
 from playwright.sync_api import expect
 
-from grading.workflow import exams, releasing, results, standings
-from tests.dashboard.driving import download, go_to, open_tab, press, settle, upload
+from grading.workflow.exams import exams
+from grading.workflow.results import releasing, result_tables, standings
+from tests.ui.driving import download, go_to, open_tab, press, settle, upload
 
 ANSWERS = {
     "Ann": ["insulin", "left ventricle"],
@@ -119,4 +120,4 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
         standings.released(sitting, r).totals["result"].iloc[-1] for r in releasing.all_releases(sitting)
     ]
     assert outcomes == ["pass", "fail"]
-    assert "It names the chamber" in results.history_table(sitting.exam_id)["why"].tolist()
+    assert "It names the chamber" in result_tables.history_table(sitting.exam_id)["why"].tolist()

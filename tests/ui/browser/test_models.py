@@ -1,10 +1,11 @@
 from playwright.sync_api import expect
 
-from grading.paths import SAMPLE_DATA
-from grading.settings import LexiconEntry
-from grading.workflow import materials, thresholds, training
-from tests.dashboard.driving import download, go_to, pick, press, settle, upload
-from tests.exams import add_sitting, make_exam
+from grading.common.paths import SAMPLE_DATA
+from grading.values.settings import LexiconEntry
+from grading.workflow.models import materials, training
+from grading.workflow.policies import thresholds
+from tests.support.exams import add_sitting, make_exam
+from tests.ui.driving import download, go_to, pick, press, settle, upload
 
 
 def test_from_teaching_material_to_a_model_that_is_exported_and_loaded(page):

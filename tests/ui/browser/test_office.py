@@ -1,8 +1,9 @@
 from playwright.sync_api import expect
 
-from grading.workflow import backups, erasing, exams
-from tests.dashboard.driving import download, open_tab, press, settle, upload
-from tests.exams import make_exam, train_here
+from grading.workflow.exams import exams
+from grading.workflow.office import backups, erasing
+from tests.support.exams import make_exam, train_here
+from tests.ui.driving import download, open_tab, press, settle, upload
 
 
 def test_back_up_erase_delete_and_restore_by_clicking(page):

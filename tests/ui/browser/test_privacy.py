@@ -17,29 +17,24 @@ from playwright.sync_api import expect
 
 from grading import files
 from grading.policy.thresholds import Thresholds
-from grading.settings import MINILM
 from grading.store import preferences
-from grading.store.database import writing
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.studies.plan import Plan
+from grading.studies.plan import StudyPlan
 from grading.training.estimate import Speed
-from grading.ui import places
-from grading.workflow import (
-    deciding,
-    exams,
-    keys,
-    people,
-    releasing,
-    standings,
-    studies,
-    thresholds,
-    training,
-)
-from tests.dashboard import markup
-from tests.dashboard.driving import go_to, open_tab, press, settle, upload
-from tests.dashboard.markup import tricky
-from tests.dashboard.serving import COMMAND, Recorder, serving, window
-from tests.exams import wait_for_jobs
+from grading.ui.common import navigation
+from grading.values.settings import MINILM
+from grading.workflow.access import people
+from grading.workflow.exams import exams, keys
+from grading.workflow.marking import decisions
+from grading.workflow.models import studies, training
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releasing, standings
+from tests.support.exams import wait_for_jobs
+from tests.ui import markup
+from tests.ui.driving import go_to, open_tab, press, settle, upload
+from tests.ui.markup import tricky
+from tests.ui.serving import COMMAND, Recorder, serving, window
 
 ANSWERS = ("insulin", "metformin", "aspirin", "surgery")
 NEW_ANSWERS = ("glucagon", "warfarin")
@@ -179,12 +174,12 @@ def walk(tour, page, text, exam):
     studies.start(
         exam,
         text("study"),
-        Plan(models=("majority", "exact"), sizes=(4, 8)),
+        StudyPlan(models=("majority", "exact"), sizes=(4, 8)),
         studies.material(exam, seal=False),
         with_key=False,
     )
-    for place in places.visible()[1:]:
-        if place == places.RESULTS:
+    for place in navigation.visible()[1:]:
+        if place == navigation.RESULTS:
             release(exams.sittings(exam)[-1], text)
             wait_for_jobs()
         tour.visit(page, place)
@@ -215,8 +210,8 @@ def walk(tour, page, text, exam):
 def release(sitting, text):
     rows = standings.current(sitting).rows
     for answer_id in rows.loc[rows["score"].isna(), "answer_id"].unique():
-        deciding.decide(sitting, [int(answer_id)], Kind.MARK, 0, who=tricky("marker"), why=text("reason"))
-    standings.change_scheme(sitting, pass_mark=1)
+        decisions.decide(sitting, [int(answer_id)], Kind.MARK, 0, who=tricky("marker"), why=text("reason"))
+    standings.change_standard(sitting, pass_mark=1)
     releasing.release(sitting, why=text("reason"), waiver=text("waiver"))
 
 

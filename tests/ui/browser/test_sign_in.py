@@ -4,11 +4,11 @@ import pytest
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
-from grading.workflow import team
-from grading.workflow.rights import Role
-from tests.dashboard import markup
-from tests.dashboard.driving import go_to, open_tab, press, settle, upload
-from tests.dashboard.serving import free_port, serving, set_up_sign_in, window
+from grading.workflow.access import team
+from grading.workflow.access.rights import Role
+from tests.ui import markup
+from tests.ui.driving import go_to, open_tab, press, settle, upload
+from tests.ui.serving import free_port, serving, set_up_sign_in, window
 from tests.workflow import cohort
 
 NAME = markup.tricky("name")

@@ -3,8 +3,8 @@ import io
 
 from playwright.sync_api import expect
 
-from tests.dashboard.driving import download, open_tab, press
-from tests.exams import make_exam, marked_csv
+from tests.support.exams import make_exam, marked_csv
+from tests.ui.driving import download, open_tab, press
 
 
 def test_a_quick_study_from_its_estimate_to_its_report(page):

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from grading.workflow import thresholds
-from tests.dashboard.driving import go_to, press, settle
-from tests.exams import add_sitting, make_exam, marked_csv, train_here, wait_until
+from grading.workflow.policies import thresholds
+from tests.support.exams import add_sitting, make_exam, marked_csv, train_here, wait_until
+from tests.ui.driving import go_to, press, settle
 
 
 def open_tab(page, name):

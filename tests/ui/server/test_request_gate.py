@@ -18,11 +18,11 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.web.server.server_util import get_cookie_secret
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
-from grading import site
-from grading.errors import UserError
-from grading.paths import APP_FOLDER
-from grading.ui import door, exposure, sign_in
-from tests.dashboard.serving import COMMAND, Recorder, free_port, set_up_sign_in
+from grading.common.errors import UserError
+from grading.common.paths import APP_FOLDER
+from grading.ui.server import network_check, request_gate, sign_in
+from grading.workflow.access import site_settings
+from tests.ui.serving import COMMAND, Recorder, free_port, set_up_sign_in
 
 APP = str(APP_FOLDER / "app.py")
 STREAMLIT = (sys.executable, "-m", "streamlit", "run")
@@ -110,15 +110,15 @@ def options(monkeypatch):
     ],
 )
 def test_reaching_beyond_this_computer_takes_sign_in(options, option, value):
-    assert exposure.refusal(None) is None
+    assert network_check.refusal(None) is None
     options[option] = value
-    assert option in exposure.refusal(None)
-    assert exposure.refusal(set_up_sign_in()) is None
+    assert option in network_check.refusal(None)
+    assert network_check.refusal(set_up_sign_in()) is None
 
 
 def test_a_header_may_not_stand_in_for_signing_in(options):
     options["server.trustedUserHeaders"] = {"X-Email": "email"}
-    assert "trustedUserHeaders" in exposure.refusal(set_up_sign_in())
+    assert "trustedUserHeaders" in network_check.refusal(set_up_sign_in())
 
 
 @pytest.mark.parametrize(
@@ -134,12 +134,12 @@ def test_a_header_may_not_stand_in_for_signing_in(options):
     ],
 )
 def test_wrong_settings_never_mean_no_sign_in(old, new, message):
-    assert site.read() is None
+    assert site_settings.read() is None
     set_up_sign_in()
-    file = site.settings_file()
+    file = site_settings.settings_file()
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(UserError, match=message):
-        site.read()
+        site_settings.read()
 
 
 def test_only_a_verified_address_names_a_person():
@@ -163,7 +163,7 @@ def test_only_a_verified_address_names_a_person():
 
 
 def client_of(shared=None, *, origin="http://127.0.0.1:8501", peer="127.0.0.1"):
-    """In this process, with no socket. Behind the door is a stand-in that answers anyone."""
+    """In this process, with no socket. Behind the gate is a stand-in that answers anyone."""
 
     async def offer(socket):
         message = ForwardMsg()
@@ -175,7 +175,7 @@ def client_of(shared=None, *, origin="http://127.0.0.1:8501", peer="127.0.0.1"):
 
     anything = Route("/{path:path}", lambda _: PlainTextResponse("inside"), methods=["GET", "PUT"])
     inside = Starlette(routes=[WebSocketRoute("/stream", offer), anything])
-    return TestClient(door.Door(inside, shared), base_url=origin, client=(peer, 50_000))
+    return TestClient(request_gate.RequestGate(inside, shared), base_url=origin, client=(peer, 50_000))
 
 
 def connects(client, **headers):

@@ -9,39 +9,31 @@ from concurrent.futures import ThreadPoolExecutor
 import openpyxl
 import pytest
 
-from grading.errors import UserError
-from grading.files import marked_workbook
+from grading.common.errors import UserError
+from grading.common.paths import APP_FOLDER
+from grading.files.reading import marked_workbook
 from grading.jobs import queue, resident
-from grading.paths import APP_FOLDER
-from grading.store import schema
-from grading.store.database import insert_row, writing
+from grading.store.database import schema
+from grading.store.database.transactions import insert_row, writing
 from grading.store.marks import Kind
-from grading.workflow import (
-    activity,
-    advice,
+from grading.workflow.access import rights, team
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams import background_jobs, exams, keys
+from grading.workflow.marking import (
     audit,
-    board,
-    checking,
-    deciding,
-    exams,
-    keys,
-    offline,
-    offline_marks,
-    probing,
-    results,
-    rights,
-    scores,
+    blind_check,
+    decisions,
     second_marking,
-    standings,
-    summary,
-    team,
-    thresholds,
-    training,
+    suggestions,
+    workbook_marks,
+    workbooks,
 )
-from grading.workflow.desk import Task, open_desk
-from grading.workflow.rights import Role, needs
-from tests.exams import UNMARKED, add_sitting, make_exam, wait_until
-from tests.team import (
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds, weak_spots
+from grading.workflow.results import board, result_tables, scores, standings, summary
+from tests.support.exams import UNMARKED, add_sitting, make_exam, wait_until
+from tests.support.team import (
     ADMINISTRATOR,
     CHIEF,
     IDENTITY,
@@ -52,16 +44,22 @@ from tests.team import (
     answer,
     everything_in,
 )
-from tests.team import office as office
-from tests.workbooks import filled_in
+from tests.support.team import office as office
+from tests.support.workbooks import filled_in
 
-FOR_EVERY_ROLE = {"activity.jobs_to_show", "exams.overview", "exams.questions", "exams.sittings"}
+FOR_EVERY_ROLE = {"background_jobs.jobs_to_show", "exams.overview", "exams.questions", "exams.sittings"}
 FOR_VIEWERS = FOR_EVERY_ROLE | {"summary.of", "summary.report"}
 FOR_MARKERS = FOR_EVERY_ROLE | {
-    *("advice.download_notice", "advice.latest", "advice.refresh", "audit.evidence", "audit.give_mark"),
-    *("checking.comparisons", "deciding.decide", "deciding.last_step", "deciding.score_choices"),
-    *("deciding.undo", "desk.open_desk", "keys.key", "offline.review", "offline.workbook"),
-    *("offline_marks.store", "offline_marks.take_back", "probing.suspect_marks", "scores.for_audit"),
+    *(
+        "suggestions.download_notice",
+        "suggestions.latest",
+        "suggestions.refresh",
+        "audit.evidence",
+        "audit.give_mark",
+    ),
+    *("blind_check.comparisons", "decisions.decide", "decisions.last_step", "decisions.score_choices"),
+    *("decisions.undo", "desk.open_desk", "keys.key", "workbooks.review", "workbooks.workbook"),
+    *("workbook_marks.store", "workbook_marks.take_back", "weak_spots.suspect_marks", "scores.for_audit"),
     *("scores.newest_model", "second_marking.agreement"),
 }
 REFUSED = "You have no role|You are a \\w+ in this exam|Your role does not|Only a site admin|not signed in"
@@ -70,7 +68,7 @@ REFUSED = "You have no role|You are a \\w+ in this exam|Your role does not|Only 
 def called_by_pages():
     """Each workflow function that a page or widget names, as "module.function"."""
     names = set()
-    for file in [*APP_FOLDER.glob("pages/*.py"), *APP_FOLDER.glob("grading/ui/*.py")]:
+    for file in [*APP_FOLDER.glob("pages/*.py"), *APP_FOLDER.glob("grading/ui/**/*.py")]:
         nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
         imported = {
             alias.asname or alias.name: f"{node.module}.{alias.name}".removeprefix("grading.workflow.")
@@ -84,8 +82,12 @@ def called_by_pages():
             for node in nodes
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in imported
         }
-    parts = [name.split(".") for name in names if name.count(".") == 1 and not name.startswith("rights.")]
-    found = {f"{m}.{f}": getattr(importlib.import_module(f"grading.workflow.{m}"), f) for m, f in parts}
+    parts = [
+        name.split(".") for name in names if name.count(".") == 2 and not name.startswith("access.rights.")
+    ]
+    found = {
+        f"{m}.{f}": getattr(importlib.import_module(f"grading.workflow.{p}.{m}"), f) for p, m, f in parts
+    }
     return {name: each for name, each in found.items() if callable(each) and not inspect.isclass(each)}
 
 
@@ -95,7 +97,7 @@ def is_guarded(function):
 
 def test_every_function_that_a_page_calls_has_a_rule():
     called = called_by_pages()
-    assert {"desk.open_desk", "releasing.release", "activity.cancel"} <= called.keys()
+    assert {"desk.open_desk", "releasing.release", "background_jobs.cancel"} <= called.keys()
     assert [name for name, function in called.items() if not hasattr(function, "has_rule")] == []
 
 
@@ -145,7 +147,7 @@ def test_a_role_holds_in_one_exam_only(office):
         with pytest.raises(UserError, match="no role in this exam"):
             standings.current(theirs)
         with pytest.raises(UserError, match="no role in this exam"):
-            offline.workbook(office.other, open_desk(office.open, ""))
+            workbooks.workbook(office.other, open_desk(office.open, ""))
         with pytest.raises(UserError, match="Only a site administrator"):
             make_exam("Mine")
     with rights.acting_as(STRANGER):
@@ -162,9 +164,9 @@ def test_nothing_that_a_marker_gets_names_an_examinee(office):
         waiting = {task: desk.waiting(task) for task in Task}
         return [
             *(desk, desk.check, desk.now.unchecked, waiting, scored, cards),
-            *(desk.take_card(task, rows, advice.NONE) for task, rows in waiting.items()),
-            *(checking.comparisons(desk.now), second_marking.agreement(desk.now)),
-            *(audit.evidence(scored, cards["answer_id"][0]), probing.suspect_marks(scored.model)),
+            *(desk.take_card(task, rows, suggestions.NONE) for task, rows in waiting.items()),
+            *(blind_check.comparisons(desk.now), second_marking.agreement(desk.now)),
+            *(audit.evidence(scored, cards["answer_id"][0]), weak_spots.suspect_marks(scored.model)),
         ]
 
     def seen():
@@ -177,7 +179,7 @@ def test_nothing_that_a_marker_gets_names_an_examinee(office):
     with rights.acting_as(MARKER):
         marker = seen()
         assert audit.cards(scores.for_audit(office.open), audit.Filter(examinee="ZQ300")).empty
-        book = openpyxl.load_workbook(io.BytesIO(offline.workbook(office.exam, open_desk(office.open, ""))))
+        book = openpyxl.load_workbook(io.BytesIO(workbooks.workbook(office.exam, open_desk(office.open, ""))))
     with rights.acting_as(ADMINISTRATOR):
         assert scores.for_audit(office.open).rows["examinee_id"][0] == "ZQ300"
     cells = everything_in([list(sheet.values) for sheet in book])
@@ -190,7 +192,7 @@ def test_pseudonyms_change_neither_the_work_nor_the_figures(office):
     def work(sitting):
         desk = open_desk(sitting, MARKER.address)
         compared = [
-            (each.source, each.agreed.count, each.agreed.total) for each in checking.comparisons(desk.now)
+            (each.source, each.agreed.count, each.agreed.total) for each in blind_check.comparisons(desk.now)
         ]
         return everything_in([[desk.waiting(task) for task in Task], compared])
 
@@ -232,27 +234,27 @@ def test_a_viewer_gets_no_results_of_a_handful_of_examinees():
 def test_the_history_names_whoever_signed_in_whatever_name_is_passed(office):
     sitting, odd = office.open, answer(office.open, "zodd two")
     with rights.acting_as(MARKER):
-        deciding.decide(sitting, [odd], Kind.MARK, 1, who="Staff")
-        deciding.undo(sitting, deciding.last_step(sitting, "Staff"), "Staff")
-        book = offline.workbook(office.exam, open_desk(sitting, "Staff"))
+        decisions.decide(sitting, [odd], Kind.MARK, 1, who="Staff")
+        decisions.undo(sitting, decisions.last_step(sitting, "Staff"), "Staff")
+        book = workbooks.workbook(office.exam, open_desk(sitting, "Staff"))
         returned = marked_workbook.read("marks.xlsx", filled_in(book, {"zodd two": 0}, name="Staff"))
-        offline_marks.store(sitting, returned, offline.review(sitting, returned), who="Staff")
-    lines = results.history_table(office.exam.id, most=3)
+        workbook_marks.store(sitting, returned, workbooks.review(sitting, returned), who="Staff")
+    lines = result_tables.history_table(office.exam.id, most=3)
     assert lines[["who", "action"]].to_numpy().tolist() == [
         [MARKER.address, a] for a in ("mark", "undo", "mark")
     ]
 
     team.add(office.exam, STRANGER.address, Role.MARKER)
-    (stored,) = offline_marks.stored(open_desk(sitting, "").made)
+    (stored,) = workbook_marks.stored(open_desk(sitting, "").made)
     with rights.acting_as(STRANGER), pytest.raises(UserError, match="someone else's"):
-        offline_marks.take_back(sitting, stored, who=MARKER.address)
+        workbook_marks.take_back(sitting, stored, who=MARKER.address)
     team.add(office.other, VIEWER.address, Role.MARKER)
     team.set_role(office.exam, VIEWER.address, None)
     with rights.acting_as(VIEWER), pytest.raises(UserError, match="an exam in which you have no role"):
-        offline.review(exams.sittings(office.other)[0], returned)
+        workbooks.review(exams.sittings(office.other)[0], returned)
     with rights.acting_as(MARKER):
-        offline_marks.take_back(sitting, stored, who="")
-        assert offline_marks.stored(open_desk(sitting, "").made) == []
+        workbook_marks.take_back(sitting, stored, who="")
+        assert workbook_marks.stored(open_desk(sitting, "").made) == []
 
 
 @pytest.fixture
@@ -280,7 +282,7 @@ def test_what_was_opened_before_a_role_was_taken_away_stops_working(small):
     with pytest.raises(UserError, match="no role"):
         download()
     with rights.acting_as(MARKER), pytest.raises(UserError, match="no role"):
-        desk.take_card(Task.MARK, desk.waiting(Task.MARK), advice.NONE)
+        desk.take_card(Task.MARK, desk.waiting(Task.MARK), suggestions.NONE)
 
 
 def test_checks_resume_after_a_call_that_fails(small):
@@ -302,10 +304,10 @@ def test_suggestions_are_worked_out_for_a_marker_in_a_thread_with_no_person(smal
     monkeypatch.setattr(rights, "_identify", lambda: None)
     monkeypatch.setattr(resident, "call", lambda _, counts, **rest: {"suggestion": [1.0] * len(counts)})
     with rights.acting_as(MARKER):
-        advice.refresh(sitting)
-        wait_until(lambda: not advice.latest(sitting).is_working)
-        assert advice.latest(sitting).problem == ""
-        assert len(advice.latest(sitting).rows)
+        suggestions.refresh(sitting)
+        wait_until(lambda: not suggestions.latest(sitting).is_working)
+        assert suggestions.latest(sitting).problem == ""
+        assert len(suggestions.latest(sitting).rows)
 
 
 def test_only_administrators_see_and_dismiss_jobs(small):
@@ -314,13 +316,13 @@ def test_only_administrators_see_and_dismiss_jobs(small):
             db, schema.jobs, exam_id=small.id, title="", task="", arguments={}, state="failed"
         )
     with rights.acting_as(MARKER):
-        assert activity.jobs_to_show(small.id) == []
-        for action in (activity.cancel, activity.dismiss):
+        assert background_jobs.jobs_to_show(small.id) == []
+        for action in (background_jobs.cancel, background_jobs.dismiss):
             with pytest.raises(UserError, match="You are a marker"):
                 action(job_id)
     with rights.acting_as(ADMINISTRATOR):
-        assert len(activity.jobs_to_show(small.id)) == 1
-        activity.dismiss(job_id)
+        assert len(background_jobs.jobs_to_show(small.id)) == 1
+        background_jobs.dismiss(job_id)
     assert queue.get(job_id).dismissed
 
 
@@ -335,7 +337,7 @@ def test_changes_to_a_team_are_whole_and_logged(small):
         team.set_role(small, VIEWER.address, Role.VIEWER)
         team.set_role(small, MARKER.address, None)
         assert team.members(small) == {ADMINISTRATOR.address: Role.ADMINISTRATOR, VIEWER.address: Role.VIEWER}
-    lines = results.history_table(small.id).query("who == @ADMINISTRATOR.address")
+    lines = result_tables.history_table(small.id).query("who == @ADMINISTRATOR.address")
     assert lines["detail"].tolist() == [
         "marker@example.org: viewer to no role",
         "marker@example.org: marker to viewer",

@@ -1,5 +1,6 @@
-from grading.workflow import demo, exams, training
-from tests.exams import make_exam
+from grading.workflow.exams import demo, exams
+from grading.workflow.models import training
+from tests.support.exams import make_exam
 from tests.workflow.cohort import give, made
 
 

@@ -4,16 +4,16 @@ from contextlib import closing
 import pytest
 from alembic import command
 
-from grading.errors import UserError
-from grading.store import database, engines, faults
-from grading.workflow import contents, exams
-from grading.workflow.exams import Step
-from tests.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
+from grading.common.errors import UserError
+from grading.store.database import engines, faults, transactions
+from grading.workflow.exams import contents, exams
+from grading.workflow.exams.exams import Step
+from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
 from tests.workflow.cohort import give
 
 
 def test_the_migrations_build_the_schema():
-    with database.writing() as db:
+    with transactions.writing() as db:
         command.check(engines.migration_config(db))
 
 

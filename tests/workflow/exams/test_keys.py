@@ -3,9 +3,10 @@ import math
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from grading.errors import UserError
-from grading.ui import places
-from grading.workflow import keys, results, standings
+from grading.common.errors import UserError
+from grading.ui.common import navigation
+from grading.workflow.exams import keys
+from grading.workflow.results import result_tables, standings
 from tests.workflow.cohort import KEY, unscored
 
 
@@ -26,9 +27,9 @@ def test_an_answer_is_in_an_items_key_once_and_keeps_its_place():
 def test_history_holds_just_the_entries_that_changed():
     exam, _ = unscored()
     keys.replace_key(exam, KEY)
-    before = len(results.history_table(exam.id))
+    before = len(result_tables.history_table(exam.id))
     keys.replace_key(exam, KEY.assign(score=[1, 0.5, 1, 0, 1, 0]))
-    lines = results.history_table(exam.id)[:-before][["detail", "response", "score"]]
+    lines = result_tables.history_table(exam.id)[:-before][["detail", "response", "score"]]
     assert lines.to_numpy().tolist() == [["Added", "aspirin", 0.5], ["Removed", "aspirin", 0]]
 
 
@@ -37,7 +38,7 @@ def test_history_holds_just_the_entries_that_changed():
 )
 def test_a_bad_entry_leaves_the_key_alone(text, score):
     exam, sitting = unscored()
-    standings.change_scheme(sitting, full_marks={"Q1": 2})
+    standings.change_standard(sitting, full_marks={"Q1": 2})
     keys.replace_key(exam, KEY)
     before = entries(exam)
     with pytest.raises(UserError):
@@ -47,11 +48,11 @@ def test_a_bad_entry_leaves_the_key_alone(text, score):
 
 def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
     exam, sitting = unscored()
-    standings.change_scheme(sitting, full_marks={"Q2": 2})
+    standings.change_standard(sitting, full_marks={"Q2": 2})
     links = []
-    monkeypatch.setattr(places.Place, "link", lambda place, label, **query: links.append(query))
+    monkeypatch.setattr(navigation.Destination, "link", lambda place, label, **query: links.append(query))
     app = AppTest.from_string(
-        "from grading.ui.key import show_key\nfrom grading.workflow import exams\n"
+        "from grading.ui.common.answer_key import show_key\nfrom grading.workflow import exams\n"
         "show_key(exams.all_exams()[0], 'Q2')",
         default_timeout=60,
     ).run()

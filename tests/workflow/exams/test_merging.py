@@ -3,14 +3,17 @@
 import pytest
 
 from grading import files
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
-from grading.store.database import reading
-from grading.workflow import contents, erasing, exams, mappings, merging, releasing, second_marking, standings
-from tests.exams import HEADER, add_sitting, make_exam, reading_of
+from grading.store.database.transactions import reading
+from grading.workflow.exams import contents, exams, mappings, merging
+from grading.workflow.marking import second_marking
+from grading.workflow.office import erasing
+from grading.workflow.results import releasing, standings
 from tests.files import systems
+from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.workflow.cohort import give
 
 FIRST = HEADER + "A,Q1,insulin,1\nB,Q1,aspirin,\nC,Q1,surgery,0\n"

@@ -1,47 +1,50 @@
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
-from grading.workflow import checking, deciding, exams, releasing, standings, thresholds
-from tests.exams import train_here
+from grading.workflow.exams import exams
+from grading.workflow.marking import blind_check, decisions
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releasing, standings
+from tests.support.exams import train_here
 from tests.workflow.cohort import give, keyed, undo, unscored
 
 
 def check(sitting):
-    return checking.check_of(standings.current(sitting))
+    return blind_check.check_of(standings.current(sitting))
 
 
 def check_all(sitting, wrong=()):
     for each in check(sitting).waiting.drop_duplicates("answer_id").itertuples():
         score = 1 - each.machine if each.response in wrong else each.machine
-        deciding.decide(sitting, [each.answer_id], Kind.CHECK, score, who="First")
+        decisions.decide(sitting, [each.answer_id], Kind.CHECK, score, who="First")
 
 
 def test_marks_that_people_chose_to_give_are_never_a_measure():
     _, sitting = keyed()
     give(sitting, "insulin", 1, Kind.AGREE)
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     give(sitting, "no", 0)
-    assert checking.comparisons(standings.current(sitting)) == []
+    assert blind_check.comparisons(standings.current(sitting)) == []
     assert set(check(sitting).waiting["response"]) == {"aspirin", "lv", "aorta", "yes", "no"}
 
 
 def test_a_sample_cannot_be_drawn_again():
     _, sitting = keyed()
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     first = check(sitting).waiting
-    checking.draw(sitting, 0.1)
+    blind_check.draw(sitting, 0.1)
     assert check(sitting).waiting.equals(first)
     assert (len(first), check(sitting).limit) == (14, 0.05)
 
 
 def test_agreement_counts_responses_and_a_later_correction_does_not_flatter_it():
     _, sitting = keyed()
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     check_all(sitting, wrong=["aorta"])
     give(sitting, "aorta", 0, Kind.OVERRULE)
-    (done,) = checking.comparisons(standings.current(sitting))
+    (done,) = blind_check.comparisons(standings.current(sitting))
     assert (done.agreed.count, done.agreed.total) == (12, 14)
     assert done.agreed.low < 12 / 14 < done.agreed.high
     assert "did not train on" in done.source
@@ -49,18 +52,18 @@ def test_agreement_counts_responses_and_a_later_correction_does_not_flatter_it()
 
 def test_passing_over_a_response_holds_back_those_after_it():
     _, sitting = keyed()
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     first, *others = check(sitting).waiting["answer_id"].unique().tolist()
-    deciding.decide(sitting, others, Kind.CHECK, 1, who="First")
+    decisions.decide(sitting, others, Kind.CHECK, 1, who="First")
     assert check(sitting).done.rows.empty
-    deciding.decide(sitting, [first], Kind.CHECK, 1, who="First")
+    decisions.decide(sitting, [first], Kind.CHECK, 1, who="First")
     assert len(check(sitting).done.rows) == 14
 
 
 @pytest.mark.parametrize(("wrong", "within_limit"), [((), True), (["insulin"], False)])
 def test_the_check_says_when_it_has_seen_enough(wrong, within_limit):
     _, sitting = keyed({f"E{n}": ["insulin"] for n in range(40)})
-    checking.draw(sitting, 0.1)
+    blind_check.draw(sitting, 0.1)
     assert check(sitting).verdict.within_limit is None
     check_all(sitting, wrong)
     assert check(sitting).verdict.within_limit is within_limit
@@ -68,8 +71,8 @@ def test_the_check_says_when_it_has_seen_enough(wrong, within_limit):
 
 @pytest.mark.parametrize(("short", "within_limit"), [(0, True), (1, None)])
 def test_the_fewest_checks_are_just_enough_for_a_verdict(short, within_limit):
-    _, sitting = keyed({f"E{n}": ["insulin"] for n in range(checking.fewest_checks(0.1) - short)})
-    checking.draw(sitting, 0.1)
+    _, sitting = keyed({f"E{n}": ["insulin"] for n in range(blind_check.fewest_checks(0.1) - short)})
+    blind_check.draw(sitting, 0.1)
     check_all(sitting)
     assert (check(sitting).verdict.within_limit, check(sitting).verdict.more) == (within_limit, short)
 
@@ -77,30 +80,30 @@ def test_the_fewest_checks_are_just_enough_for_a_verdict(short, within_limit):
 def test_a_release_keeps_the_check_as_it_stood():
     _, sitting = keyed()
     give(sitting, "left side", 1)
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     check_all(sitting)
     release = releasing.release(sitting, waiver="Formative")
     undo(sitting)
     assert len(check(sitting).done.rows) < 14
-    assert checking.check_of(standings.released(sitting, release)).done.agreed.count == 14
+    assert blind_check.check_of(standings.released(sitting, release)).done.agreed.count == 14
 
 
 def test_uploaded_marks_measure_the_machine_only_on_examinees_it_never_saw(exam):
     sitting = exams.sittings(exam)[0]
     thresholds.save_policy(train_here(exam, None, "exact"), Thresholds(1), [sitting.id], "Staff")
-    (found,) = checking.comparisons(standings.current(sitting))
+    (found,) = blind_check.comparisons(standings.current(sitting))
     assert set(found.rows["examinee_id"]) == {"E16", "E17", "E18", "E19"}
     assert (found.agreed.count, found.agreed.total, len(found.rows)) == (4, 4, 8)
 
 
 def test_a_check_needs_machine_scores():
     with pytest.raises(UserError, match="nothing to check"):
-        checking.draw(unscored()[1], 0.05)
+        blind_check.draw(unscored()[1], 0.05)
 
 
 @pytest.mark.parametrize("limit", [0, 0.5])
 def test_a_limit_that_cannot_be_tested_spends_no_sample(limit):
     _, sitting = keyed()
     with pytest.raises(UserError, match="limit"):
-        checking.draw(sitting, limit)
+        blind_check.draw(sitting, limit)
     assert check(sitting) is None

@@ -2,10 +2,12 @@ import math
 
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.store.marks import Kind
-from grading.workflow import deciding, exams, results, second_marking, standings
-from tests.exams import add_sitting
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions, second_marking
+from grading.workflow.results import result_tables, standings
+from tests.support.exams import add_sitting
 from tests.workflow.cohort import answer, csv_of, give, keyed, made, row, undo, unscored
 
 
@@ -16,7 +18,7 @@ def marks_of(sitting):
 def test_a_group_is_marked_and_undone_as_one_step():
     _, sitting = unscored()
     give(sitting, "insulin", 1)
-    deciding.decide(
+    decisions.decide(
         sitting, [answer(sitting, "lv"), answer(sitting, "left side")], Kind.MARK, 0.5, who="First"
     )
     assert marks_of(sitting) == {"insulin": 1, "INSULIN": 1, "lv": 0.5, "left side": 0.5}
@@ -29,11 +31,11 @@ def test_undo_takes_back_only_ones_own_step_and_only_once():
     give(sitting, "yes", 1)
     give(sitting, "no", 0)
     give(sitting, "lv", 1, who="Second")
-    step = deciding.last_step(sitting, "FIRST")
-    deciding.undo(sitting, step, "Second")
+    step = decisions.last_step(sitting, "FIRST")
+    decisions.undo(sitting, step, "Second")
     assert len(marks_of(sitting)) == 3
     for _ in range(2):
-        deciding.undo(sitting, step, "First")
+        decisions.undo(sitting, step, "First")
     assert marks_of(sitting) == {"yes": 1, "lv": 1}
 
 
@@ -58,9 +60,9 @@ def test_a_flag_stays_until_someone_rules_on_the_answer():
 @pytest.mark.parametrize("score", [-1, math.nan, math.inf, 2.5, None])
 def test_an_impossible_score_marks_none_of_a_group(score):
     _, sitting = unscored()
-    standings.change_scheme(sitting, full_marks={"Q1": 3, "Q2": 2})
+    standings.change_standard(sitting, full_marks={"Q1": 3, "Q2": 2})
     with pytest.raises(UserError):
-        deciding.decide(
+        decisions.decide(
             sitting, [answer(sitting, "insulin"), answer(sitting, "lv")], Kind.MARK, score, who="A"
         )
     assert made(sitting).empty
@@ -68,29 +70,29 @@ def test_an_impossible_score_marks_none_of_a_group(score):
 
 def test_an_answer_named_twice_is_one_decision_and_a_strange_one_is_refused():
     _, sitting = unscored()
-    deciding.decide(sitting, [answer(sitting, "lv")] * 2, Kind.MARK, 1, who="First")
+    decisions.decide(sitting, [answer(sitting, "lv")] * 2, Kind.MARK, 1, who="First")
     for answer_ids in ([], [999]):
         with pytest.raises(UserError, match="Reload"):
-            deciding.decide(sitting, answer_ids, Kind.MARK, 1, who="First")
+            decisions.decide(sitting, answer_ids, Kind.MARK, 1, who="First")
     assert len(made(sitting)) == 1
 
 
 def test_the_scores_offered_follow_the_full_marks_and_those_given():
     exam, sitting = unscored()
     give(sitting, "lv", 0.5)
-    standings.change_scheme(sitting, full_marks={"Q2": 2})
+    standings.change_standard(sitting, full_marks={"Q2": 2})
     sitting = exams.sittings(exam)[0]
-    assert [deciding.score_choices(sitting, item) for item in ("Q1", "Q2")] == [[0, 1], [0, 0.5, 1, 2]]
+    assert [decisions.score_choices(sitting, item) for item in ("Q1", "Q2")] == [[0, 1], [0, 0.5, 1, 2]]
 
 
 def test_history_keeps_what_was_undone_and_outlives_its_sitting():
     exam, _ = keyed()
     sitting = add_sitting(exam, csv_of({"N": ["glucagon"]}))
     give(sitting, "glucagon", 0, why="Raises glucose")
-    before = results.history_table(exam.id)
+    before = result_tables.history_table(exam.id)
     undo(sitting)
     exams.remove_sitting(sitting)
-    after = results.history_table(exam.id)
+    after = result_tables.history_table(exam.id)
     assert after["action"][:3].tolist() == ["remove sitting", "undo", "mark"]
     assert after[2:].reset_index(drop=True).equals(before)
     assert after.loc[2, ["who", "response", "score", "why"]].tolist() == [

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from grading.store.marks import Kind
-from grading.workflow import advice, checking, deciding, exams, standings
-from grading.workflow.advice import Advice
-from grading.workflow.desk import Task, open_desk
-from tests.exams import HEADER, make_exam, wait_until
+from grading.workflow.exams import exams
+from grading.workflow.marking import blind_check, decisions, suggestions
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.marking.suggestions import Advice
+from grading.workflow.results import standings
+from tests.support.exams import HEADER, make_exam, wait_until
 
 TEXTS = ["insulin", "INSULIN", "insulin ", "aspirin", "aspirin", "give insulin", "insulin please"]
 
@@ -19,7 +21,7 @@ def sitting(home):
     return exams.sittings(make_exam(text=HEADER + rows))[0]
 
 
-def next_card(sitting, task=Task.MARK, who="One", known=advice.NONE, grouped=True):
+def next_card(sitting, task=Task.MARK, who="One", known=suggestions.NONE, grouped=True):
     desk = open_desk(sitting, who)
     waiting = desk.waiting(task)
     if waiting.empty:
@@ -32,7 +34,7 @@ def texts(card):
 
 
 def decide(sitting, card, kind, score=None, who="One", why=""):
-    deciding.decide(sitting, card.answer_ids, kind, score, who=who, why=why)
+    decisions.decide(sitting, card.answer_ids, kind, score, who=who, why=why)
 
 
 def test_identical_responses_are_one_card_and_the_commonest_comes_first(sitting):
@@ -72,7 +74,7 @@ def test_a_group_holds_only_answers_with_one_suggestion(sitting):
 
 
 def test_a_second_marker_sees_nothing_of_the_first(sitting):
-    standings.change_scheme(sitting, second_share=1.0)
+    standings.change_standard(sitting, second_share=1.0)
     card = next_card(sitting)
     decide(sitting, card, Kind.COMMENT, why="Plainly right")
     decide(sitting, card, Kind.MARK, 1)
@@ -83,8 +85,8 @@ def test_a_second_marker_sees_nothing_of_the_first(sitting):
 
 
 def test_a_blind_check_hides_the_score_that_a_check_near_the_pass_mark_shows(scored):
-    standings.change_scheme(scored, pass_mark=2.0)
-    checking.draw(scored, 0.05)
+    standings.change_standard(scored, pass_mark=2.0)
+    blind_check.draw(scored, 0.05)
     assert next_card(scored, Task.CHECK).suggestion is None
     assert next_card(scored, Task.NEAR).suggestion in (0, 1)
 
@@ -103,11 +105,11 @@ def test_suggestions_follow_marks_and_undos_from_behind(sitting, tiny_encoder, m
     card = next_card(sitting)
 
     def suggested():
-        advice.refresh(sitting)
-        wait_until(lambda: not advice.latest(sitting).is_working)
-        return advice.latest(sitting).rows.loc[card.answer_ids[0], "suggestion"]
+        suggestions.refresh(sitting)
+        wait_until(lambda: not suggestions.latest(sitting).is_working)
+        return suggestions.latest(sitting).rows.loc[card.answer_ids[0], "suggestion"]
 
     decide(sitting, card, Kind.MARK, 1)
     assert suggested() == 1
-    deciding.undo(sitting, deciding.last_step(sitting, "One"), "One")
+    decisions.undo(sitting, decisions.last_step(sitting, "One"), "One")
     assert pd.isna(suggested())

@@ -3,9 +3,11 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from grading.store.marks import Kind
-from grading.workflow import advice, appeals, deciding, exams, releasing, second_marking, standings
-from grading.workflow.desk import Task, open_desk
-from tests.exams import make_exam
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions, second_marking, suggestions
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.results import appeals, releasing, standings
+from tests.support.exams import make_exam
 from tests.workflow.cohort import answer, give, keyed, made, row, undo, unscored
 
 
@@ -20,7 +22,7 @@ def disputed(sitting):
 @pytest.fixture
 def sitting():
     _, sitting = keyed()
-    standings.change_scheme(sitting, second_share=1)
+    standings.change_standard(sitting, second_share=1)
     give(sitting, "left side", 1)
     return sitting
 
@@ -57,10 +59,12 @@ def test_an_appeal_is_not_marked_again(sitting):
 
 def test_the_share_chosen_is_about_right_and_a_larger_one_only_adds():
     _, sitting = unscored({f"E{n}": [f"answer {n}"] for n in range(200)})
-    deciding.decide(sitting, standings.current(sitting).rows["answer_id"].tolist(), Kind.MARK, 1, who="First")
+    decisions.decide(
+        sitting, standings.current(sitting).rows["answer_id"].tolist(), Kind.MARK, 1, who="First"
+    )
     none, some, more = (
         set(
-            second_marking.due(standings.under_scheme(sitting, second_share=share), made(sitting))[
+            second_marking.due(standings.under_standard(sitting, second_share=share), made(sitting))[
                 "answer_id"
             ]
         )
@@ -102,5 +106,5 @@ def test_raters_names_or_a_lone_column_are_not_marks():
 def test_a_party_to_a_disagreement_is_warned_before_adjudicating_it(sitting, who, warned):
     give(sitting, "left side", 0, Kind.SECOND, "Second")
     desk = open_desk(sitting, who)
-    card = desk.card(Task.ADJUDICATE, desk.waiting(Task.ADJUDICATE), disputed(sitting), advice.NONE)
+    card = desk.card(Task.ADJUDICATE, desk.waiting(Task.ADJUDICATE), disputed(sitting), suggestions.NONE)
     assert card.own_dispute is warned

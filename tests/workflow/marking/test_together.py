@@ -7,21 +7,25 @@ from itertools import chain, repeat
 import pytest
 from sqlalchemy import select
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
-from grading.store import claims, schema
-from grading.store.database import writing
+from grading.store import claims
+from grading.store.database import schema
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow import advice, audit, deciding, exams, scores, standings, thresholds
-from grading.workflow.deciding import Conflict
-from grading.workflow.desk import Task, open_desk
+from grading.workflow.exams import exams
+from grading.workflow.marking import audit, decisions, suggestions
+from grading.workflow.marking.decisions import Conflict
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.policies import thresholds
+from grading.workflow.results import scores, standings
 from tests.workflow import cohort
 
 pytestmark = pytest.mark.usefixtures("home")
 
 
 def take(desk, task=Task.MARK, **options):
-    card = desk.take_card(task, desk.waiting(task), advice.NONE, **options)
+    card = desk.take_card(task, desk.waiting(task), suggestions.NONE, **options)
     return card and card.answer_ids
 
 
@@ -69,7 +73,7 @@ def test_a_claim_that_runs_out_as_another_is_made_is_no_error(monkeypatch):
 def test_a_card_decided_while_the_page_was_being_drawn_is_not_dealt():
     _, sitting = cohort.unscored()
     slow, first = open_desk(sitting, "Two"), take(open_desk(sitting, "One"))
-    deciding.decide(sitting, first, Kind.MARK, 1, who="One")
+    decisions.decide(sitting, first, Kind.MARK, 1, who="One")
     assert take(slow) not in (first, None)
 
 
@@ -78,7 +82,7 @@ def test_two_marks_on_one_answer_are_both_kept_and_a_difference_is_shown(second,
     _, sitting = cohort.unscored()
     seen, answer = open_desk(sitting, "Two").seen, cohort.answer(sitting, "lv")
     cohort.give(sitting, "lv", 1, who="One")
-    assert deciding.decide(sitting, [answer], Kind.MARK, second, who="Two", seen=seen) == conflict
+    assert decisions.decide(sitting, [answer], Kind.MARK, second, who="Two", seen=seen) == conflict
     assert cohort.made(sitting)["score"].tolist() == [1, second]
     assert cohort.row(sitting, "A", "Q2")["score"] == 1
     assert disputed(sitting) == (["lv"] if conflict else [])
@@ -88,7 +92,7 @@ def test_a_key_pressed_twice_marks_once():
     _, sitting = cohort.unscored()
     answer = cohort.answer(sitting, "lv")
     for _ in range(2):
-        deciding.decide(sitting, [answer], Kind.MARK, 1, who="One", seen=0)
+        decisions.decide(sitting, [answer], Kind.MARK, 1, who="One", seen=0)
     assert len(cohort.made(sitting)) == 1
 
 
@@ -118,9 +122,9 @@ def test_a_stale_page_cannot_replace_a_newer_policy():
 
 def test_a_stale_page_cannot_replace_a_newer_pass_mark_but_may_change_something_else():
     _, stale = cohort.keyed()
-    standings.change_scheme(stale, pass_mark=2)
+    standings.change_standard(stale, pass_mark=2)
     with pytest.raises(UserError, match="pass mark: default to 2"):
-        standings.change_scheme(stale, seen=stale.scheme, pass_mark=1)
-    standings.change_scheme(stale, seen=stale.scheme, margin=0.5)
-    scheme = standings.current(stale).scheme
-    assert (scheme.pass_mark, scheme.margin) == (2, 0.5)
+        standings.change_standard(stale, seen=stale.standard, pass_mark=1)
+    standings.change_standard(stale, seen=stale.standard, margin=0.5)
+    standard = standings.current(stale).standard
+    assert (standard.pass_mark, standard.margin) == (2, 0.5)

@@ -5,16 +5,20 @@ import zipfile
 import openpyxl
 import pytest
 
-from grading.errors import UserError
-from grading.files import marked_workbook, marking_workbook, to_excel
+from grading.common.errors import UserError
+from grading.files import to_excel
+from grading.files.reading import marked_workbook
+from grading.files.writing import marking_workbook
 from grading.store import marks
 from grading.store.marks import Kind
-from grading.workflow import exams, keys, offline, offline_marks, results, standings
-from grading.workflow.desk import Task, open_desk
-from grading.workflow.offline import Outcome
-from grading.workflow.offline_marks import OnConflict
-from tests.exams import HEADER, add_sitting, make_exam
-from tests.workbooks import filled_in
+from grading.workflow.exams import exams, keys
+from grading.workflow.marking import workbook_marks, workbooks
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.marking.workbook_marks import OnConflict
+from grading.workflow.marking.workbooks import RowStatus
+from grading.workflow.results import result_tables, standings
+from tests.support.exams import HEADER, add_sitting, make_exam
+from tests.support.workbooks import filled_in
 from tests.workflow import cohort
 
 MARKS = {"insulin": 1, "aspirin": 0, "lv": 1, "aorta": 0, "left side": 0.5, "yes": 1, "no": 0}
@@ -25,13 +29,13 @@ def held():
     """An exam, its sitting, and the workbook as downloaded."""
     exam, sitting = cohort.unscored()
     keys.replace_key(exam, cohort.KEY)
-    return exam, sitting, offline.workbook(exam, open_desk(sitting, "Staff"))
+    return exam, sitting, workbooks.workbook(exam, open_desk(sitting, "Staff"))
 
 
 def upload(sitting, data, **choices):
     returned = marked_workbook.read("marked.xlsx", data)
-    shown = offline.review(sitting, returned)
-    offline_marks.store(sitting, returned, shown, who="Dr Roy", **choices)
+    shown = workbooks.review(sitting, returned)
+    workbook_marks.store(sitting, returned, shown, who="Dr Roy", **choices)
     return dict(zip(shown.rows["response"], shown.rows["outcome"], strict=True))
 
 
@@ -42,9 +46,9 @@ def totals(sitting):
 def test_the_workbook_has_each_answer_once_with_its_key_and_no_examinee():
     exam, sitting = cohort.unscored({f"Person{who}": texts for who, texts in cohort.WROTE.items()})
     keys.replace_key(exam, cohort.KEY)
-    standings.change_scheme(sitting, full_marks={"Q2": 2})
+    standings.change_standard(sitting, full_marks={"Q2": 2})
     cohort.give(sitting, "yes", 1)
-    data = offline.workbook(exam, open_desk(sitting, "Staff"))
+    data = workbooks.workbook(exam, open_desk(sitting, "Staff"))
     sheet = openpyxl.load_workbook(io.BytesIO(data))["Answers"]
     rows = [(row[0], row[3], row[4], row[5], row[7]) for row in sheet.iter_rows(min_row=2, values_only=True)]
     assert rows == [
@@ -64,7 +68,7 @@ def test_the_workbook_has_each_answer_once_with_its_key_and_no_examinee():
 
 def test_a_workbook_can_hold_some_items_only(held):
     exam, sitting, _ = held
-    data = offline.workbook(exam, open_desk(sitting, "Staff"), ["Q3"])
+    data = workbooks.workbook(exam, open_desk(sitting, "Staff"), ["Q3"])
     assert marked_workbook.read("a.xlsx", data).rows["response"].tolist() == ["no", "yes"]
 
 
@@ -72,17 +76,17 @@ def test_marks_become_that_persons_decisions_and_can_be_taken_back(held):
     exam, sitting, data = held
     data = filled_in(data, MARKS, comments={"left side": "Too vague"}, name=" Dr  Roy ")
     assert marked_workbook.read("a.xlsx", data).marker == "Dr Roy"
-    assert set(upload(sitting, data).values()) == {Outcome.NEW}
+    assert set(upload(sitting, data).values()) == {RowStatus.NEW}
     assert totals(sitting) == [3, 2, 1, 0, 2.5]
-    line = results.history_table(exam.id).set_index("response").loc["left side"]
+    line = result_tables.history_table(exam.id).set_index("response").loc["left side"]
     assert (line["who"], line["action"], line["score"]) == ("Dr Roy", "mark", 0.5)
     assert line["why"] == 'Too vague (in the workbook "marked.xlsx")'
 
     cohort.undo(sitting, "Dr Roy")
     assert len(cohort.made(sitting)) == 4
     cohort.give(sitting, "yes", 1, who="Dr Roy")
-    (stored,) = offline_marks.stored(cohort.made(sitting))
-    offline_marks.take_back(sitting, stored, who="Staff")
+    (stored,) = workbook_marks.stored(cohort.made(sitting))
+    workbook_marks.take_back(sitting, stored, who="Staff")
     assert cohort.made(sitting)["answer_id"].tolist() == [cohort.answer(sitting, "yes")]
 
 
@@ -99,7 +103,7 @@ def test_sorted_pruned_and_rearranged_rows_find_their_answers(held):
             sheet.append(list(row)[::-1])
 
     outcomes = upload(sitting, filled_in(data, MARKS | {"lv": " 1,0 "}, then=rearrange))
-    assert outcomes["aspirin"] == Outcome.REPEAT
+    assert outcomes["aspirin"] == RowStatus.REPEAT
     assert totals(sitting) == [3, 2, 1, 0, None]
     assert len(cohort.made(sitting)) == 6
 
@@ -112,7 +116,7 @@ def test_answers_sorted_apart_from_their_codes_are_not_guessed_at(held):
         sheet["D2"], sheet["D3"] = sheet["D3"].value, sheet["D2"].value
 
     outcomes = upload(sitting, filled_in(data, MARKS, then=swap), without_problems=True)
-    assert {text for text in outcomes if outcomes[text] == Outcome.PROBLEM} == {"insulin", "aspirin"}
+    assert {text for text in outcomes if outcomes[text] == RowStatus.PROBLEM} == {"insulin", "aspirin"}
     assert totals(sitting) == [None] * 5
 
 
@@ -157,13 +161,13 @@ def test_the_same_workbook_twice_adds_nothing_even_after_an_overrule(held):
     exam, sitting, data = held
     data = filled_in(data, {"insulin": 1, "aspirin": 0}, comments={"lv": "Ask\ncardiology", "aspirin": "No"})
     outcomes = upload(sitting, data)
-    assert (outcomes["lv"], outcomes["yes"]) == (Outcome.COMMENT, Outcome.EMPTY)
+    assert (outcomes["lv"], outcomes["yes"]) == (RowStatus.COMMENT, RowStatus.EMPTY)
     assert cohort.row(sitting, "A", "Q2")["status"] == "unmatched"
     cohort.give(sitting, "aspirin", 1, Kind.OVERRULE)
-    lines = len(results.history_table(exam.id))
+    lines = len(result_tables.history_table(exam.id))
     again = upload(sitting, data, on_conflict=OnConflict.REPLACE)
-    assert set(again.values()) == {Outcome.STORED, Outcome.EMPTY}
-    assert len(results.history_table(exam.id)) == lines
+    assert set(again.values()) == {RowStatus.STORED, RowStatus.EMPTY}
+    assert len(result_tables.history_table(exam.id)) == lines
 
 
 @pytest.mark.parametrize(
@@ -176,7 +180,7 @@ def test_a_mark_given_since_the_download_is_a_conflict(held, choice, score, disp
     cohort.give(sitting, "lv", 1)
     data = filled_in(data, MARKS)
     outcomes = upload(sitting, data, on_conflict=choice)
-    assert (outcomes["left side"], outcomes["lv"]) == (Outcome.CONFLICT, Outcome.STORED)
+    assert (outcomes["left side"], outcomes["lv"]) == (RowStatus.CONFLICT, RowStatus.STORED)
     assert cohort.row(sitting, "007", "Q2")["score"] == score
     assert open_desk(sitting, "Staff").waiting(Task.ADJUDICATE)["response"].tolist() == disputed
     before = len(cohort.made(sitting))
@@ -187,10 +191,10 @@ def test_a_mark_given_since_the_download_is_a_conflict(held, choice, score, disp
 def test_a_mark_given_since_the_preview_is_not_replaced_unseen(held):
     _, sitting, data = held
     returned = marked_workbook.read("a.xlsx", filled_in(data, MARKS))
-    shown = offline.review(sitting, returned)
+    shown = workbooks.review(sitting, returned)
     cohort.give(sitting, "lv", 0)
     with pytest.raises(UserError, match="nothing was stored"):
-        offline_marks.store(sitting, returned, shown, who="Dr Roy", on_conflict=OnConflict.REPLACE)
+        workbook_marks.store(sitting, returned, shown, who="Dr Roy", on_conflict=OnConflict.REPLACE)
     assert len(cohort.made(sitting)) == 1
 
 
@@ -208,10 +212,10 @@ def test_awkward_answers_come_back_to_their_own_rows():
     texts = ["", "(blank)", "=1+1", "007", "7", '"a\r\nb"', "\x01x", "_x000D_", "<r>é</r>", "long " * 8000]
     exam = make_exam(text=HEADER + "".join(f"E{n},-1,{text},\n" for n, text in enumerate(texts)))
     sitting = exams.sittings(exam)[0]
-    data = offline.workbook(exam, open_desk(sitting, "Staff"))
+    data = workbooks.workbook(exam, open_desk(sitting, "Staff"))
     returned = marked_workbook.read("a.xlsx", data)
     returned.rows["score"] = "1"
-    offline_marks.store(sitting, returned, offline.review(sitting, returned), who="Dr Roy")
+    workbook_marks.store(sitting, returned, workbooks.review(sitting, returned), who="Dr Roy")
     assert totals(sitting) == [1] * len(texts)
 
 

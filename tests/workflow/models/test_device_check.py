@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.scorers import classifier
 from grading.training.device_choice import DEVICE_VARIABLE
-from grading.workflow import device_check
+from grading.workflow.models import device_check
 
 
 def test_every_neural_model_passes_and_the_data_folder_is_left_alone(home):

@@ -4,17 +4,20 @@ import shutil
 import pandas as pd
 import pytest
 
-from grading import paths
-from grading.encoders import Shape
-from grading.errors import UserError
-from grading.progress import silent
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import silent
 from grading.scorers import SCORERS
-from grading.settings import LexiconEntry, Settings
-from grading.store.database import writing
+from grading.store.database.transactions import writing
+from grading.training.encoders.catalogue import Shape
 from grading.training.estimate import Speed, seconds_to_train
 from grading.training.speed import measure, nvidia_advice
-from grading.workflow import exams, materials, results, scores, standings, thresholds, training, transfer
-from tests.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
+from grading.values.settings import LexiconEntry, Settings
+from grading.workflow.exams import exams
+from grading.workflow.models import materials, training, transfer
+from grading.workflow.policies import thresholds
+from grading.workflow.results import result_tables, scores, standings
+from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
 
 
 def load_here(exam, source, name=None):
@@ -45,7 +48,7 @@ def test_every_model_trains_scores_and_travels_as_one_file(name, exam, tiny_enco
     corpus = [str(paths.SAMPLE_DATA / "teaching.md")] if SCORERS[name].needs_adaptation else []
     model = train_here(exam, tiny_encoder, name, corpus=corpus)
     thresholds.save_policy(model, thresholds.draft(model), [sitting.id], "Staff")
-    table = results.response_table(standings.current(sitting))
+    table = result_tables.response_table(standings.current(sitting))
     assert (table["score"].isna() == (table["status"] == "unmatched")).all()
     assert table["suggested_score"].notna().sum() >= 5
 

@@ -2,20 +2,21 @@ from dataclasses import replace
 
 import pytest
 
-from grading import paths
-from grading.errors import UserError
-from grading.evaluation.assurance import Promise
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.common.progress import silent
+from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
-from grading.progress import silent
-from grading.settings import Settings
 from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
-from grading.studies.plan import Plan, Split
+from grading.studies.plan import Split, StudyPlan
 from grading.training.estimate import Speed
-from grading.workflow import assuring, studies, training
-from tests.exams import make_exam, marked_csv, train_here, wait_for_jobs
+from grading.values.settings import Settings
+from grading.workflow.models import studies, training
+from grading.workflow.policies import guarantees
+from tests.support.exams import make_exam, marked_csv, train_here, wait_for_jobs
 
-PLAN = Plan(models=("majority", "exact"), sizes=(4, 8))
+PLAN = StudyPlan(models=("majority", "exact"), sizes=(4, 8))
 
 
 def study_here(exam, monkeypatch, *, seal):
@@ -44,7 +45,7 @@ def test_sealed_examinees_stay_fit_for_a_guarantee(monkeypatch, tiny_encoder):
     record = study_here(exam, monkeypatch, seal=True).record
     assert record.pool_examinees + record.test_examinees == 40 - sealed["examinee_id"].nunique() == 32
     assert training.training_data(exam, seal=True).sealed.equals(sealed)
-    assert assuring.try_promise(train_here(exam, tiny_encoder, seal=True), Promise())
+    assert guarantees.try_promise(train_here(exam, tiny_encoder, seal=True), Promise())
 
 
 def test_marks_that_a_study_used_cannot_test_a_guarantee(monkeypatch, tiny_encoder):
@@ -53,13 +54,13 @@ def test_marks_that_a_study_used_cannot_test_a_guarantee(monkeypatch, tiny_encod
     study_here(exam, monkeypatch, seal=False)
     assert training.training_data(exam, seal=True).sealed.empty
     with pytest.raises(UserError, match="no fresh marks"):
-        assuring.try_promise(model, Promise())
+        guarantees.try_promise(model, Promise())
 
 
 def test_an_estimate_grows_with_the_work_and_counts_adapting_once():
     marks = Marks.of(studies.material(make_exam(), seal=False).marked, Split.EXAMINEE)
     speed = Speed("CPU", False, "", 1, [1e-5, 4e-5], [1e-5, 4e-5])
-    one = Plan(models=("dapt",), sizes=(8,), settings=Settings(corpus=("notes.txt",)))
+    one = StudyPlan(models=("dapt",), sizes=(8,), settings=Settings(corpus=("notes.txt",)))
     ten = replace(one, seeds=tuple(range(10)))
     assert seconds_for(ten, marks, speed, 0) > 2 * seconds_for(one, marks, speed, 0)
     adapting = [

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from grading.store import engines
-from grading.workflow import exams
-from tests.office.rich import rich_exam
+from grading.store.database import engines
+from grading.workflow.exams import exams
+from tests.workflow.office.rich import rich_exam
 
 
 @pytest.fixture(scope="session")

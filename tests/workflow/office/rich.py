@@ -6,33 +6,25 @@ from unittest import mock
 
 import pandas as pd
 
-from grading import paths
-from grading.evaluation.assurance import Promise
+from grading.common import paths
+from grading.common.progress import silent
+from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
 from grading.policy.thresholds import Thresholds
-from grading.progress import silent
-from grading.settings import LexiconEntry
-from grading.store import claims, roles, schema
-from grading.store.database import insert_row, writing
-from grading.store.faults import FILE_NAME
+from grading.store import claims, roles
+from grading.store.database import schema
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.transactions import insert_row, writing
 from grading.store.marks import Kind
-from grading.studies.plan import Plan
-from grading.workflow import (
-    appeals,
-    assuring,
-    checking,
-    deciding,
-    exams,
-    keys,
-    materials,
-    people,
-    probing,
-    releasing,
-    standings,
-    studies,
-    thresholds,
-)
-from tests.exams import add_sitting, make_exam, marked_csv, train_here
+from grading.studies.plan import StudyPlan
+from grading.values.settings import LexiconEntry
+from grading.workflow.access import people
+from grading.workflow.exams import exams, keys
+from grading.workflow.marking import blind_check, decisions
+from grading.workflow.models import materials, studies
+from grading.workflow.policies import guarantees, thresholds, weak_spots
+from grading.workflow.results import appeals, releasing, standings
+from tests.support.exams import add_sitting, make_exam, marked_csv, train_here
 
 SUBJECT = "ZQ-4471"
 SECRETS = [SUBJECT, "Quillfeather", "zebrawood", "marzipan", "xylophone", "iNsUlIn", "bereavement", "smudged"]
@@ -60,12 +52,12 @@ def rich_exam(name="Finals"):
     keys.replace_key(exam, KEY)
     materials.save_lexicon(exam, [LexiconEntry("left ventricle", "lv")])
     model = train_here(exam, None, "incite", seal=True)
-    assuring.try_promise(model, Promise())
+    guarantees.try_promise(model, Promise())
     thresholds.save_draft(model, Thresholds(0.8))
     thresholds.save_policy(model, Thresholds(0.9), [sitting.id], "Office")
-    _run(probing.game, model_id=model.id)
-    _run(probing.doubt, model_id=model.id)
-    source, plan = studies.material(exam, seal=True), Plan(models=("exact",), sizes=(4,))
+    _run(weak_spots.try_gamed_answers, model_id=model.id)
+    _run(weak_spots.find_suspect_marks, model_id=model.id)
+    source, plan = studies.material(exam, seal=True), StudyPlan(models=("exact",), sizes=(4,))
     with mock.patch.object(queue, "submit"):
         _run(
             studies.perform,
@@ -74,19 +66,19 @@ def rich_exam(name="Finals"):
         )
 
     sitting = exams.sittings(exam)[-1]
-    checking.draw(sitting, 0.05)
+    blind_check.draw(sitting, 0.05)
     rows = standings.current(sitting).rows.set_index("response")
 
     def give(text, score, kind=Kind.MARK, why=""):
-        deciding.decide(sitting, [int(rows.loc[text, "answer_id"])], kind, score, who="Marker", why=why)
+        decisions.decide(sitting, [int(rows.loc[text, "answer_id"])], kind, score, who="Marker", why=why)
 
     give("no idea", 1)
-    deciding.undo(sitting, deciding.last_step(sitting, "Marker"), "Marker")
+    decisions.undo(sitting, decisions.last_step(sitting, "Marker"), "Marker")
     give("no idea", 0, why=f"Sat beside {SUBJECT.lower()}, who wrote left ventricle xylophone")
     give("insulin drip", 1, Kind.OVERRULE)
     give("insulin drip zebrawod", 1, Kind.OVERRULE, "A slip of the pen")
     give("left ventricle xylophone", 0, Kind.OVERRULE, "The last word is smudged")
-    standings.change_scheme(sitting, pass_mark=2.0)
+    standings.change_standard(sitting, pass_mark=2.0)
     first = releasing.release(sitting, waiver="Formative, as Quillfeather asked")
     appealed = int(rows.loc["left ventricle xylophone", "response_id"])
     appeals.decide(sitting, first, appealed, 1, why="A bereavement in the family")

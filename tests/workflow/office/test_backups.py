@@ -12,34 +12,29 @@ from sqlalchemy import Integer, update
 from typer import Typer
 from typer.testing import CliRunner
 
-from grading import paths
 from grading.commands import backups as commands
-from grading.errors import UserError
-from grading.evaluation.assurance import Promise
+from grading.common import paths
+from grading.common.errors import UserError
+from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
-from grading.model import Model
+from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds
-from grading.settings import Settings
-from grading.store import copying, history, roles, schema
-from grading.store.database import reading, writing
-from grading.store.faults import FILE_NAME
+from grading.store import history, roles
+from grading.store.database import schema
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.transactions import reading, writing
 from grading.store.marks import Kind
-from grading.workflow import (
-    assuring,
-    backups,
-    deciding,
-    erasing,
-    exams,
-    probing,
-    restoring,
-    rights,
-    standings,
-    studies,
-    thresholds,
-    training,
-)
-from tests.exams import make_exam, train_here
-from tests.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
+from grading.store.office import copying
+from grading.values.settings import Settings
+from grading.workflow.access import rights
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions as deciding
+from grading.workflow.models import studies, training
+from grading.workflow.office import backups, erasing, restoring
+from grading.workflow.policies import guarantees, thresholds, weak_spots
+from grading.workflow.results import standings
+from tests.support.exams import make_exam, train_here
+from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
 
 
 def restore(backup, *, erase_again=True, **options):
@@ -94,13 +89,15 @@ def test_every_table_and_id_is_covered(exam):
     unmapped = {
         str(c) for c in ids if "id_in" not in c.info and (isinstance(c.type, Integer) or c.name[-1] == "s")
     }
-    assert unmapped == {"models.sitting_ids"}, "Declare it with _loose, or shift it in store/copying.py"
+    assert unmapped == {"models.sitting_ids"}, (
+        "Declare it with _loose, or shift it in store/office/copying.py"
+    )
 
 
 def test_everything_comes_back_on_another_computer_row_for_row(exam, move_house):
     backup, before, seen = backups.back_up_everything(), rows_of(), as_seen(exam)
     move_house()
-    assert restore(backup) == restoring.Outcome([], None)
+    assert restore(backup) == restoring.RestoreResult([], None)
     after = rows_of()
     assert after.pop("history")[:-1] == before["history"]
     assert {name for name in after if after[name] != before[name]} == {"sittings", "models", "jobs", "claims"}
@@ -114,7 +111,7 @@ def test_a_copy_beside_others_has_every_id_changed(exam):
     backup, seen, before = backups.back_up_exam(exam), as_seen(exam), rows_of()
     (model,), suspects = (
         training.trained_models(exam),
-        probing.suspect_marks(training.trained_models(exam)[0]),
+        weak_spots.suspect_marks(training.trained_models(exam)[0]),
     )
     assert "workbooks" in restore(backup, beside=True).notes[0]
     assert all(set(rows) <= set(rows_of()[name]) for name, rows in before.items())
@@ -127,7 +124,7 @@ def test_a_copy_beside_others_has_every_id_changed(exam):
     (twin,), sittings = training.trained_models(copy), exams.sittings(copy)
     assert twin.sitting_ids == [sittings[0].id] != model.sitting_ids
     assert studies.findings(studies.all_studies(copy)[0]).is_complete
-    rows = standings.current(sittings[0]).rows.merge(probing.suspect_marks(twin), on="response_id")
+    rows = standings.current(sittings[0]).rows.merge(weak_spots.suspect_marks(twin), on="response_id")
     assert sorted(rows["response_x"]) == sorted(suspects["response"]) != []
     with reading() as db:
         lines = history.lines(db, copy.id)
@@ -135,7 +132,7 @@ def test_a_copy_beside_others_has_every_id_changed(exam):
     assert set(lines["answer_id"].dropna()) <= set(standings.current(sittings[1]).rows["answer_id"])
     assert deciding.last_step(sittings[1], "Marker").score == 0
     thresholds.save_draft(twin, Thresholds(0.8, guards=False))
-    assert assuring.try_promise(twin, Promise()).attempt == 2
+    assert guarantees.try_promise(twin, Promise()).attempt == 2
     assert (
         train_here(copy, None, "exact", seal=True).held_out_digest
         == twin.held_out_digest

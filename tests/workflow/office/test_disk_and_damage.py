@@ -11,17 +11,18 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
-import grading.store
-from grading import paths
-from grading.errors import DamagedDatabase, UserError, disk_faults_explained
-from grading.model import Model
-from grading.store import engines
-from grading.store.backup_files import Reason
-from grading.store.database import reading
-from grading.store.faults import FILE_NAME
-from grading.workflow import backups, exams, restoring, training
-from tests.exams import HEADER, add_sitting, make_exam, marked_csv
-from tests.office.rich import as_seen, rows_of
+from grading.common import paths
+from grading.common.errors import DamagedDatabase, UserError, disk_faults_explained
+from grading.model.fitted import Model
+from grading.store.database import engines
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.transactions import reading
+from grading.store.office.backup_files import Reason
+from grading.workflow.exams import exams
+from grading.workflow.models import training
+from grading.workflow.office import backups, restoring
+from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv
+from tests.workflow.office.rich import as_seen, rows_of
 
 NOBODY = 65534
 LATER = """
@@ -43,9 +44,7 @@ def update(home, tmp_path, monkeypatch):
     """Install a version with one more revision, which rebuilds a table that many others refer to."""
 
     def install(then=""):
-        scripts = shutil.copytree(
-            Path(grading.store.__file__).with_name("migrations"), tmp_path / "migrations"
-        )
+        scripts = shutil.copytree(Path(engines.__file__).with_name("migrations"), tmp_path / "migrations")
         head = engines.revisions()[-1]
         (scripts / "versions" / "9999_later.py").write_text(LATER.format(head=head, then=then))
         monkeypatch.setattr(engines, "_SCRIPTS", scripts)

@@ -6,30 +6,22 @@ import psutil
 import pytest
 from sqlalchemy import JSON, Text, update
 
-from grading import errors
-from grading.errors import UserError
+from grading.common import errors
+from grading.common.cache import Recent
+from grading.common.errors import UserError
 from grading.jobs import queue, resident
-from grading.model import ERASED, Model
-from grading.settings import Settings
-from grading.store import database, schema
-from grading.store.erasing import GUARD_REASON
-from grading.store.recent import Recent
-from grading.workflow import (
-    assuring,
-    backups,
-    board,
-    contents,
-    erasing,
-    exams,
-    keys,
-    releasing,
-    results,
-    rights,
-    standings,
-    training,
-)
-from tests.exams import HEADER, add_sitting, make_exam, train_here
-from tests.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
+from grading.model.fitted import ERASED, Model
+from grading.store.database import schema, transactions
+from grading.store.office.erasing import GUARD_REASON
+from grading.values.settings import Settings
+from grading.workflow.access import rights
+from grading.workflow.exams import contents, exams, keys
+from grading.workflow.models import training
+from grading.workflow.office import backups, erasing
+from grading.workflow.policies import guarantees
+from grading.workflow.results import board, releasing, result_tables, standings
+from tests.support.exams import HEADER, add_sitting, make_exam, train_here
+from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
 
 SCRUBBED = """answers.text responses.examinee_id responses.response responses.attributes decisions.why
 history.sitting history.response history.examinee_id history.detail history.why sittings.name sittings.file_name
@@ -59,14 +51,14 @@ def every_standing(exam):
 
 
 def test_every_column_of_text_has_been_thought_about():
-    """A new one goes in a list above, once store/erasing.py deals with it or need not."""
+    """A new one goes in a list above, once store/office/erasing.py deals with it or need not."""
     tables = [table for table in schema.metadata.tables.values() if table.name not in EMPTIED.split()]
     columns = {str(column) for table in tables for column in table.c if isinstance(column.type, Text | JSON)}
     assert columns == {*SCRUBBED.split(), *NOTHING_OF_AN_EXAMINEE.split()}
 
 
 def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(exam):
-    with database.writing() as db:
+    with transactions.writing() as db:
         warned = {"warnings": [f'Some examinees are alike: "{SUBJECT}".'], "file_name": f"late_{SUBJECT}.csv"}
         db.execute(update(schema.sittings).values(warned))
     assert all(holders(secret) - {"models"} for secret in SECRETS)
@@ -80,16 +72,16 @@ def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(e
 
 
 def test_scores_totals_and_other_peoples_words_stay(exam):
-    before, fresh = every_standing(exam), assuring.fresh_marks(training.trained_models(exam)[0])
+    before, fresh = every_standing(exam), guarantees.fresh_marks(training.trained_models(exam)[0])
     name = erasing.erase_examinee(exam, SUBJECT).erasure.pseudonym
     for old, new in zip(before, every_standing(exam), strict=True):
         pd.testing.assert_frame_equal(new.totals, old.totals.replace({SUBJECT: name}))
         assert new.rows[["score", "status"]].equals(old.rows[["score", "status"]])
         assert new.rows["response"].tolist() == [*old.rows["response"][:6], "insulin", ERASED]
-        assert len(results.response_table(new)) == 8
+        assert len(result_tables.response_table(new)) == 8
         assert board.report(new)
-    assert assuring.fresh_marks(training.trained_models(exam)[0]).equals(fresh)
-    said = set(results.history_table(exam.id)["why"])
+    assert guarantees.fresh_marks(training.trained_models(exam)[0]).equals(fresh)
+    said = set(result_tables.history_table(exam.id)["why"])
     assert {"A slip of the pen", f"Sat beside {name}, who wrote {ERASED}", f"Appeal: {ERASED}"} <= said
 
 
@@ -103,7 +95,7 @@ def test_it_is_logged_without_the_identifier(exam):
         "Office",
         None,
     )
-    assert results.history_table(exam.id).loc[0, ["action", "examinee_id"]].tolist() == [
+    assert result_tables.history_table(exam.id).loc[0, ["action", "examinee_id"]].tolist() == [
         "erase examinee",
         name,
     ]
@@ -204,7 +196,7 @@ def test_it_names_the_backups_that_hold_them_and_no_other(exam):
 
 def test_one_that_was_cut_short_says_so_and_can_be_finished(exam, home, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(database, "compact", lambda: (_ for _ in ()).throw(errors.disk_full(home)))
+        patch.setattr(transactions, "compact", lambda: (_ for _ in ()).throw(errors.disk_full(home)))
         assert "No space left" in erasing.erase_examinee(exam, SUBJECT).problem
     assert erasing.log()[0].leftovers is not None
     erasing.finish()

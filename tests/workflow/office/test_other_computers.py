@@ -10,19 +10,22 @@ from types import SimpleNamespace
 
 import pytest
 
-from grading import archive, paths
-from grading.errors import UserError
+from grading.common import paths
+from grading.common.errors import UserError
 from grading.files.corpus import Document
 from grading.jobs import resident
-from grading.model import Model
-from grading.settings import Settings
-from grading.store import engines, schema
-from grading.store.backup_files import WORK_PREFIX
-from grading.store.database import writing
-from grading.store.faults import FILE_NAME
-from grading.workflow import _upkeep, backups, erasing, exams, materials, opening, restoring, training
+from grading.model import archive
+from grading.model.fitted import Model
+from grading.store.database import engines, schema
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.transactions import writing
+from grading.store.office.backup_files import WORK_PREFIX
+from grading.values.settings import Settings
+from grading.workflow.exams import exams
+from grading.workflow.models import materials, model_files, training
+from grading.workflow.office import backups, erasing, housekeeping, restoring
 from tests.scorers.frames import GOUT
-from tests.windows import fake_registry
+from tests.support.windows import fake_registry
 
 TEXT = " ".join(f"word{number}" for number in range(1200))
 
@@ -62,17 +65,17 @@ def test_the_deepest_paths_fit_the_room_that_is_kept(exam, home, tiny_encoder):
     inside = max(len(str(path)) for path in home.rglob("*")) - len(str(home))
     assert inside + len(f"/{WORK_PREFIX}12345678") <= paths.DEEPEST
     inside = max(len(str(path)) for path in saved.rglob("*")) - len(str(saved))
-    assert inside + len("/.saving-12345678/new") <= opening._DEEPEST
+    assert inside + len("/.saving-12345678/new") <= model_files._DEEPEST
 
 
 def test_a_chosen_place_that_is_too_deep_is_refused_in_plain_words(exam, windows, tmp_path):
     model, deep = Model.fit(GOUT, "exact"), of_length(250, tmp_path)
-    opening.save_model(model, tmp_path / "model.smmodel")
+    model_files.save_model(model, tmp_path / "model.smmodel")
     deep.mkdir()
     windows()
     for write in (
-        lambda: opening.save_model(model, deep),
-        lambda: opening.save_model(model, deep / "a.smmodel"),
+        lambda: model_files.save_model(model, deep),
+        lambda: model_files.save_model(model, deep / "a.smmodel"),
         lambda: archive.unpack(tmp_path / "model.smmodel", deep),
         lambda: backups.back_up_exam(exam, deep / "a"),
     ):
@@ -159,7 +162,7 @@ def test_a_file_that_is_open_for_a_moment_is_still_removed(tmp_path, monkeypatch
         raise PermissionError
 
     monkeypatch.setattr(Path, "unlink", refuse_once)
-    _upkeep.remove(log)
+    housekeeping.remove(log)
     assert not log.exists()
 
 

@@ -5,17 +5,18 @@ import sqlite3
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from grading.store import engines, preferences
-from grading.store.database import writing
-from grading.store.faults import FILE_NAME
+from grading.store import preferences
+from grading.store.database import engines
+from grading.store.database.faults import FILE_NAME
+from grading.store.database.transactions import writing
 from grading.training.estimate import Speed
-from grading.ui import places
-from grading.workflow import backups, erasing
-from tests.office.rich import SECRETS, SUBJECT
+from grading.ui.common import navigation
+from grading.workflow.office import backups, erasing
+from tests.workflow.office.rich import SECRETS, SUBJECT
 
 
 def run(title, monkeypatch, **query):
-    monkeypatch.setattr(places, "HOME", next(place for place in places.ALL if place.title == title))
+    monkeypatch.setattr(navigation, "HOME", next(place for place in navigation.ALL if place.title == title))
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params.update(query)
     app.session_state["marker"] = "Office"
@@ -33,7 +34,7 @@ def test_every_page_works_after_an_erasure_and_shows_nothing_of_them(exam, monke
     with writing() as db:
         preferences.put(db, "speed", vars(Speed("CPU, float32", False, "", 1, [1e-5, 4e-5], [1e-5, 4e-5])))
     erasing.erase_examinee(exam, SUBJECT)
-    for place in places.ALL:
+    for place in navigation.ALL:
         shown = words_of(run(place.title, monkeypatch))
         assert shown
         assert [word for word in [*SECRETS, 'role="alert"'] if word in shown] == [], place.title

@@ -1,6 +1,6 @@
 from alembic.script import ScriptDirectory
 
-from grading.store import engines
+from grading.store.database import engines
 
 
 def test_the_revisions_named_by_their_files_are_those_that_alembic_finds():

@@ -1,8 +1,10 @@
 import pytest
 
-from grading.errors import UserError
+from grading.common.errors import UserError
 from grading.store.marks import Kind
-from grading.workflow import appeals, deciding, people, releasing, results, standings
+from grading.workflow.access import people
+from grading.workflow.marking import decisions
+from grading.workflow.results import appeals, releasing, result_tables, standings
 from tests.workflow.cohort import give, keyed, made, row, totals_of
 
 
@@ -10,7 +12,7 @@ from tests.workflow.cohort import give, keyed, made, row, totals_of
 def sitting():
     """Released with a pass mark of 1, and with the scores of C and D checked."""
     _, sitting = keyed()
-    standings.change_scheme(sitting, pass_mark=1, margin=0)
+    standings.change_standard(sitting, pass_mark=1, margin=0)
     for text, score in [("left side", 1), ("insulin", 1), ("aspirin", 0), ("aorta", 0), ("no", 0)]:
         give(sitting, text, score)
     releasing.release(sitting)
@@ -34,7 +36,7 @@ def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitti
     assert changes.totals.to_numpy().tolist() == [["D", 0, 1, "fail", "pass"]]
     assert (totals_of(before), after.release.number) == ([3, 2, 1, 0, 3], 2)
     assert releasing.is_unchanged(after, standings.current(sitting))
-    assert results.history_table(sitting.exam_id).loc[1, ["action", "examinee_id"]].tolist() == [
+    assert result_tables.history_table(sitting.exam_id).loc[1, ["action", "examinee_id"]].tolist() == [
         "appeal",
         "D",
     ]
@@ -43,7 +45,7 @@ def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitti
 def test_an_appeal_has_its_own_reliability_and_keeps_the_margin():
     _, sitting = keyed()
     give(sitting, "left side", 1)
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     first = releasing.release(sitting, waiver="Formative")
     after = appeal(sitting, "D", "Q2", 1)
     # Totals of 3, 2, 1, 1 and 3 have a variance of 1. The items' are 0.2, 0.2 and 0.3.
@@ -57,13 +59,13 @@ def test_an_appeal_can_reach_everyone_who_wrote_the_same(sitting):
 
 def test_work_done_since_the_release_stays_out_of_an_appeal(sitting):
     give(sitting, "yes", 0, Kind.OVERRULE)
-    standings.change_scheme(sitting, weights={"Q2": 5})
+    standings.change_standard(sitting, weights={"Q2": 5})
     assert totals_of(appeal(sitting, "D", "Q2", 1)) == [3, 2, 1, 1, 3]
 
 
 def test_only_another_appeal_changes_an_appeal(sitting):
     appeal(sitting, "D", "Q2", 1)
-    assert deciding.last_step(sitting, people.marker_name()) is None
+    assert decisions.last_step(sitting, people.marker_name()) is None
     give(sitting, "aorta", 0, Kind.OVERRULE)
     assert row(sitting, "D", "Q2")["score"] == 1
     appeal(sitting, "D", "Q2", 0.5)

@@ -3,13 +3,16 @@ from html import unescape
 
 import pytest
 
-from grading.evaluation.assurance import Promise
+from grading.evaluation.guarantee import Promise
 from grading.evaluation.totals import WITHDRAWN
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
-from grading.workflow import appeals, assuring, board, deciding, exams, releasing, standings, thresholds
-from tests.exams import HEADER, add_sitting, make_exam, marked_csv, train_here
+from grading.workflow.exams import exams
+from grading.workflow.marking import decisions
+from grading.workflow.policies import guarantees, thresholds
+from grading.workflow.results import appeals, board, releasing, standings
 from tests.reports.cohort import check_sample, cohort_csv, under_policy
+from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here
 
 MARKUP = "<img src=x>**5*3*2**{{7*7}}"
 
@@ -22,12 +25,12 @@ def words(now):
 def mark(sitting, response, score, kind=Kind.OVERRULE):
     rows = standings.current(sitting).rows
     answer_id = int(rows.loc[rows["response"] == response, "answer_id"].iloc[0])
-    deciding.decide(sitting, [answer_id], kind, score, who="Physician")
+    decisions.decide(sitting, [answer_id], kind, score, who="Physician")
 
 
 def test_the_figures_are_those_counted_by_hand(exam):
     sitting = under_policy(exam, cohort_csv())
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     shown = words(standings.current(sitting))
     for expected in [
         "Draft, not released",
@@ -58,7 +61,7 @@ def test_the_threshold_is_set_among_others_with_the_reason_given(exam):
 
 def test_an_unmarked_sitting_without_a_policy_has_no_zeros_and_no_accuracy(exam):
     sitting = add_sitting(exam)
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     shown = words(standings.current(sitting))
     assert "Fail 0 of 3 (0.0%) Could go either way 3 of 3" in shown
     assert "Complete totals 0 of 3" in shown
@@ -88,7 +91,7 @@ def test_a_blind_sample_gives_accuracy(exam):
 @pytest.mark.parametrize("with_policy", [True, False])
 def test_a_releases_report_stays_as_it_was(exam, with_policy):
     sitting = under_policy(exam, cohort_csv()) if with_policy else add_sitting(exam, cohort_csv())
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     release = releasing.release(sitting, why="Summer board")
 
     def released():
@@ -101,7 +104,7 @@ def test_a_releases_report_stays_as_it_was(exam, with_policy):
     assert before.partition("Results")[2] == words(standings.current(sitting)).partition("Results")[2]
     mark(sitting, "aspirin", 1)
     mark(sitting, "aorta", 1, Kind.SECOND)
-    standings.change_scheme(sitting, pass_mark=2, treatments={"Q2": WITHDRAWN})
+    standings.change_standard(sitting, pass_mark=2, treatments={"Q2": WITHDRAWN})
     thresholds.save_policy(
         model := train_here(exam, None, "exact"), thresholds.draft(model), [sitting.id], "A"
     )
@@ -110,7 +113,7 @@ def test_a_releases_report_stays_as_it_was(exam, with_policy):
 
 def test_a_waiver_is_shown_with_what_it_left_unchecked(exam):
     sitting = under_policy(exam, HEADER + "A1,Q1,aspirin,\nA1,Q2,aorta,\nA2,Q1,insulin,\nA2,Q2,LV,\n")
-    standings.change_scheme(sitting, pass_mark=1, margin=0)
+    standings.change_standard(sitting, pass_mark=1, margin=0)
     shown = words(standings.released(sitting, releasing.release(sitting, waiver="Formative")))
     assert re.search("Waived: .* Reason: Formative", shown)
     assert "rest on 2 machine scores that nobody has checked" in shown
@@ -118,7 +121,7 @@ def test_a_waiver_is_shown_with_what_it_left_unchecked(exam):
 
 def test_no_examinee_is_named(exam):
     sitting = under_policy(exam, cohort_csv(wrong="as C01 told me"))
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     first = releasing.release(sitting)
     response_id = int(standings.current(sitting).rows["response_id"].iloc[0])
     second = appeals.decide(sitting, first, response_id, 1, why="C00 was right")
@@ -141,7 +144,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(home):
 
 def test_a_withdrawn_item_says_so_and_is_no_part_of_the_others_totals(exam):
     sitting = add_sitting(exam, cohort_csv())
-    standings.change_scheme(sitting, treatments={"Q2": WITHDRAWN})
+    standings.change_standard(sitting, treatments={"Q2": WITHDRAWN})
     shown = words(standings.current(sitting))
     assert "55.0% 40 of 40 scored not defined" in shown
     assert "Withdrawn. 57.5% 40 of 40 scored 0." in shown
@@ -156,7 +159,7 @@ def test_raters_agreement_is_shown(exam):
 def test_a_guarantee_is_shown_with_its_test(home):
     exam = make_exam(text=marked_csv(500))
     model, (sitting,) = train_here(exam, None, "exact", seal=True), exams.sittings(exam)
-    assuring.try_promise(model, Promise())
+    guarantees.try_promise(model, Promise())
     thresholds.save_policy(model, thresholds.draft(model), [sitting.id], "Staff")
     shown = words(standings.current(sitting))
     assert "95% sure of at most 2 wrong machine scores in 100" in shown
@@ -166,7 +169,7 @@ def test_a_guarantee_is_shown_with_its_test(home):
 
 def test_an_appeal_is_reconciled_with_the_blind_check_and_the_release_before(exam):
     sitting = under_policy(exam, HEADER + "A1,Q1,aspirin,\nA1,Q2,aorta,\nA2,Q1,insulin,\nA2,Q2,LV,\n")
-    standings.change_scheme(sitting, pass_mark=1)
+    standings.change_standard(sitting, pass_mark=1)
     check_sample(sitting, lambda row: row.machine)
     first = standings.released(sitting, releasing.release(sitting))
     second = appeals.decide(sitting, first.release, int(first.rows["response_id"].iloc[0]), 1, why="Upheld")
@@ -185,7 +188,7 @@ def test_an_appeal_is_reconciled_with_the_blind_check_and_the_release_before(exa
 
 def test_a_release_keeps_what_was_unfinished_when_it_was_made(exam):
     sitting = add_sitting(exam, HEADER + "A1,Q1,aspirin,0\nA2,Q1,insulin,1\nA3,Q1,insulin,1\nA4,Q1,salt,0\n")
-    standings.change_scheme(sitting, pass_mark=1, second_share=1)
+    standings.change_standard(sitting, pass_mark=1, second_share=1)
     mark(sitting, "salt", 0, Kind.SECOND)
     mark(sitting, "salt", None, Kind.FLAG)
     release = releasing.release(sitting)

@@ -4,9 +4,11 @@ import pytest
 from scipy.stats import zscore
 from streamlit.testing.v1 import AppTest
 
-from grading.workflow import exams, fairness, standings, thresholds
-from tests.exams import UNMARKED, add_sitting, make_exam, train_here
+from grading.workflow.exams import exams
+from grading.workflow.policies import thresholds
+from grading.workflow.results import fairness, standings
 from tests.reports.cohort import check_sample, cohort_csv, under_policy
+from tests.support.exams import UNMARKED, add_sitting, make_exam, train_here
 
 MARKUP = "<b>![x](y)**5*3*2**"
 
@@ -22,7 +24,7 @@ def counts(shares):
 
 def tab(sitting):
     def script(now):
-        from grading.ui.fairness import show_fairness
+        from grading.ui.results.fairness import show_fairness
 
         show_fairness(now)
 

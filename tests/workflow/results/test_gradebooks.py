@@ -5,14 +5,15 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
-from grading.files import gradebooks as layouts
+from grading.common.errors import UserError
 from grading.files import to_csv
 from grading.files.escaping import is_escaped
-from grading.files.gradebooks import System
+from grading.files.writing import gradebooks as layouts
+from grading.files.writing.gradebooks import System
 from grading.store.marks import Kind
-from grading.workflow import exams, gradebooks, releasing, results, standings
-from tests.exams import HEADER, make_exam, reading_of
+from grading.workflow.exams import exams
+from grading.workflow.results import gradebooks, releasing, result_tables, standings
+from tests.support.exams import HEADER, make_exam, reading_of
 from tests.workflow import cohort
 
 SCORED = HEADER + "A,Q1,x,1\nA,Q2,y,0.5\nB,Q1,z,0\nB,Q2,w,0\nC,Q1,x,1\nC,Q2,unmarked,\n"
@@ -99,19 +100,19 @@ def test_the_usual_title_is_one_that_the_system_keeps():
 def test_a_release_keeps_its_totals_in_the_gradebook_and_the_wide_table():
     _, sitting = cohort.keyed()
     cohort.give(sitting, "left side", 0.5)
-    standings.change_scheme(sitting, pass_mark=0, margin=0)
+    standings.change_standard(sitting, pass_mark=0, margin=0)
     releasing.release(sitting, why="", waiver="Formative")
     cohort.give(sitting, "left side", 1, Kind.OVERRULE)
     shown = standings.released(sitting, releasing.all_releases(sitting)[0])
     assert lines(usual(gradebooks.roster(shown), System.MOODLE).table)[-1] == "007,2.5"
-    assert lines(results.wide_table(shown))[-1] == "007,1,0.5,1,2.5,0"
+    assert lines(result_tables.wide_table(shown))[-1] == "007,1,0.5,1,2.5,0"
 
 
 def test_the_wide_table_leaves_empty_what_has_no_score():
     exam = make_exam(text=SCORED + "A,Q1,again,0\n-D,=Q3,v,1\nA,total,u,\n")
     sitting = exams.sittings(exam)[0]
-    standings.change_scheme(sitting, weights={"Q2": 2}, treatments={"total": "withdrawn"})
-    assert lines(results.wide_table(standings.current(sitting))) == [
+    standings.change_standard(sitting, weights={"Q2": 2}, treatments={"total": "withdrawn"})
+    assert lines(result_tables.wide_table(standings.current(sitting))) == [
         "examinee_id,Q1,Q2,'=Q3,total (withdrawn),total,needing_a_human",
         "A,0,0.5,,,1,0",
         "B,0,0,,,0,0",
@@ -123,8 +124,10 @@ def test_the_wide_table_leaves_empty_what_has_no_score():
 def test_every_download_is_known_by_its_headers():
     exam = make_exam(text=SCORED)
     now = standings.current(exams.sittings(exam)[0])
-    tables = [make(now) for make in (results.response_table, results.totals, results.wide_table)]
-    tables += [results.history_table(exam.id), usual(gradebooks.roster(now), System.CANVAS).table]
+    tables = [
+        make(now) for make in (result_tables.response_table, result_tables.totals, result_tables.wide_table)
+    ]
+    tables += [result_tables.history_table(exam.id), usual(gradebooks.roster(now), System.CANVAS).table]
     for table in tables:
         assert is_escaped(next(csv.reader(io.StringIO(to_csv(table).decode("utf-8-sig")))))
     assert not is_escaped(pd.read_csv(io.StringIO(SCORED)).columns)

@@ -1,16 +1,20 @@
 import pandas as pd
 import pytest
 
-from grading.errors import UserError
-from grading.model import Model
+from grading.common.errors import UserError
+from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds
-from grading.workflow import audit, deciding, exams, results, scores, standings, thresholds, training
-from grading.workflow.audit import Filter
-from tests.exams import HEADER, add_sitting, train_here, wait_for_jobs
+from grading.workflow.exams import exams
+from grading.workflow.marking import audit, decisions
+from grading.workflow.marking.audit import Filter
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
+from grading.workflow.results import result_tables, scores, standings
+from tests.support.exams import HEADER, add_sitting, train_here, wait_for_jobs
 
 
 def outcomes(sitting):
-    table = results.response_table(standings.current(sitting))
+    table = result_tables.response_table(standings.current(sitting))
     return [(row.status, None if pd.isna(row.score) else row.score) for row in table.itertuples()]
 
 
@@ -21,13 +25,13 @@ def mark(sitting, text, score, why=""):
 
 
 def undo(sitting):
-    deciding.undo(sitting, deciding.last_step(sitting, "Physician"), "Physician")
+    decisions.undo(sitting, decisions.last_step(sitting, "Physician"), "Physician")
 
 
 def test_a_policy_scores_what_it_can_and_leaves_the_rest_without_a_score(scored):
     matched = [("matched", 1), ("matched", 0), ("matched", 1)]
     assert outcomes(scored) == [*matched, ("unmatched", None), ("matched", 0), ("matched", 1)]
-    assert results.response_table(standings.current(scored)).loc[
+    assert result_tables.response_table(standings.current(scored)).loc[
         0, ["nearest_mark", "nearest_similarity"]
     ].tolist() == [1, 1]
 
@@ -40,17 +44,17 @@ def test_without_a_policy_nothing_is_scored(exam, tiny_encoder):
 
 
 def test_a_total_with_an_unmatched_response_is_empty_and_says_so(scored):
-    totals = results.totals(standings.current(scored)).set_index("examinee_id")
+    totals = result_tables.totals(standings.current(scored)).set_index("examinee_id")
     assert totals["status"].tolist() == ["complete", "incomplete", "complete"]
     assert pd.isna(totals.loc["N2", "total"])
     assert totals.loc["N2", "lowest"] == 1
     mark(scored, "zzz 123 ?!", 0.5)
-    assert results.totals(standings.current(scored))["total"].tolist() == [1, 1.5, 1]
+    assert result_tables.totals(standings.current(scored))["total"].tolist() == [1, 1.5, 1]
 
 
 def test_a_repeated_item_counts_once(exam):
     sitting = add_sitting(exam, HEADER + "A,Q1,first,1\nA,Q1,second,0.5\n")
-    total = results.totals(standings.current(sitting)).iloc[0]
+    total = result_tables.totals(standings.current(sitting)).iloc[0]
     assert total["total"] == 0.5
     assert "more than once" in total["note"]
 
@@ -59,7 +63,7 @@ def test_an_overruling_covers_identical_responses_and_undoes_in_order(scored):
     before = outcomes(scored)
     mark(scored, "INSULIN", 0, "Needs a dose")
     assert (
-        results.response_table(standings.current(scored))["reason"][[0, 2]].tolist()
+        result_tables.response_table(standings.current(scored))["reason"][[0, 2]].tolist()
         == ["Marked by Physician: Needs a dose"] * 2
     )
     mark(scored, "INSULIN", 0.5)
@@ -68,7 +72,7 @@ def test_an_overruling_covers_identical_responses_and_undoes_in_order(scored):
     assert outcomes(scored)[2] == ("marked", 0)
     undo(scored)
     assert outcomes(scored) == before
-    assert deciding.last_step(scored, "Physician") is None
+    assert decisions.last_step(scored, "Physician") is None
 
 
 def test_no_threshold_or_retraining_changes_a_mark(exam, scored, tiny_encoder):
@@ -86,7 +90,9 @@ def test_a_decision_reaches_other_sittings_only_where_they_have_no_mark(exam, sc
     assert outcomes(last_year) == before
     later = add_sitting(exam, HEADER + "L1,Q1,insulin,\nL2,Q1,insulin,1\nL3,Q2,insulin,\n", "Next year")
     assert outcomes(later) == [("marked", 0), ("marked", 1), ("unmatched", None)]
-    assert results.response_table(standings.current(later))["reason"][1] == "Marked in the uploaded file."
+    assert (
+        result_tables.response_table(standings.current(later))["reason"][1] == "Marked in the uploaded file."
+    )
     with pytest.raises(UserError, match="given marks"):
         exams.remove_sitting(scored)
 

@@ -1,8 +1,8 @@
-"""Alembic runs this inside the transaction that `grading.store.database` opened."""
+"""Alembic runs this inside the transaction that `grading.store.database.transactions` opened."""
 
 from alembic import context
 
-from grading.store.schema import metadata
+from grading.store.database.schema import metadata
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True

@@ -1,0 +1,1 @@
+"""From text cells to responses, keys, lexicons and marks."""

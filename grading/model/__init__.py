@@ -1,0 +1,1 @@
+"""A fitted model, and the folder or file that holds it."""

@@ -1,0 +1,1 @@
+"""Backups and erasures, which cut across every kind of record."""

@@ -1,0 +1,1 @@
+"""Adapting an encoder to teaching material, as DAPT does."""

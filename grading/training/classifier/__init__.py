@@ -1,0 +1,1 @@
+"""The classifier of BERT and DAPT: its network, training and explanations."""

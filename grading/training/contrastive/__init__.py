@@ -1,0 +1,1 @@
+"""ACTA's fine-tuning of a sentence encoder."""

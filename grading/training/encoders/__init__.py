@@ -1,0 +1,1 @@
+"""Encoders: finding, loading and running them."""

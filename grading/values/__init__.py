@@ -1,0 +1,1 @@
+"""The plain values that pass between layers: settings, references and predictions."""

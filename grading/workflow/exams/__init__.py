@@ -1,0 +1,1 @@
+"""Exams, and getting responses and answer keys into them."""

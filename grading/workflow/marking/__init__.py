@@ -1,0 +1,1 @@
+"""People's marks: the desk, the audit, workbooks and checks."""

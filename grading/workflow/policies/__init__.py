@@ -1,0 +1,1 @@
+"""Choosing thresholds, guaranteeing them and looking for weak spots."""
