@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from grading.ui.audit import review, suspects
-from grading.ui.common import coverage, evidence, jobs, layout, navigation, text
+from grading.ui.audit import review, suspect_marks
+from grading.ui.common import evidence, jobs, layout, navigation, policy_notices, text
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
@@ -19,8 +19,8 @@ with st.container():
     busy = jobs.show_jobs(exam)
     current = review.scores_in_view(sitting)
     if administers:
-        coverage.offer_scoring(current, busy=busy)
-        coverage.warn_of_drift(current)
+        policy_notices.offer_scoring(current, busy=busy)
+        policy_notices.warn_of_drift(current)
 
 model, questions = current.model, exams.questions(exam)
 measure = model.info.measure if model else "confidence"
@@ -50,13 +50,13 @@ with listing:
             review.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
     if model and doubtful.open:
         with doubtful:
-            suspects.show_suspects(model)
+            suspect_marks.show_suspects(model)
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
     evidence.show_outcome(card)
     with st.container():
         if model and doubtful.open:
-            suspects.show_doubt(model, card)
+            suspect_marks.show_doubt(model, card)
     review.show_decision_keys(sitting, cards, position)
     with st.container():
         evidence.show_probabilities(card, reasons)

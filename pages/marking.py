@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui.common import answer_key, jobs, layout, navigation, text
-from grading.ui.marking import cards, checks, machine_scores, workbook
+from grading.ui.marking import blind_check, cards, machine_scores, workbook
 from grading.workflow.access import people, rights
 from grading.workflow.marking.desk import Task, open_desk
 
@@ -53,8 +53,8 @@ with tab, text.errors_shown():
         machine_scores.show_machine(exam, desk.now, busy=busy)
     elif chosen == Task.CHECK:
         if desk.check is None:
-            checks.offer_sample(desk)
-        elif checks.show_verdict(desk.check):
+            blind_check.offer_sample(desk)
+        elif blind_check.show_verdict(desk.check):
             waiting = desk.check.waiting["answer_id"]
             work_through(Task.CHECK, "", waiting.head(desk.check.verdict.more or len(waiting)).nunique())
         else:
@@ -69,10 +69,10 @@ with tab, text.errors_shown():
         else:
             work_through(Task.NEAR, "No failing or near result rests on an unchecked machine score.")
     elif chosen == Task.SECOND:
-        checks.choose_share(desk)
+        blind_check.choose_share(desk)
         if desk.now.standard.second_share:
             work_through(Task.SECOND, f"Nothing waits for a second mark from {desk.who}.")
-        checks.show_agreement(desk)
+        blind_check.show_agreement(desk)
     elif chosen == Task.ADJUDICATE:
         work_through(Task.ADJUDICATE, "There is no disagreement or flag to settle.")
     elif chosen == workbook.TAB:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from grading.common.errors import DamagedDatabase
 from grading.ui.common import layout, text
-from grading.ui.office import backups, erasing, team
+from grading.ui.office import backups, erasure, team
 
 row = layout.title_row("Office")
 layout.show_remembered()
@@ -28,8 +28,8 @@ if backing_up.open:
 if erase.open:
     with erase:
         if exam:
-            erasing.offer_erasing(exam)
-        erasing.show_log()
+            erasure.offer_erasing(exam)
+        erasure.show_log()
 if people.open:
     with people:
         if exam:

@@ -6,7 +6,7 @@ from grading import files
 from grading.files.layouts import LAYOUTS
 from grading.ui.common import layout, navigation, text, upload
 from grading.ui.common.answer_key import show_key
-from grading.ui.responses.importing import import_files
+from grading.ui.responses.import_form import import_files
 from grading.workflow.access import rights
 from grading.workflow.exams import contents, exams
 from grading.workflow.exams.exams import Exam

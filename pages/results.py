@@ -9,9 +9,9 @@ from grading.ui.results import (
     fairness,
     gradebooks,
     history,
-    releasing,
-    standard,
-    standing,
+    pass_mark,
+    release_form,
+    totals,
 )
 from grading.workflow.results import standings
 
@@ -24,11 +24,11 @@ layout.show_remembered()
 with st.container():
     busy = jobs.show_jobs(exam)
 
-totals, responses, rules, release, gradebook, appeal, groups, log = st.tabs(
+by_examinee, responses, rules, release, gradebook, appeal, groups, log = st.tabs(
     [
-        standing.TAB,
+        totals.TAB,
         "Scores by response",
-        standard.TAB,
+        pass_mark.TAB,
         "Release",
         gradebooks.TAB,
         "Appeal",
@@ -39,30 +39,30 @@ totals, responses, rules, release, gradebook, appeal, groups, log = st.tabs(
     bind="query-params",
     on_change="rerun",
 )
-if totals.open:
-    with totals:
-        shown = standing.choose_standings(exam, sitting, busy=busy)
-        standing.show_counts(shown)
+if by_examinee.open:
+    with by_examinee:
+        shown = totals.choose_standings(exam, sitting, busy=busy)
+        totals.show_counts(shown)
         downloads.show_downloads(exam, shown)
-        standing.show_totals(shown)
+        totals.show_totals(shown)
 if responses.open:
     with responses:
-        standing.show_scores(standing.choose_standings(exam, sitting, busy=busy))
+        totals.show_scores(totals.choose_standings(exam, sitting, busy=busy))
 if rules.open:
     with rules:
-        standard.show_editor(standings.current(sitting))
+        pass_mark.show_editor(standings.current(sitting))
 if release.open:
     with release:
-        releasing.show_release(standings.current(sitting))
+        release_form.show_release(standings.current(sitting))
 if gradebook.open:
     with gradebook:
-        gradebooks.show_gradebook(exam, standing.choose_standings(exam, sitting, busy=busy))
+        gradebooks.show_gradebook(exam, totals.choose_standings(exam, sitting, busy=busy))
 if appeal.open:
     with appeal:
         appeals.show_appeal(sitting)
 if groups.open:
     with groups:
-        fairness.show_fairness(standing.choose_standings(exam, sitting, busy=busy))
+        fairness.show_fairness(totals.choose_standings(exam, sitting, busy=busy))
 if log.open:
     with log:
         history.show_history(exam)

@@ -29,7 +29,7 @@ _COUNTED = {
 _COLUMNS = {
     "sheet": TextColumn("Sheet"),
     "row": NumberColumn("Row", format="%d", width=50),
-    "outcome": TextColumn("RowStatus", width=120),
+    "outcome": TextColumn("Outcome", width=120),
     "item_id": TextColumn("Item", width=70),
     "response": TextColumn("Answer", width=200),
     "typed": TextColumn("Workbook", help="The score in the workbook.", alignment="right", width=85),

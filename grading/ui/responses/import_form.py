@@ -14,9 +14,9 @@ from grading.files.reading.grades import is_grades_report
 from grading.files.reading.import_questions import ImportQuestions, questions_about
 from grading.files.reading.unfolding import Unfolded, unfold
 from grading.ui.common import text, upload
-from grading.ui.responses.mapping import ask_for_mapping
-from grading.ui.responses.merging import choose_sitting, offer_merge
-from grading.ui.responses.questions import ask_about, ask_what_to_keep, ask_who_scored
+from grading.ui.responses.column_choice import ask_for_mapping
+from grading.ui.responses.import_questions import ask_about, ask_what_to_keep, ask_who_scored
+from grading.ui.responses.merge_form import choose_sitting, offer_merge
 from grading.workflow.exams import contents, exams, mappings, merging
 from grading.workflow.exams.exams import Exam
 

@@ -12,7 +12,7 @@ from grading.evaluation.totals import COUNTS, TREATMENTS
 from grading.reports.figures import number
 from grading.ui.common import layout, tables, text
 from grading.ui.common.differences import show_differences
-from grading.ui.results import standing
+from grading.ui.results import totals
 from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
@@ -93,7 +93,7 @@ def _ask_for_items(now: Standings, name: str) -> dict[str, Any]:
 
 
 def _describe(shown: Standings) -> None:
-    text.heading(standing.outcomes(shown))
+    text.heading(totals.outcomes(shown))
     complete = f"{shown.totals['total'].notna().sum():,} complete of {text.count(len(shown.totals), 'total')}"
     if math.isnan(shown.sem):
         lines = [f"The standard error of measurement cannot be worked out from {complete}."]

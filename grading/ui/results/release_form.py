@@ -7,7 +7,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 from grading.policy.thresholds import MATCHED
 from grading.ui.common import layout, navigation, tables, text
 from grading.ui.common.differences import show_differences
-from grading.ui.results import history, standard, standing
+from grading.ui.results import history, pass_mark, totals
 from grading.workflow.marking import machine_scoring
 from grading.workflow.results import releasing, standings
 from grading.workflow.results.releasing import Obstacle, Release, Rule
@@ -25,7 +25,7 @@ _MENDED_BY = {
 def show_release(now: Standings) -> None:
     made = releasing.all_releases(now.sitting)
     newest = standings.released(now.sitting, made[0]) if made else None
-    text.heading(standing.outcomes(now))
+    text.heading(totals.outcomes(now))
     if newest and releasing.is_unchanged(newest, now):
         text.notice("info", f"Nothing has changed since release {made[0].number}, so it still stands.")
     else:
@@ -50,7 +50,7 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
                     "Set the pass mark",
                     type="tertiary",
                     icon=":material/arrow_forward:",
-                    on_click=lambda: st.session_state.update(tab=standard.TAB),
+                    on_click=lambda: st.session_state.update(tab=pass_mark.TAB),
                 )
             else:
                 _link(now, *_MENDED_BY[obstacle.rule])
@@ -106,7 +106,7 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
             made = releasing.release(now.sitting, why=why, waiver=waiver)
             layout.remember(f"Release {made.number} is made.")
             st.query_params["release"] = str(made.id)
-            st.session_state["tab"] = standing.TAB
+            st.session_state["tab"] = totals.TAB
 
     with st.form(f"release-{name}", border=False, enter_to_submit=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -129,4 +129,4 @@ def _list_releases(made: list[Release]) -> None:
         pd.DataFrame(rows, columns=["number", "when", "who", "why", "waiver"]),
         history.COLUMNS | {"number": NumberColumn("Release"), "waiver": TextColumn("Waiver")},
     )
-    text.quiet(f"The {standing.TAB} tab opens and downloads each of them.")
+    text.quiet(f"The {totals.TAB} tab opens and downloads each of them.")

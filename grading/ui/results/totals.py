@@ -6,7 +6,7 @@ import streamlit as st
 
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports.figures import number
-from grading.ui.common import coverage, guarantee, layout, navigation, tables, text
+from grading.ui.common import guarantee, layout, navigation, policy_notices, tables, text
 from grading.ui.common.differences import show_differences
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.policies import thresholds
@@ -43,8 +43,8 @@ def choose_standings(exam: Exam, sitting: Sitting, *, busy: bool) -> Standings:
             _offer_policies(exam, shown)
     if release is None:
         current = scores.current(sitting)
-        coverage.offer_scoring(current, busy=busy)
-        coverage.warn_of_drift(current)
+        policy_notices.offer_scoring(current, busy=busy)
+        policy_notices.warn_of_drift(current)
     else:
         _describe_release(release, made[0])
     return shown
