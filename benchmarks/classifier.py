@@ -17,6 +17,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from benchmarks.support.beetle import SPLIT, read_beetle
 from benchmarks.support.memory import peak_gb
 from grading.model.fitted import Model
+from grading.model.gathering import gather_items
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.examples import distinct_questions
 from grading.training.device import best_device
@@ -24,7 +25,6 @@ from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.pretrained import quiet
 from grading.training.optimiser import WEIGHT_DECAY
-from grading.values.references import gather_items
 from grading.values.settings import BERT, Settings
 
 EVERY = 5

@@ -16,8 +16,8 @@ from sentence_transformers.util import semantic_search
 
 from grading.common.cache import forget_everything
 from grading.files import read_responses
+from grading.language.english import ENGLISH
 from grading.language.normalising import normalise
-from grading.language.spelling import is_word
 from grading.model.fitted import Model
 from grading.scorers import scorer_info
 from grading.training.device import best_device
@@ -74,7 +74,7 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
             print(f"Timing both, {repeat} of {REPEATS}", file=sys.stderr)
             forget_everything()
             # The guards' word list is read once, like the tokenizer's vocabulary, so it counts as loading.
-            _, word_list_seconds = timed(partial(is_word, ""))
+            _, word_list_seconds = timed(ENGLISH.dictionary)
             ours, seconds = timed(partial(Model.load(folder).predict, responses))
             our_times.append(seconds)
             theirs, seconds = timed(partial(stock.predict, responses))

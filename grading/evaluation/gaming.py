@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from grading.language import cues
+from grading.language.english import ENGLISH
 from grading.language.normalising import normalise
 from grading.policy.thresholds import Thresholds, decide
 from grading.values.references import Item, Reference
@@ -62,7 +62,7 @@ def _attempts(item: Item, rng: random.Random) -> Iterator[list[str]]:
         LISTS[count % len(LISTS)].format(*rng.sample([rng.choice(right), *rng.sample(wrong, 2)], 3))
         for count in range(EACH if right and len(wrong) > 1 else 0)
     ]
-    words = [word for word in re.findall(r"[\w'-]+", item.question) if word.casefold() not in cues.FILLERS]
+    words = [word for word in re.findall(r"[\w'-]+", item.question) if word.casefold() not in ENGLISH.fillers]
     sizes = [min(len(words), rng.randint(2, 6)) for _ in range(EACH - 2)]
     yield [item.question, " ".join(words), *(" ".join(rng.sample(words, n)) for n in sizes)] if words else []
     yield list(GENERIC)

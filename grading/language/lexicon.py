@@ -9,7 +9,8 @@ from importlib.resources import files
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote
-from grading.language.normalising import normalise
+from grading.language.definition import Language
+from grading.language.english import ENGLISH
 from grading.values.settings import LexiconEntry
 
 # A decimal is one piece, so that an entry for "5 mg" leaves "0.5 mg" alone.
@@ -29,18 +30,19 @@ def shipped() -> tuple[LexiconEntry, ...]:
     return tuple(LexiconEntry(**row) for row in csv.DictReader(lines))
 
 
-def check_entries(entries: Iterable[LexiconEntry]) -> None:
+def check_entries(entries: Iterable[LexiconEntry], language: Language = ENGLISH) -> None:
     """Raise a UserError for an entry that is empty, or whose variant stands for two different terms."""
-    _terms_by_scope(entries)
+    _terms_by_scope(entries, language)
 
 
 class Lexicon:
-    def __init__(self, entries: Iterable[LexiconEntry]) -> None:
-        self._terms = _terms_by_scope(entries)
+    def __init__(self, entries: Iterable[LexiconEntry], language: Language = ENGLISH) -> None:
+        self.language = language
+        self._terms = _terms_by_scope(entries, language)
         self._rewriters: dict[str, _Rewriter] = {}
 
     def canonical(self, text: str, item_id: str) -> str:
-        """A normalised text with each variant rewritten as its term. For comparing, not for showing."""
+        """Rewrite each variant in a normalised text as its term: "mi" becomes "myocardial infarction"."""
         return self._rewriter(item_id).rewrite(text)
 
     def words(self, item_id: str) -> frozenset[str]:
@@ -55,7 +57,7 @@ class Lexicon:
 
 
 class _Rewriter:
-    """Whole words and phrases, from left to right and longest first."""
+    """It rewrites only whole words and phrases, from left to right and longest first."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self._forms: dict[_Phrase, _Phrase] = {}
@@ -106,11 +108,11 @@ def _pieces(text: str) -> _Phrase:
     return tuple(_PIECE.findall(text))
 
 
-def _terms_by_scope(entries: Iterable[LexiconEntry]) -> dict[str, dict[str, str]]:
+def _terms_by_scope(entries: Iterable[LexiconEntry], language: Language) -> dict[str, dict[str, str]]:
     """For every item ("") and for each item with entries of its own: the term of each term and variant."""
     scopes: dict[str, list[LexiconEntry]] = {"": []}
     for entry in entries:
-        term, variant = normalise(entry.term), normalise(entry.variant)
+        term, variant = language.normalise(entry.term), language.normalise(entry.variant)
         if not (term and variant):
             raise UserError(
                 f"The lexicon entry {quote(entry.term or entry.variant)} has no "

@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 
-from grading.language.cues import Kind
+from grading.language.definition import Kind
 from grading.language.lexicon import Lexicon
 from grading.language.slips import abbreviations_in
-from grading.language.spelling import Spellings, is_slip, is_word, without_accents
+from grading.language.spelling import Spellings, is_slip, without_accents
 from grading.language.terms import Statement, Term, parse, with_arabic_numerals
 from grading.values.references import Item
 
@@ -19,11 +19,12 @@ class Reader:
         """With `trust_marks`, a spelling that people marked differently is taken to be another term."""
         self._item_id = item.item_id
         self._lexicon = lexicon
+        self.language = language = lexicon.language
         self._known = lexicon.words(item.item_id)
         self._counts: Counter[str] = Counter()
         self._scores: dict[str, set[float]] = defaultdict(set)
         self._apart: dict[str, str] = {}
-        """How the references write what someone may run together."""
+        """How the references write what someone may run together: "beta blocker" for "betablocker"."""
         for reference in item.references:
             text = without_accents(reference.text)
             for word in _WORD.findall(text):
@@ -32,9 +33,9 @@ class Reader:
                     self._scores[word].add(reference.score)
             self._apart |= {first + second: f"{first} {second}" for first, second in _TWO_WORDS.findall(text)}
             self._apart |= {f"{name}s": f"{name}'s" for name in re.findall(r"(\w+)'s\b", text)}
-        abbreviations = abbreviations_in(reference.response for reference in item.references)
+        abbreviations = abbreviations_in((reference.response for reference in item.references), language)
         self._targets = Spellings(
-            {*self._counts, *self._known} - {w for w in abbreviations if not is_word(w)}
+            {*self._counts, *self._known} - {w for w in abbreviations if not language.is_word(w)}, language
         )
         self._mended: dict[str, str] = {}
 
@@ -44,10 +45,10 @@ class Reader:
         return _WORD.sub(lambda found: self._mend(found[0]), joined)
 
     def rewrite(self, text: str) -> str:
-        return self._lexicon.canonical(with_arabic_numerals(self.respell(text)), self._item_id)
+        return self._lexicon.canonical(with_arabic_numerals(self.respell(text), self.language), self._item_id)
 
     def read(self, text: str) -> Statement:
-        return parse(self.rewrite(text))
+        return parse(self.rewrite(text), self.language)
 
     def as_typed(self, read: Statement, text: str) -> Statement:
         """What was read in `text`, with each word shown as written, so that a reason quotes "pth", not "hormone"."""
@@ -66,17 +67,19 @@ class Reader:
         """Close up "hyper kalaemia" where the item's references write it as one word."""
         whole = found[1] + found[2]
         return (
-            found[1] if whole in self._counts and (is_word(whole) or whole not in self._apart) else found[0]
+            found[1]
+            if whole in self._counts and (self.language.is_word(whole) or whole not in self._apart)
+            else found[0]
         )
 
     def _mend(self, word: str) -> str:
         if word not in self._mended:
-            is_right = word in self._known or is_word(word)
+            is_right = word in self._known or self.language.is_word(word)
             self._mended[word] = word if is_right else self._apart.get(word) or self._intended(word)
         return self._mended[word]
 
     def _intended(self, typed: str) -> str:
-        """The one word that it is closest to. Between two that could differ in meaning, it is left alone."""
+        """The word closest to a misspelling. One that lies between two different meanings is left alone."""
         slips = [
             (distance, word)
             for word, distance in self._targets.near(typed)
@@ -87,10 +90,10 @@ class Reader:
         return self._mend(max(closest, key=self._standing)) if len(meanings) == 1 else typed
 
     def _meaning(self, word: str) -> frozenset[str]:
-        return parse(self._lexicon.canonical(self._mend(word), self._item_id)).keys
+        return parse(self._lexicon.canonical(self._mend(word), self._item_id), self.language).keys
 
     def _may_stand_for(self, typed: str, word: str) -> bool:
-        if self._standing(word) <= self._standing(typed) or not is_slip(typed, word):
+        if self._standing(word) <= self._standing(typed) or not is_slip(typed, word, self.language):
             return False
         return (
             typed not in self._scores or word not in self._scores or self._scores[typed] <= self._scores[word]
@@ -98,4 +101,4 @@ class Reader:
 
     def _standing(self, word: str) -> tuple[bool, int, str]:
         """Mending goes only towards better attested spellings, so it cannot go round in a circle."""
-        return word in self._known or is_word(word), self._counts[word], word
+        return word in self._known or self.language.is_word(word), self._counts[word], word

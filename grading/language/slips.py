@@ -7,19 +7,14 @@ from typing import Self
 
 from rapidfuzz.distance import OSA
 
-from grading.language.normalising import normalise
+from grading.language.definition import Language
 
 SHORT_WORD = 4
-"""Letters. One slip in so few usually makes another word."""
+"""In a word of this many letters or fewer, one slip usually makes another word."""
 LONGEST_ABBREVIATION = 7
 
 # A number, a word, or a sign. Punctuation is none of these, and nor is a hyphen between letters.
 _TOKEN = re.compile(r"""\d+(?:[.,:]\d+)+|\w+|(?<![^\W\d])-|-(?![^\W\d])|[^\w\s.,;:!?"()-]""")
-_NUMBER_WORD = re.compile(
-    r"[ivx]+|three|seven|eight|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen(?:th)?"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ieth)|(?:hundred|thousand|[mb]illion|trillion)(?:th)?"
-    r"|first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf)th|twice|thrice|minus"
-)
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")
 
 
@@ -35,9 +30,9 @@ class Wording:
     """The words that the lexicon wrote in place of what was typed."""
 
     @classmethod
-    def of(cls, text: str, *, typed: str, abbreviations: Set[str]) -> Self:
+    def of(cls, text: str, *, typed: str, abbreviations: Set[str], language: Language) -> Self:
         tokens = _tokens(text)
-        fixed = tuple(token for token in tokens if token in abbreviations or _is_fixed(token))
+        fixed = tuple(token for token in tokens if token in abbreviations or _is_fixed(token, language))
         words = frozenset(tokens)
         return cls(text, fixed, words, frozenset() if typed == text else words.difference(_tokens(typed)))
 
@@ -53,10 +48,10 @@ def may_be_slips(one: Wording, other: Wording, known: Set[str]) -> bool:
     )
 
 
-def abbreviations_in(responses: Iterable[str]) -> frozenset[str]:
+def abbreviations_in(responses: Iterable[str], language: Language) -> frozenset[str]:
     """The words typed in capitals, normalised. A whole sentence in capitals shows none."""
     return frozenset(
-        normalise(word)
+        language.normalise(word)
         for response in responses
         if not response.isupper() or len(response.split()) == 1
         for word in re.findall(r"\w+", response)
@@ -68,11 +63,11 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text.replace("'", ""))
 
 
-def _is_fixed(token: str) -> bool:
+def _is_fixed(token: str, language: Language) -> bool:
     return (
         len(token) <= SHORT_WORD
         or not token.isalpha()
-        or bool(_NUMBER_WORD.fullmatch(token) or _CONSONANTS.fullmatch(token))
+        or bool(language.number_word.fullmatch(token) or _CONSONANTS.fullmatch(token))
     )
 
 

@@ -4,51 +4,24 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import pairwise
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Levenshtein
 
-_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_NEIGHBOURS = {frozenset(row[at : at + 2]) for row in _KEYBOARD for at in range(len(row) - 1)}
-_SOUND_ALIKES = ("aeiouy", "ckq", "csz", "fv", "gj", "dt")
-_OPPOSED_STARTS = ("hyper hypo", "inter intra", "infra intra", "ante anti", "pre pro", "per pre", "para peri")
-_OPPOSED_ENDS = (
-    "ase ose",
-    "ate ite ide",
-    "ane ene ine one yne",
-    "ol al",
-    "cyte cide",
-    "tomy stomy",
-    "ia ica",
-)
-_SOUNDS = [
-    (re.compile(old), new) for old, new in [("ph", "f"), ("c?k|c", "k"), ("z", "s"), (r"(.)\1", r"\1")]
-]
-
-
-@cache
-def _dictionary() -> frozenset[str]:
-    """A modern list, and Webster's of 1934, which has more anatomy. Both ship inside their packages."""
-    from english_words import get_english_words_set
-    from spellchecker import SpellChecker
-
-    return frozenset(SpellChecker().word_frequency.keys()) | get_english_words_set(["web2"], lower=True)
-
-
-def is_word(word: str) -> bool:
-    return word in _dictionary()
+from grading.language.definition import Language
 
 
 def without_accents(text: str) -> str:
-    """Of Latin letters only: the stroke in ≠, and other scripts' marks, carry meaning."""
+    """Turn "barré" into "barre". The stroke in ≠ and the marks of other scripts carry meaning, so they stay."""
     if text.isascii():
         return text
     bases = (unicodedata.normalize("NFD", character)[0] for character in text)
     return "".join(b if b.isascii() and b.isalpha() else c for b, c in zip(bases, text, strict=True))
 
 
-def is_slip(typed: str, word: str) -> bool:
+def is_slip(typed: str, word: str, language: Language) -> bool:
     """Whether `typed`, which is in no dictionary, looks like a misspelling of `word`.
 
     No dictionary has every drug and eponym, so the kinds of change that tend to make another term are
@@ -56,13 +29,13 @@ def is_slip(typed: str, word: str) -> bool:
     """
     if (
         min(len(typed), len(word)) < 4
-        or (len(word) < 7 and not is_word(word))
-        or _has_opposed_affix(typed, word)
+        or (len(word) < 7 and not language.is_word(word))
+        or _differ_in_affix(typed, word, language)
     ):
         return False
     distance = OSA.distance(typed, word, score_cutoff=2)
     if distance == 2:
-        return len(word) >= 8 and _sound(typed) == _sound(word)
+        return len(word) >= 8 and _sound(typed, language) == _sound(word, language)
     if distance != 1:
         return False
     edit, *more = Levenshtein.editops(typed, word)
@@ -71,23 +44,26 @@ def is_slip(typed: str, word: str) -> bool:
     if edit.tag != "replace":
         return edit.src_pos > 0 and len(word) > 4
     letters = frozenset((typed[edit.src_pos], word[edit.dest_pos]))
-    if any(letters <= set(group) for group in _SOUND_ALIKES):
-        return edit.src_pos > 1 or (edit.src_pos == 1 and is_word(word) and not word[2:].startswith("cro"))
-    return edit.src_pos > 1 and len(word) > 5 and letters in _NEIGHBOURS
+    if any(letters <= set(group) for group in language.sound_alikes):
+        is_safe = language.is_word(word) and not word[2:].startswith(language.vowel_matters_before)
+        return edit.src_pos > 1 or (edit.src_pos == 1 and is_safe)
+    neighbours = (set(pair) for row in language.keyboard for pair in pairwise(row))
+    return edit.src_pos > 1 and len(word) > 5 and letters in neighbours
 
 
 class Spellings:
     """Words, indexed so that a misspelling is compared with few of them."""
 
-    def __init__(self, words: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str], language: Language) -> None:
+        self._language = language
         self._by_trait: dict[str, list[str]] = defaultdict(list)
         for word in words:
-            for trait in _traits(word):
+            for trait in _traits(word, language):
                 self._by_trait[trait].append(word)
 
     def near(self, typed: str) -> list[tuple[str, int]]:
-        """Words and their distances, among them all for which `is_slip` holds."""
-        groups = (self._by_trait.get(trait, ()) for trait in _traits(typed))
+        """The words within two edits that `typed` could be a slip for, each with its number of edits."""
+        groups = (self._by_trait.get(trait, ()) for trait in _traits(typed, self._language))
         found = (
             process.extract(typed, words, scorer=OSA.distance, score_cutoff=2, limit=None) for words in groups
         )
@@ -95,24 +71,24 @@ class Spellings:
 
 
 @lru_cache(maxsize=10_000)
-def _traits(word: str) -> tuple[str, ...]:
+def _traits(word: str, language: Language) -> tuple[str, ...]:
     """A slip shares one with its word. One edit spares the start or the end, bar a swap amid four letters."""
     if len(word) < 4:
         return ()
     ends = f"{word[:2]}-", f"-{word[-2:]}"
-    return *ends, f"~{_sound(word)}" if len(word) > 4 else f"{word[0]}-{word[-1]}"
+    return *ends, f"~{_sound(word, language)}" if len(word) > 4 else f"{word[0]}-{word[-1]}"
 
 
-def _has_opposed_affix(one: str, other: str) -> bool:
-    for groups, strip in [(_OPPOSED_STARTS, str.removeprefix), (_OPPOSED_ENDS, str.removesuffix)]:
-        for group in map(str.split, groups):
-            rests = [{strip(word, affix) for affix in group} - {word} for word in (one, other)]
-            if rests[0] & rests[1]:
-                return True
-    return False
+def _differ_in_affix(one: str, other: str, language: Language) -> bool:
+    return any(_roots(one, group) & _roots(other, group) for group, _ in language.affixes)
 
 
-def _sound(word: str) -> str:
-    for pattern, replacement in _SOUNDS:
+def _roots(word: str, affixes: Iterable[str]) -> set[str]:
+    cut = (word.removeprefix(a[:-1]) if a.endswith("-") else word.removesuffix(a[1:]) for a in affixes)
+    return set(cut) - {word}
+
+
+def _sound(word: str, language: Language) -> str:
+    for pattern, replacement in language.respellings:
         word = pattern.sub(replacement, word)
     return word[:3].replace("y", "i") + re.sub("[aeiouy]", "", word[3:])

@@ -3,45 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
-from grading.language import cues
-from grading.language.cues import Kind
-from grading.language.spelling import is_word
-
-# A hyphen is a sign before a number or at the end of a word, as in Rh-; anywhere else it only joins or parts.
-_TOKEN = re.compile(
-    r"""\d+(?:[.,:/]\d+)+|\w+|<=|>=|->|<-|(?<![\w)])-(?=\d|ve\b)|(?<=\w)-(?![\w-])|-$|[^\w\s"'!*_\[\]{}…—-]"""
-)
-_APOSTROPHE = re.compile(r"(?<=\w\w)'s\b|(?<=\w)'(?=[^\W\d])")
-_ROMAN = re.compile(r"(\w+)?([ -]|^)\b(i|iv|v|x)\b(?!-?ray)")
-_ENDINGS = [
-    ("ies", "y"),
-    ("s", ""),
-    ("es", ""),
-    ("ied", "y"),
-    ("ed", "e"),
-    ("ed", ""),
-    ("ing", "e"),
-    ("ing", ""),
-    ("ence", "ent"),
-    ("ation", "ate"),
-]
-_NO_PLURAL = ("ss", "us", "is")
-_CUES = [
-    (Kind.NEGATION, cues.NEGATIONS),
-    (Kind.HEDGE, cues.HEDGES),
-    (Kind.BREAK, cues.BREAKS),
-    (Kind.LINK, cues.FORWARD_LINKS | cues.BACKWARD_LINKS),
-    *cues.CLASSES.items(),
-]
-_KINDS = {word: kind for kind, words in reversed(_CUES) for word in words}
+from grading.language.definition import Kind, Language
 
 
 class Term(NamedTuple):
     key: str
-    """The same for terms that mean the same."""
+    """What is compared: "two" and "2" have the same key."""
     kind: Kind
     shown: str
 
@@ -49,7 +19,7 @@ class Term(NamedTuple):
 @dataclass(frozen=True)
 class Statement:
     terms: tuple[Term, ...]
-    """In order, links and breaks too."""
+    """Every term in order. `content` and `keys` leave out the links and breaks."""
 
     @cached_property
     def content(self) -> dict[str, Term]:
@@ -61,7 +31,7 @@ class Statement:
 
     @cached_property
     def outline(self) -> tuple[str, ...]:
-        """The same for texts that differ only in spelling, small words and closing punctuation."""
+        """Texts have the same outline if they differ only in spelling, small words and closing punctuation."""
         keys = [term.key for term in self.terms]
         while keys and keys[-1] in (".", ",", ";"):
             keys.pop()
@@ -77,77 +47,70 @@ class Statement:
         return [statement for part in parts if (statement := Statement(tuple(part))).keys]
 
 
-def with_arabic_numerals(text: str) -> str:
-    """For the Roman numerals that could be something else. This must come before a lexicon reads "iv"."""
+def with_arabic_numerals(text: str, language: Language) -> str:
+    """Turn "type iv" into "type 4", before a lexicon can read "iv" as intravenous."""
 
     def convert(found: re.Match[str]) -> str:
-        is_numeral = found[1] in cues.LABELLED or found[0] == text != "iv"
-        return f"{found[1] or ''}{found[2]}{cues.NUMBERS[found[3]]}" if is_numeral else found[0]
+        is_numeral = found[1] in language.labelled or found[0] == text != "iv"
+        return f"{found[1] or ''}{found[2]}{language.numbers[found[3]]}" if is_numeral else found[0]
 
-    return _ROMAN.sub(convert, text)
+    return language.roman_numeral.sub(convert, text)
 
 
-def parse(text: str) -> Statement:
-    """`text` is normalised, respelt and rewritten by the lexicon."""
-    spaced = _APOSTROPHE.sub("", text).replace(" + ", " & ").replace("n't", "nt")
-    tokens = [cues.SAME.get(token, token) for token in _TOKEN.findall(spaced)]
+def parse(text: str, language: Language) -> Statement:
+    """Read "give 5 mg daily" as the terms "5 mg" and "daily". The text is one that a `Reader` rewrote."""
+    for pattern, replacement in language.rewrites:
+        text = pattern.sub(replacement, text)
+    tokens = [language.same.get(token, token) for token in language.token.findall(text)]
     terms: list[Term] = []
     for at, token in enumerate(tokens):
         before, after = tokens[at - 1] if at else "", tokens[at + 1] if at + 1 < len(tokens) else ""
         last = terms[-1] if terms else Term("", Kind.BREAK, "")
-        if last.kind == Kind.NUMBER and (unit := _unit(token, before, after)):
+        if last.kind == Kind.NUMBER and (unit := _unit(token, before, after, language)):
             terms[-1] = Term(last.key + unit, Kind.NUMBER, last.shown + unit)
-        elif term := _term(token, before, after):
+        elif term := _term(token, before, after, language):
             terms.append(term)
     return Statement(tuple(_scope_negations(terms)))
 
 
-@lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
-    """Plurals, tenses and two noun endings only. A full stemmer would make hepatic and hepatitis one word."""
-    for ending, replacement in _ENDINGS if not word.endswith(_NO_PLURAL) else ():
-        base = word.removesuffix(ending) + replacement
-        is_plural_term = ending == "s" and len(base) >= 6 and not is_word(word)
-        if word.endswith(ending) and len(base) >= 4 and (is_word(base) or is_plural_term):
-            return stem(base) if ending == "s" else base
-    return word
-
-
-def _unit(token: str, before: str, after: str) -> str:
+def _unit(token: str, before: str, after: str, language: Language) -> str:
     """What this token adds to the quantity before it, as in "1 mg/kg"; empty if it is no part of it."""
-    if token in ("/", "per"):
-        return " /" if before in cues.UNITS and after in cues.UNITS else ""
-    if token not in cues.UNITS or (token, after) == ("second", "degree"):
+    if token in language.per:
+        return " /" if before in language.units and after in language.units else ""
+    if token not in language.units or (token, after) in language.not_units:
         return ""
-    return f" {cues.UNITS[token]}" if before not in cues.BREAKS | cues.FILLERS or before == "/" else ""
+    is_apart = before in language.fillers or (language.kind_of.get(before) == Kind.BREAK and before != "/")
+    return "" if is_apart else f" {language.units[token]}"
 
 
-def _term(token: str, before: str, after: str) -> Term | None:
-    ends_clause = not after or after in cues.BREAKS or (token == "a" and after in cues.VERBS)
-    if token in cues.LABELS and (
-        ends_clause or after in ("+", "-") or (len(token) == 1 and before in cues.LABELLED)
+def _term(token: str, before: str, after: str, language: Language) -> Term | None:
+    ends_clause = (
+        not after or language.kind_of.get(after) == Kind.BREAK or (token, after) in language.label_phrases
+    )
+    if token in language.labels and (
+        ends_clause or after in ("+", "-") or (len(token) == 1 and before in language.labelled)
     ):
         return Term(token, Kind.WORD, token)
-    if token in cues.FILLERS or (token == "could" and after != "be"):
+    if token in language.fillers or language.fillers_unless_before.get(token, after) != after:
         return None
-    if token in cues.NUMBERS and (len(token) > 1 and token != "iv"):
-        return Term(cues.NUMBERS[token], Kind.NUMBER, token)
-    if token in cues.ORDINALS or token[0].isdecimal():
-        key = cues.ORDINALS.get(token, token)
+    if token in language.numbers and (len(token) > 1 and token != "iv"):
+        return Term(language.numbers[token], Kind.NUMBER, token)
+    if token in language.ordinals or token[0].isdecimal():
+        key = language.ordinals.get(token, token)
         return Term(
             key.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d\d?", key) else key, Kind.NUMBER, token
         )
-    if (before, token) in cues.NEGATING_PHRASES:
+    if (before, token) in language.negating_phrases:
         return Term(token, Kind.NEGATION, f"{before} {token}")
-    if token in _KINDS:
-        return Term(token, _KINDS[token], token)
+    if token in language.kind_of:
+        return Term(token, language.kind_of[token], token)
     if not token[0].isalnum():
         return Term(token, Kind.SIGN, token)
-    if token in cues.SOFT:
+    if token in language.optional:
         return None
-    if after == "by" and token.endswith("ed"):  # "Inhibited by" says the reverse of "inhibits".
-        return Term(f"{stem(token)} by", Kind.WORD, f"{token} by")
-    return Term(stem(token), Kind.WORD, token)
+    if any(after == word and token.endswith(ending) for ending, word in language.passives):
+        return Term(f"{language.stem(token)} {after}", Kind.WORD, f"{token} {after}")
+    return Term(language.stem(token), Kind.WORD, token)
 
 
 def _scope_negations(terms: list[Term]) -> list[Term]:

@@ -51,7 +51,7 @@ class Adviser:
         self._reader = Reader(Item(item_id, question, references), lexicon, trust_marks=False)
         rewritten, embeddings = self._read(texts)
         self._groups[self._written] = group(rewritten, weights, embeddings)
-        self._outlines = [parse(text).outline for text in rewritten]
+        self._outlines = [parse(text, self._reader.language).outline for text in rewritten]
         self._centre = CENTRING * embeddings.mean(axis=0)
         features = Features.of(rewritten, embeddings - self._centre)
         crowd = features.total(np.sqrt(weights))
@@ -107,7 +107,7 @@ class Adviser:
         rewritten, embeddings = self._read(texts)
         features = Features.of(rewritten, embeddings - self._centre)
         self._answers += Answers(features, features.likeness(self._crowd)[:, 0])
-        self._outlines += [parse(text).outline for text in rewritten]
+        self._outlines += [parse(text, self._reader.language).outline for text in rewritten]
         self._rows |= {text: row for row, text in enumerate(texts, len(self._rows))}
 
     def _read(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:

@@ -8,22 +8,23 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grading.guards.differences import contrast
-from grading.language.cues import OPPOSITES, Kind
+from grading.guards.v1.differences import contrast
+from grading.language.definition import Kind
+from grading.language.english import ENGLISH
 from grading.language.terms import Statement, parse
 
 CLOSE = 0.7
 """The least cosine between texts that differ in small words, which can be most of what a text says."""
 VERY_CLOSE = 0.92
 """The least cosine between a text and the same text with one more word."""
-_HAS_OPPOSITE = frozenset().union(*OPPOSITES)
+_HAS_OPPOSITE = frozenset().union(*ENGLISH.opposites)
 
 _Outline = tuple[str, ...]
 
 
 def group(texts: Sequence[str], counts: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
     """A number for each text, as a Reader rewrote it."""
-    statements = [parse(text) for text in texts]
+    statements = [parse(text, ENGLISH) for text in texts]
     # A text of small words only has no outline, and such texts need not be alike.
     outlines = [statement.outline or ("", text) for statement, text in zip(statements, texts, strict=True)]
     commonest: dict[_Outline, int] = {}
@@ -47,5 +48,5 @@ def _less_one_word(statement: Statement) -> Iterator[_Outline]:
     for at, term in enumerate(statement.terms[: len(outline)]):
         # A short word is likely to be a label, as in "hepatitis b".
         is_plain = term.kind == Kind.WORD and len(term.key) > 3 and term.key.isalpha()
-        if is_plain and term.key not in _HAS_OPPOSITE and not contrast([term], statement.terms):
+        if is_plain and term.key not in _HAS_OPPOSITE and not contrast([term], statement.terms, ENGLISH):
             yield outline[:at] + outline[at + 1 :]

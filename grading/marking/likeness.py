@@ -9,12 +9,13 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
+from grading.language.english import ENGLISH
 from grading.language.terms import parse
 
 MEANING, LETTERS, TERMS = 0.55, 0.3, 0.15
 _HASHING = {"n_features": 2**17, "alternate_sign": False, "binary": True, "dtype": np.float32}
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, **_HASHING)
-_TERMS = HashingVectorizer(analyzer=lambda text: parse(text).keys or [text], **_HASHING)
+_TERMS = HashingVectorizer(analyzer=lambda text: parse(text, ENGLISH).keys or [text], **_HASHING)
 
 
 @dataclass(frozen=True)

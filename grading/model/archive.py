@@ -16,7 +16,7 @@ from grading.common.quoting import quote
 
 SUFFIX = ".smmodel"
 MAX_BYTES = 2_000_000_000
-"""For the file, and again for what it unpacks to."""
+"""The limit applies to the file, and again to what it unpacks to."""
 MAX_ENTRIES = 1000
 
 _MANIFEST = "model.json"
@@ -29,7 +29,7 @@ _ENCRYPTED = 0x41
 
 
 class _Refusal(Exception):
-    """The end of a sentence about the file or folder."""
+    """Why a file or folder is refused, worded to follow "it": "is encrypted"."""
 
 
 def pack(folder: Path, file: Path | BinaryIO) -> None:
@@ -53,7 +53,7 @@ def pack(folder: Path, file: Path | BinaryIO) -> None:
 
 
 def unpack(file: Path, folder: Path) -> None:
-    """Into a new or empty folder, which is left as it was unless the whole file is sound."""
+    """Unpack into a new or empty folder, which is left as it was unless the whole file is sound."""
     folder = folder.resolve()
     try:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
@@ -89,7 +89,7 @@ def _open(file: Path) -> zipfile.ZipFile:
 
 
 def _describe(path: Path, folder: Path) -> zipfile.ZipInfo:
-    """With no date and no owner's permissions, so that one model always gives the same file."""
+    """An entry has no date and no owner's permissions, so that one model always gives the same file."""
     status = path.lstat()
     is_folder = stat.S_ISDIR(status.st_mode)
     entry = zipfile.ZipInfo(path.relative_to(folder).as_posix() + ("/" if is_folder else ""))

@@ -17,16 +17,17 @@ from grading.common import paths
 from grading.common.errors import UserError, disk_faults_explained
 from grading.common.progress import Progress, silent
 from grading.files.corpus import read_corpus
-from grading.guards.item_guards import ItemGuards
-from grading.language.lexicon import Lexicon, check_entries, shipped
-from grading.language.normalising import normalise
+from grading.guards.registry import ItemGuards
+from grading.language.lexicon import check_entries, shipped
+from grading.language.registry import language_for, lexicon_for
+from grading.model.gathering import gather_items
 from grading.scorers import encoder_for, scorer_info
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
 from grading.scorers.rules import CHUNK, Prediction, predict_item
 from grading.training.adaptation.record import adaptation_in
 from grading.values.predictions import COLUMNS, Basis
-from grading.values.references import Item, gather_items
+from grading.values.references import Item
 from grading.values.settings import Recipe, Settings
 
 FORMAT = "second-marker-model"
@@ -52,8 +53,8 @@ class Model:
         self.examinees = frozenset(examinees)
         """Digests of the ids of those whose marks it learnt from."""
         self.settings = scorer.settings
-        lexicon = Lexicon(shipped() if self.settings.lexicon is None else self.settings.lexicon)
-        self._guards = PerItem(partial(ItemGuards, lexicon=lexicon))
+        lexicon = lexicon_for(self.settings)
+        self._guards = PerItem(partial(ItemGuards, lexicon=lexicon, version=self.settings.guards_version))
         self.device = scorer.device
         self.full_credit = {item.item_id: item.full_credit for item in items}
         self._items = {item.item_id: item for item in items}
@@ -73,7 +74,7 @@ class Model:
         info = scorer_info(name)
         check_settings(settings, name)
         marked = _without_erased(marked)
-        items = gather_items(marked, key)
+        items = gather_items(marked, key, language_for(settings))
         if not items:
             raise UserError(
                 "None of the responses has a mark, so there is nothing to learn from. "
@@ -85,7 +86,7 @@ class Model:
         settings = _adapted(settings, progress)
         if info.rehearses:
             rehearsed = cast(type[RehearsedScorer], info.scorer_class)
-            rehearsal = _rehearsal(marked, key, settings.seed)
+            rehearsal = _rehearsal(marked, key, settings)
             scorer: Scorer = rehearsed.fit_rehearsed(_with_references(items), rehearsal, settings, progress)
         else:
             scorer = info.scorer_class.fit(_with_references(items), settings, progress)
@@ -99,12 +100,13 @@ class Model:
         from grading.scorers.classifier import Classifier  # Brings in torch.
 
         marked = None if marked is None else _without_erased(marked)
-        items = gather_items(marked, key)
+        items = gather_items(marked, key, language_for(settings))
         scorer = Classifier.adopt(folder, _with_references(items), settings)
         return cls("bert", items, scorer, _examinees_in(marked))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.values.predictions` describes, from item_id and response alone."""
+        normalise = language_for(self.settings).normalise
         normalised = {response: normalise(response) for response in responses["response"].unique()}
         asked = pd.DataFrame({"item_id": responses["item_id"], "text": responses["response"].map(normalised)})
         total = len(asked.drop_duplicates())
@@ -183,9 +185,7 @@ class Model:
         if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
             return prediction
         found = self._guards(item).check(text, prediction.suggested_score)
-        return (
-            prediction._replace(guard=found.guard.value, guard_reason=found.reason) if found else prediction
-        )
+        return prediction._replace(guard=found.guard, guard_reason=found.reason) if found else prediction
 
     def _write(self, folder: Path) -> None:
         (folder / "scorer").mkdir(parents=True)
@@ -217,8 +217,7 @@ def check_settings(settings: Settings, name: str) -> None:
         raise UserError(
             f"Passes over the teaching material must be a whole number from {PASSES[0]} to {PASSES[1]}."
         )
-    if settings.lexicon is not None:
-        check_entries(settings.lexicon)
+    check_entries(settings.lexicon or (), language_for(settings))
     info, encoder = scorer_info(name), encoder_for(name, settings)
     if settings.corpus and not info.takes_corpus:
         raise UserError(f"{info.title} reads no teaching material. Leave it out, or choose DAPT.")
@@ -266,12 +265,15 @@ def _adapted(settings: Settings, progress: Progress) -> Settings:
     return replace(settings, encoder=str(adaptation.folder), corpus=())
 
 
-def _rehearsal(marked: pd.DataFrame, key: pd.DataFrame | None, seed: int) -> Rehearsal:
+def _rehearsal(marked: pd.DataFrame, key: pd.DataFrame | None, settings: Settings) -> Rehearsal:
     """A seeded fifth of the examinees is held back."""
     names = sorted(marked.dropna(subset="score")["examinee_id"].unique())
-    back = marked["examinee_id"].isin(random.Random(seed).sample(names, len(names) // 5))
+    back = marked["examinee_id"].isin(random.Random(settings.seed).sample(names, len(names) // 5))
     return Rehearsal(
-        *(_with_references(gather_items(*part)) for part in [(marked[~back], key), (marked[back], None)])
+        *(
+            _with_references(gather_items(*part, language_for(settings)))
+            for part in [(marked[~back], key), (marked[back], None)]
+        )
     )
 
 

@@ -13,7 +13,7 @@ UNMATCHED = "unmatched"
 
 @dataclass(frozen=True)
 class Thresholds:
-    """All that a policy sets, besides its model."""
+    """All that a policy sets besides its model, which brings its own version of the guards."""
 
     overall: float
     by_item: Mapping[str, float] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Thresholds:
 
 
 def is_held(predictions: pd.DataFrame, thresholds: Thresholds) -> pd.Series:
-    """Whether a person must mark it, however confident the model is."""
+    """Whether a person must mark each response, however confident the model is."""
     guarded = (
         (predictions["guard"] != "") & ~predictions["item_id"].isin(thresholds.unguarded) & thresholds.guards
     )

@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 from grading.common.progress import Progress
 from grading.language.lexicon import Lexicon
 from grading.language.reader import Reader
+from grading.language.registry import lexicon_for
 from grading.language.terms import parse
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
@@ -45,7 +46,7 @@ class _View:
         self.scores = _settled_scores(item)
         self.by_terms: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for position, reference in enumerate(self.item.references):
-            self.by_terms[parse(reference.text).outline].append(position)
+            self.by_terms[parse(reference.text, lexicon.language).outline].append(position)
 
     def same_as(self, text: str) -> int | None:
         """The position of a reference that says just the same, unless people disagree about such answers."""
@@ -73,7 +74,7 @@ class ActaPlus:
         self.settings, self.device = tuned.settings, tuned.device
         self.weights = weights
         self._published, self._tuned, self._heads = published, tuned, heads
-        self._view = PerItem(partial(_View, Lexicon(self.settings.lexicon or ())))
+        self._view = PerItem(partial(_View, lexicon_for(self.settings)))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
@@ -116,7 +117,7 @@ class ActaPlus:
         """The second encoder is fine-tuned in place."""
         original, encoder = encoders
         original.origin = settings.encoder
-        lexicon, device, rng = Lexicon(settings.lexicon or ()), best_device(), random.Random(settings.seed)
+        lexicon, device, rng = lexicon_for(settings), best_device(), random.Random(settings.seed)
         rewritten = [_rewritten(item, Reader(item, lexicon)) for item in items]
         if lessons := recipe.lessons([with_hard_negatives(item, rng) for item in rewritten], encoder.read):
             fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from grading.language.lexicon import Lexicon, shipped
+from grading.language.registry import lexicon_for
 from grading.language.slips import Wording, abbreviations_in, may_be_slips
 from grading.scorers.baseline import Baseline, no_suggestion
 from grading.scorers.per_item import PerItem
@@ -43,7 +44,7 @@ class Incite(Baseline):
     def __init__(self, items: Sequence[Item], settings: Settings, device: str) -> None:
         entries = shipped() if settings.lexicon is None else settings.lexicon
         super().__init__(items, replace(settings, lexicon=entries), device)
-        self._lexicon = Lexicon(entries)
+        self._lexicon = lexicon_for(settings)
         self._index = PerItem(partial(_Index, self._lexicon, settings.length_dependent))
 
     def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
@@ -75,8 +76,9 @@ class _Index:
         self.forms = [lexicon.canonical(text, item.item_id) for text in texts]
         self._references = item.references
         self._length_dependent = length_dependent
+        self._language = lexicon.language
         self._known = lexicon.words(item.item_id)
-        self._abbreviations = abbreviations_in(reference.response for reference in item.references)
+        self._abbreviations = abbreviations_in((r.response for r in item.references), lexicon.language)
         self._texts = set(texts)
         self._by_form: dict[str, list[int]] = defaultdict(list)
         for position, form in enumerate(self.forms):
@@ -102,7 +104,7 @@ class _Index:
         return self._decide([*closest, *equal], min(round(best, 6), NOT_QUITE_ONE), Basis.FUZZY)
 
     def _wording(self, text: str, typed: str) -> Wording:
-        return Wording.of(text, typed=typed, abbreviations=self._abbreviations)
+        return Wording.of(text, typed=typed, abbreviations=self._abbreviations, language=self._language)
 
     def _closest(self, wording: Wording, view: _View, ratio: np.ndarray) -> list[tuple[float, int]]:
         """The confidence and position of the best reference that may be matched, and of those tied with it."""

@@ -24,6 +24,11 @@ class Policy:
     created_at: datetime
 
     @property
+    def guards_version(self) -> int:
+        """A policy names one model, which never changes, so the version is stored once: with the model."""
+        return self.model.settings.guards_version
+
+    @property
     def label(self) -> str:
         rules, parts = self.thresholds, [self.model.label, f"threshold {self.thresholds.overall:g}"]
         for items, what in [

@@ -7,7 +7,7 @@ confidence          what a threshold is compared with; for ACTA, the cosine. NaN
 basis               what decided the suggestion: a `Basis` value
 reason              that, as a sentence for users
 hold                why a person must mark it whatever the threshold, as a sentence; empty when nothing holds it
-guard               the `Guard` that it trips, if any; a policy decides whether that sends it to a human
+guard               the guard that it trips, if any; a policy decides whether that sends it to a human
 guard_reason        that, as a sentence which quotes users' text
 nearest_response    the closest reference, as someone typed it; empty when there is none
 nearest_similarity  NaN when there is none

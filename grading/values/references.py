@@ -1,13 +1,7 @@
-"""Marks and answer-key entries, gathered into one reference for each distinct text of an item."""
+"""An item, and the marked answers that its responses are matched against."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
-
-import pandas as pd
-
-from grading.language.normalising import normalise
 
 CLEAR_MAJORITY = 0.8
 """The share of marks that settles a text which people marked differently: one slip in five marks."""
@@ -16,7 +10,7 @@ CLEAR_MAJORITY = 0.8
 @dataclass(frozen=True)
 class Reference:
     text: str
-    """Normalised."""
+    """The normalised text, which is what models match."""
     response: str
     """The commonest way it was typed."""
     marks: tuple[tuple[float, int], ...]
@@ -59,7 +53,7 @@ class Item:
     item_id: str
     question: str = ""
     references: tuple[Reference, ...] = ()
-    """In order of text, so that the order of the rows in a file changes nothing. None is blank."""
+    """They are sorted by text, so that the order of a file's rows changes nothing. None is blank."""
     blank_scores: tuple[float, ...] = ()
     """The scores that blank responses were given."""
 
@@ -69,7 +63,7 @@ class Item:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """From its fields as JSON holds them."""
+        """Rebuild an item from a model folder's references.json."""
         references = tuple(
             Reference(
                 entry["text"],
@@ -80,53 +74,3 @@ class Item:
             for entry in fields["references"]
         )
         return cls(fields["item_id"], fields["question"], references, tuple(fields["blank_scores"]))
-
-
-@dataclass
-class _Tally:
-    spellings: Counter[str] = field(default_factory=Counter)
-    marks: Counter[float] = field(default_factory=Counter)
-    key_scores: set[float] = field(default_factory=set)
-
-    def as_reference(self, text: str) -> Reference:
-        return Reference(
-            text,
-            response=min(self.spellings, key=lambda spelling: (-self.spellings[spelling], spelling)),
-            marks=tuple(sorted(self.marks.items(), key=lambda mark: (-mark[1], mark[0]))),
-            key_scores=tuple(sorted(self.key_scores)),
-        )
-
-
-def gather_items(marked: pd.DataFrame | None, key: pd.DataFrame | None = None) -> list[Item]:
-    """Every item that has a mark or a key entry, in order of id. Rows without a score are ignored."""
-    tallies: dict[str, dict[str, _Tally]] = defaultdict(lambda: defaultdict(_Tally))
-    for item_id, response, score, count in _scored_rows(marked):
-        tally = tallies[item_id][normalise(response)]
-        tally.spellings[response] += count
-        tally.marks[score] += count
-    for item_id, response, score, _ in _scored_rows(key):
-        tally = tallies[item_id][normalise(response)]
-        tally.spellings[response] += 1
-        tally.key_scores.add(score)
-
-    questions = _questions(key) | _questions(marked)
-    items = []
-    for item_id, by_text in sorted(tallies.items()):
-        blank = by_text.pop("", _Tally())
-        references = tuple(by_text[text].as_reference(text) for text in sorted(by_text))
-        blank_scores = tuple(sorted({*blank.marks, *blank.key_scores}))
-        items.append(Item(item_id, questions.get(item_id, ""), references, blank_scores))
-    return items
-
-
-def _scored_rows(frame: pd.DataFrame | None) -> Iterator[tuple[str, str, float, int]]:
-    if frame is not None:
-        counts = frame.dropna(subset="score").value_counts(["item_id", "response", "score"], sort=False)
-        for (item_id, response, score), count in counts.items():
-            yield item_id, response, float(score), int(count)
-
-
-def _questions(frame: pd.DataFrame | None) -> dict[str, str]:
-    if frame is None or "question" not in frame:
-        return {}
-    return frame.loc[frame["question"] != ""].groupby("item_id")["question"].first().to_dict()

@@ -38,10 +38,15 @@ class Settings:
     """None for the one that ships with Second Marker."""
     length_dependent: bool = False
     """For INCITE-style matching: allow shorter answers a lower ratio."""
+    guards_version: int = 1
+    """It fixes a model's guards, and how it reads its language. New models get the newest."""
+    language: str = "en"
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         lexicon = fields.get("lexicon")
         entries = None if lexicon is None else tuple(LexiconEntry(*entry) for entry in lexicon)
+        # The first release stored no version, whatever the default has since become.
+        fields = {"guards_version": 1, **fields}
         return cls(**{**fields, "corpus": tuple(fields.get("corpus", ())), "lexicon": entries})

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from grading.guards.item_guards import ItemGuards
+from grading.guards.registry import ItemGuards
 from grading.language.lexicon import Lexicon, shipped
 from grading.language.normalising import normalise
-from grading.values.references import gather_items
+from grading.model.gathering import gather_items
 
 LEXICON = Lexicon(shipped())
 
@@ -16,7 +16,7 @@ def check(response, right, wrong=("placebo",), question=""):
     (item,) = gather_items(
         pd.DataFrame(rows, columns=["response", "score"]).assign(item_id="Q", question=question)
     )
-    return ItemGuards(item, LEXICON).check(normalise(response), 1.0)
+    return ItemGuards(item, LEXICON, 1).check(normalise(response), 1.0)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_word_that_people_marked_differently_is_no_misspelling():
 
 def test_a_guard_only_looks_at_credit():
     (item,) = gather_items(pd.DataFrame({"item_id": "Q", "response": ["gout", "flu"], "score": [1.0, 0.0]}))
-    assert ItemGuards(item, LEXICON).check("not flu", 0.0) is None
+    assert ItemGuards(item, LEXICON, 1).check("not flu", 0.0) is None
 
 
 def test_a_reason_quotes_words_as_they_were_written():

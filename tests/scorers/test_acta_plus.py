@@ -8,9 +8,9 @@ import pytest
 import grading
 from grading.evaluation import gaming
 from grading.model.fitted import Model
+from grading.model.gathering import gather_items
 from grading.scorers import SCORERS, acta_plus, blend
 from grading.training.contrastive import negatives
-from grading.values.references import gather_items
 from grading.values.settings import Settings
 from tests.support.exams import marked_csv, reading_of
 

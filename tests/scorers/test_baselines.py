@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from grading.model.fitted import Model
+from grading.model.gathering import gather_items
 from grading.policy.thresholds import Thresholds, decide
 from grading.scorers.exact import NOT_IDENTICAL
 from grading.scorers.spelling import compare_spelling
-from grading.values.references import gather_items
 from tests.scorers.frames import GOUT, asked, marks
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grading.guards.differences import Vocabulary, contrast
-from grading.guards.item_guards import ItemGuards
-from grading.language.cues import Kind
+from grading.guards.registry import ItemGuards
+from grading.guards.v1.differences import TermIndex, contrast
+from grading.language.definition import Kind
+from grading.language.english import ENGLISH
 from grading.language.spelling import Spellings, is_slip
 from grading.language.terms import Term, parse
 from grading.model.fitted import Model
@@ -44,8 +45,8 @@ def test_similarities_are_held_a_block_at_a_time_and_that_changes_nothing(name, 
 def test_only_the_latest_items_guards_are_kept(monkeypatch):
     made = []
 
-    def recording(item, lexicon):
-        made.append(weakref.ref(guards := ItemGuards(item, lexicon)))
+    def recording(item, lexicon, version):
+        made.append(weakref.ref(guards := ItemGuards(item, lexicon, version)))
         return guards
 
     monkeypatch.setattr("grading.model.fitted.ItemGuards", recording)
@@ -57,7 +58,7 @@ def test_only_the_latest_items_guards_are_kept(monkeypatch):
 
 def test_the_index_of_spellings_misses_no_slip():
     words = ["gout", "renal", "asthma", "insulin", "pneumonia", "phenytoin", "cellulitis", "hyperkalaemia"]
-    rng, spellings = random.Random(0), Spellings(words)
+    rng, spellings = random.Random(0), Spellings(words, ENGLISH)
 
     def mistype(word):
         at, letter = rng.randrange(len(word) - 1), rng.choice(string.ascii_lowercase)
@@ -65,7 +66,9 @@ def test_the_index_of_spellings_misses_no_slip():
         return word[:at] + rng.choice([*middles, word[at] + letter + word[at + 1]]) + word[at + 2 :]
 
     typed = {each for word in words for _ in range(300) for each in (mistype(word), mistype(mistype(word)))}
-    slips = [(each, word) for each in [*typed, "kellulitiz"] for word in words if is_slip(each, word)]
+    slips = [
+        (each, word) for each in [*typed, "kellulitiz"] for word in words if is_slip(each, word, ENGLISH)
+    ]
     assert {("guot", "gout"), ("kellulitiz", "cellulitis")} < set(slips)
     assert all(word in dict(spellings.near(each)) for each, word in slips)
     assert spellings.near("boat") == []
@@ -75,20 +78,24 @@ def test_the_index_of_spellings_misses_no_slip():
     "said", ["hypokalaemia", "atypical", "stable", "chronic", "prednisone", "right", "6 mg", "low", "zebra"]
 )
 def test_the_index_of_terms_finds_the_clash_that_comparing_all_would(said):
-    terms = parse("acute typical unstable hyperkalaemia left bilateral 5 mg 6 g prednisolone high").terms
-    (ours,) = parse(said).terms
-    few = Vocabulary(terms).against(ours)
+    terms = parse(
+        "acute typical unstable hyperkalaemia left bilateral 5 mg 6 g prednisolone high", ENGLISH
+    ).terms
+    (ours,) = parse(said, ENGLISH).terms
+    few = TermIndex(terms, ENGLISH).against(ours)
     assert len(few) < len(terms) / 2
-    assert contrast([ours], few) == contrast([ours], terms)
-    assert (contrast([ours], few) is None) == (said == "zebra")
+    assert contrast([ours], few, ENGLISH) == contrast([ours], terms, ENGLISH)
+    assert (contrast([ours], few, ENGLISH) is None) == (said == "zebra")
 
 
 def test_the_index_of_terms_misses_no_look_alike():
     rng = random.Random(0)
     words = sorted({"".join(rng.choices("abc", k=rng.randint(1, 11))) for _ in range(300)})
     terms = [Term(word, Kind.WORD, word) for word in words]
-    vocabulary = Vocabulary(terms[::2])
-    clashes = [(ours, theirs) for ours in terms[1::2] for theirs in terms[::2] if contrast([ours], [theirs])]
+    vocabulary = TermIndex(terms[::2], ENGLISH)
+    clashes = [
+        (ours, theirs) for ours in terms[1::2] for theirs in terms[::2] if contrast([ours], [theirs], ENGLISH)
+    ]
     assert len(clashes) > 100
     assert all(theirs in vocabulary.against(ours) for ours, theirs in clashes)
 

@@ -13,6 +13,7 @@ from torch.utils._pytree import tree_leaves
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from grading.common.progress import silent
+from grading.model.gathering import gather_items
 from grading.training.adaptation import loop as mlm
 from grading.training.adaptation.blocks import Blocks
 from grading.training.adaptation.network import MaskedModel
@@ -26,7 +27,6 @@ from grading.training.device import Device
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.pairs import read_pairs
 from grading.training.optimiser import Optimiser
-from grading.values.references import gather_items
 from tests.scorers.frames import GOUT
 from tests.support.tiny import build_tiny_encoder
 

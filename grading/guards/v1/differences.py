@@ -2,74 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from grading.language import cues
-from grading.language.cues import Kind
+from grading.guards.protocol import Finding
+from grading.language.definition import Kind, Language
 from grading.language.terms import Term
 
 LOOK_ALIKE = 0.7
 
 
-class Guard(StrEnum):
-    """The values are stored with predictions."""
-
-    NEGATION = "negation"
-    NUMBER = "number"
-    UNIT = "unit"
-    FREQUENCY = "frequency"
-    ROUTE = "route"
-    SIDE = "side"
-    SIGN = "sign"
-    OPPOSITE = "opposite"
-    LOOK_ALIKE = "look-alike"
-    ORDER = "order"
-    LIST = "list"
-    COPY = "copy"
-    UNSUPPORTED = "unsupported"
-    INCOMPLETE = "incomplete"
-
-
-class Finding(NamedTuple):
-    guard: Guard
-    reason: str
-    """A sentence for users, which quotes their text."""
-
-
-_FOR_KIND = {
-    Kind.NUMBER: Guard.NUMBER,
-    Kind.FREQUENCY: Guard.FREQUENCY,
-    Kind.ROUTE: Guard.ROUTE,
-    Kind.SIDE: Guard.SIDE,
-    Kind.SIGN: Guard.SIGN,
-    Kind.DIRECTION: Guard.OPPOSITE,
-    Kind.NEGATION: Guard.NEGATION,
-    Kind.HEDGE: Guard.LIST,
-}
-
-
-def contrast(said: Iterable[Term], marked: Iterable[Term], *, look_alikes: bool = True) -> Finding | None:
-    """The first term of the response that stands against one of the reference's."""
+def contrast(
+    said: Iterable[Term], marked: Iterable[Term], language: Language, *, look_alikes: bool = True
+) -> Finding | None:
+    """Name the first term said that clashes with a marked one, as "daily" does with "weekly"."""
     marked = list(dict.fromkeys(marked))
     for ours in said:
         for theirs in marked:
-            guard = _clash(ours, theirs)
-            if guard and (look_alikes or guard != Guard.LOOK_ALIKE):
+            guard = _clash(ours, theirs, language)
+            if guard and (look_alikes or guard != "look-alike"):
                 return Finding(guard, f"Says {ours.shown}; the marked answer says {theirs.shown}.")
     return None
 
 
-class Vocabulary:
+class TermIndex:
     """Many terms with different keys, indexed so that `contrast` need be given only a few."""
 
-    def __init__(self, terms: Iterable[Term]) -> None:
-        self._terms = list(terms)
+    def __init__(self, terms: Iterable[Term], language: Language) -> None:
+        self._terms, self._language = list(terms), language
         self._places = {term.key: place for place, term in enumerate(self._terms)}
         having = defaultdict(list)
         for place, term in enumerate(self._terms):
@@ -79,8 +42,8 @@ class Vocabulary:
         self._first_of_kind = {term.kind: self._places[term.key] for term in reversed(self._terms)}
 
     def against(self, ours: Term) -> list[Term]:
-        """In order, some that include the first to stand against `ours`, which is not one of them."""
-        places = {self._places[key] for key in _opposites(ours.key) if key in self._places}
+        """A few of the terms, in order. They include the first that clashes with `ours`, a term not among them."""
+        places = {self._places[key] for key in _opposites(ours.key, self._language) if key in self._places}
         if ours.kind != Kind.WORD:
             places.update([self._first_of_kind[ours.kind]] if ours.kind in self._first_of_kind else [])
         elif lists := [self._having[bigram] for bigram in _bigrams(ours.key) if bigram in self._having]:
@@ -91,32 +54,27 @@ class Vocabulary:
 
 def added(term: Term) -> Finding:
     if term.kind == Kind.NEGATION:
-        return Finding(Guard.NEGATION, f'Has a negation, "{term.shown}", that the marked answer does not.')
+        return Finding("negation", f'Has a negation, "{term.shown}", that the marked answer does not.')
     if term.kind == Kind.HEDGE:
-        return Finding(Guard.LIST, f'Hedges with "{term.shown}"; the marked answer does not.')
+        return Finding("list", f'Hedges with "{term.shown}"; the marked answer does not.')
     if term.kind == Kind.WORD:
-        return Finding(Guard.UNSUPPORTED, f'Says "{term.shown}", which no credited answer to this item does.')
-    return Finding(_FOR_KIND[term.kind], f"Adds {term.shown}, which the marked answer does not say.")
+        return Finding("unsupported", f'Says "{term.shown}", which no credited answer to this item does.')
+    guard = "opposite" if term.kind == Kind.DIRECTION else term.kind.value
+    return Finding(guard, f"Adds {term.shown}, which the marked answer does not say.")
 
 
-def left_out(terms: list[Term], marked: str) -> Finding:
-    guard = next((_FOR_KIND[term.kind] for term in terms if term.kind == Kind.NEGATION), Guard.INCOMPLETE)
-    words = ", ".join(dict.fromkeys(term.shown for term in terms))
-    return Finding(guard, f'Leaves out "{words}" from the marked answer "{marked}".')
-
-
-def _clash(ours: Term, theirs: Term) -> Guard | None:
+def _clash(ours: Term, theirs: Term, language: Language) -> str | None:
     if ours.key == theirs.key or Kind.NEGATION in (ours.kind, theirs.kind):
         return None
-    if theirs.key in _opposites(ours.key):
-        return Guard.OPPOSITE
+    if theirs.key in _opposites(ours.key, language):
+        return "opposite"
     if ours.kind != theirs.kind or ours.kind in (Kind.DIRECTION, Kind.HEDGE):
         return None
     if ours.kind == Kind.WORD:
-        return Guard.LOOK_ALIKE if OSA.normalized_similarity(ours.key, theirs.key) >= LOOK_ALIKE else None
+        return "look-alike" if OSA.normalized_similarity(ours.key, theirs.key) >= LOOK_ALIKE else None
     if ours.kind == Kind.NUMBER and ours.key.split()[0] == theirs.key.split()[0]:
-        return Guard.UNIT
-    return _FOR_KIND[ours.kind]
+        return "unit"
+    return ours.kind.value
 
 
 def _bigrams(word: str) -> list[tuple[str, str]]:
@@ -124,13 +82,14 @@ def _bigrams(word: str) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=1024)
-def _opposites(word: str) -> frozenset[str]:
-    """Whether or not they are words."""
-    found = {other for group in cues.OPPOSITES if word in group for other in group}
-    for prefix in cues.NEGATING_PREFIXES:
+def _opposites(word: str, language: Language) -> frozenset[str]:
+    """For "typical": "atypical", "untypical" and so on, whether or not they are real words."""
+    found = {other for group in language.opposites if word in group for other in group}
+    for prefix in language.negating_prefixes:
         rest = word.removeprefix(prefix)
         found.update(other for other, root in [(prefix + word, word), (rest, rest)] if len(root) > 4)
-    for group in cues.OPPOSED_PREFIXES:
-        for prefix in filter(word.startswith, group):
-            found.update(other + word.removeprefix(prefix) for other in group)
+    for group, are_opposites in language.affixes:
+        prefixes = [affix[:-1] for affix in group if are_opposites and affix.endswith("-")]
+        for prefix in filter(word.startswith, prefixes):
+            found.update(other + word.removeprefix(prefix) for other in prefixes)
     return frozenset(found - {word})

@@ -8,7 +8,7 @@ import random
 import re
 from dataclasses import replace
 
-from grading.language import cues
+from grading.language.english import ENGLISH
 from grading.values.references import Item, Reference
 
 NEGATIONS = ("not {}", "no {}", "never {}", "avoid {}", "it isn't {}", "{} is wrong", "{} is not the answer")
@@ -18,7 +18,7 @@ FEWEST = 8
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _EXCHANGES = [
-    *map(sorted, cues.OPPOSITES),
+    *map(sorted, ENGLISH.opposites),
     ["left", "right"],
     ["daily", "weekly", "monthly"],
     ["oral", "iv", "im"],

@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
-from grading.guards.differences import Guard
 from grading.policy.thresholds import Thresholds
 from grading.ui.common import evidence, tables, text
 from grading.values.predictions import Evidence
@@ -16,20 +15,20 @@ from grading.workflow.policies import thresholds, weak_spots
 from grading.workflow.policies.thresholds import ModelRecord, Trial
 
 _GUARDS = {
-    Guard.NEGATION: "Negation",
-    Guard.NUMBER: "Another number",
-    Guard.UNIT: "Another unit",
-    Guard.FREQUENCY: "Another frequency",
-    Guard.ROUTE: "Another route",
-    Guard.SIDE: "The other side",
-    Guard.SIGN: "A sign or arrow",
-    Guard.OPPOSITE: "An opposite",
-    Guard.LOOK_ALIKE: "A look-alike term",
-    Guard.ORDER: "Order or pairing",
-    Guard.LIST: "A list or hedge",
-    Guard.COPY: "Copying the question",
-    Guard.UNSUPPORTED: "A word that no credited answer has",
-    Guard.INCOMPLETE: "Something left out",
+    "negation": "Negation",
+    "number": "Another number",
+    "unit": "Another unit",
+    "frequency": "Another frequency",
+    "route": "Another route",
+    "side": "The other side",
+    "sign": "A sign or arrow",
+    "opposite": "An opposite",
+    "look-alike": "A look-alike term",
+    "order": "Order or pairing",
+    "list": "A list or hedge",
+    "copy": "Copying the question",
+    "unsupported": "A word that no credited answer has",
+    "incomplete": "Something left out",
 }
 _CATCHES = NumberColumn("Catches", help="Wrong scores that it stops, at this threshold.")
 _COSTS = NumberColumn("Costs", help="Right scores that it sends to a human, at this threshold.")
@@ -54,7 +53,8 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
         thresholds.save_draft(model, replace(rules, guards=on))
         st.rerun()
     stopped = trial.stopped_by_guards(rules)
-    counts = stopped.groupby("guard")[["catches", "costs"]].sum().reindex(list(_GUARDS), fill_value=0)
+    titles = _GUARDS | {name: name.capitalize() for name in stopped["guard"].unique() if name not in _GUARDS}
+    counts = stopped.groupby("guard")[["catches", "costs"]].sum().reindex(list(titles), fill_value=0)
     summary, examples = st.columns([2, 4], gap="medium")
     with summary:
         text.heading(
@@ -62,7 +62,7 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
             f"{text.count(counts['catches'].sum(), 'wrong score')} and "
             f"{text.count(counts['costs'].sum(), 'right one')}."
         )
-        table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(_GUARDS)
+        table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(titles)
         tables.show(table.rename_axis("Guard").reset_index(), {"catches": _CATCHES, "costs": _COSTS})
     with examples:
         text.heading("What they stop, catches first")

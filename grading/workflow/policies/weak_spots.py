@@ -12,11 +12,11 @@ from grading.jobs import queue, resident
 from grading.language.lexicon import Lexicon
 from grading.language.normalising import normalise
 from grading.model.fitted import Model
+from grading.model.gathering import gather_items
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import models, reports
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
-from grading.values.references import gather_items
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.models import materials
 from grading.workflow.models.training import gather

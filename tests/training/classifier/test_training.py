@@ -9,6 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from grading.common.errors import UserError
 from grading.common.progress import silent
+from grading.model.gathering import gather_items
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.examples import class_weights, gather_examples, split
 from grading.training.classifier.influence import judge, word_influence
@@ -17,7 +18,6 @@ from grading.training.classifier.network import LinearOnCls
 from grading.training.device import Device, best_device
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.pairs import MIN_QUESTION_TOKENS, read_pairs
-from grading.values.references import gather_items
 from tests.scorers.frames import GOUT, RIGHT, WRONG, marks
 from tests.support.tiny import MAX_LENGTH, build_tiny_encoder
 

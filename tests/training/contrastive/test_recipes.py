@@ -4,9 +4,9 @@ import tracemalloc
 
 import pytest
 
+from grading.model.gathering import gather_items
 from grading.training.contrastive.recipes import RECIPES, Example
 from grading.training.encoders.batching import Reading
-from grading.values.references import gather_items
 from tests.scorers.frames import marks
 
 

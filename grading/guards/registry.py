@@ -1,0 +1,60 @@
+"""The guards of each version. A model is guarded by the version that it was made with, so a released one is fixed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from grading.guards.protocol import Finding, Guard
+from grading.guards.v1 import (
+    addition,
+    contradiction,
+    copying,
+    denial,
+    listing,
+    order,
+    pairing,
+    shortfall,
+    swap,
+)
+from grading.guards.v1.case import CaseReader
+from grading.language.lexicon import Lexicon
+from grading.values.references import Item
+
+Case = TypeVar("Case")
+
+
+@dataclass(frozen=True)
+class Version(Generic[Case]):
+    reader: Callable[[Item, Lexicon], Callable[[str, float], Case | None]]
+    """For an item, the function that reads a text and its suggested score. None means that no guard need look."""
+    guards: Sequence[Guard[Case]]
+    """They are asked in order, and the first finding stands."""
+
+
+VERSIONS: dict[int, Version[Any]] = {
+    1: Version(
+        CaseReader,
+        [
+            copying.check,
+            shortfall.check,
+            denial.check,
+            listing.check,
+            contradiction.check,
+            addition.check,
+            order.check,
+            swap.check,
+            pairing.check,
+        ],
+    ),
+}
+
+
+class ItemGuards:
+    def __init__(self, item: Item, lexicon: Lexicon, version: int) -> None:
+        self._guards = VERSIONS[version].guards
+        self._read = VERSIONS[version].reader(item, lexicon)
+
+    def check(self, text: str, score: float) -> Finding | None:
+        """Why a person should mark this normalised text, which a model would give `score`."""
+        case = self._read(text, score)
+        return None if case is None else next(filter(None, (guard(case) for guard in self._guards)), None)

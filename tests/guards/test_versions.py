@@ -1,0 +1,125 @@
+"""A saved model keeps the guards that it was made with, and a new guard or version needs only its registry line."""
+
+import csv
+import hashlib
+import json
+import re
+from collections.abc import Set
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from grading.common.errors import UserError
+from grading.guards.protocol import Finding
+from grading.guards.registry import VERSIONS, ItemGuards, Version
+from grading.language.lexicon import shipped
+from grading.language.registry import LANGUAGES, lexicon_for
+from grading.model.fitted import Model
+from grading.model.gathering import gather_items
+from grading.values.settings import Settings
+
+FROZEN = "Saved models rest on version 1. Undo this change, and make it in a new version."
+MARKED = pd.DataFrame(
+    {"examinee_id": ["a", "b"], "item_id": "Q", "response": ["gout", "gout now"], "score": 1.0}
+)
+
+
+def guards_tripped(model, *responses):
+    return model.predict(pd.DataFrame({"item_id": "Q", "response": responses}))["guard"].tolist()
+
+
+def edit_settings(folder, edit):
+    manifest = json.loads((folder / "model.json").read_bytes())
+    edit(manifest["settings"])
+    (folder / "model.json").write_text(json.dumps(manifest))
+
+
+def digest(value):
+    def plain(part):
+        return (
+            part.pattern if isinstance(part, re.Pattern) else sorted(part) if isinstance(part, Set) else None
+        )
+
+    return hashlib.sha256(json.dumps(value, default=plain, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def test_version_1_gives_the_verdicts_that_the_release_gave():
+    lexicon = lexicon_for(Settings(guards_version=1))
+    with Path(__file__).with_name("version_1_verdicts.csv").open(encoding="utf-8", newline="") as file:
+        recorded = list(csv.DictReader(file))
+    assert len(recorded) > 200
+    for row in recorded:
+        marks = [
+            (text, score)
+            for score, side in enumerate(["refused", "credited"])
+            for text in row[side].split("|")
+        ]
+        marked = pd.DataFrame(marks, columns=["response", "score"]).assign(
+            item_id="Q", question=row["question"]
+        )
+        (item,) = gather_items(marked, language=lexicon.language)
+        found = ItemGuards(item, lexicon, 1).check(lexicon.language.normalise(row["response"]), 1.0)
+        assert (found or ("", "")) == (row["guard"], row["reason"]), f"{row['response']}: {FROZEN}"
+
+
+def test_version_1_keeps_its_word_lists():
+    english = LANGUAGES[1]["en"]
+    # A field that is added for a later version must be left empty here.
+    lists = {field.name: value for field in fields(english) if (value := getattr(english, field.name))}
+    assert digest(lists) == "ec31793296c10d6e", FROZEN
+    assert (
+        digest([english.stem(word) for word in sorted(english.dictionary())[::20]]) == "d3e6fab09adf1612"
+    ), FROZEN
+    # A classifier that was trained elsewhere keeps no copy of the lexicon.
+    assert digest(shipped()) == "d306715be9836ecb", FROZEN
+
+
+def test_version_1_keeps_its_dictionary():
+    found = digest(LANGUAGES[1]["en"].dictionary())
+    assert found == "e71741e4ce89841a", (
+        "Install the pyspellchecker and english-words that constraints.txt names."
+    )
+
+
+def test_every_version_has_languages_and_new_models_get_the_newest():
+    assert VERSIONS.keys() == LANGUAGES.keys()
+    assert Settings().guards_version == max(VERSIONS)
+
+
+def test_a_guard_is_one_function_and_one_entry_in_the_list(monkeypatch):
+    def haste(case):
+        return Finding("haste", "Says now.") if "now" in case.response.keys else None
+
+    assert guards_tripped(Model.fit(MARKED, "majority"), "now gout", "not gout") == ["", "negation"]
+    monkeypatch.setitem(VERSIONS, 1, replace(VERSIONS[1], guards=[*VERSIONS[1].guards, haste]))
+    assert guards_tripped(Model.fit(MARKED, "majority"), "now gout", "not gout") == ["haste", "negation"]
+
+
+def test_each_model_keeps_its_own_guards_and_normalising(monkeypatch, tmp_path):
+    def shouting(text):
+        return Finding("shouting", "Is in capitals.") if text.isupper() else None
+
+    monkeypatch.setitem(VERSIONS, 99, Version(lambda item, lexicon: lambda text, score: text, [shouting]))
+    monkeypatch.setitem(LANGUAGES, 99, {"en": replace(LANGUAGES[1]["en"], normalise=str.strip)})
+    for version, expected in [(1, ["", "negation"]), (99, ["shouting", ""])]:
+        Model.fit(MARKED, "majority", settings=Settings(guards_version=version)).save(tmp_path / "model")
+        assert guards_tripped(Model.load(tmp_path / "model"), "GOUT", "not gout") == expected
+
+
+def test_a_model_that_names_no_version_has_version_1(tmp_path):
+    Model.fit(MARKED, "majority").save(tmp_path)
+    edit_settings(tmp_path, lambda settings: [settings.pop("guards_version"), settings.pop("language")])
+    settings = Model.load(tmp_path).settings
+    assert (settings.guards_version, settings.language) == (1, "en")
+
+
+@pytest.mark.parametrize("unknown", [{"guards_version": 99}, {"language": "xx"}])
+def test_an_unknown_version_or_language_is_refused_in_plain_words(unknown, tmp_path):
+    Model.fit(MARKED, "majority").save(tmp_path)
+    edit_settings(tmp_path, lambda settings: settings.update(unknown))
+    with pytest.raises(UserError, match=r"needs version \d+ of the guards .* Update Second Marker"):
+        Model.load(tmp_path)
+    with pytest.raises(UserError, match="of the guards"):
+        Model.fit(MARKED, "majority", settings=Settings(**unknown))
