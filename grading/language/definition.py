@@ -76,6 +76,10 @@ class Language:
     def kind_of(self) -> dict[str, Kind]:
         return {word: kind for kind, listed in reversed([*self.kinds.items()]) for word in listed}
 
+    @cached_property
+    def opposite_prefixes(self) -> list[list[str]]:
+        return [[a[:-1] for a in group if a.endswith("-")] for group, opposed in self.affixes if opposed]
+
     def is_word(self, word: str) -> bool:
         return word in self.dictionary()
 

@@ -30,7 +30,7 @@ def is_slip(typed: str, word: str, language: Language) -> bool:
     if (
         min(len(typed), len(word)) < 4
         or (len(word) < 7 and not language.is_word(word))
-        or _differ_in_affix(typed, word, language)
+        or _roots(typed, language) & _roots(word, language)
     ):
         return False
     distance = OSA.distance(typed, word, score_cutoff=2)
@@ -47,7 +47,7 @@ def is_slip(typed: str, word: str, language: Language) -> bool:
     if any(letters <= set(group) for group in language.sound_alikes):
         is_safe = language.is_word(word) and not word[2:].startswith(language.vowel_matters_before)
         return edit.src_pos > 1 or (edit.src_pos == 1 and is_safe)
-    neighbours = (set(pair) for row in language.keyboard for pair in pairwise(row))
+    neighbours = (frozenset(pair) for row in language.keyboard for pair in pairwise(row))
     return edit.src_pos > 1 and len(word) > 5 and letters in neighbours
 
 
@@ -79,13 +79,15 @@ def _traits(word: str, language: Language) -> tuple[str, ...]:
     return *ends, f"~{_sound(word, language)}" if len(word) > 4 else f"{word[0]}-{word[-1]}"
 
 
-def _differ_in_affix(one: str, other: str, language: Language) -> bool:
-    return any(_roots(one, group) & _roots(other, group) for group, _ in language.affixes)
-
-
-def _roots(word: str, affixes: Iterable[str]) -> set[str]:
-    cut = (word.removeprefix(a[:-1]) if a.endswith("-") else word.removesuffix(a[1:]) for a in affixes)
-    return set(cut) - {word}
+@lru_cache(maxsize=10_000)
+def _roots(word: str, language: Language) -> frozenset[tuple[frozenset[str], str]]:
+    """What is left of a word without each affix that it has. "Lactase" and "lactose" both leave "lact"."""
+    cuts = (
+        (group, word.removeprefix(affix[:-1]) if affix.endswith("-") else word.removesuffix(affix[1:]))
+        for group, _ in language.affixes
+        for affix in group
+    )
+    return frozenset(cut for cut in cuts if cut[1] != word)
 
 
 def _sound(word: str, language: Language) -> str:

@@ -88,8 +88,7 @@ def _opposites(word: str, language: Language) -> frozenset[str]:
     for prefix in language.negating_prefixes:
         rest = word.removeprefix(prefix)
         found.update(other for other, root in [(prefix + word, word), (rest, rest)] if len(root) > 4)
-    for group, are_opposites in language.affixes:
-        prefixes = [affix[:-1] for affix in group if are_opposites and affix.endswith("-")]
+    for prefixes in language.opposite_prefixes:
         for prefix in filter(word.startswith, prefixes):
             found.update(other + word.removeprefix(prefix) for other in prefixes)
     return frozenset(found - {word})
