@@ -28,10 +28,10 @@ def main() -> None:
     with errors_shown():
         if SITE and not who:
             # No page runs. They are named so that a link to one is not "not found".
-            st.navigation([place.page() for place in navigation.ALL], position="hidden")
+            st.navigation([each.page() for each in navigation.ALL], position="hidden")
             sign_in.show_sign_in()
             return
-        pages = [place.page() for place in navigation.visible()]
+        pages = [each.page() for each in navigation.visible()]
         st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top").run()
 
 

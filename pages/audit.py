@@ -2,21 +2,17 @@
 
 import streamlit as st
 
-from grading.ui.audit import review, suspect_marks
-from grading.ui.common import evidence, jobs, layout, navigation, policy_notices, text
+from grading.ui.audit import filters, review, suspect_marks
+from grading.ui.common import controls, evidence, jobs, layout, navigation, policy_notices, text
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
 
-title = layout.title_row("Audit")
-with title:
-    layout.choose_name()
-exam = layout.require_exam(title, navigation.AUDIT)
-sitting = layout.require_sitting(title, exam)
+exam, sitting = layout.start_sitting_page(navigation.AUDIT)
 layout.show_remembered()
 administers = rights.administers(exam.id)
+busy = jobs.show_jobs(exam)
 with st.container():
-    busy = jobs.show_jobs(exam)
     current = review.scores_in_view(sitting)
     if administers:
         policy_notices.offer_scoring(current, busy=busy)
@@ -24,10 +20,10 @@ with st.container():
 
 model, questions = current.model, exams.questions(exam)
 measure = model.info.measure if model else "confidence"
-cards = audit.cards(current, review.choose_filter(list(questions), measure, by_examinee=administers))
+cards = audit.cards(current, filters.choose_filter(list(questions), measure, by_examinee=administers))
 if cards.empty:
     text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         review.show_undo(sitting, current.rows)
     st.stop()
 position = audit.position_of(current, cards, review.card_in_view())
@@ -37,32 +33,32 @@ reasons = audit.evidence(current, card["answer_id"])
 
 listing, detail = st.columns([4, 5], gap="medium")
 with listing:
-    as_list, as_map, doubtful = st.tabs(
+    as_list, as_map, suspects = st.tabs(
         ["List", "Map of this item", "Suspect marks"], key="view", bind="query-params", on_change="rerun"
     )
     with as_list:
         review.show_list(cards, position, measure)
     if not model:
-        for tab in (as_map, doubtful):
+        for tab in (as_map, suspects):
             tab.caption("This needs a trained model.")
     elif as_map.open:
         with as_map:
             review.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
-    if model and doubtful.open:
-        with doubtful:
+    if model and suspects.open:
+        with suspects:
             suspect_marks.show_suspects(model)
 with detail, st.container(gap="xsmall"):
     evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
     evidence.show_outcome(card)
     with st.container():
-        if model and doubtful.open:
-            suspect_marks.show_doubt(model, card)
+        if model and suspects.open:
+            suspect_marks.warn_if_suspect(model, card)
     review.show_decision_keys(sitting, cards, position)
     with st.container():
         evidence.show_probabilities(card, reasons)
         evidence.show_references(card, reasons)
 with listing, st.container(gap="xsmall"):
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with controls.row(gap="xsmall"):
         review.show_movement_keys(cards, position)
         review.show_undo(sitting, current.rows)
-    review.describe(current, cards, position)
+    review.show_progress(current, cards, position)

@@ -2,30 +2,19 @@
 
 import streamlit as st
 
-from grading.ui.common import encoder_choice, jobs, layout, materials, navigation, text
+from grading.ui.common import controls, encoder_choice, jobs, layout, materials, navigation, text
 from grading.ui.models import comparing, lexicon, loading, model_list, training_form
-from grading.workflow.exams import exams
 from grading.workflow.models import training
 
-exam = layout.require_exam(layout.title_row("Models"))
-sittings = exams.sittings(exam)
-if not sittings:
-    layout.stop_at_next_step(exam, "This exam has no responses yet.")
+_, exam = layout.start_exam_page(navigation.MODELS)
+sittings = layout.require_sittings(exam)
 encoder_choice.time_computer_once(exam)
-with st.container():
-    jobs.show_jobs(exam)
+jobs.show_jobs(exam)
 models = training.trained_models(exam)
 
-if st.session_state.pop("loading", False):
-    st.session_state["tab"] = "Train"
-train, compare, load, adapted, words = st.tabs(
-    ["Train", "Compare", "Load", "Adapted encoders", "Lexicon"],
-    key="tab",
-    bind="query-params",
-    on_change="rerun",
-)
-if train.open:
-    form, listing = train.columns([2, 3], gap="medium")
+
+def show_training() -> None:
+    form, listing = st.columns([2, 3], gap="medium")
     with form:
         data = training.training_data(exam)
         if data.is_empty:
@@ -42,15 +31,15 @@ if train.open:
             text.quiet("Models appear here once they are trained or loaded.")
         for model in models:
             model_list.show_model(model, {sitting.id: sitting.name for sitting in sittings})
-if compare.open:
-    with compare:
-        comparing.show_comparison(models)
-if load.open:
-    with load:
-        loading.show_loader(exam)
-if adapted.open:
-    with adapted:
-        materials.show_adaptations()
-if words.open:
-    with words:
-        lexicon.show_editor(exam)
+
+
+if st.session_state.pop("loading", False):
+    st.session_state["tab"] = "Train"
+views = {
+    "Train": show_training,
+    "Compare": lambda: comparing.show_comparison(models),
+    "Load": lambda: loading.show_loader(exam),
+    "Adapted encoders": materials.show_adaptations,
+    "Lexicon": lambda: lexicon.show_editor(exam),
+}
+controls.tabs(views, "tab")

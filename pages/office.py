@@ -3,13 +3,13 @@
 import streamlit as st
 
 from grading.common.errors import DamagedDatabase
-from grading.ui.common import layout, text
+from grading.ui.common import controls, layout, navigation, text
 from grading.ui.office import backups, erasure, team
 
 row = layout.title_row("Office")
 layout.show_remembered()
 try:
-    known = layout.usable_exams()
+    known = layout.usable_exams(navigation.OFFICE)
 except DamagedDatabase as error:
     text.notice("error", str(error))
     backups.show_kept()
@@ -17,22 +17,17 @@ except DamagedDatabase as error:
 with row:
     exam = layout.choose_exam(known) if known else None
 
-backing_up, erase, people = st.tabs(
-    ["Backups", "Erase", "Team"], key="view", bind="query-params", on_change="rerun"
-)
-if backing_up.open:
-    with backing_up:
-        with st.container(), text.errors_shown():
-            backups.offer_backing_up(exam)
-        backups.show_kept()
-if erase.open:
-    with erase:
-        if exam:
-            erasure.offer_erasing(exam)
-        erasure.show_log()
-if people.open:
-    with people:
-        if exam:
-            team.show(exam)
-        else:
-            text.notice("info", "There is no exam yet. Roles are given for each exam.")
+
+def show_backups() -> None:
+    with st.container(), text.errors_shown():
+        backups.offer_backup(exam)
+    backups.show_kept()
+
+
+def show_erasure() -> None:
+    if exam:
+        erasure.offer_erasing(exam)
+    erasure.show_log()
+
+
+controls.tabs({"Backups": show_backups, "Erase": show_erasure, "Team": lambda: team.show_team(exam)}, "view")

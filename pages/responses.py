@@ -4,7 +4,7 @@ import streamlit as st
 
 from grading import files
 from grading.files.layouts import LAYOUTS
-from grading.ui.common import layout, navigation, text, upload
+from grading.ui.common import controls, layout, navigation, text, upload
 from grading.ui.common.answer_key import show_key
 from grading.ui.responses.import_form import import_files
 from grading.workflow.access import rights
@@ -13,13 +13,13 @@ from grading.workflow.exams.exams import Exam
 
 
 def upload_responses(exam: Exam | None) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls.row("bottom"):
         uploads = st.file_uploader(
             "A file from Moodle, Canvas, Blackboard, Google or Microsoft Forms or Qualtrics, or your own table",
             upload.FILE_TYPES,
             accept_multiple_files=True,
             help="CSV or Excel, marked or not. From Moodle, choose both the responses and the grades report.",
-            key=f"responses-{exam and exam.id}-{st.session_state.get('uploads', 0)}",
+            key=f"{controls.fresh_key('upload')}-{exam and exam.id}",
         )
         st.download_button(
             "Download a template", lambda: files.to_csv(files.template()), "template.csv", on_click="ignore"
@@ -53,7 +53,7 @@ def show_sittings(exam: Exam) -> None:
 
 
 def finish(exam_id: int, message: str) -> None:
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    controls.reset("upload")
     layout.remember(message)
     navigation.RESPONSES.go(exam=exam_id)
 
@@ -66,8 +66,7 @@ if not exams.all_exams() or "new" in st.query_params:
         )
     upload_responses(None)
 else:
-    title = layout.title_row("Responses")
-    exam = layout.require_exam(title)
+    title, exam = layout.start_exam_page(navigation.RESPONSES)
     with title:
         layout.link_to_next_step(exam)
         if rights.runs_site() and st.button("Start a new exam", icon=":material/add:"):
@@ -75,7 +74,7 @@ else:
     layout.show_remembered()
     sittings, adding, key = st.tabs(
         ["Sittings", "Add a sitting, or add to one", "Answer key"],
-        key=f"tabs-{st.session_state.get('uploads', 0)}",
+        key=f"tabs-{controls.fresh_key('upload')}",
         on_change="rerun",
     )
     if sittings.open:

@@ -1,19 +1,18 @@
 """A sitting in figures, with no responses and no examinees: what a viewer sees."""
 
+from functools import partial
+
 import streamlit as st
 
-from grading.ui.common import layout, navigation, text
+from grading.ui.common import controls, layout, navigation, text
 from grading.ui.summary import sections
-from grading.workflow.access import rights
 from grading.workflow.results import result_tables, summary
 
-title = layout.title_row("Summary")
-exam = layout.require_exam(title, navigation.SUMMARY)
-sitting = layout.require_sitting(title, exam)
+exam, sitting = layout.start_sitting_page(navigation.SUMMARY, ask_name=False)
 
 released = not st.session_state.get("since", False)
 shown = summary.of(sitting, released=released)
-with st.container(horizontal=True, vertical_alignment="center"):
+with controls.row():
     if shown.release:
         text.notice("success", f"These are the results of release {shown.release}.")
     else:
@@ -21,25 +20,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if shown.release or not released:
         st.toggle("Include changes since the release", key="since")
     if shown.results:
-        st.download_button(
+        controls.download(
             "Report for the exam board (HTML)",
-            rights.bound(lambda: summary.report(sitting, released=released)),
+            lambda: summary.report(sitting, released=released),
             result_tables.file_name(exam, sitting, "report.html"),
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
+            "primary",
         )
 
 sections.show_progress(shown)
-totals, items, machine = st.tabs(
-    ["Totals", "Items", "The machine"], key="tab", bind="query-params", on_change="rerun"
-)
-if machine.open:
-    with machine:
-        sections.show_machine(shown)
-else:
-    with totals if totals.open else items:
-        if shown.results:
-            (sections.show_totals if totals.open else sections.show_items)(shown.results)
-        else:
-            text.notice("info", summary.TOO_FEW)
+results, too_few = shown.results, partial(text.notice, "info", summary.TOO_FEW)
+views = {
+    "Totals": lambda: sections.show_totals(results) if results else too_few(),
+    "Items": lambda: sections.show_items(results) if results else too_few(),
+    "The machine": lambda: sections.show_machine(shown),
+}
+controls.tabs(views, "tab")

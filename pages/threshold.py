@@ -4,18 +4,16 @@ from dataclasses import replace
 
 import streamlit as st
 
-from grading.ui.common import jobs, layout, navigation, text
-from grading.ui.common.guarantee import status
+from grading.ui.common import controls, jobs, layout, navigation, text
+from grading.ui.common.policy_notices import guarantee_status
 from grading.ui.threshold import guarantee, tradeoffs, weak_spots
 from grading.ui.threshold.slider import live_slider
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 
-title = layout.title_row("Threshold")
-exam = layout.require_exam(title)
-with st.container():
-    busy = jobs.show_jobs(exam)
-    layout.show_remembered()
+title, exam = layout.start_exam_page(navigation.THRESHOLD)
+busy = jobs.show_jobs(exam)
+layout.show_remembered()
 models = training.trained_models(exam)
 if not models and busy:
     text.notice("info", "The slider will appear here as soon as the first model is ready.")
@@ -25,7 +23,8 @@ if not models:
 
 with title:
     newest = training.newest_for_use(models)
-    model = layout.choose("Model", models, lambda model: model.label, default=newest.id)
+    model_id = layout.choose("Model", {each.id: each.label for each in models}, default=newest.id)
+    model = next(each for each in models if each.id == model_id)
     if model.id < newest.id and st.button(
         f"See the newest, model {newest.number}", icon=":material/new_releases:"
     ):
@@ -50,26 +49,25 @@ if trial.rows.empty:
     if chosen != limits.overall:
         keep(chosen)
         st.rerun()
-    tradeoffs.save_button(exam, model, limits)
+    tradeoffs.offer_saving(exam, model, limits)
 else:
     words, actions = st.columns([1, 1], vertical_alignment="center")
     with words:
-        refitted = (
-            f"These figures describe model {trial.tested.number}, not the refitted copy that will score. "
-        )
-        own = (
-            f" The slider leaves out {text.count(len(limits.by_item), 'item')} set below."
-            if limits.by_item
-            else ""
-        )
-        guarded = f"{weak_spots.guard_status(limits)} {status(model, limits)}"
-        text.quiet(f"{refitted if trial.tested != model else ''}Measured on {trial.source}.{own} {guarded}")
+        said = [f"Measured on {trial.source}."]
+        if trial.tested != model:
+            said.insert(
+                0,
+                f"These figures describe model {trial.tested.number}, not the refitted copy that will score.",
+            )
+        if limits.by_item:
+            said.append(f"The slider leaves out {text.count(len(limits.by_item), 'item')} set below.")
+        text.quiet(" ".join([*said, weak_spots.guard_status(limits), guarantee_status(model, limits)]))
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if saved:
             navigation.AUDIT.link("Next: audit the scores", exam=exam.id)
         overlays = tradeoffs.choose_overlays(trial, limits)
         workload = tradeoffs.choose_workload(exam)
-        tradeoffs.save_button(exam, model, limits)
+        tradeoffs.offer_saving(exam, model, limits)
 
     live_slider(
         key=f"slider-{model.id}",
@@ -85,25 +83,21 @@ else:
         tradeoffs.show_errors(trial, limits)
 
 views = {
-    "By item": lambda: tradeoffs.edit_items(exam, model, trial, limits),
+    "By item": lambda: tradeoffs.edit_item_thresholds(exam, model, trial, limits),
     "Guarantee": lambda: guarantee.show_form(model, limits),
     "Guards": lambda: weak_spots.show_guards(model, trial, limits),
     "Gaming": lambda: weak_spots.show_gaming(exam, model, limits, busy=busy),
     "Try an answer": lambda: weak_spots.show_try(exam, model, limits),
-    "Reliability": lambda: tradeoffs.show_calibration(trial),
+    "Reliability": lambda: tradeoffs.show_reliability(trial),
 }
-tabs = st.tabs(list(views), key="show", bind="query-params", on_change="rerun")
-for tab, show in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, text.errors_shown():
-            show()
+controls.tabs(views, "show")
 
 if saved:
     st.header("Saved policies", anchor=False)
     for policy in saved:
         when = text.moment(policy.created_at)
         text.quiet(
-            f"{policy.label}, saved by {policy.who} on {when}. {status(policy.model, policy.thresholds)}"
+            f"{policy.label}, saved by {policy.who} on {when}. {guarantee_status(policy.model, policy.thresholds)}"
         )
     navigation.RESULTS.link(
         "The report for the exam board, which sets out this choice, is under Results", exam=exam.id

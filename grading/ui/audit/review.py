@@ -1,74 +1,17 @@
-"""The parts of the Audit page: its filters, its list, the card in view, and the keys that decide."""
-
-from collections.abc import Sequence
-from typing import Any
+"""The parts of the Audit page: its list and map, the card in view, and the keys that decide."""
 
 import pandas as pd
 import streamlit as st
 
-from grading.ui.common import charts, keyboard, layout, navigation, tables, text
+from grading.ui.audit import filters
+from grading.ui.common import charts, controls, keyboard, layout, navigation, tables, text
 from grading.workflow.access import people, rights
 from grading.workflow.marking import audit, decisions
-from grading.workflow.marking.audit import Conflict, Filter, Sitting
+from grading.workflow.marking.audit import Conflict, Sitting
 from grading.workflow.results import scores
 from grading.workflow.results.scores import Scores
 
 _LIST_ROWS, _ROWS_BEFORE = 200, 3
-
-
-def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
-    hidden: dict[str, Any] = {"label_visibility": "collapsed", "bind": "query-params"}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        item_id = st.selectbox(
-            "Item", item_ids, None, placeholder="All items", key="item", width=170, **hidden
-        )
-        words = tables.STATUS_WORDS | {audit.CREDITED: "Machine gave credit"}
-        status = st.selectbox(
-            "Status",
-            words,
-            None,
-            words.__getitem__,
-            placeholder="Any status",
-            key="status",
-            width=210,
-            **hidden,
-        )
-        examinee = ""
-        if by_examinee:
-            examinee = st.text_input("Examinee", placeholder="Examinee", key="examinee", width=150, **hidden)
-        sought = st.text_input("Response contains", placeholder="Response contains", key="text", **hidden)
-        disagreement = st.checkbox(
-            "Disagreements",
-            help="Only where a person's mark is not what the model suggests.",
-            key="disagreements",
-            bind="query-params",
-        )
-        low, high = st.session_state.get("range", (0.0, 1.0))
-        with st.popover(f"{measure.capitalize()} {low:g} to {high:g}", key="range-popover"):
-            confidence = st.slider(
-                measure.capitalize(),
-                0.0,
-                1.0,
-                (0.0, 1.0),
-                0.005,
-                "%.3f",
-                "range",
-                bind="query-params",
-                width=320,
-            )
-    return Filter(
-        item_id=item_id,
-        status=status,
-        confidence=confidence,
-        disagreement=disagreement,
-        examinee=examinee,
-        text=sought,
-    )
-
-
-def clear_filter() -> None:
-    """All but the item, before opening a response that they could hide. Only a callback may."""
-    st.session_state.update(status=None, examinee="", text="", disagreements=False, range=(0.0, 1.0))
 
 
 def card_in_view() -> int | None:
@@ -84,13 +27,12 @@ def scores_in_view(sitting: Sitting) -> Scores:
     shown = scores.for_audit(sitting, st.session_state.get(key))
     st.session_state[key] = shown.model and shown.model.id
     if (newest := scores.newest_model(sitting)) and newest != shown.model:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice("info", f"{newest.label} is ready. It will put the list in another order.")
+        with controls.notice_row("info", f"{newest.label} is ready. It will put the list in another order."):
             st.button("Audit that one", on_click=st.session_state.pop, args=[key])
     return shown
 
 
-def describe(current: Scores, cards: pd.DataFrame, position: int) -> None:
+def show_progress(current: Scores, cards: pd.DataFrame, position: int) -> None:
     covered = text.count(cards["examinees"].sum(), "response")
     lines = [
         f"Answer {position + 1:,} of {len(cards):,}, covering {covered}. The least certain scores come first."
@@ -111,25 +53,15 @@ def describe(current: Scores, cards: pd.DataFrame, position: int) -> None:
 
 
 def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
-    """From just before the card in view, since a table cannot be told to scroll. Clicking a row opens it."""
+    """The list starts just before the card in view, since a table cannot be told to scroll."""
     start = max(0, position - _ROWS_BEFORE)
     page = cards.iloc[start : start + _LIST_ROWS]
-    key = f"list-{page['response_id'].iloc[position - start]}"
-
-    def picked() -> None:
-        selection = st.session_state[key].selection
-        for row in [*selection.rows, *(row for row, _ in selection.cells)]:
-            layout.open_audit_card(page["response_id"].iloc[row])
-
-    tables.show(
-        page[["item_id", "response", "score", "confidence"]].assign(
-            status=page["status"].map(tables.STATUS_WORDS)
-        ),
+    tables.show_clickable(
+        tables.with_status_words(page[["item_id", "response", "score", "confidence", "status"]]),
         tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=205)},
-        key=key,
-        on_select=picked,
-        selection_mode=["single-row", "single-cell"],
-        selection_default={"selection": {"rows": [position - start]}},
+        f"list-{cards['response_id'].iloc[position]}",
+        lambda row: layout.open_audit_card(page["response_id"].iloc[row]),
+        selected=position - start,
         height=317,
     )
 
@@ -139,7 +71,7 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
 
     def picked() -> None:
         for point in st.session_state[key].selection.points:
-            clear_filter()
+            filters.clear_filter()
             layout.open_audit_card(point["customdata"])
 
     charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")
@@ -149,58 +81,31 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
 def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> None:
     card = cards.iloc[position]
     following = cards["response_id"].iloc[min(position + 1, len(cards) - 1)]
-    made = keyboard.decisions_made()
-    name = f"{card['response_id']}-{made}"
 
-    def decide(score: float | None) -> None:
-        def give() -> Conflict | None:
-            given = st.session_state[f"other-{name}"] if score is None else score
-            why = st.session_state[f"why-{name}"]
-            return audit.give_mark(sitting, card, given, who=people.marker_name(), why=why)
+    def decide(score: float) -> Conflict | None:
+        why = st.session_state[f"why-{buttons.key}"]
+        return audit.give_mark(sitting, card, score, who=people.marker_name(), why=why)
 
-        keyboard.once(made, give, then=lambda: layout.open_audit_card(following))
-
-    proposed = audit.proposal(card)
-    others = [score for score in decisions.score_choices(sitting, card["item_id"]) if score != proposed]
-    has_score = pd.notna(card["score"])
-    with st.container(key="unseen"):
-        keyboard.hand_back_keys()
-        if proposed is not None:
-            st.button(
-                "Same", f"same-{name}", on_click=decide, args=[proposed], shortcut=keyboard.key_for(proposed)
-            )
+    buttons = keyboard.DecisionButtons(card["response_id"], decide, lambda: layout.open_audit_card(following))
+    proposed, has_score = audit.proposal(card), pd.notna(card["score"])
     with st.container(horizontal=True):
         if proposed is not None:
-            label = (
-                f"{'Keep' if pd.notna(card['mark']) else 'Agree' if has_score else 'Accept'} ({proposed:g})"
-            )
+            with buttons.hidden:
+                buttons.add_score("Same", proposed)
+            verb = "Keep" if pd.notna(card["mark"]) else "Agree" if has_score else "Accept"
             # A suggestion that the machine would not stand by is not urged on anyone.
-            look: Any = "primary" if has_score else "secondary"
-            st.button(label, f"agree-{name}", on_click=decide, args=[proposed], type=look, shortcut="A")
-        for score in others:
-            label = f"{'Overrule' if has_score else 'Mark'} ({score:g})"
-            st.button(
-                label,
-                f"score-{score}-{name}",
-                on_click=decide,
-                args=[score],
-                shortcut=keyboard.key_for(score),
-            )
-        st.text_input(
-            "Reason",
-            key=f"why-{name}",
-            placeholder="Reason (optional): M",
-            label_visibility="collapsed",
-        )
-        with st.popover("Other score", key=f"more-{name}"):
-            st.number_input("Score", 0.0, step=0.5, key=f"other-{name}")
-            st.button("Give this score", f"give-{name}", on_click=decide, args=[None])
+            buttons.add(f"{verb} ({proposed:g})", proposed, "A", primary=has_score)
+        for score in decisions.score_choices(sitting, card["item_id"]):
+            if score != proposed:
+                buttons.add_score(f"{'Overrule' if has_score else 'Mark'} ({score:g})", score)
+        hint = "Reason (optional): M"
+        st.text_input("Reason", key=f"why-{buttons.key}", placeholder=hint, label_visibility="collapsed")
+        buttons.add_other_score(f"other-{buttons.key}")
 
 
 def show_movement_keys(cards: pd.DataFrame, position: int) -> None:
     for label, key, target in [("Previous", "P", position - 1), ("Next", "N", position + 1)]:
-        exists = 0 <= target < len(cards)
-        if st.button(label, shortcut=key, disabled=not exists):
+        if st.button(label, shortcut=key, disabled=target not in range(len(cards))):
             layout.open_audit_card(cards["response_id"].iloc[target])
             st.rerun()
 

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from grading.language.normalising import normalise
-from grading.ui.audit import review
+from grading.ui.audit import filters
 from grading.ui.common import layout, tables, text
 from grading.workflow.access import rights
 from grading.workflow.policies import weak_spots
@@ -13,7 +13,7 @@ from grading.workflow.policies.weak_spots import ModelRecord
 _SHOWN = 300
 
 
-def show_doubt(model: ModelRecord, card: pd.Series) -> None:
+def warn_if_suspect(model: ModelRecord, card: pd.Series) -> None:
     found = weak_spots.suspect_marks(model)
     if found is not None:
         same = (found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])
@@ -33,24 +33,21 @@ def show_suspects(model: ModelRecord) -> None:
     else:
         listed = found.head(_SHOWN)
 
-        def picked() -> None:
-            selection = st.session_state["suspects"].selection
-            for row in [*selection.rows, *(row for row, _ in selection.cells)]:
-                st.session_state["item"] = None
-                review.clear_filter()
-                st.query_params["sitting"] = str(listed["sitting_id"].iloc[row])
-                layout.open_audit_card(listed["response_id"].iloc[row])
+        def open_row(row: int) -> None:
+            st.session_state["item"] = None
+            filters.clear_filter()
+            st.query_params["sitting"] = str(listed["sitting_id"].iloc[row])
+            layout.open_audit_card(listed["response_id"].iloc[row])
 
-        tables.show(
+        tables.show_clickable(
             listed[["item_id", "response", "mark", "why"]],
             {
                 "why": st.column_config.TextColumn("Why", width=250),
                 "response": st.column_config.TextColumn("Response", width=130),
                 "mark": "Mark",
             },
-            key="suspects",
-            on_select=picked,
-            selection_mode=["single-row", "single-cell"],
+            "suspects",
+            open_row,
             height=320,
             row_height=tables.WRAPPING_HEIGHT,
         )

@@ -5,7 +5,7 @@ import streamlit as st
 
 from grading import files
 from grading.common.errors import UserError
-from grading.ui.common import navigation, tables, text, upload
+from grading.ui.common import controls, navigation, tables, text, upload
 from grading.workflow.exams import exams, keys
 from grading.workflow.exams.exams import Exam
 
@@ -48,10 +48,10 @@ def _ask_for_entry(exam: Exam, item_id: str, full: float) -> None:
         score = {_ACCEPTED: full, _REJECTED: 0.0}.get(state["key-verdict"], state.get("key-partial"))
         if score is None:
             state["key-outcome"] = ("error", "The partial credit has no score. Type what it is worth.")
-        elif _set(exam, item_id, state["key-answer"], score):
+        elif _set_entry(exam, item_id, state["key-answer"], score):
             state["key-answer"] = ""
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls.row("bottom"):
         st.text_input("An answer", key="key-answer")
         verdict = st.segmented_control(
             "Counts as",
@@ -68,22 +68,19 @@ def _ask_for_entry(exam: Exam, item_id: str, full: float) -> None:
 
 def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) -> None:
     def rescore(response: str, box: str) -> None:
-        _set(exam, item_id, response, st.session_state[box])
-
-    def remove(response: str) -> None:
-        _set(exam, item_id, response, None)
+        _set_entry(exam, item_id, response, st.session_state[box])
 
     if entries.empty:
         text.quiet("The key has no answer to this item. A key is optional.")
     shown = entries.tail(_MOST_ROWS)
-    for place, (number, response, score) in enumerate(shown[["response", "score"]].itertuples(), 1):
+    for position, (number, response, score) in enumerate(shown[["response", "score"]].itertuples(), 1):
         # Set on every run, so that a refused score, or another window's change, shows what is stored.
         st.session_state[box := f"key-score-{exam.id}-{number}"] = score
-        with st.container(horizontal=True, vertical_alignment="center", width=800):
+        with controls.row(width=800):
             st.text(response, width="stretch")
             st.text(_REJECTED if score == 0 else _ACCEPTED if score >= full else _PARTIAL, width=110)
             st.number_input(
-                f"Score of entry {place}",
+                f"Score of entry {position}",
                 0.0,
                 step=0.5,
                 format="%g",
@@ -93,7 +90,9 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
                 label_visibility="collapsed",
                 width=130,
             )
-            st.button("Remove", f"key-remove-{number}", on_click=remove, args=(response,))
+            st.button(
+                "Remove", f"key-remove-{number}", on_click=_set_entry, args=(exam, item_id, response, None)
+            )
     if len(shown) < len(entries):
         text.quiet(f"The last {len(shown)} of {len(entries):,} entries. To change another, add it again.")
 
@@ -101,13 +100,14 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
 def _ask_for_file(exam: Exam, *, replacing: int) -> None:
     def use(entries: pd.DataFrame) -> None:
         keys.replace_key(exam, entries)
-        st.session_state["key-uploads"] = uploads + 1
+        controls.reset("key-file")
         message = f"The key now has {text.count(len(entries), 'entry', 'entries')}."
         st.session_state["key-outcome"] = ("success", message)
 
-    uploads = st.session_state.get("key-uploads", 0)
     text.quiet("It needs the columns item_id and response, and score if some entries are not worth 1.")
-    if file := st.file_uploader("An answer key", upload.FILE_TYPES, key=f"key-file-{exam.id}-{uploads}"):
+    if file := st.file_uploader(
+        "An answer key", upload.FILE_TYPES, key=f"{controls.fresh_key('key-file')}-{exam.id}"
+    ):
         entries = files.understand_key(upload.table_from(file))
         for warning in exams.mismatches(exam, entries):
             text.notice("warning", warning)
@@ -119,7 +119,7 @@ def _ask_for_file(exam: Exam, *, replacing: int) -> None:
         tables.show(entries[["item_id", "response", "score"]])
 
 
-def _set(exam: Exam, item_id: str, response: str, score: float | None) -> bool:
+def _set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> bool:
     try:
         keys.set_entry(exam, item_id, response, score)
     except UserError as error:

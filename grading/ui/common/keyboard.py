@@ -1,4 +1,4 @@
-"""What Audit and Marking share: a key for each score, and Undo."""
+"""Deciding by keyboard, on Audit and Marking: a key for each score, and Undo."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,40 +7,54 @@ from textwrap import shorten
 import pandas as pd
 import streamlit as st
 
-from grading.ui.common import layout, text
+from grading.ui.common import controls, layout, text
 from grading.workflow.access import people
 from grading.workflow.marking import decisions
-from grading.workflow.marking.decisions import Sitting, Step
+from grading.workflow.marking.decisions import Conflict, Kind, Sitting, Step
 
 _SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
 
-def key_for(score: float) -> str | None:
-    return "H" if score == 0.5 else f"{score:g}" if score in range(10) else None
+class DecisionButtons:
+    """The buttons that decide one card. Only the first press counts, so a double press marks nothing unseen."""
 
+    def __init__(self, card: str, decide: Callable[..., Conflict | None], then: Callable[[], object]) -> None:
+        self._decide, self._then = decide, then
+        self._decisions_before = st.session_state.get("decisions", 0)
+        self.key = f"{card}-{self._decisions_before}"
+        self.hidden = st.container(key="unseen")
+        with self.hidden:
+            st.components.v2.component("keys", js=_SCRIPT)()
 
-def decisions_made() -> int:
-    """Part of each deciding button's key, so that the buttons belong to one card."""
-    return int(st.session_state.get("decisions", 0))
+    def add(self, label: str, choice: float | Kind, shortcut: str | None, *, primary: bool = False) -> None:
+        """Pressing it passes `choice` to `decide`."""
+        key = f"{label}-{choice}-{self.key}"
+        look: controls.ButtonType = "primary" if primary else "secondary"
+        st.button(label, key, on_click=self._once, args=[choice], shortcut=shortcut, type=look)
 
+    def add_score(self, label: str, score: float) -> None:
+        self.add(label, score, "H" if score == 0.5 else f"{score:g}" if score in range(10) else None)
 
-def once(made: int, decide: Callable[[], object], then: Callable[[], object]) -> None:
-    """For those buttons' callbacks. A key that is pressed twice must not mark the next card unseen."""
-    if decisions_made() != made:
-        return
-    with layout.errors_remembered():
-        if conflict := decide():
-            layout.remember(str(conflict), "warning")
-        st.session_state["decisions"] = made + 1
-        then()
+    def add_other_score(self, box: str) -> None:
+        """The typed score is kept for as long as `box`, its key, stays the same."""
+        with st.popover("Other score", key=f"{box}-popover"):
+            st.number_input("Score", 0.0, step=0.5, key=box)
+            st.button(
+                "Give this score", f"give-{self.key}", on_click=lambda: self._once(st.session_state[box])
+            )
 
-
-def hand_back_keys() -> None:
-    st.components.v2.component("keys", js=_SCRIPT)()
+    def _once(self, choice: float | Kind) -> None:
+        if st.session_state.get("decisions", 0) != self._decisions_before:
+            return
+        with layout.errors_remembered():
+            if conflict := self._decide(choice):
+                layout.remember(str(conflict), "warning")
+            st.session_state["decisions"] = self._decisions_before + 1
+            self._then()
 
 
 def show_undo(sitting: Sitting, rows: pd.DataFrame) -> Step | None:
-    """Says what was last saved, which is also what Undo would take back. Returns that once it has."""
+    """Says what was last saved, which is also what Undo would take back. Returns that step once it is undone."""
     who = people.marker_name()
     last = decisions.last_step(sitting, who)
     pressed = st.button("Undo", f"undo-{last and last.batch}", shortcut="U", disabled=not last)

@@ -1,29 +1,21 @@
 """What every page has: its title, the exam in view, and choices that live in the address."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn, Protocol, TypeVar
+from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from grading.common import paths
 from grading.common.errors import UserError, disk_faults_explained
-from grading.ui.common import navigation, text
+from grading.ui.common import controls, navigation, text
 from grading.ui.common.navigation import Destination
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role
 from grading.workflow.exams import demo, exams
 from grading.workflow.exams.exams import Exam, Sitting
-
-
-class _HasId(Protocol):
-    @property
-    def id(self) -> int: ...
-
-
-Record = TypeVar("Record", bound=_HasId)
 
 
 def set_up() -> None:
@@ -42,55 +34,56 @@ def number_in_url(name: str) -> int | None:
     return int(value) if value.isdecimal() and len(value) < 12 else None
 
 
-def choose(
-    label: str, records: Sequence[Record], describe: Callable[[Record], str], *, default: int | None = None
-) -> Record:
+def choose(label: str, options: Mapping[int, str], *, default: int | None = None) -> int:
     """A select box whose choice is kept in the address by id, so that no name of the user's goes there."""
-    name, by_id = label.lower(), {record.id: record for record in records}
-    chosen = next(i for i in (number_in_url(name), default, records[0].id) if i is not None and i in by_id)
+    name = label.lower()
+    chosen = next(i for i in (number_in_url(name), default, *options) if i is not None and i in options)
     if number_in_url(name) != chosen:
         st.query_params[name] = str(chosen)
     key = f"choose-{name}"
     st.session_state[key] = chosen
     st.selectbox(
         label,
-        by_id,
-        format_func=lambda i: describe(by_id[i]),
+        options,
+        format_func=options.__getitem__,
         key=key,
         on_change=lambda: st.query_params.update({name: str(st.session_state[key])}),
         label_visibility="collapsed",
         width=340,
     )
-    return by_id[chosen]
+    return chosen
 
 
 def title_row(title: str) -> DeltaGenerator:
-    row = st.container(horizontal=True, vertical_alignment="center")
+    row = controls.row()
     row.title(title, anchor=False, width="stretch")
     return row
 
 
-def usable_exams(place: Destination | None = None) -> list[Exam]:
-    """Those in which this person may use the place, or else administers. A link to another ends the page."""
-
-    def is_usable(exam_id: int) -> bool:
-        return place.admits(rights.role_in(exam_id)) if place else rights.administers(exam_id)
-
-    if (asked := number_in_url("exam")) is not None and not is_usable(asked):
+def usable_exams(page: Destination) -> list[Exam]:
+    """The exams in which this person may use the page. A link to any other exam ends the page."""
+    if (asked := number_in_url("exam")) is not None and not page.admits(rights.role_in(asked)):
         navigation.turn_away(rights.refusal(rights.role_in(asked)))
-    return [exam for exam in exams.all_exams() if is_usable(exam.id)]
+    return [exam for exam in exams.all_exams() if page.admits(rights.role_in(exam.id))]
 
 
 def choose_exam(known: Sequence[Exam]) -> Exam:
-    exam = choose(
-        "Exam", known, lambda exam: f"Exam: {exam.name}", default=st.session_state.get("exam-in-view")
-    )
-    st.session_state["exam-in-view"] = exam.id
-    return exam
+    chosen = _choose_for_every_page("Exam", known)
+    return next(exam for exam in known if exam.id == chosen)
 
 
-def require_exam(row: DeltaGenerator, place: Destination | None = None) -> Exam:
-    known = usable_exams(place)
+def _choose_for_every_page(label: str, records: Sequence[Exam | Sitting]) -> int:
+    key, options = f"{label.lower()}-in-view", {record.id: f"{label}: {record.name}" for record in records}
+    st.session_state[key] = chosen = choose(label, options, default=st.session_state.get(key))
+    return chosen
+
+
+def start_exam_page(page: Destination, *, ask_name: bool = False) -> tuple[DeltaGenerator, Exam]:
+    """Returns the title's row and the exam in view. With no exam, the page ends here."""
+    with (row := title_row(page.title)):
+        if ask_name:
+            choose_name()
+    known = usable_exams(page)
     if not known:
         text.notice("info", "There is no exam yet. Upload responses, or try the demo.")
         navigation.RESPONSES.link("Upload responses")
@@ -98,7 +91,19 @@ def require_exam(row: DeltaGenerator, place: Destination | None = None) -> Exam:
         text.quiet(demo.description())
         st.stop()
     with row:
-        return choose_exam(known)
+        return row, choose_exam(known)
+
+
+def start_sitting_page(page: Destination, *, ask_name: bool = True) -> tuple[Exam, Sitting]:
+    row, exam = start_exam_page(page, ask_name=ask_name)
+    newest_first = require_sittings(exam)[::-1]
+    with row:
+        chosen = _choose_for_every_page("Sitting", newest_first)
+    return exam, next(sitting for sitting in newest_first if sitting.id == chosen)
+
+
+def require_sittings(exam: Exam) -> list[Sitting]:
+    return exams.sittings(exam) or stop_at_next_step(exam, "This exam has no responses yet.")
 
 
 def offer_demo(*, is_main: bool = False) -> None:
@@ -106,23 +111,8 @@ def offer_demo(*, is_main: bool = False) -> None:
         navigation.THRESHOLD.go(exam=demo.open_demo().id)
 
 
-def require_sitting(row: DeltaGenerator, exam: Exam) -> Sitting:
-    newest_first = exams.sittings(exam)[::-1]
-    if not newest_first:
-        stop_at_next_step(exam, "This exam has no responses yet.")
-    with row:
-        sitting = choose(
-            "Sitting",
-            newest_first,
-            lambda s: f"Sitting: {s.name}",
-            default=st.session_state.get("sitting-in-view"),
-        )
-    st.session_state["sitting-in-view"] = sitting.id
-    return sitting
-
-
 def choose_name(lead: str = "Marking as") -> None:
-    """Each window keeps its own, so that two people can mark side by side."""
+    """Each window keeps its own name, so that two people can mark side by side."""
     if who := rights.person():
         with st.container(width="content"):
             text.quiet(f"{lead} {who.address}")
@@ -172,7 +162,7 @@ def remember(message: str, kind: text.Kind = "success") -> None:
 
 @contextmanager
 def errors_remembered() -> Iterator[None]:
-    """For a callback, which runs before there is a page to show an error on."""
+    """A callback runs before there is a page to show an error on, so this keeps the error for the page."""
     try:
         with disk_faults_explained(paths.home()):
             yield

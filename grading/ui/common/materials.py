@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from grading.files.corpus import CORPUS_TYPES, Document, read_document
 from grading.training.adaptation.record import Adaptation, saved_adaptations

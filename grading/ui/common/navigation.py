@@ -16,13 +16,13 @@ from grading.workflow.exams.exams import Step
 class Destination:
     title: str
     icon: str
-    others: tuple[Role, ...] = ()
-    """Who may use it besides administrators."""
+    other_roles: tuple[Role, ...] = ()
+    """The roles that may use the page, besides administrators."""
     in_menu: bool = field(default=True, compare=False)
     is_open: bool = field(default=True, compare=False)
 
     def admits(self, role: Role | None) -> bool:
-        return role == Role.ADMINISTRATOR or role in self.others
+        return role == Role.ADMINISTRATOR or role in self.other_roles
 
     def page(self) -> Any:
         name = self.title.lower()
@@ -76,14 +76,14 @@ FOR_STEP = {
 
 
 def visible() -> list[Destination]:
-    """Every place as this person meets it. One that they cannot use is left out of the menu, and answers a link."""
-    held, met = rights.roles_held(), []
-    for place in ALL:
-        is_open = place.title == "Home" or any(map(place.admits, held))
+    """Every page as this person meets it. One that they cannot use is not in the menu, and refuses a link."""
+    held, pages = rights.roles_held(), []
+    for destination in ALL:
+        is_open = destination.title == "Home" or any(map(destination.admits, held))
         # Results tells an administrator all that Summary does.
-        in_menu = Role.VIEWER in held if place == SUMMARY else is_open
-        met.append(replace(place, in_menu=in_menu, is_open=is_open))
-    return met
+        in_menu = Role.VIEWER in held if destination == SUMMARY else is_open
+        pages.append(replace(destination, in_menu=in_menu, is_open=is_open))
+    return pages
 
 
 def turn_away(message: str) -> NoReturn:

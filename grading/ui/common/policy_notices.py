@@ -1,21 +1,22 @@
-"""Notices about a sitting that its model has not seen, or was not set on."""
+"""What several pages say of a policy: its guarantee, and sittings that it has not seen or was not set on."""
 
 import streamlit as st
 
-from grading.ui.common import text
+from grading.policy.thresholds import Thresholds
+from grading.ui.common import controls, text
 from grading.workflow.models import training
 from grading.workflow.policies import guarantees
+from grading.workflow.policies.guarantees import GuaranteeTest, ModelRecord
 from grading.workflow.results.scores import Scores
 
 
 def offer_scoring(scores: Scores, *, busy: bool) -> None:
-    """For responses that came after the model was trained, unless a job is already at work."""
+    """Offers to score the responses that came after the model was trained, unless a job is at work."""
     if busy or not (scores.model and scores.awaiting_model):
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.notice(
-            "info", f"The model has not yet seen {text.count(scores.awaiting_model, 'response')} here."
-        )
+    with controls.notice_row(
+        "info", f"The model has not yet seen {text.count(scores.awaiting_model, 'response')} here."
+    ):
         if st.button("Score them"):
             training.start_scoring(scores.model)
             st.rerun()
@@ -28,3 +29,20 @@ def warn_of_drift(scores: Scores) -> None:
             "This sitting looks unlike the examinees that its policy was set on, so their figures and any "
             f"guarantee may not hold. Audit more than usual. {' '.join(signs[:4])}",
         )
+
+
+def promise_in_words(test: GuaranteeTest) -> str:
+    promise = test.promise
+    credited = (
+        f", and at most {100 * promise.max_credited:g} wrongly credited" if promise.max_credited else ""
+    )
+    return f"{100 * promise.confidence:g}% sure of at most {100 * promise.max_error:g} wrong scores in 100{credited}"
+
+
+def guarantee_status(model: ModelRecord, rules: Thresholds) -> str:
+    test = guarantees.guarantee(model, rules)
+    if test:
+        return f"Guaranteed: {promise_in_words(test)}."
+    last = guarantees.last_test(model)
+    changed = last and last.outcome.threshold is not None
+    return f"No guarantee{': it was tested with other thresholds or guards' if changed else ''}."

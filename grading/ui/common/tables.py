@@ -1,5 +1,6 @@
 """Tables under the users' words for their columns."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -63,7 +64,7 @@ COLUMNS: dict[str, Any] = {
 
 
 def measure_column(measure: str) -> dict[str, Any]:
-    """`confidence`, under the model's own word for it."""
+    """The `confidence` column, under the model's own word for it."""
     return {"confidence": NumberColumn(measure.capitalize(), format="%.3f")}
 
 
@@ -74,3 +75,28 @@ def show(rows: pd.DataFrame, columns: dict[str, Any] | None = None, **options: A
     return st.dataframe(
         rows, column_config=COLUMNS | narrow | (columns or {}), hide_index=True, placeholder="", **options
     )
+
+
+def show_clickable(
+    rows: pd.DataFrame,
+    columns: dict[str, Any],
+    key: str,
+    on_click: Callable[[int], object],
+    *,
+    selected: int | None = None,
+    **options: Any,
+) -> None:
+    """A click anywhere in a row calls `on_click` with the row's position."""
+
+    def clicked() -> None:
+        selection = st.session_state[key].selection
+        for position in [*selection.rows, *(position for position, _ in selection.cells)]:
+            on_click(position)
+
+    if selected is not None:
+        options["selection_default"] = {"selection": {"rows": [selected]}}
+    show(rows, columns, key=key, on_select=clicked, selection_mode=["single-row", "single-cell"], **options)
+
+
+def with_status_words(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(status=rows["status"].map(STATUS_WORDS))

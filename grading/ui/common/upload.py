@@ -2,17 +2,14 @@
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from grading import files
-from grading.files import AccountLine, Reading, Table
-from grading.ui.common import tables, text
-from grading.workflow.exams import exams
+from grading.files import AccountLine, Table
+from grading.ui.common import controls, tables, text
 from grading.workflow.exams.contents import Contents
-from grading.workflow.exams.exams import Exam
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xls", "ods"]
-_SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"
 
 
 def table_from(upload: UploadedFile) -> Table:
@@ -25,7 +22,7 @@ def table_from(upload: UploadedFile) -> Table:
 
 
 def table_once_chosen(upload: UploadedFile) -> Table | None:
-    """Like `table_from`, but where several sheets could be meant, None until the user has said which."""
+    """Like `table_from`, but where several sheets could be meant, it returns None until the user has said which."""
     table = _read(upload.file_id, None, upload)
     if not table.rival_sheets:
         return table_from(upload)
@@ -34,48 +31,17 @@ def table_once_chosen(upload: UploadedFile) -> Table | None:
     return None if sheet is None else _read(upload.file_id, sheet, upload)
 
 
-def settle_questions(exam: Exam, reading: Reading, file_id: str) -> Reading | None:
-    """Asks about each item whose question has changed. None until all are answered."""
-    changed, choices = exams.changed_questions(exam, reading.responses), {}
-    if not changed:
-        return reading
-    text.notice(
-        "warning",
-        f"The question has changed for {text.count(len(changed), 'item')}. Earlier marks may not suit a "
-        "new question, so choose for each before adding the responses.",
-    )
-    for item_id, wordings in changed.items():
-        with st.container(border=True, gap="xsmall"):
-            text.heading(f"Item {item_id}")
-            *sides, choice = st.columns(3)
-            for side, where, wording in zip(sides, ["In the exam", "In this file"], wordings, strict=True):
-                side.caption(where)
-                side.text(wording)
-            key = f"question-{file_id}-{hash((item_id, wordings))}"
-            choices[item_id] = choice.radio("Which is it?", [_SAME, _NEW], None, key=key)
-    if None in choices.values():
-        return None
-    new = [item_id for item_id in changed if choices[item_id] == _NEW]
-    settled = exams.with_new_items(exam, reading, new)
-    names = dict(zip(reading.responses["item_id"], settled.responses["item_id"], strict=True))
-    for item_id in new:
-        text.quiet(f"This file's item {item_id} will be stored as {names[item_id]}.")
-    return settled
-
-
 def show_contents(held: Contents, account: tuple[AccountLine, ...], *, key: str) -> None:
-    names = ["Preview", "Counts by item", "Account of every row"]
-    preview, by_item, rows_of_file = st.tabs(names, key=f"contents-{key}", on_change="rerun")
-    if preview.open:
-        with preview:
-            tables.show(held.first_rows, height=215)
-            text.quiet(f"The first {len(held.first_rows):,} of {text.count(held.responses, 'response')}.")
-    if by_item.open:
-        with by_item:
-            tables.show(held.by_item)
-    if rows_of_file.open:
-        with rows_of_file:
-            _show_account(account)
+    def preview() -> None:
+        tables.show(held.first_rows, height=215)
+        text.quiet(f"The first {len(held.first_rows):,} of {text.count(held.responses, 'response')}.")
+
+    views = {
+        "Preview": preview,
+        "Counts by item": lambda: tables.show(held.by_item),
+        "Account of every row": lambda: _show_account(account),
+    }
+    controls.tabs(views, f"contents-{key}", in_address=False)
 
 
 def _show_account(account: tuple[AccountLine, ...]) -> None:

@@ -1,15 +1,13 @@
-"""How far the marking can be trusted: the blind check of the machine, and second marking."""
+"""The Blind check tab: drawing a sample of the machine's scores, and the verdict on it."""
 
-import pandas as pd
 import streamlit as st
 
 from grading.reports import figures
-from grading.ui.common import navigation, tables, text
+from grading.ui.common import navigation, text
 from grading.workflow.access import rights
-from grading.workflow.marking import blind_check, second_marking
+from grading.workflow.marking import blind_check
 from grading.workflow.marking.blind_check import Check
 from grading.workflow.marking.desk import Desk
-from grading.workflow.results import standings
 
 
 def offer_sample(desk: Desk) -> None:
@@ -53,7 +51,7 @@ def offer_sample(desk: Desk) -> None:
 
 
 def show_verdict(check: Check) -> bool:
-    """Whether to go on checking."""
+    """Returns whether to go on checking."""
     verdict, limit = check.verdict, f"{100 * check.limit:g} in 100"
     agreed = (
         f"You and the machine agree on {figures.share(check.done.agreed)}. " if len(check.done.rows) else ""
@@ -90,46 +88,3 @@ def show_verdict(check: Check) -> bool:
     else:
         navigation.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
     return len(check.waiting) > 0 and st.toggle("Check more all the same")
-
-
-def choose_share(desk: Desk) -> None:
-    saved = round(100 * desk.now.standard.second_share)
-    administers = rights.administers(desk.now.sitting.exam_id)
-
-    def keep() -> None:
-        standings.change_standard(desk.now.sitting, second_share=st.session_state["second-share"] / 100)
-
-    st.session_state["second-share"] = saved
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input(
-            "Per cent to mark twice",
-            0,
-            100,
-            step=5,
-            key="second-share",
-            on_change=keep,
-            width=200,
-            disabled=not administers,
-            help=None if administers else "An administrator sets this.",
-        )
-        due = second_marking.due(desk.now, desk.made)["answer_id"].nunique()
-        naming = "" if rights.are_checked() else "types their own name at the top, and "
-        text.quiet(
-            f"A second mark is due on {text.count(due, 'answer')}, chosen at random. The second marker {naming}"
-            "sees neither the first mark nor the answers that they marked themselves."
-        )
-
-
-def show_agreement(desk: Desk) -> None:
-    machine = blind_check.comparisons(desk.now)
-    pairs = [*second_marking.agreement(desk.now), *filter(None, map(second_marking.with_machine, machine))]
-    if not pairs:
-        return
-    st.header("Agreement", anchor=False)
-    rows = [(pair.between, figures.share(pair.agreed), figures.number(pair.kappa, 2)) for pair in pairs]
-    tables.show(pd.DataFrame(rows, columns=["Between", "Responses given the same score", "Kappa"]))
-    kappa = (
-        "Kappa is agreement beyond chance: 0 is no better than guessing, and 1 is perfect. It is not defined when "
-        "every score is the same. Brackets hold 95% intervals."
-    )
-    text.quiet("\n".join([kappa, *(each.source for each in machine)]))

@@ -5,12 +5,12 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from grading.ui.common import evidence, keyboard, layout, text
+from grading.ui.common import controls, evidence, keyboard, layout, text
 from grading.workflow.access import rights
 from grading.workflow.exams import keys
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import decisions, suggestions
-from grading.workflow.marking.decisions import Kind
+from grading.workflow.marking.decisions import Conflict, Kind
 from grading.workflow.marking.desk import Card, Desk, Task
 from grading.workflow.marking.suggestions import Advice
 
@@ -21,7 +21,7 @@ _KEY_ENTRIES = 12
 def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, left: int | None = None) -> None:
     """`left` is how many answers remain to be done, if that is not all that wait."""
     sitting, advised = desk.now.sitting, task in (Task.MARK, Task.NEAR)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         text.quiet(_progress(desk, len(waiting) if left is None else left))
         suggest = advised and st.toggle("Suggestions", True, "suggest", bind="query-params")
         grouped = advised and st.toggle("Group similar answers", True, "group", bind="query-params")
@@ -59,19 +59,19 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
                     f"You gave one of the marks that differ. Leave this to a third person if you can{how}. "
                     "If you settle it, the history shows that you did both.",
                 )
-        _show_keys(desk, task, card, card.suggestion if suggest else None)
+        _show_decision_keys(desk, task, card, card.suggestion if suggest else None)
         show_undo(desk, task)
     with beside:
-        _show_key(exam, card.item_id)
+        _show_answer_key(exam, card.item_id)
         with st.container():
             if only:
                 text.notice("success", f"Nothing of item {only} waits here, so the other items follow.")
             if advised:
-                _follow(desk, card, known)
+                _refresh_suggestions(desk, card, known)
 
 
 def show_undo(desk: Desk, task: Task) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         if step := keyboard.show_undo(desk.now.sitting, desk.now.rows):
             _put_in_url(task, step.answer_ids)
             st.rerun()
@@ -126,7 +126,7 @@ def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
         for number, (answer_id, response, examinees) in enumerate(card.answers.itertuples(), 1):
             size = " sm-long" if len(response) > 160 else " sm-member" if len(card.answers) > 1 else ""
             shown = escape(response) if response.strip() else "<i>(blank)</i>"
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with controls.row():
                 st.html(f'<div class="sm-text sm-response{size}">{shown}</div>')
                 st.caption(text.count(examinees, "examinee"), width="content")
                 if len(card.answers) > 1:
@@ -141,64 +141,42 @@ def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
                     )
 
 
-def _show_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> None:
+def _show_decision_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> None:
     sitting, state = desk.now.sitting, st.session_state
-    made = keyboard.decisions_made()
-    name = f"{task.name}-{card.answer_ids}-{made}"
     box = f"comment-{card.answer_ids}-{len(card.notes)}"
 
-    def decide(kind: Kind, score: float | None = None) -> None:
-        keyboard.once(
-            made,
-            lambda: decisions.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen),
-            then=lambda: st.query_params.pop("card", None),
-        )
+    def decide(choice: float | Kind) -> Conflict | None:
+        kind, score = (choice, None) if isinstance(choice, Kind) else (task.kind, choice)
+        return decisions.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen)
 
     def comment() -> None:
         if state[box].strip():
             with layout.errors_remembered():
                 decisions.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
 
-    with st.container(key="unseen"):
-        keyboard.hand_back_keys()
+    buttons = keyboard.DecisionButtons(
+        f"{task.name}-{card.answer_ids}", decide, lambda: st.query_params.pop("card", None)
+    )
     with st.container(horizontal=True, gap="xsmall"):
         choices = decisions.score_choices(sitting, card.item_id)
         for score in sorted({*choices, min(0.5, max(choices))}):
-            key = keyboard.key_for(score)
-            st.button(
-                f"Score {score:g}", f"{score}-{name}", on_click=decide, args=[task.kind, score], shortcut=key
-            )
+            buttons.add_score(f"Score {score:g}", score)
         if suggestion is not None:
-            st.button(
-                f"Accept the {'machine' if task == Task.NEAR else 'suggestion'}: {suggestion:g}",
-                f"accept-{suggestion}-{name}",
-                on_click=decide,
-                args=[task.kind, suggestion],
-                type="primary",
-                shortcut="A",
-            )
-        with st.popover("Other score", key="other-score"):
-            st.number_input("Score", 0.0, step=0.5, key="other")
-            st.button("Give this score", f"give-{name}", on_click=lambda: decide(task.kind, state["other"]))
+            source = "machine" if task == Task.NEAR else "suggestion"
+            buttons.add(f"Accept the {source}: {suggestion:g}", suggestion, "A", primary=True)
+        buttons.add_other_score("other")
     with st.container(horizontal=True, gap="xsmall"):
-        st.button("Skip", f"skip-{name}", on_click=decide, args=[Kind.SKIP], shortcut="S")
+        buttons.add("Skip", Kind.SKIP, "S")
         if task != Task.ADJUDICATE:
-            st.button(
-                "Flag for an adjudicator", f"flag-{name}", on_click=decide, args=[Kind.FLAG], shortcut="F"
-            )
-        st.text_input(
-            "Comment",
-            key=box,
-            on_change=comment,
-            placeholder="Comment: M, then Enter",
-            label_visibility="collapsed",
-        )
+            buttons.add("Flag for an adjudicator", Kind.FLAG, "F")
+        hint = "Comment: M, then Enter"
+        st.text_input("Comment", key=box, on_change=comment, placeholder=hint, label_visibility="collapsed")
     with st.container():
         if card.notes:
             text.notice("info", "\n".join(card.notes))
 
 
-def _show_key(exam: Exam, item_id: str) -> None:
+def _show_answer_key(exam: Exam, item_id: str) -> None:
     entries = keys.key(exam)
     entries = entries[entries["item_id"] == item_id].sort_values("score", ascending=False, kind="stable")
     if entries.empty:
@@ -213,11 +191,11 @@ def _show_key(exam: Exam, item_id: str) -> None:
         st.html(f'<table class="sm-references"><tr><th>Answer key</th><th>Score</th></tr>{body}</table>')
 
 
-def _follow(desk: Desk, card: Card, known: Advice) -> None:
-    """Asks for fresh advice, and draws the page again when this card's first arrives."""
+def _refresh_suggestions(desk: Desk, card: Card, known: Advice) -> None:
+    """The page is drawn again when this card's first suggestion arrives."""
     sitting, first = desk.now.sitting, card.answer_ids[0]
     if known.rows.empty and known.is_working:
-        _wait_for_advice(desk, first)
+        _wait_for_suggestion(desk, first)
         return
     if known.rows.empty and (notice := suggestions.download_notice()):
         if known.problem:
@@ -231,18 +209,15 @@ def _follow(desk: Desk, card: Card, known: Advice) -> None:
     if known.problem:
         text.notice("warning", f"There are no new suggestions, but you can go on marking. {known.problem}")
     elif first not in known.rows.index:
-        _wait_for_advice(desk, first)
+        _wait_for_suggestion(desk, first)
 
 
-def _wait_for_advice(desk: Desk, answer_id: int) -> None:
-    @st.fragment(run_every=_POLL_SECONDS)
-    def wait() -> None:
-        latest = suggestions.latest(desk.now.sitting)
-        if (latest.problem and not latest.is_working) or answer_id in latest.rows.index:
-            st.rerun()
-        if latest.download:
-            st.progress(latest.download.fraction, f"{latest.download.stage}. You can go on marking.")
-        else:
-            text.quiet("Suggestions and groups are being prepared. You need not wait.")
-
-    wait()
+@st.fragment(run_every=_POLL_SECONDS)
+def _wait_for_suggestion(desk: Desk, answer_id: int) -> None:
+    latest = suggestions.latest(desk.now.sitting)
+    if (latest.problem and not latest.is_working) or answer_id in latest.rows.index:
+        st.rerun()
+    if latest.download:
+        st.progress(latest.download.fraction, f"{latest.download.stage}. You can go on marking.")
+    else:
+        text.quiet("Suggestions and groups are being prepared. You need not wait.")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import differences, layout, navigation, tables, text
+from grading.ui.common import controls, differences, layout, navigation, tables, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import machine_scoring
 from grading.workflow.marking.machine_scoring import Candidate, Settings
@@ -36,7 +36,7 @@ def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool)
             "The machine learns from the key and the marks so far, and scores the answers that it is sure of. "
             "The rest stay with you. A few dozen marks for each item are a good start."
         )
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         if st.button("Learn from the marks so far", type="primary" if primary else "secondary"):
             machine_scoring.start(exam, now)
             st.rerun()
@@ -59,11 +59,11 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
             st.rerun()
         return
     st.header("What would change", anchor=False)
-    for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
+    for column, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
         was, would = (side.statuses.get(status, 0) for side in (now, after))
         change = f"{would - was:+,}" if would != was else None
-        place.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
-    with st.container(horizontal=True, vertical_alignment="center"):
+        column.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
+    with controls.row():
         st.button("Apply these scores", type="primary", on_click=_apply, args=[now, offered])
         text.quiet(
             f"{offered.model.label}, at threshold {offered.thresholds.overall:g}. "

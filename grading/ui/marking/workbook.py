@@ -6,7 +6,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.files.reading import marked_workbook
 from grading.files.reading.marked_workbook import Returned
-from grading.ui.common import layout, tables, text
+from grading.ui.common import controls, layout, tables, text
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import workbook_marks, workbooks
@@ -15,7 +15,6 @@ from grading.workflow.marking.workbook_marks import OnConflict, Stored
 from grading.workflow.marking.workbooks import Review, RowStatus
 from grading.workflow.results import result_tables
 
-TAB = "Offline"
 _SHOWN_ROWS = 2000
 _COUNTED = {
     RowStatus.PROBLEM: "cannot be used",
@@ -41,11 +40,10 @@ _COLUMNS = {
 
 
 def show_offline(exam: Exam, desk: Desk) -> None:
-    uploads = st.session_state.get("workbook-uploads", 0)
     out, back = st.columns(2, gap="large")
     with back:
         text.heading("2. Upload it once it is marked")
-        key = f"workbook-{desk.now.sitting.id}-{uploads}"
+        key = f"{controls.fresh_key('workbook')}-{desk.now.sitting.id}"
         file = st.file_uploader("A marked workbook", "xlsx", key=key, label_visibility="collapsed")
     with out:
         _offer_workbook(exam, desk, main_action=file is None)
@@ -68,13 +66,11 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
             placeholder="All items",
             label_visibility="collapsed",
         )
-        st.download_button(
+        controls.download(
             "Download the workbook",
-            rights.bound(lambda: workbooks.workbook(exam, open_desk(sitting, desk.who), chosen)),
+            lambda: workbooks.workbook(exam, open_desk(sitting, desk.who), chosen),
             result_tables.file_name(exam, sitting, "to-mark.xlsx"),
-            type="primary" if main_action else "secondary",
-            icon=":material/download:",
-            on_click="ignore",
+            "primary" if main_action else "secondary",
         )
     answers = int(waiting["item_id"].isin(chosen).sum()) if chosen else len(waiting)
     text.quiet(
@@ -91,17 +87,15 @@ def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
     text.heading(f"{text.count(len(shown.rows), 'row')}: {parts}.")
     on_conflict, without_problems = OnConflict.KEEP, True
     if problems := len(shown.having(RowStatus.PROBLEM)):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "warning",
-                f"{text.count(problems, 'row')} cannot be used. Mend the workbook and upload it again.",
-            )
+        with controls.notice_row(
+            "warning",
+            f"{text.count(problems, 'row')} cannot be used. Mend the workbook and upload it again.",
+        ):
             without_problems = st.checkbox("Or store the rest without them", key=f"without-{upload_id}")
     if conflicts := len(shown.having(RowStatus.CONFLICT)):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "warning", f"Since the download, {text.count(conflicts, 'answer')} got another mark here."
-            )
+        with controls.notice_row(
+            "warning", f"Since the download, {text.count(conflicts, 'answer')} got another mark here."
+        ):
             on_conflict = st.radio(
                 "Conflicts",
                 OnConflict,
@@ -126,7 +120,10 @@ def _offer_storing(
     if adding.empty:
         text.notice("info", "There is nothing new to store.")
         return
-    what, name = _amount(int(adding["score"].count()), int(adding["score"].isna().sum())), f"by-{upload_id}"
+    what, name = (
+        _marks_and_comments(int(adding["score"].count()), int(adding["score"].isna().sum())),
+        f"by-{upload_id}",
+    )
 
     # A callback holds the review that was on the screen, where a rerun would make a new one unseen.
     def store() -> None:
@@ -140,10 +137,10 @@ def _offer_storing(
                 on_conflict=on_conflict,
                 without_problems=without_problems,
             )
-            st.session_state["workbook-uploads"] = st.session_state.get("workbook-uploads", 0) + 1
+            controls.reset("workbook")
             layout.remember(f"Stored {what} by {who.strip()}.")
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         st.markdown("Marked by", width="content")
         st.text_input(
             "Marked by",
@@ -160,7 +157,7 @@ def _offer_storing(
 
 
 def _show_rows(rows: pd.DataFrame) -> None:
-    """What needs attention comes first."""
+    """The rows that need attention come first."""
     rows = rows.sort_values("outcome", key=lambda each: each.map(list(RowStatus).index), kind="stable")
     used = {
         "sheet": rows["sheet"].nunique() > 1,
@@ -169,19 +166,7 @@ def _show_rows(rows: pd.DataFrame) -> None:
         "detail": (rows["detail"] != "").any(),
         "comment": (rows["comment"] != "").any(),
     }
-    columns = [
-        "sheet",
-        "row",
-        "outcome",
-        "item_id",
-        "response",
-        "typed",
-        "mark",
-        "marked_by",
-        "detail",
-        "comment",
-    ]
-    tables.show(rows.head(_SHOWN_ROWS)[[name for name in columns if used.get(name, True)]], _COLUMNS)
+    tables.show(rows.head(_SHOWN_ROWS)[[name for name in _COLUMNS if used.get(name, True)]], _COLUMNS)
     if len(rows) > _SHOWN_ROWS:
         text.quiet(f"This table stops at {_SHOWN_ROWS:,} of {len(rows):,} rows.")
 
@@ -190,19 +175,22 @@ def _show_stored(desk: Desk) -> None:
     def take_back(workbook: Stored) -> None:
         with layout.errors_remembered():
             workbook_marks.take_back(desk.now.sitting, workbook, who=desk.who)
-            layout.remember(f"Took back {_amount(workbook.marks, workbook.comments)} by {workbook.who}.")
+            layout.remember(
+                f"Took back {_marks_and_comments(workbook.marks, workbook.comments)} by {workbook.who}."
+            )
 
     if stored := workbook_marks.stored(desk.made):
         text.heading("Stored from workbooks")
     for each in stored:
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
+        with controls.row(border=True):
             st.text(
-                f"{_amount(each.marks, each.comments)} by {each.who}, from {each.file_name}", width="stretch"
+                f"{_marks_and_comments(each.marks, each.comments)} by {each.who}, from {each.file_name}",
+                width="stretch",
             )
             key = f"take-back-{(each.who, each.file_name)}"
             if each.who == desk.who or rights.administers(desk.now.sitting.exam_id):
                 st.button("Take them back", key, icon=":material/undo:", on_click=take_back, args=(each,))
 
 
-def _amount(marks: int, comments: int) -> str:
+def _marks_and_comments(marks: int, comments: int) -> str:
     return " and ".join(text.count(n, what) for n, what in [(marks, "mark"), (comments, "comment")] if n)

@@ -1,6 +1,5 @@
 """Making, downloading, restoring and deleting backups."""
 
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -8,7 +7,7 @@ import streamlit as st
 from grading.common import paths
 from grading.common.errors import UserError
 from grading.common.quoting import quote_some
-from grading.ui.common import layout, text
+from grading.ui.common import controls, layout, text
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.office import backups, restoring
@@ -17,7 +16,7 @@ from grading.workflow.office.backups import Backup, Reason
 _SHOWN = 20
 
 
-def offer_backing_up(exam: Exam | None) -> None:
+def offer_backup(exam: Exam | None) -> None:
     text.quiet(
         "A backup holds responses, marks, releases, models and studies. People can go on marking while it is made. "
         "Download it and keep it on another disk, as safely as the exam itself."
@@ -40,12 +39,12 @@ def show_kept() -> None:
         text.quiet("There is none yet.")
     show_all = len(kept) > _SHOWN and st.toggle(f"Show all {len(kept):,}")
     for backup in kept if show_all else kept[:_SHOWN]:
-        _show(backup)
+        _show_backup(backup)
     if not rights.runs_site():
         text.quiet("A site administrator can restore or delete a backup.")
         return
     for file in backups.unreadable():
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
+        with controls.row(border=True):
             text.quiet(f"{file.name} is damaged, or was made by a newer Second Marker.")
             if st.button("Delete", key=f"delete-{file.name}"):
                 confirm_deleting([file])
@@ -66,21 +65,14 @@ def confirm_deleting(files: list[Path]) -> None:
             st.rerun()
 
 
-def _show(backup: Backup) -> None:
+def _show_backup(backup: Backup) -> None:
     name, names = backup.file.name, quote_some([exam.name for exam in backup.exams])
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
+    with controls.row(border=True):
         with st.container(gap=None):
             what = ": ".join(filter(None, ["Everything" if backup.is_whole else "One exam", names]))
             text.heading(f"{text.moment(backup.created_at)}. {what}")
             text.quiet(f"Made {backup.reason}, {max(backup.size / 1e6, 0.1):,.1f} MB, {name}")
-        st.download_button(
-            "Download",
-            rights.bound(partial(backups.contents, backup)),
-            name,
-            key=f"download-{name}",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        controls.download("Download", lambda: backups.contents(backup), name, key=f"download-{name}")
         if rights.runs_site():
             if st.button("Restore", key=f"restore-{name}", disabled=backup.reason == Reason.DAMAGE):
                 _confirm_restoring(backup)
@@ -89,14 +81,13 @@ def _show(backup: Backup) -> None:
 
 
 def _offer_uploading() -> None:
-    received = st.session_state.get("backups-received", 0)
     file = st.file_uploader(
-        "Restore from a file", type=backups.SUFFIX.lstrip("."), key=f"backup-file-{received}"
+        "Restore from a file", backups.SUFFIX.lstrip("."), key=controls.fresh_key("backup")
     )
     text.quiet(f"If it is too large to upload, copy it into {paths.home() / 'backups'} and reload this page.")
     if file:
-        backup = backups.receive(file.name, file.getvalue())
-        st.session_state["backups-received"], st.session_state["backup-received"] = received + 1, backup
+        st.session_state["backup-received"] = backups.receive(file.name, file.getvalue())
+        controls.reset("backup")
         st.rerun()
     if backup := st.session_state.pop("backup-received", None):
         _confirm_restoring(backup)

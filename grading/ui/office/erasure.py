@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
-from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
-from grading.ui.common import layout, tables, text
+from grading.ui.common import controls, layout, tables, text
 from grading.ui.office.backups import confirm_deleting
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
@@ -17,15 +16,7 @@ from grading.workflow.office import backups, erasing
 from grading.workflow.office.erasing import ErasureResult
 
 _ELSEWHERE = "Files that people have downloaded are out of Second Marker's reach."
-_COLUMNS = {
-    "when": TextColumn("When"),
-    "who": TextColumn("Who"),
-    "exam": TextColumn("Exam"),
-    "what": TextColumn("What"),
-    "responses": NumberColumn("Responses", format="localized"),
-    "models": TextColumn("Still in models"),
-    "backups": TextColumn("May still be in backups"),
-}
+_LOG_COLUMNS = ["When", "Who", "Exam", "What", "responses", "Still in models", "May still be in backups"]
 
 
 def offer_erasing(exam: Exam) -> None:
@@ -33,9 +24,8 @@ def offer_erasing(exam: Exam) -> None:
     with left:
         st.header("Erase an examinee", anchor=False)
         text.quiet("Their identifier and their words go. Their scores stay, under a made-up name.")
-        # A new key each time, so that the identifier does not stay in the box.
-        key = f"erase-{exam.id}-{st.session_state.get('erasures', 0)}"
-        with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        key = f"{controls.fresh_key('erase')}-{exam.id}"
+        with st.form(key, border=False), controls.row("bottom"):
             typed = st.text_input("Their identifier", autocomplete="off", key=f"{key}-identifier")
             asked = st.form_submit_button("Erase")
         if asked:
@@ -73,7 +63,7 @@ def show_log() -> None:
         )
         for line in lines
     ]
-    tables.show(pd.DataFrame(rows, columns=list(_COLUMNS)), _COLUMNS)
+    tables.show(pd.DataFrame(rows, columns=_LOG_COLUMNS))
     holding = [backup.file for backup in kept if any(line.may_be_in(backup) for line in lines)]
     if not rights.runs_site():
         text.quiet("A site administrator can see the backups of everything too, and delete backups.")
@@ -95,20 +85,18 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.Preview) -> No
             "afterwards. Results cannot be released without it, so mark first: on the Audit page, type their "
             "identifier under Examinee.",
         )
-    for line in filter(
-        None,
-        [
-            "Their identifier, other columns, answers and the comments on them go, from releases and the history "
-            "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
-            found.own_answers < found.responses
-            and "An answer that others gave too stays as theirs, with nothing to say who this examinee was.",
-            "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",
-            found.in_key and f"The answer key has {found.in_key:,} of their answers, and keeps them.",
-            _in_models(found.models),
-            found.other_exams
-            and f"The same identifier is in {quote_some(found.other_exams)}. Erase it there too.",
-        ],
-    ):
+    consequences = [
+        "Their identifier, other columns, answers and the comments on them go, from releases and the history "
+        "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
+        found.own_answers < found.responses
+        and "An answer that others gave too stays as theirs, with nothing to say who this examinee was.",
+        "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",
+        found.in_key and f"The answer key has {found.in_key:,} of their answers, and keeps them.",
+        _in_models(found.models),
+        found.other_exams
+        and f"The same identifier is in {quote_some(found.other_exams)}. Erase it there too.",
+    ]
+    for line in filter(None, consequences):
         text.quiet(str(line))
     if st.button("Erase for good", type="primary"):
         with text.errors_shown(), st.spinner("Erasing"):
@@ -140,7 +128,7 @@ def _confirm_deleting(exam: Exam) -> None:
 
 def _report(done: str, outcome: ErasureResult) -> None:
     st.cache_resource.clear()
-    st.session_state["erasures"] = st.session_state.get("erasures", 0) + 1
+    controls.reset("erase")  # The identifier must not stay in its box.
     held = outcome.backups
     said = [
         done,

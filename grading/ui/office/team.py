@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import navigation, text
+from grading.ui.common import controls, navigation, text
 from grading.workflow.access import rights, team
 from grading.workflow.access.rights import Role
 from grading.workflow.exams.exams import Exam
@@ -13,7 +13,10 @@ _MEANINGS = (
 )
 
 
-def show(exam: Exam) -> None:
+def show_team(exam: Exam | None) -> None:
+    if exam is None:
+        text.notice("info", "There is no exam yet. Roles are given for each exam.")
+        return
     if not rights.are_checked():
         text.quiet(
             "Nobody signs in here, so whoever opens this dashboard can do everything. To give a team roles, "
@@ -33,28 +36,24 @@ def show(exam: Exam) -> None:
 
 
 def _offer_adding(exam: Exam) -> None:
-    added = st.session_state.get("people-added", 0)
-    with (
-        st.form(f"add-people-{exam.id}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with st.form(f"add-people-{exam.id}", border=False), controls.row("bottom"):
         addresses = st.text_input(
             "Email addresses that they sign in with",
             placeholder="One, or several with commas between them",
-            key=f"addresses-{added}",
+            key=controls.fresh_key("addresses"),
         )
         role = st.selectbox("Role", Role, list(Role).index(Role.MARKER), format_func=str.title, width=180)
         pressed = st.form_submit_button("Add", icon=":material/person_add:")
     if pressed:
         team.add(exam, addresses, role)
-        st.session_state["people-added"] = added + 1
+        controls.reset("addresses")
         st.rerun()
 
 
 def _show_member(exam: Exam, address: str, role: Role, *, fixed: bool) -> None:
     # With the role in the key, a page drawn before someone else's change cannot put the old role back.
     key = f"{exam.id}-{address}-{role}"
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         text.heading(address)
         chosen = st.selectbox(
             "Their role",

@@ -22,8 +22,8 @@ _MARKS_HELP = "Choose several if several people marked each response. The mark i
 _ACROSS = 4
 
 
-def ask_for_mapping(table: Table, key: str) -> tuple[Columns, Choices] | None:
-    """None until the required columns are chosen. The choices start as they were last left."""
+def choose_columns(table: Table, key: str) -> tuple[Columns, Choices] | None:
+    """Returns None until the required columns are chosen. The choices start as they were last left."""
     saved = mappings.remembered(table)
     columns, choices = saved or (None, Choices())
     found = layout_of(table)
@@ -40,10 +40,10 @@ def ask_for_mapping(table: Table, key: str) -> tuple[Columns, Choices] | None:
             columns, choices = None, Choices()
         key, choices = f"{name}-{key}", replace(choices, layout=name)
         if name == long.NAME:
-            columns, choices = _long(table, columns, choices, key)
+            columns, choices = _choose_long(table, columns, choices, key)
             missing = [_LABELS[field] for field in REQUIRED if field not in columns.chosen()]
         elif name == wide.NAME:
-            columns, choices = _wide(table, columns, choices, key)
+            columns, choices = _choose_wide(table, columns, choices, key)
             given = {"Examinee": columns.examinee_id, "Responses": choices.questions}
             missing = [label for label, chosen in given.items() if not chosen]
         else:
@@ -64,7 +64,7 @@ def _choose(fields: list[str], offered: list[str], start: Columns, key: str, unc
     return Columns(**chosen)
 
 
-def _long(table: Table, saved: Columns | None, choices: Choices, key: str) -> tuple[Columns, Choices]:
+def _choose_long(table: Table, saved: Columns | None, choices: Choices, key: str) -> tuple[Columns, Choices]:
     start = saved or files.guess_columns(table)
     columns = _choose(list(_LABELS), list(table.columns), start, key, "None chosen")
     marks = list(choices.raters or filter(None, [start.score]))
@@ -82,7 +82,7 @@ def _long(table: Table, saved: Columns | None, choices: Choices, key: str) -> tu
     return replace(columns, score=next(iter(marks), None)), replace(choices, raters=raters)
 
 
-def _wide(table: Table, saved: Columns | None, choices: Choices, key: str) -> tuple[Columns, Choices]:
+def _choose_wide(table: Table, saved: Columns | None, choices: Choices, key: str) -> tuple[Columns, Choices]:
     start = saved or Columns(
         table.first_named(SPELLINGS["examinee_id"]), submitted_at=table.first_named(SPELLINGS["submitted_at"])
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
@@ -13,9 +13,9 @@ from grading.files.layouts import moodle
 from grading.files.reading.grades import is_grades_report
 from grading.files.reading.import_questions import ImportQuestions, questions_about
 from grading.files.reading.unfolding import Unfolded, unfold
-from grading.ui.common import text, upload
-from grading.ui.responses.column_choice import ask_for_mapping
-from grading.ui.responses.import_questions import ask_about, ask_what_to_keep, ask_who_scored
+from grading.ui.common import controls, text, upload
+from grading.ui.responses import import_questions
+from grading.ui.responses.column_choice import choose_columns
 from grading.ui.responses.merge_form import choose_sitting, offer_merge
 from grading.workflow.exams import contents, exams, mappings, merging
 from grading.workflow.exams.exams import Exam
@@ -43,7 +43,7 @@ def import_files(exam: Exam | None, uploads: Sequence[UploadedFile]) -> Stored |
 
 
 def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table], key: str) -> Stored | None:
-    if not (mapping := ask_for_mapping(table, key)):
+    if not (mapping := choose_columns(table, key)):
         return None
     columns, choices = mapping
     unfolded, questions = _unfold(key, columns, choices, table)
@@ -56,15 +56,17 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
         text.heading(f"Read as {unfolded.layout.TITLE}{' with its grades report' if reports else ''}{who}.")
     if unfolded.layout is moodle and not reports:
         text.quiet("This report has no scores. To bring them in, add Moodle's grades report, now or later.")
-    choices = ask_what_to_keep(unfolded, questions, choices, key)
+    choices = import_questions.ask_what_to_keep(unfolded, questions, choices, key)
     scored = bool(reports or questions.written_scores)
-    choices, ready = ask_about(questions, choices, key, scored=scored, plain=unfolded.is_plain)
+    choices, ready = import_questions.ask_about(
+        questions, choices, key, scored=scored, plain=unfolded.is_plain
+    )
     reading = _understand(key, tuple(reports), columns, choices, table, list(reports.values()))
 
     text.notice("info", f"{contents.of_upload(reading).summary} Nothing is stored until you add them.")
     for warning in [*reading.warnings, *(exams.unknown_items(exam, reading.responses) if exam else [])]:
         text.notice("warning", warning)
-    settled = upload.settle_questions(exam, reading, key) if exam else reading
+    settled = import_questions.ask_about_changed_questions(exam, reading, key) if exam else reading
     if not ready:
         text.quiet("Answer the questions above first.")
     reading, ready = settled or reading, ready and settled is not None
@@ -82,7 +84,7 @@ def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Sto
         if sitting := choose_sitting(sittings, key, likeliest=next(known, None), or_new=True):
             done = offer_merge(sitting, reading, key, ready=ready)
             return (exam.id, done) if done else None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls.row("bottom"):
         stem = PurePath(reading.file).stem
         exam_name = "" if exam else st.text_input("Exam name", stem, max_chars=120)
         name = st.text_input(
@@ -107,7 +109,7 @@ def _import_grades(exam: Exam | None, report: Table, key: str) -> Stored | None:
             "(in the quiz, Results, then Responses), and the two will be joined.",
         )
         return None
-    source = ask_who_scored(key)
+    source = import_questions.ask_who_scored(key)
     reading = merging.grades_for(sitting, report, Choices(scores=source))
     for warning in reading.warnings:
         text.notice("warning", warning)

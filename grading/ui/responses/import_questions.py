@@ -5,11 +5,13 @@ from dataclasses import replace
 import streamlit as st
 
 from grading.common.quoting import quote, quote_some
-from grading.files import Choices
+from grading.files import Choices, Reading
 from grading.files.reading.choices import Attempts, ScoreSource
 from grading.files.reading.import_questions import ImportQuestions
 from grading.files.reading.unfolding import Unfolded
-from grading.ui.common import text
+from grading.ui.common import controls, text
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
 
 _SOURCES: dict[ScoreSource, str] = {
     "people": "People marked them",
@@ -21,6 +23,7 @@ _SOURCES_HELP = (
     "unmarked, and the credit that it gave is kept."
 )
 _ATTEMPTS: dict[Attempts, str] = {"first": "The first", "last": "The last", "all": "All of them"}
+_SAME, _NEW = "The same question: reuse its marks and key", "A new question: mark it afresh"
 _KEPT_HELP = (
     "Names, emails, identifiers and sections are stored only if they are chosen here. Those that a gradebook "
     "file needs are chosen at first. A column such as a site lets you compare groups."
@@ -52,7 +55,7 @@ def ask_what_to_keep(unfolded: Unfolded, questions: ImportQuestions, choices: Ch
         placeholder="An empty cell",
     )
     if suggested := [item for item in questions.multiple_choice if item not in left_out]:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with controls.row():
             text.quiet(f"These look like multiple-choice questions: {quote_some(suggested)}.")
             st.button("Leave them out", on_click=st.session_state.update, args=({box: left_out + suggested},))
     return replace(choices, left_out=tuple(left_out), kept=tuple(kept), not_marked=tuple(not_marked))
@@ -61,30 +64,21 @@ def ask_what_to_keep(unfolded: Unfolded, questions: ImportQuestions, choices: Ch
 def ask_about(
     questions: ImportQuestions, choices: Choices, key: str, *, scored: bool, plain: bool
 ) -> tuple[Choices, bool]:
-    """The choices so far, and whether every question is answered."""
+    """Returns the choices so far, and whether every question is answered."""
     answers: list[object] = []
     if scored:
         choices = replace(choices, scores=ask_who_scored(key, usual="people" if plain else None))
         answers.append(choices.scores)
     if questions.repeaters:
-        attempts = st.radio(
-            f"{text.count(questions.repeaters, 'examinee')} made more than one attempt. Which should be kept?",
-            _ATTEMPTS,
-            None,
-            _ATTEMPTS.__getitem__,
-            key=f"attempts-{key}",
-            horizontal=True,
+        label = (
+            f"{text.count(questions.repeaters, 'examinee')} made more than one attempt. Which should be kept?"
         )
+        attempts = st.radio(label, _ATTEMPTS, None, _ATTEMPTS.__getitem__, f"attempts-{key}", horizontal=True)
         choices = replace(choices, attempts=attempts)
         answers.append(attempts)
     if questions.date:
-        order = st.radio(
-            "Which comes first in this file's dates?",
-            ["The day", "The month"],
-            None,
-            key=f"dates-{key}",
-            horizontal=True,
-        )
+        label = "Which comes first in this file's dates?"
+        order = st.radio(label, ["The day", "The month"], None, key=f"dates-{key}", horizontal=True)
         text.quiet(f"One of them is {quote(questions.date)}.")
         choices = replace(choices, day_first=None if order is None else order == "The day")
         answers.append(order)
@@ -101,3 +95,32 @@ def ask_who_scored(key: str, usual: ScoreSource | None = None) -> ScoreSource | 
         help=_SOURCES_HELP,
         horizontal=True,
     )
+
+
+def ask_about_changed_questions(exam: Exam, reading: Reading, file_id: str) -> Reading | None:
+    """Returns the reading with new questions as new items, or None until the user has chosen for each."""
+    changed, choices = exams.changed_questions(exam, reading.responses), {}
+    if not changed:
+        return reading
+    text.notice(
+        "warning",
+        f"The question has changed for {text.count(len(changed), 'item')}. Earlier marks may not suit a "
+        "new question, so choose for each before adding the responses.",
+    )
+    for item_id, wordings in changed.items():
+        with st.container(border=True, gap="xsmall"):
+            text.heading(f"Item {item_id}")
+            *sides, choice = st.columns(3)
+            for side, where, wording in zip(sides, ["In the exam", "In this file"], wordings, strict=True):
+                side.caption(where)
+                side.text(wording)
+            key = f"question-{file_id}-{hash((item_id, wordings))}"
+            choices[item_id] = choice.radio("Which is it?", [_SAME, _NEW], None, key=key)
+    if None in choices.values():
+        return None
+    new = [item_id for item_id in changed if choices[item_id] == _NEW]
+    settled = exams.with_new_items(exam, reading, new)
+    names = dict(zip(reading.responses["item_id"], settled.responses["item_id"], strict=True))
+    for item_id in new:
+        text.quiet(f"This file's item {item_id} will be stored as {names[item_id]}.")
+    return settled

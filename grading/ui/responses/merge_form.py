@@ -22,7 +22,7 @@ _COLUMNS = {
 def choose_sitting(
     sittings: list[Sitting], key: str, *, likeliest: Sitting | None, or_new: bool
 ) -> Sitting | None:
-    """None for a new one."""
+    """Returns None when the user asks for a new sitting."""
     by_id = {sitting.id: sitting for sitting in sittings[::-1]}
     options = [*([0] if or_new else []), *by_id]
     chosen = st.selectbox(
@@ -38,7 +38,7 @@ def choose_sitting(
 
 
 def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> str | None:
-    """What was done, once it is."""
+    """Once the upload is merged, returns what to tell the user."""
     found, key = merging.compare(sitting, upload), f"{sitting.id}-{key}"
     text.notice(
         "info",
@@ -57,18 +57,18 @@ def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> 
         ready = st.checkbox("None of these was erased", key=f"not-erased-{key}") and ready
     replace_marks = add_attempts = False
     if len(found.other_marks):
-        _conflicts(
+        _show_conflicts(
             "The file differs from the stored mark for {}.", found.other_marks, ["response", "mark", "score"]
         )
         replace_marks = st.checkbox("Replace these marks with the file's", key=f"replace-{key}")
     if len(found.overruled):
-        _conflicts(
+        _show_conflicts(
             "The file differs from a mark given here for {}. That mark stays; change it on the Audit page if need be.",
             found.overruled,
             ["response", "mark", "score"],
         )
     if len(found.other_responses):
-        _conflicts(
+        _show_conflicts(
             "The file has {} where the same examinee already has another. What is stored stays.",
             found.other_responses,
             ["stored", "response"],
@@ -85,7 +85,7 @@ def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> 
     return None
 
 
-def _conflicts(sentence: str, rows: pd.DataFrame, columns: list[str]) -> None:
+def _show_conflicts(sentence: str, rows: pd.DataFrame, columns: list[str]) -> None:
     more = f" The first {_SHOWN_ROWS:,} are shown." if len(rows) > _SHOWN_ROWS else ""
     text.notice("warning", sentence.format(text.count(len(rows), "response")) + more)
     tables.show(rows[["examinee_id", "item_id", *columns]].head(_SHOWN_ROWS), _COLUMNS)

@@ -1,7 +1,5 @@
 """Hearing one examinee's appeal against the newest release."""
 
-from typing import NamedTuple
-
 import pandas as pd
 import streamlit as st
 
@@ -16,11 +14,6 @@ from grading.workflow.marking import audit
 from grading.workflow.results import appeals, releasing, result_tables, scores, standings
 from grading.workflow.results.releasing import Release
 from grading.workflow.results.standings import Standings
-
-
-class _Choice(NamedTuple):
-    id: int
-    label: str
 
 
 def show_appeal(sitting: Sitting) -> None:
@@ -51,12 +44,12 @@ def show_appeal(sitting: Sitting) -> None:
             return
         _show_total(shown, release, theirs["examinee_id"].iloc[0])
     with detail, st.container(gap="xsmall"):
-        choices = [
-            _Choice(row["response_id"], f"{row['item_id']}: {row['response'][:60] or '(blank)'}")
+        choices = {
+            row["response_id"]: f"{row['item_id']}: {row['response'][:60] or '(blank)'}"
             for row in theirs.to_dict("records")
-        ]
-        chosen = layout.choose("Response", choices, lambda choice: choice.label)
-        card, reasons = _with_evidence(shown, theirs.iloc[choices.index(chosen)])
+        }
+        position = list(choices).index(layout.choose("Response", choices))
+        card, reasons = _with_evidence(shown, theirs.iloc[position])
         item = shown.items.set_index("item_id").loc[card["item_id"]].to_dict()
         evidence.show_response(card, item["question"], reasons)
         evidence.show_outcome(card, settled=True)
@@ -68,7 +61,7 @@ def show_appeal(sitting: Sitting) -> None:
             evidence.show_probabilities(card, reasons)
             evidence.show_references(card, reasons)
     with listing:
-        _list_responses(theirs, choices.index(chosen))
+        _list_responses(theirs, position)
         _offer_change(shown, release, card, item["full_marks"])
         _show_history(sitting, card)
     changes = releasing.since_release_before(shown)
@@ -93,7 +86,7 @@ def _show_total(shown: Standings, release: Release, examinee: str) -> None:
 
 
 def _with_evidence(shown: Standings, row: pd.Series) -> tuple[pd.Series, Evidence]:
-    """From the release's own model, whichever scores the sitting now."""
+    """The evidence comes from the release's own model, whichever scores the sitting now."""
     card = {**row.to_dict(), "examinees": 1, "basis": Basis.NONE}
     if shown.policy is None:
         return pd.Series(card), Evidence()
@@ -103,20 +96,12 @@ def _with_evidence(shown: Standings, row: pd.Series) -> tuple[pd.Series, Evidenc
 
 
 def _list_responses(theirs: pd.DataFrame, position: int) -> None:
-    key = f"appeal-list-{theirs['response_id'].iloc[position]}"
-
-    def picked() -> None:
-        selection = st.session_state[key].selection
-        for row in [*selection.rows, *(row for row, _ in selection.cells)]:
-            st.query_params["response"] = str(theirs["response_id"].iloc[row])
-
-    tables.show(
-        theirs[["item_id", "response", "score"]].assign(status=theirs["status"].map(tables.STATUS_WORDS)),
+    tables.show_clickable(
+        tables.with_status_words(theirs[["item_id", "response", "score", "status"]]),
         {"response": st.column_config.TextColumn("Response", width=220)},
-        key=key,
-        on_select=picked,
-        selection_mode=["single-row", "single-cell"],
-        selection_default={"selection": {"rows": [position]}},
+        f"appeal-list-{theirs['response_id'].iloc[position]}",
+        lambda row: st.query_params.update(response=str(theirs["response_id"].iloc[row])),
+        selected=position,
         height=180 if len(theirs) > 4 else "auto",
     )
 

@@ -1,4 +1,4 @@
-"""The Fairness tab of the Results page."""
+"""Whether the machine errs, or leaves work to people, more for some groups of examinees than for others."""
 
 from collections.abc import Sequence
 from html import escape
@@ -91,7 +91,7 @@ def _show_accuracies(part: Accuracies, attribute: str) -> None:
         text.quiet(figures.withheld(part.withheld))
     if part.overall:
         text.quiet(f"Standardised mean difference for everyone together: {figures.difference(part.overall)}.")
-    charts.show(difference_chart(part.groups, attribute), key=f"fairness-{part.basis}")
+    charts.show(_difference_chart(part.groups, attribute), key=f"fairness-{part.basis}")
 
 
 def _show_workloads(part: Workloads, attribute: str) -> None:
@@ -107,12 +107,12 @@ def _show_workloads(part: Workloads, attribute: str) -> None:
     with table:
         tables.show(pd.DataFrame(rows), _COLUMNS)
     with chart:
-        charts.show(workload_chart(part.groups, attribute), key="fairness-workload")
+        charts.show(_workload_chart(part.groups, attribute), key="fairness-workload")
     if part.withheld:
         text.quiet(figures.withheld(part.withheld))
 
 
-def difference_chart(groups: Sequence[Accuracy], attribute: str) -> go.Figure:
+def _difference_chart(groups: Sequence[Accuracy], attribute: str) -> go.Figure:
     points = [(g.group, g.difference.value, g.difference.low, g.difference.high) for g in groups]
     figure = _intervals(points, [group.difference.flagged for group in groups], attribute)
     for limit in (-FLAG_ABOVE, FLAG_ABOVE):
@@ -124,7 +124,7 @@ def difference_chart(groups: Sequence[Accuracy], attribute: str) -> go.Figure:
     )
 
 
-def workload_chart(groups: Sequence[Workload], attribute: str) -> go.Figure:
+def _workload_chart(groups: Sequence[Workload], attribute: str) -> go.Figure:
     points = [(g.group, g.unmatched.value, g.unmatched.low, g.unmatched.high) for g in groups]
     return _intervals(points, [False] * len(groups), attribute).update_xaxes(
         title="Need a human. Where lines overlap, a gap could be chance.",

@@ -4,13 +4,12 @@ import streamlit as st
 
 from grading.files.writing.gradebooks import FIELDS, INCOMPLETE, Gradebook, System
 from grading.reports.figures import number
-from grading.ui.common import navigation, tables, text
-from grading.workflow.access import rights
+from grading.ui.common import controls, navigation, tables, text
+from grading.ui.results import downloads
 from grading.workflow.exams.exams import Exam
-from grading.workflow.results import gradebooks, result_tables
+from grading.workflow.results import gradebooks
 from grading.workflow.results.standings import Standings
 
-TAB = "Gradebook"
 _SHOWN_ROWS = 2000
 _UNCONFIRMED = "First check that these identifiers are what {system} shows as “{field}”. "
 _STEPS = {
@@ -24,7 +23,7 @@ _STEPS = {
 def show_gradebook(exam: Exam, shown: Standings) -> None:
     roster, systems = gradebooks.roster(shown), list(System)
     columns = list(roster.identifiers.columns)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls.row("bottom"):
         system = st.selectbox("Gradebook", systems, systems.index(roster.usual_system()), width=150)
         scope = f"gradebook-{shown.sitting.id}-{system}"
         column = st.selectbox(
@@ -53,13 +52,13 @@ def show_gradebook(exam: Exam, shown: Standings) -> None:
     )
     with text.errors_shown():
         made = roster.gradebook(system, column, field, title)
-        _offer(exam, shown, system, made)
+        _offer_download(exam, shown, system, made)
         guess = "" if gradebooks.known_field(system, column) == field else _UNCONFIRMED
         text.quiet((guess + _STEPS[system]).format(field=field, system=system))
         _show_rows(made)
 
 
-def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> None:
+def _offer_download(exam: Exam, shown: Standings, system: System, made: Gradebook) -> None:
     incomplete = int((made.left_out["reason"] == INCOMPLETE).sum())
     said = [f"The file holds {len(made.table):,} of {text.count(len(shown.totals), 'examinee')}."]
     if incomplete:
@@ -68,15 +67,13 @@ def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> Non
         said.append(f"Left out for their identifier: {others:,}. Choose another, or enter them by hand.")
     if not shown.release:
         said.append("These totals are not a release, and can still change.")
-    lead = f"release-{shown.release.number}-" if shown.release else ""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
+    name = downloads.file_name(exam, shown, f"{system}.csv")
+    with controls.row():
+        controls.download(
             f"Download for {system}",
-            rights.bound(lambda: gradebooks.as_file(shown, made)),
-            result_tables.file_name(exam, shown.sitting, f"{lead}{system}.csv"),
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
+            lambda: gradebooks.as_file(shown, made),
+            name,
+            "primary",
             disabled=made.table.empty,
         )
         text.heading(" ".join(said))
@@ -87,8 +84,8 @@ def _offer(exam: Exam, shown: Standings, system: System, made: Gradebook) -> Non
 def _show_rows(made: Gradebook) -> None:
     parts = [("In the file", made.table), ("Left out", made.left_out)]
     parts = [(heading, rows) for heading, rows in parts if len(rows)]
-    for place, (heading, rows) in zip(st.columns(len(parts)), parts, strict=True):
-        with place:
+    for column, (heading, rows) in zip(st.columns(len(parts)), parts, strict=True):
+        with column:
             cut = f", of which the first {_SHOWN_ROWS:,} are shown" if len(rows) > _SHOWN_ROWS else ""
             text.heading(f"{heading}: {len(rows):,}{cut}")
             tables.show(rows.head(_SHOWN_ROWS), height=215)

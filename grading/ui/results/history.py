@@ -1,11 +1,9 @@
 """Who decided what, when and why."""
 
-import streamlit as st
 from streamlit.column_config import TextColumn
 
 from grading import files
-from grading.ui.common import tables, text
-from grading.workflow.access import rights
+from grading.ui.common import controls, tables, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.results import result_tables
 
@@ -25,16 +23,12 @@ COLUMNS = {
 
 def show_history(exam: Exam) -> None:
     lines = result_tables.history_table(exam.id, most=_SHOWN_LINES + 1)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         text.quiet(
             "Every sitting of this exam, newest first. Lines are only ever added: an undo is a line too."
         )
-        st.download_button(
-            "Whole history (CSV)",
-            rights.bound(lambda: files.to_csv(result_tables.history_table(exam.id))),
-            "history.csv",
-            icon=":material/download:",
-            on_click="ignore",
+        controls.download(
+            "Whole history (CSV)", lambda: files.to_csv(result_tables.history_table(exam.id)), "history.csv"
         )
     tables.show(lines.head(_SHOWN_LINES), COLUMNS, height=430 if len(lines) > 11 else "content")
     if len(lines) > _SHOWN_LINES:

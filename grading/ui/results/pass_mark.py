@@ -10,7 +10,7 @@ from streamlit.column_config import NumberColumn, SelectboxColumn, TextColumn
 from grading.common.errors import UserError
 from grading.evaluation.totals import COUNTS, TREATMENTS
 from grading.reports.figures import number
-from grading.ui.common import layout, tables, text
+from grading.ui.common import controls, layout, tables, text
 from grading.ui.common.differences import show_differences
 from grading.ui.results import totals
 from grading.workflow.results import standings
@@ -36,7 +36,7 @@ def show_editor(now: Standings) -> None:
     name = f"{now.sitting.id}-{hash(repr(now.standard))}"
     form, preview = st.columns(2, gap="medium")
     with form:
-        wanted = _ask_for_marks(now, name) | _ask_for_items(now, name)
+        wanted = _ask_for_pass_mark(now, name) | _ask_for_items(now, name)
     changes = {field: value for field, value in wanted.items() if value != getattr(now.standard, field)}
     with preview, text.errors_shown():
         after = standings.under_standard(now.sitting, **changes) if changes else now
@@ -48,7 +48,7 @@ def show_editor(now: Standings) -> None:
             show_differences(standings.differences(now, after))
 
 
-def _ask_for_marks(now: Standings, name: str) -> dict[str, Any]:
+def _ask_for_pass_mark(now: Standings, name: str) -> dict[str, Any]:
     options: dict[str, Any] = {"min_value": 0.0, "value": None, "step": 0.5, "format": "%g"}
     st.session_state.setdefault(f"pass-mark-{name}", now.standard.pass_mark)
     st.session_state.setdefault(f"margin-{name}", now.standard.margin)
@@ -93,7 +93,7 @@ def _ask_for_items(now: Standings, name: str) -> dict[str, Any]:
 
 
 def _describe(shown: Standings) -> None:
-    text.heading(totals.outcomes(shown))
+    text.heading(totals.passes_in_words(shown))
     complete = f"{shown.totals['total'].notna().sum():,} complete of {text.count(len(shown.totals), 'total')}"
     if math.isnan(shown.sem):
         lines = [f"The standard error of measurement cannot be worked out from {complete}."]
@@ -124,9 +124,6 @@ def _offer_to_apply(now: Standings, changes: dict[str, Any], name: str) -> None:
             standings.change_standard(now.sitting, why=why, seen=now.standard, **changes)
             layout.remember("The change is applied to the current standings.")
 
-    with (
-        st.form(f"standard-{name}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with st.form(f"standard-{name}", border=False), controls.row("bottom"):
         st.text_input("Reason for the change", key=f"standard-why-{name}", max_chars=1000)
         st.form_submit_button("Apply the change", type="primary", on_click=apply)

@@ -2,10 +2,9 @@
 
 import pandas as pd
 import streamlit as st
-from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import MATCHED
-from grading.ui.common import layout, navigation, tables, text
+from grading.ui.common import controls, layout, navigation, tables, text
 from grading.ui.common.differences import show_differences
 from grading.ui.results import history, pass_mark, totals
 from grading.workflow.marking import machine_scoring
@@ -25,7 +24,7 @@ _MENDED_BY = {
 def show_release(now: Standings) -> None:
     made = releasing.all_releases(now.sitting)
     newest = standings.released(now.sitting, made[0]) if made else None
-    text.heading(totals.outcomes(now))
+    text.heading(totals.passes_in_words(now))
     if newest and releasing.is_unchanged(newest, now):
         text.notice("info", f"Nothing has changed since release {made[0].number}, so it still stands.")
     else:
@@ -43,8 +42,7 @@ def show_release(now: Standings) -> None:
 
 def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
     for obstacle in found:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice("warning", obstacle.message)
+        with controls.notice_row("warning", obstacle.message):
             if obstacle.rule is Rule.PASS_MARK:
                 st.button(
                     "Set the pass mark",
@@ -56,11 +54,10 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
                 _link(now, *_MENDED_BY[obstacle.rule])
     unfinished = releasing.unfinished(now)
     for rule, what in unfinished.items():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "warning",
-                f"A release now would be made with {what}. The history and the board's report would say so.",
-            )
+        with controls.notice_row(
+            "warning",
+            f"A release now would be made with {what}. The history and the board's report would say so.",
+        ):
             _link(now, *_MENDED_BY[rule])
     if not found and not unfinished:
         text.notice(
@@ -74,12 +71,11 @@ def _warn_of_old_model(now: Standings) -> None:
     if not now.policy or MATCHED not in now.statuses:
         return
     if changes := machine_scoring.changes_since(now.policy.model):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "info",
-                f"The machine's scores take no account of {text.count(changes, 'change')} to marks or the key "
-                "since its model was trained. You can release them as they are, or let it learn first.",
-            )
+        with controls.notice_row(
+            "info",
+            f"The machine's scores take no account of {text.count(changes, 'change')} to marks or the key "
+            "since its model was trained. You can release them as they are, or let it learn first.",
+        ):
             _link(now, "Update the machine", "Machine")
 
 
@@ -109,7 +105,7 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
             st.session_state["tab"] = totals.TAB
 
     with st.form(f"release-{name}", border=False, enter_to_submit=False):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with controls.row("bottom"):
             if waiving:
                 st.text_input("Reason for the waiver", key=f"waiver-{name}", max_chars=1000)
             if number > 1:
@@ -125,8 +121,5 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
 def _list_releases(made: list[Release]) -> None:
     st.header("Releases", anchor=False)
     rows = [(each.number, text.moment(each.created_at), each.who, each.why, each.waiver) for each in made]
-    tables.show(
-        pd.DataFrame(rows, columns=["number", "when", "who", "why", "waiver"]),
-        history.COLUMNS | {"number": NumberColumn("Release"), "waiver": TextColumn("Waiver")},
-    )
+    tables.show(pd.DataFrame(rows, columns=["Release", "when", "who", "why", "Waiver"]), history.COLUMNS)
     text.quiet(f"The {totals.TAB} tab opens and downloads each of them.")

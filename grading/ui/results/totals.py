@@ -1,13 +1,12 @@
 """A sitting's scores and totals, as they are now or as they were released."""
 
-from typing import NamedTuple
-
 import streamlit as st
 
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports.figures import number
-from grading.ui.common import guarantee, layout, navigation, policy_notices, tables, text
+from grading.ui.common import controls, layout, navigation, policy_notices, tables, text
 from grading.ui.common.differences import show_differences
+from grading.ui.results import downloads
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releasing, result_tables, scores, standings
@@ -18,24 +17,16 @@ TAB = "Totals"
 _SHOWN_ROWS = 2000
 
 
-class _Choice(NamedTuple):
-    id: int
-    label: str
-    release: Release | None = None
-
-
 def choose_standings(exam: Exam, sitting: Sitting, *, busy: bool) -> Standings:
     """The newest release comes first, so that nobody hands out a draft by mistake."""
     made = releasing.all_releases(sitting)
-    row = st.container(horizontal=True, vertical_alignment="center")
+    row = controls.row()
     release = None
     if made:
-        choices = [
-            _Choice(each.id, f"Release {each.number}: {text.moment(each.created_at)}", each) for each in made
-        ]
+        choices = {each.id: f"Release {each.number}: {text.moment(each.created_at)}" for each in made}
         with row:
-            choices.append(_Choice(0, "Current standings, not released"))
-            release = layout.choose("Release", choices, lambda choice: choice.label).release
+            chosen = layout.choose("Release", choices | {0: "Current standings, not released"})
+        release = next((each for each in made if each.id == chosen), None)
     shown = standings.released(sitting, release) if release else standings.current(sitting)
     with row:
         _describe_policy(shown)
@@ -56,7 +47,7 @@ def _describe_policy(shown: Standings) -> None:
             " Its model was refitted on all marks after it was measured." if policy.model.refit_of_id else ""
         )
         # A guarantee can be lost later, so its state today says nothing of a release.
-        promise = "" if shown.release else guarantee.status(policy.model, policy.thresholds)
+        promise = "" if shown.release else policy_notices.guarantee_status(policy.model, policy.thresholds)
         text.quiet(f"Scored under {policy.label}.{refit} {promise}")
     elif shown.release:
         text.quiet("No policy was applied, so every score is a person's mark.")
@@ -93,7 +84,7 @@ def _describe_release(release: Release, newest: Release) -> None:
     text.notice("success" if release == newest else "warning", "\n".join(lines))
 
 
-def outcomes(shown: Standings) -> str:
+def passes_in_words(shown: Standings) -> str:
     if shown.standard.pass_mark is None:
         return f"Totals are out of {number(shown.possible)}, with no pass mark."
     counts = shown.totals["result"].value_counts()
@@ -105,23 +96,24 @@ def outcomes(shown: Standings) -> str:
     )
 
 
-def show_counts(shown: Standings) -> None:
-    for place, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
-        place.metric(words, f"{shown.statuses.get(status, 0):,} of {len(shown.rows):,}", border=True)
+def _show_counts(shown: Standings) -> None:
+    for column, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
+        column.metric(words, f"{shown.statuses.get(status, 0):,} of {len(shown.rows):,}", border=True)
     if incomplete := int(shown.totals["total"].isna().sum()):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "warning",
-                f"{incomplete:,} of {text.count(len(shown.totals), 'total')} incomplete. A response that needs a "
-                "human has no score, not a zero, and its examinee's total stays empty until it is marked.",
-            )
+        with controls.notice_row(
+            "warning",
+            f"{incomplete:,} of {text.count(len(shown.totals), 'total')} incomplete. A response that needs a "
+            "human has no score, not a zero, and its examinee's total stays empty until it is marked.",
+        ):
             navigation.MARKING.link(
                 "Mark them", exam=shown.sitting.exam_id, sitting=shown.sitting.id, task="Mark"
             )
 
 
-def show_totals(shown: Standings) -> None:
-    text.heading(outcomes(shown))
+def show_totals(exam: Exam, shown: Standings) -> None:
+    _show_counts(shown)
+    downloads.show_downloads(exam, shown)
+    text.heading(passes_in_words(shown))
     table = result_tables.totals(shown).drop(columns="status")
     if shown.standard.pass_mark is None:
         table = table.drop(columns="result")
@@ -134,7 +126,7 @@ def show_totals(shown: Standings) -> None:
 
 def show_scores(shown: Standings) -> None:
     rows = shown.rows.head(_SHOWN_ROWS)[["examinee_id", "item_id", "response", "status", "score", "reason"]]
-    tables.show(rows.assign(status=rows["status"].map(tables.STATUS_WORDS)), height=420)
+    tables.show(tables.with_status_words(rows), height=420)
     _say_if_cut(len(shown.rows))
 
 

@@ -1,6 +1,6 @@
 """One study's findings, which fill in while it runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 import streamlit as st
@@ -11,8 +11,7 @@ from grading.studies import exhibits, report
 from grading.studies.conclusions import ranking, reading
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
-from grading.ui.common import charts, text
-from grading.workflow.access import rights
+from grading.ui.common import charts, controls, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import studies
 from grading.workflow.models.studies import Study
@@ -26,8 +25,7 @@ def show_study(exam: Exam, study: Study) -> None:
     if running:
         _watch(study, change)
     elif findings is None or not findings.is_complete:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice("warning", "This study stopped before its end. Its finished runs are kept.")
+        with controls.notice_row("warning", "This study stopped before its end. Its finished runs are kept."):
             if st.button("Go on with it", type="primary", icon=":material/play_arrow:"):
                 studies.resume(exam, study.id)
                 st.rerun()
@@ -63,42 +61,31 @@ def _watch(study: Study, change: int | None) -> None:
 
 
 def _show_details(findings: Findings) -> None:
-    curves, thresholded, plain, against, items, record = st.tabs(
-        [
-            "Learning curves",
-            "With a threshold",
-            "With no threshold",
-            "Model against model",
-            "By item",
-            "Record",
-        ],
-        key="part",
-        bind="query-params",
-        on_change="rerun",
-    )
-    if curves.open:
-        with curves:
-            _show_charts(exhibits.learning_curves(findings))
-            _show_tables([exhibits.at_equal_error(findings)])
-    if thresholded.open:
-        with thresholded:
-            _show_thresholds(findings)
-    if plain.open:
-        with plain:
-            _show_tables(exhibits.without_threshold(findings))
-    if against.open:
-        with against:
-            tables = exhibits.comparisons(findings)
-            _show_tables(tables)
-            if not tables:
-                text.quiet("This needs runs of two or more models.")
-    if items.open:
-        with items:
-            _show_tables([exhibits.by_item(findings)])
-    if record.open:
-        with record:
-            for name, value in report.facts(findings).items():
-                st.html(f'<div class="sm-text"><b>{escape(name)}:</b> {escape(value)}</div>')
+    views = {
+        "Learning curves": lambda: _show_learning_curves(findings),
+        "With a threshold": lambda: _show_thresholds(findings),
+        "With no threshold": lambda: _show_tables(exhibits.without_threshold(findings)),
+        "Model against model": lambda: _show_comparisons(findings),
+        "By item": lambda: _show_tables([exhibits.by_item(findings)]),
+        "Record": lambda: _show_record(findings),
+    }
+    controls.tabs(views, "part")
+
+
+def _show_learning_curves(findings: Findings) -> None:
+    _show_charts(exhibits.learning_curves(findings))
+    _show_tables([exhibits.at_equal_error(findings)])
+
+
+def _show_comparisons(findings: Findings) -> None:
+    _show_tables(tables := exhibits.comparisons(findings))
+    if not tables:
+        text.quiet("This needs runs of two or more models.")
+
+
+def _show_record(findings: Findings) -> None:
+    for name, value in report.facts(findings).items():
+        st.html(f'<div class="sm-text"><b>{escape(name)}:</b> {escape(value)}</div>')
 
 
 def _show_thresholds(findings: Findings) -> None:
@@ -129,18 +116,14 @@ def _show_tables(shown: Sequence[exhibits.Table]) -> None:
 
 
 def _show_downloads(study: Study, findings: Findings) -> None:
-    afresh = rights.bound(lambda: studies.findings(study))
-    offered = [
-        ("Report (HTML)", "report.html", lambda: report.page(afresh())),
-        ("Results (CSV)", "results.csv", lambda: files.to_csv(afresh().results())),
-        ("By item (CSV)", "by-item.csv", lambda: files.to_csv(afresh().items)),
-    ]
-    if findings.plan.folds:
-        offered.append(
-            ("Cross-validation (CSV)", "folds.csv", lambda: files.to_csv(afresh().results(folds=True)))
-        )
+    def offer(label: str, name: str, make: Callable[[Findings], str | bytes]) -> None:
+        controls.download(label, lambda: make(studies.findings(study)), f"study-{study.id}-{name}")
+
     with st.container(horizontal=True):
-        for label, name, make in offered:
-            st.download_button(
-                label, make, f"study-{study.id}-{name}", icon=":material/download:", on_click="ignore"
+        offer("Report (HTML)", "report.html", report.page)
+        offer("Results (CSV)", "results.csv", lambda latest: files.to_csv(latest.results()))
+        offer("By item (CSV)", "by-item.csv", lambda latest: files.to_csv(latest.items))
+        if findings.plan.folds:
+            offer(
+                "Cross-validation (CSV)", "folds.csv", lambda latest: files.to_csv(latest.results(folds=True))
             )

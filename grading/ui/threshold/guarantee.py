@@ -4,8 +4,8 @@ import streamlit as st
 
 from grading.evaluation.guarantee import GuaranteeResult, Promise
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import navigation, text
-from grading.ui.common.guarantee import sentence
+from grading.ui.common import controls, navigation, text
+from grading.ui.common.policy_notices import promise_in_words
 from grading.workflow.policies import guarantees
 from grading.workflow.policies.guarantees import GuaranteeTest, ModelRecord
 
@@ -39,7 +39,7 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
         text.notice(
             "info", f"These marks are too few for the usual limit of {100 * Promise().max_error:g} in 100."
         )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with controls.row("bottom"):
         wrong = st.number_input(
             "At most this many wrong in 100", 0.1, 50.0, 100 * start.max_error, 0.5, "%.1f"
         )
@@ -54,8 +54,8 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
         )
         sure = st.number_input("Be this sure (%)", 50.0, 99.9, 100 * start.confidence, 1.0, "%.1f")
         asked = st.button("Find the threshold")
-    with text.errors_shown():
-        if asked:
+    if asked:
+        with text.errors_shown():
             limit = credited and round(credited / 100, 6)
             guarantees.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
             st.rerun()
@@ -67,34 +67,37 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
 def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) -> None:
     held, usual = guarantees.guarantee(model, rules), model.info.default_threshold
     test = last if last.outcome.threshold is None or last.covers(rules) else held or last
-    o = test.outcome
+    found = test.outcome
     counts = (
-        f"{o.wrong:,} of {o.matched:,} machine scores were wrong ({o.wrongly_credited:,} wrongly credited), out of "
-        f"{o.responses:,} responses from {text.count(o.examinees, 'examinee')}."
+        f"{found.wrong:,} of {found.matched:,} machine scores were wrong ({found.wrongly_credited:,} wrongly "
+        f"credited), out of {found.responses:,} responses from {text.count(found.examinees, 'examinee')}."
     )
-    if o.effective < o.matched:
-        counts += f" As one examinee's responses are alike, they count as {o.effective:,} independent checks."
+    if found.effective < found.matched:
+        counts += (
+            f" As one examinee's responses are alike, they count as {found.effective:,} independent checks."
+        )
     if test.attempt > 1:
         counts += f" This was try {test.attempt} on these marks, so the test was stricter."
-    if o.threshold is None:
+    if found.threshold is None:
         remedy = (
             "At that error rate, more marks would not help: allow more errors, or try another model."
-            if o.more_marks is None
-            else f"At that rate it would take about {o.more_marks:,} more marked responses, added as a sitting."
+            if found.more_marks is None
+            else f"At that rate it would take about {found.more_marks:,} more marked responses, added as a sitting."
         )
         text.notice(
             "warning",
-            f"No threshold lets us be {sentence(test)}. At the most promising one, {counts} {remedy}",
+            f"No threshold lets us be {promise_in_words(test)}. At the most promising one, {counts} {remedy}",
         )
     elif held:
         text.notice(
             "success",
-            f"At {_span(o)}: {sentence(test)}. Save it as a policy to use it.\nAt {o.threshold:g}, {counts}",
+            f"At {_span(found)}: {promise_in_words(test)}. Save it as a policy to use it.\n"
+            f"At {found.threshold:g}, {counts}",
         )
         if rules.overall < usual:
             remedy = (
                 f"Move the slider back to {usual:g}, and the guarantee still holds."
-                if o.covers(usual)
+                if found.covers(usual)
                 else "A higher threshold within that range is safer."
             )
             text.notice(
@@ -104,7 +107,7 @@ def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) ->
     else:
         text.notice(
             "info",
-            f"The guarantee found for {_span(o)} does not cover the thresholds and guards now set. "
+            f"The guarantee found for {_span(found)} does not cover the thresholds and guards now set. "
             "Go back to those, or press Find the threshold to search again.",
         )
 

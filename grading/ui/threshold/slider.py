@@ -20,7 +20,7 @@ _HELP = {
     "hours": "What is left for people, against marking every response by hand. Workload sets the number of responses "
     "and the seconds that each takes.",
 }
-_SOURCES = {
+_SOURCES: dict[str, Any] = {
     kind: Path(__file__).with_suffix(f".{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
 }
 
@@ -58,14 +58,12 @@ def live_slider(
         "help": _HELP,
     }
     # The registry belongs to the running server, which does not exist yet when this module is imported.
-    mount = st.components.v2.component(
-        "threshold_slider", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"]
-    )
+    mount = st.components.v2.component("threshold_slider", **_SOURCES)
     mount(key=key, data=data, on_released_change=released)
 
 
 def _columns(curve: pd.DataFrame) -> dict[str, Any]:
-    """Through pandas' JSON, which writes NaN as null."""
+    """The columns go through pandas' JSON, which writes NaN as null."""
     return {
         name: json.loads(column.to_json(orient="values", double_precision=5))
         for name, column in curve.items()

@@ -8,7 +8,7 @@ import streamlit as st
 
 from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import charts, layout, navigation, tables, text
+from grading.ui.common import charts, controls, layout, navigation, tables, text
 from grading.ui.threshold.slider import Workload
 from grading.workflow.access import people
 from grading.workflow.exams import exams
@@ -58,8 +58,8 @@ def choose_workload(exam: Exam) -> Workload:
     return Workload(responses, seconds)
 
 
-def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
-    with st.popover("Save as a policy", type="primary", key=f"save-{st.session_state.get('saves', 0)}"):
+def offer_saving(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
+    with st.popover("Save as a policy", type="primary", key=controls.fresh_key("save")):
         st.write("A policy is this model with these thresholds and guards. It never changes a person's mark.")
         sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
         unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
@@ -71,17 +71,17 @@ def save_button(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
             format_func=lambda i: sittings[i].name,
             key=box,
         )
-        reason = f"policy-why-{st.session_state.get('saves', 0)}"
+        reason = f"why-{controls.fresh_key('save')}"
         st.text_input(
             "Why this threshold? Optional; it goes in the board's report", max_chars=1000, key=reason
         )
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with controls.row():
             layout.choose_name("Saved by")
 
         # A callback acts on what the page showed, which a colleague may have changed since.
         def save() -> None:
             chosen, why = st.session_state[box], st.session_state[reason]
-            st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+            controls.reset("save")
             with layout.errors_remembered():
                 who = people.marker_name()
                 policy = thresholds.save_policy(model, limits, chosen, who, why=why, seen=sittings.values())
@@ -118,12 +118,12 @@ def show_errors(trial: Trial, limits: Thresholds) -> None:
         navigation.AUDIT.go(exam=trial.tested.exam_id, sitting=row["sitting_id"], preview=trial.tested.id)
 
 
-def show_calibration(trial: Trial) -> None:
+def show_reliability(trial: Trial) -> None:
     found = calibration(trial.rows)
     if found is None:
         text.quiet("Only a model that gives probabilities has a reliability diagram.")
         return
-    text.notice("info", _in_words(found))
+    text.notice("info", _calibration_in_words(found))
     figures, diagram = st.columns([1, 2], gap="medium")
     figures.metric(
         "Brier score", f"{found.brier:.3f}", help="The mean squared error of its probabilities: 0 is perfect."
@@ -143,7 +143,7 @@ def show_calibration(trial: Trial) -> None:
         charts.show(charts.reliability_diagram(found.bins))
 
 
-def _in_words(found: Calibration) -> str:
+def _calibration_in_words(found: Calibration) -> str:
     confidence, accuracy = (
         np.average(found.bins[name], weights=found.bins["responses"]) for name in ("confidence", "accuracy")
     )
@@ -155,7 +155,7 @@ def _in_words(found: Calibration) -> str:
     return f"{verdict}: on average it was {confidence:.0%} sure, and it was right {accuracy:.0%} of the time."
 
 
-def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:
+def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:
     questions = exams.questions(exam)
     table = pd.DataFrame({"item_id": list(questions), "question": list(questions.values())})
     table.insert(1, "own", table["item_id"].map(dict(limits.by_item)).astype(float))
@@ -173,12 +173,12 @@ def edit_items(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds)
         disabled=[name for name in table if name != "own" and (name != "guards" or not limits.guards)],
         hide_index=True,
         placeholder="",
-        key=f"items-{model.id}-{st.session_state.get('item-edits', 0)}",
+        key=f"{controls.fresh_key('item-thresholds')}-{model.id}",
     )
     by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
     unguarded = frozenset(edited.loc[~edited["guards"], "item_id"])
     if (by_item, unguarded) != (limits.by_item, limits.unguarded):
         with messages, text.errors_shown():
             thresholds.save_draft(model, replace(limits, by_item=by_item, unguarded=unguarded))
-            st.session_state["item-edits"] = st.session_state.get("item-edits", 0) + 1
+            controls.reset("item-thresholds")
             st.rerun()

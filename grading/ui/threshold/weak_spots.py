@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import evidence, tables, text
+from grading.ui.common import controls, evidence, tables, text
 from grading.values.predictions import Evidence
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
@@ -43,7 +43,7 @@ def guard_status(rules: Thresholds) -> str:
 
 
 def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         on = st.toggle("Guards are on", rules.guards, f"guards-{model.id}-{rules.guards}")
         text.quiet(
             "A guard sends a response to a human when it differs from the credited answers in a way that could "
@@ -73,7 +73,7 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
 
 def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool) -> None:
     saved = {policy.id: policy for policy in thresholds.saved_policies(exam)}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row():
         chosen = st.selectbox(
             "Policy to try",
             [0, *saved],

@@ -1,0 +1,58 @@
+"""Streamlit's rows, tabs and download buttons, as every page uses them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from grading.ui.common import text
+from grading.workflow.access import rights
+
+ButtonType = Literal["primary", "secondary", "tertiary"]
+
+
+def row(align: Literal["center", "bottom"] = "center", **options: Any) -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment=align, **options)
+
+
+def notice_row(kind: text.Kind, message: str) -> DeltaGenerator:
+    """Shows a notice, and returns its row, for the button or link that answers it."""
+    with (container := row()):
+        text.notice(kind, message)
+    return container
+
+
+def tabs(
+    views: Mapping[str, Callable[[], object]],
+    key: str,
+    *,
+    default: str | None = None,
+    in_address: bool = True,
+) -> None:
+    """Only the open tab's view is run. Its name is kept in the address, as ?key=name."""
+    bind: Any = "query-params" if in_address else None
+    drawn = st.tabs(list(map(str, views)), default=default, key=key, bind=bind, on_change="rerun")
+    for tab, show in zip(drawn, views.values(), strict=True):
+        if tab.open:
+            with tab, text.errors_shown():
+                show()
+
+
+def download(
+    label: str, make: Callable[[], Any], file_name: str, look: ButtonType = "secondary", **options: Any
+) -> None:
+    """The file is made when the button is pressed, with the rights of the person who was offered it."""
+    icon = ":material/download:"
+    st.download_button(
+        label, rights.bound(make), file_name, type=look, icon=icon, on_click="ignore", **options
+    )
+
+
+def fresh_key(name: str) -> str:
+    """A widget with this key starts again empty after `reset(name)`."""
+    return f"{name}-{st.session_state.get(f'resets-{name}', 0)}"
+
+
+def reset(name: str) -> None:
+    st.session_state[f"resets-{name}"] = st.session_state.get(f"resets-{name}", 0) + 1
