@@ -12,7 +12,7 @@ from grading.ui.common.text import errors_shown
 from grading.ui.server import request_gate, sign_in
 from grading.workflow.access import rights
 
-SITE = request_gate.prepare()
+SITE = request_gate.read_site()
 # Streamlit collects garbage after every run. Passing over all that is imported takes that from 150 ms to a few.
 gc.freeze()
 

@@ -12,28 +12,18 @@ from playwright.sync_api import Browser
 from benchmarks.dashboard import browsing, exam
 from benchmarks.dashboard.browsing import Window
 from grading.common.paths import APP_FOLDER
+from grading.ui.common import navigation
+from tests.support.browser import COMMAND, chromium
 
 STARTS, RERUNS, CARDS = 5, 9, 15
-PAGES = (
-    "home",
-    "responses",
-    "models",
-    "threshold",
-    "audit",
-    "marking",
-    "results",
-    "summary",
-    "studies",
-    "office",
-)
-_PRODUCT = (sys.executable, "-m", "grading")
+PAGES = [page.title.lower() for page in navigation.ALL]
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run")
 _FRAME = Path(__file__).with_name("frame.py")
 _BARE = "import streamlit as st\n\nst.title('Only a title')\n"
 
 
 def run(data: Path | None, seed: int) -> dict[str, float | str]:
-    with tempfile.TemporaryDirectory() as folder, browsing.chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         os.environ["SECOND_MARKER_HOME"] = str(Path(folder, "data"))
         print("Importing and scoring the exam", file=sys.stderr)
         responses = exam.prepare(seed)
@@ -44,7 +34,7 @@ def run(data: Path | None, seed: int) -> dict[str, float | str]:
 def measure(browser: Browser, folder: Path) -> dict[str, float | str]:
     bare = (*_STREAMLIT, "bare.py", "--browser.gatherUsageStats=false")
     starts = [
-        [browsing.seconds_to_start(browser, command, folder) for command in (bare, _PRODUCT)]
+        [browsing.seconds_to_start(browser, command, folder) for command in (bare, COMMAND)]
         for _ in range(STARTS)
     ]
     bare_start, start = np.median(starts, axis=0).tolist()
@@ -52,15 +42,15 @@ def measure(browser: Browser, folder: Path) -> dict[str, float | str]:
         browsing.opened(browser, bare, folder) as empty,
         # From this folder it gets the dashboard's settings and theme.
         browsing.opened(browser, (*_STREAMLIT, str(_FRAME)), APP_FOLDER) as frame,
-        browsing.opened(browser, _PRODUCT, folder) as full,
+        browsing.opened(browser, COMMAND, folder) as full,
     ):
         reruns, baselines = {}, []
         empty.visit("")
         frame.visit("")
-        for place, name in enumerate(PAGES):
+        for number, name in enumerate(PAGES):
             full.visit("" if name == "home" else name)
             reruns[name] = _warm_rerun(full)
-            if place % 2:
+            if number % 2:
                 baselines.append([_warm_rerun(empty), _warm_rerun(frame)])
         full.visit("threshold")
         paints = full.drag_slider()

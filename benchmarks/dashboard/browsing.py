@@ -1,10 +1,7 @@
 """A server, a window on it, and times taken inside that window."""
 
 import math
-import os
-import shutil
-import socket
-import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,18 +9,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, expect
+
+from tests.support.browser import LAPTOP, free_port, running_server
 
 _PATIENCE_MS = 600_000
 _DRAG_STEPS = 300
 _AT_REST_SECONDS = 0.05
-"""Of processor time in a second."""
+"""The server is at rest once it uses less processor time than this in a second."""
 
 
 @dataclass(frozen=True)
 class Window:
     page: Page
     server: psutil.Process
+    launched: float
 
     def visit(self, path: str) -> None:
         """Waits for what the page has set going, such as suggestions, which would take a core from the timing."""
@@ -64,51 +64,23 @@ class Window:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    """From PATH, else Playwright's own."""
-    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=installed, args=flags)
-
-
-@contextmanager
 def opened(browser: Browser, command: Sequence[str], folder: Path) -> Iterator[Window]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        host, port = probe.getsockname()
-    settings = {"ADDRESS": host, "PORT": str(port), "HEADLESS": "true"}
-    variables = os.environ | {f"STREAMLIT_SERVER_{name}": value for name, value in settings.items()}
-    with (
-        browser.new_context(
-            base_url=f"http://{host}:{port}/", viewport={"width": 1366, "height": 768}
-        ) as tab,
-        subprocess.Popen(command, env=variables, cwd=folder, stdout=subprocess.DEVNULL) as server,
-    ):
-        try:
-            tab.set_default_timeout(_PATIENCE_MS)
-            tab.add_init_script(path=Path(__file__).with_name("timing.js"))
-            page = tab.new_page()
-            while not _answers(host, port):
-                if server.poll() is not None:
-                    raise RuntimeError("The server stopped; its message is above.")
-                time.sleep(0.01)
-            yield Window(page, psutil.Process(server.pid))
-        finally:
-            server.kill()
+    port = free_port()
+    with browser.new_context(base_url=f"http://127.0.0.1:{port}/", viewport=LAPTOP) as context:
+        context.set_default_timeout(_PATIENCE_MS)
+        context.add_init_script(path=Path(__file__).with_name("timing.js"))
+        page, launched = context.new_page(), time.perf_counter()
+        with running_server(
+            folder, command, port=port, log=sys.stderr, STREAMLIT_SERVER_ADDRESS="127.0.0.1"
+        ) as server:
+            yield Window(page, psutil.Process(server.pid), launched)
 
 
 def seconds_to_start(browser: Browser, command: Sequence[str], folder: Path) -> float:
-    """From the command until the whole of its first page is drawn."""
-    start = time.perf_counter()
+    """The time from the command until the whole of its first page is drawn."""
     with opened(browser, command, folder) as window:
         window.page.goto("")
         window.page.wait_for_function(
             """document.querySelector('[data-test-script-state="notRunning"] h1')"""
         )
-        return time.perf_counter() - start
-
-
-def _answers(host: str, port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex((host, port)) == 0
+        return time.perf_counter() - window.launched

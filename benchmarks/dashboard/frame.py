@@ -14,8 +14,8 @@ def only_a_title() -> None:
 gc.freeze()
 layout.set_up()
 menu = [
-    st.Page(only_a_title, title=place.title, icon=f":material/{place.icon}:", url_path=place.title)
-    for place in navigation.visible()
-    if place.in_menu
+    st.Page(only_a_title, title=page.title, icon=f":material/{page.icon}:", url_path=page.title)
+    for page in navigation.visible()
+    if page.in_menu
 ]
 st.navigation(menu, position="top").run()

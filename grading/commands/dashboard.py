@@ -10,25 +10,23 @@ _SCRIPT = str(APP_FOLDER / "app.py")
 
 
 def launch() -> None:
-    from streamlit.web import cli  # Takes a second, which the other commands need not wait for.
+    # Streamlit takes a second to import, which the other commands need not wait for.
+    from grading.ui.server import streamlit_internals
 
     flags = []
-    if shared := check():
-        terminal.say(f"People sign in to Second Marker at {shared.url}")
+    if site := check():
+        terminal.say(f"People sign in to Second Marker at {site.url}")
         # Streamlit's own greeting would name an address at which nobody can sign in.
         flags = ["--logger.hideWelcomeMessage=true"]
-    cli.main(["run", _SCRIPT, *flags], prog_name="streamlit")
+    streamlit_internals.run(_SCRIPT, flags)
 
 
 def check() -> Site | None:
-    """Refuse here, since Streamlit opens its port before it runs app.py, which would refuse too."""
-    from streamlit import config
+    """Refuses unsafe settings. app.py does too, but only after Streamlit has opened its port."""
+    from grading.ui.server import network_check, streamlit_internals
 
-    from grading.ui.server import network_check
-
-    shared = site_settings.read()
-    config._main_script_path = _SCRIPT
-    config.get_config_options(force_reparse=True)
-    if refusal := network_check.refusal(shared, launching=True):
+    site = site_settings.read()
+    streamlit_internals.read_options_for(_SCRIPT)
+    if refusal := network_check.refusal(site, launching=True):
         raise UserError(refusal)
-    return shared
+    return site

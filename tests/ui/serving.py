@@ -2,46 +2,23 @@
 
 import json
 import os
-import socket
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from grading.jobs import queue
 from grading.workflow.access import site_settings
-from tests.support.exams import wait_until
+from tests.support.browser import COMMAND, LAPTOP, running_server
 
 PATIENCE_MS = 60_000
-COMMAND = (sys.executable, "-m", "grading")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager
-def serving(folder, command=COMMAND, *, port=None, log=None, **variables):
-    port = port or free_port()
-    settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
-    process = subprocess.Popen(
-        command, env=os.environ | settings | variables, cwd=folder, stdout=log, stderr=log
-    )
-    process.url = f"http://127.0.0.1:{port}/"
-
-    def is_up():
-        assert process.poll() is None, "the server has stopped"
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
+def serving(folder, command=COMMAND, **options):
+    """The jobs that the server started are stopped with it."""
     try:
-        wait_until(is_up)
-        yield process
+        with running_server(folder, command, **options) as server:
+            yield server
     finally:
-        process.kill()
-        process.wait()
         for job in queue.active_jobs():
             queue.cancel(job.id)
 
@@ -49,9 +26,7 @@ def serving(folder, command=COMMAND, *, port=None, log=None, **variables):
 @contextmanager
 def window(browser, url, *also_allowed):
     """A page whose `problems` are what it has thrown, and every other address that it was stopped from asking."""
-    context = browser.new_context(
-        base_url=url, viewport={"width": 1366, "height": 768}, reduced_motion="reduce"
-    )
+    context = browser.new_context(base_url=url, viewport=LAPTOP, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(path=Path(__file__).with_name("watch.js"))
     problems = []

@@ -1,27 +1,20 @@
 """What every request passes before Streamlit sees it."""
 
-import json
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+import streamlit as st
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
-from streamlit import config
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from streamlit.url_util import make_url_path
-from streamlit.web.server.server_util import get_url
-from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from grading.common import logs
 from grading.common.errors import UserError
-from grading.ui.server import network_check, sign_in
+from grading.ui.server import network_check, sign_in, streamlit_internals
 from grading.workflow.access import rights, site_settings
 from grading.workflow.access.rights import Person
 from grading.workflow.access.site_settings import Site
@@ -29,21 +22,21 @@ from grading.workflow.access.site_settings import Site
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 
-def prepare() -> Site | None:
-    """Once a server: changing the settings takes a restart, so that losing the file never turns sign-in off."""
+def read_site() -> Site | None:
+    """Sign-in's settings are read once. A change takes a restart, so that losing the file never turns sign-in off."""
     try:
-        shared = site_settings.read()
+        site = site_settings.read()
     except UserError as error:
         sys.exit(f"Error: {error}")
-    if shared:
-        rights.identify_with(lambda: sign_in.person_here(shared))
-    return shared
+    if site:
+        rights.identify_with(lambda: sign_in.person_here(site))
+    return site
 
 
 class RequestGate:
-    def __init__(self, app: ASGIApp, shared: Site | None) -> None:
-        self._app, self._site = app, shared
-        self._refusal = network_check.refusal(shared)
+    def __init__(self, app: ASGIApp, site: Site | None) -> None:
+        self._app, self._site = app, site
+        self._refusal = network_check.refusal(site)
         self._offered: set[tuple[Person, str]] = set()
         logs.omit_error_messages()
 
@@ -51,7 +44,7 @@ class RequestGate:
         if scope["type"] == "lifespan":
             return await self._start(scope, receive, send)
         request = HTTPConnection(scope)
-        if refusal := self._refusal or await self._turn_away(request):
+        if refusal := self._refusal or await self._reason_to_refuse(request):
             answer = PlainTextResponse(refusal, 403) if scope["type"] == "http" else WebSocketClose(1008)
             return await answer(scope, receive, send)
         if self._site and scope["type"] == "websocket" and (who := _signed_in(request, self._site)):
@@ -62,13 +55,12 @@ class RequestGate:
         if self._refusal:
             await receive()
             return await send({"type": "lifespan.startup.failed", "message": self._refusal})
-        if not self._site and not config.get_option("server.headless"):
+        if not self._site and not st.get_option("server.headless"):
             # Streamlit opens a browser for a script, but not for an st.App. The port is open by now.
-            url = get_url(config.get_option("browser.serverAddress"))
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(_own_address(),), daemon=True).start()
         return await self._app(scope, receive, send)
 
-    async def _turn_away(self, request: HTTPConnection) -> str | None:
+    async def _reason_to_refuse(self, request: HTTPConnection) -> str | None:
         # Left to itself, Streamlit would accept any page on this computer, and look the rest up on the internet.
         if request.scope["type"] == "websocket" and not _is_from_own_page(request):
             return "Another site's page cannot open Second Marker."
@@ -76,9 +68,10 @@ class RequestGate:
             return (
                 None if _is_local(request) else "Without sign-in, Second Marker is for its own computer only."
             )
-        _admit_host(self._site)
+        # This is done on each request, since Streamlit forgets it whenever it reads its configuration again.
+        streamlit_internals.allow_host(self._site.host)
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-        base = make_url_path(config.get_option("server.baseUrlPath"), "/")
+        base = f"{_base_path()}/"
         is_download = path.startswith(f"{base}media/")
         if not is_download and not path.startswith((f"{base}_stcore/upload_file/", f"{base}_stcore/metrics")):
             return None
@@ -93,17 +86,20 @@ class RequestGate:
         """Streamlit gives a file to anyone who has its address, so remember to whom each address was sent."""
 
         async def note_and_send(message: Message) -> None:
-            self._offered.update((who, name) for name in _files_offered(message.get("bytes") or b""))
+            names = streamlit_internals.downloads_offered(message.get("bytes") or b"")
+            self._offered.update((who, name) for name in names)
             await send(message)
 
         return note_and_send
 
 
-def _files_offered(sent: bytes) -> Iterator[str]:
-    if b"/media/" in sent:
-        message = ForwardMsg.FromString(sent)
-        at_once, on_press = message.delta.new_element.download_button, message.backend_operation_response
-        yield from (url.rpartition("/")[2] for url in (at_once.url, on_press.deferred_file.url) if url)
+def _base_path() -> str:
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def _own_address() -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return f"{scheme}://{st.get_option('browser.serverAddress')}:{st.get_option('browser.serverPort')}{_base_path()}"
 
 
 def _is_local(request: HTTPConnection) -> bool:
@@ -127,16 +123,8 @@ def _is_from_own_page(request: HTTPConnection) -> bool:
     return origin is None or origin.partition("://")[2] == request.headers.get("host")
 
 
-def _admit_host(shared: Site) -> None:
-    """On each request, since Streamlit forgets this whenever it reads its configuration again."""
-    names = config.get_option("server.allowedHosts")
-    if names and shared.host not in names:
-        config.set_option("server.allowedHosts", [*names, shared.host])
-
-
-def _signed_in(request: HTTPConnection, shared: Site) -> Person | None:
-    cookie = _get_cookie_value_from_request(Request(dict(request.scope, type="http")), USER_COOKIE_NAME)
-    return sign_in.person_of(json.loads(cookie), shared) if cookie else None
+def _signed_in(request: HTTPConnection, site: Site) -> Person | None:
+    return sign_in.person_of(streamlit_internals.claims_in_cookie(request), site)
 
 
 def _has_a_role(who: Person) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from grading.ui.common import text
+from grading.ui.server import streamlit_internals
 from grading.workflow.access.rights import Person
 from grading.workflow.access.site_settings import Site
 
@@ -14,7 +14,7 @@ _VERIFIED = ("email_verified", "xms_edov")
 """The standard's claim, and the one that Microsoft Entra ID sends in its place."""
 
 
-def person_of(claims: Mapping[str, Any], shared: Site) -> Person | None:
+def person_of(claims: Mapping[str, Any], site: Site) -> Person | None:
     """Some providers let an account name any address, so only one that the provider has checked counts."""
     address = claims.get("email")
     verdict = next((claims[name] for name in _VERIFIED if name in claims), None)
@@ -24,11 +24,11 @@ def person_of(claims: Mapping[str, Any], shared: Site) -> Person | None:
     if "\N{KELVIN SIGN}" in address or "@" not in address:
         return None
     address = address.lower()
-    return Person(address, str(claims.get("name") or address), address in shared.administrators)
+    return Person(address, str(claims.get("name") or address), address in site.administrators)
 
 
-def person_here(shared: Site) -> Person | None:
-    return person_of(st.user.to_dict(), shared) if get_script_run_ctx(suppress_warning=True) else None
+def person_here(site: Site) -> Person | None:
+    return person_of(st.user.to_dict(), site) if streamlit_internals.is_drawing_a_page() else None
 
 
 def show_sign_in() -> None:

@@ -30,11 +30,12 @@ from grading.workflow.marking import decisions
 from grading.workflow.models import studies, training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releasing, standings
+from tests.support.browser import COMMAND
 from tests.support.exams import wait_for_jobs
 from tests.ui import markup
 from tests.ui.driving import go_to, open_tab, press, settle, upload
 from tests.ui.markup import tricky
-from tests.ui.serving import COMMAND, Recorder, serving, window
+from tests.ui.serving import Recorder, serving, window
 
 ANSWERS = ("insulin", "metformin", "aspirin", "surgery")
 NEW_ANSWERS = ("glucagon", "warfarin")

@@ -6,9 +6,10 @@ from playwright.sync_api import expect
 
 from grading.workflow.access import team
 from grading.workflow.access.rights import Role
+from tests.support.browser import free_port
 from tests.ui import markup
 from tests.ui.driving import go_to, open_tab, press, settle, upload
-from tests.ui.serving import free_port, serving, set_up_sign_in, window
+from tests.ui.serving import serving, set_up_sign_in, window
 from tests.workflow import cohort
 
 NAME = markup.tricky("name")

@@ -3,11 +3,14 @@
 import json
 import logging
 import os
+import queue
 import shutil
 import subprocess
 import sys
+import webbrowser
 
 import pytest
+import streamlit
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route, WebSocketRoute
@@ -22,7 +25,8 @@ from grading.common.errors import UserError
 from grading.common.paths import APP_FOLDER
 from grading.ui.server import network_check, request_gate, sign_in
 from grading.workflow.access import site_settings
-from tests.ui.serving import COMMAND, Recorder, free_port, set_up_sign_in
+from tests.support.browser import COMMAND, free_port
+from tests.ui.serving import Recorder, set_up_sign_in
 
 APP = str(APP_FOLDER / "app.py")
 STREAMLIT = (sys.executable, "-m", "streamlit", "run")
@@ -96,6 +100,7 @@ def options(monkeypatch):
     chosen = {"server.address": "127.0.0.1", "server.allowedHosts": ["localhost", "127.0.0.1"]}
     others, factory = config.get_option, logging.getLogRecordFactory()
     monkeypatch.setattr(config, "get_option", lambda key: chosen[key] if key in chosen else others(key))
+    monkeypatch.setattr(streamlit, "get_option", config.get_option)
     monkeypatch.setattr(config, "set_option", chosen.__setitem__)
     monkeypatch.setattr(config, "_server_mode", "starlette-app")
     yield chosen
@@ -208,6 +213,15 @@ def test_without_sign_in_only_this_computer_is_answered(options):
 def test_a_server_that_skips_start_up_answers_nobody(options, monkeypatch):
     monkeypatch.setattr(config, "_server_mode", None)
     assert "will not start without sign-in" in client_of().get("/").text
+
+
+def test_without_sign_in_a_browser_opens_at_the_servers_own_address(options, monkeypatch):
+    options.update({"server.headless": False, "server.baseUrlPath": "exams/", "browser.serverPort": 8600})
+    options["browser.serverAddress"] = "127.0.0.1"
+    opened = queue.Queue()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    with client_of():
+        assert opened.get(timeout=60) == "http://127.0.0.1:8600/exams"
 
 
 def cookie_of(claims, secret=None):

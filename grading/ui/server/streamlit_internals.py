@@ -1,0 +1,56 @@
+"""All that Second Marker takes from Streamlit's private interfaces, because no public one serves.
+
+tests/ui/server/test_streamlit_internals.py fails when any of them moves, or is used from another file.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from starlette.requests import HTTPConnection, Request
+from streamlit import config
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.web import cli
+from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
+from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
+
+
+def run(script: str, flags: list[str]) -> None:
+    """`streamlit run`, in this process."""
+    cli.main(["run", script, *flags], prog_name="streamlit")
+
+
+def read_options_for(script: str) -> None:
+    """Makes `st.get_option` answer as it would under `streamlit run`, which also reads the script's folder."""
+    config._main_script_path = script
+    config.get_config_options(force_reparse=True)
+
+
+def opened_the_port() -> bool:
+    """False when another server, such as uvicorn, runs the app. `server.address` then means nothing."""
+    return config._server_mode in ("starlette-app", "starlette-app-direct")
+
+
+def allow_host(name: str) -> None:
+    names = config.get_option("server.allowedHosts")
+    if names and name not in names:
+        config.set_option("server.allowedHosts", [*names, name])
+
+
+def is_drawing_a_page() -> bool:
+    return get_script_run_ctx(suppress_warning=True) is not None
+
+
+def claims_in_cookie(request: HTTPConnection) -> dict[str, Any]:
+    """What `st.user` would hold for this request. It is empty unless the cookie's signature is right."""
+    cookie = _get_cookie_value_from_request(Request(dict(request.scope, type="http")), USER_COOKIE_NAME)
+    return json.loads(cookie) if cookie else {}
+
+
+def downloads_offered(sent: bytes) -> Iterator[str]:
+    """The names of the files that a message to the browser offers."""
+    if b"/media/" in sent:
+        message = ForwardMsg.FromString(sent)
+        at_once, on_press = message.delta.new_element.download_button, message.backend_operation_response
+        yield from (url.rpartition("/")[2] for url in (at_once.url, on_press.deferred_file.url) if url)
