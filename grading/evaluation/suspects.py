@@ -8,7 +8,7 @@ import numpy as np
 
 from grading.language.lexicon import Lexicon
 from grading.language.reader import Reader
-from grading.scorers.heads import Head
+from grading.scorers.item_classifier import Head
 from grading.values.references import Item, Reference
 
 FOLDS = 10

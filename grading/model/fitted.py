@@ -24,7 +24,7 @@ from grading.model.gathering import gather_items
 from grading.scorers import encoder_for, scorer_info
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
-from grading.scorers.rules import CHUNK, Prediction, predict_item
+from grading.scorers.neighbours import CHUNK, Prediction, predict_item
 from grading.training.adaptation.record import adaptation_in
 from grading.values.predictions import COLUMNS, Basis
 from grading.values.references import Item

@@ -18,10 +18,10 @@ from grading.language.registry import lexicon_for
 from grading.language.terms import parse
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
-from grading.scorers.heads import Head
+from grading.scorers.item_classifier import Head
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Rehearsal, Verdict
-from grading.scorers.rules import NOT_QUITE_ONE, in_chunks, percent
+from grading.scorers.neighbours import NOT_QUITE_ONE, in_chunks, percent
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.negatives import with_hard_negatives
 from grading.training.contrastive.recipes import TrainingRecipe, plus_recipes

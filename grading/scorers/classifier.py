@@ -11,7 +11,7 @@ from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
-from grading.scorers.rules import NOT_QUITE_ONE, percent
+from grading.scorers.neighbours import NOT_QUITE_ONE, percent
 from grading.scorers.spelling import compare_spelling
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.adopted import Adopted, label_scores

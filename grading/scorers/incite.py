@@ -17,7 +17,7 @@ from grading.language.slips import Wording, abbreviations_in, may_be_slips
 from grading.scorers.baseline import Baseline, no_suggestion
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Comparison, Verdict
-from grading.scorers.rules import NOT_QUITE_ONE, TIE, TIED
+from grading.scorers.neighbours import NOT_QUITE_ONE, TIE, TIED
 from grading.scorers.spelling import compare_spelling, ratios
 from grading.values.predictions import Basis
 from grading.values.references import Item

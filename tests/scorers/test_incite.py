@@ -5,7 +5,7 @@ from grading.language.lexicon import shipped
 from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds, is_held
 from grading.scorers.incite import VARIANTS_DISAGREE
-from grading.scorers.rules import TIED
+from grading.scorers.neighbours import TIED
 from grading.values.predictions import Evidence
 from grading.values.settings import LexiconEntry, Settings
 from tests.scorers.frames import asked, marks
