@@ -22,7 +22,9 @@ TORCH_INDEX = "https://download.pytorch.org/whl"
 # Windows allows a path 259 characters, and one of PyTorch's licence files takes nearly 200.
 LONGEST_ROOT = 60
 
-USE_A_SERVER = "Or install it on another computer, and use it from this one's browser: see docs/team.md."
+USE_A_SERVER = (
+    "Or install it on another computer, and use it from this one's browser: see docs/reference/team.md."
+)
 SHORTEN_PATH = (
     f"The path of {ROOT} is too long for Windows. Move the folder to a short one, such as C:\\second-marker, "
     "or ask your IT staff to enable long paths."

@@ -36,20 +36,20 @@ def compare(classifier: Classifier, asked: list[tuple[Item, list[str]]]) -> dict
     shown, actual, first_ranks, first_signs, seconds, plain_seconds = [], [], [], [], 0.0, 0.0
     for item, texts in asked:
         start = time.perf_counter()
-        verdicts = classifier.predict(item, texts).verdicts or []
+        predictions = list(classifier.predict(item, texts))
         middle = time.perf_counter()
         whole = log_odds(classifier, item, texts)
         seconds, plain_seconds = seconds + middle - start, plain_seconds + time.perf_counter() - middle
-        for text, verdict, odds in zip(texts, verdicts, whole, strict=True):
-            if verdict is None or not verdict.words:
+        for text, prediction, odds in zip(texts, predictions, whole, strict=True):
+            if not prediction.evidence.words:
                 continue
             words = list(dict.fromkeys(text.split()))
             without = [" ".join(other for other in text.split() if other != word) for word in words]
-            losses = (odds - log_odds(classifier, item, without)) * (1 if verdict.score else -1)
+            losses = (odds - log_odds(classifier, item, without)) * (1 if prediction.suggested_score else -1)
             effects = dict(zip(words, losses, strict=True))
-            shown += [value for _, value in verdict.words]
-            actual += [effects[word] for word, _ in verdict.words]
-            first, value = verdict.words[0]
+            shown += [value for _, value in prediction.evidence.words]
+            actual += [effects[word] for word, _ in prediction.evidence.words]
+            first, value = prediction.evidence.words[0]
             first_ranks.append((int((abs(losses) > abs(effects[first])).sum()), len(words)))
             first_signs.append(value * effects[first] > 0)
     ranks, counts = np.array(first_ranks).T

@@ -4,7 +4,7 @@ import hashlib
 import json
 import random
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -21,12 +21,12 @@ from grading.guards.registry import ItemGuards
 from grading.language.lexicon import check_entries, shipped
 from grading.language.registry import language_for, lexicon_for
 from grading.model.gathering import gather_items
-from grading.scorers import encoder_for, scorer_info
+from grading.scorers import PLAIN_CLASSIFIER, encoder_for, scorer_info
+from grading.scorers.holds import BLANK_WAS_SCORED, NO_REFERENCES
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Rehearsal, RehearsedScorer, Scorer
-from grading.scorers.neighbours import CHUNK, Prediction, predict_item
+from grading.scorers.protocol import CalibratedScorer, CalibrationSplit, Scorer
 from grading.training.adaptation.record import adaptation_in
-from grading.values.predictions import COLUMNS, Basis
+from grading.values.predictions import Basis, Prediction, as_frame
 from grading.values.references import Item
 from grading.values.settings import Recipe, Settings
 
@@ -41,10 +41,11 @@ ERASED = "[erased]"
 _WAS_ERASED = "The text of this response has been erased."
 _OWN_ENTRIES = {"model.json", "references.json", "scorer", ".DS_Store"}
 _DEFAULTS = Settings()
+_TEXTS_A_REPORT = 256
 
 
 class Model:
-    """Made by `fit`, `adopt` or `load`, and never changed afterwards."""
+    """A model is made by `fit`, `adopt` or `load`, and never changed afterwards."""
 
     def __init__(self, name: str, items: Sequence[Item], scorer: Scorer, examinees: Collection[str]) -> None:
         self.name = name
@@ -84,10 +85,10 @@ class Model:
         settings = replace(settings, encoder=encoder_for(name, settings), lexicon=lexicon)
         progress("Starting", 0, 0)
         settings = _adapted(settings, progress)
-        if info.rehearses:
-            rehearsed = cast(type[RehearsedScorer], info.scorer_class)
-            rehearsal = _rehearsal(marked, key, settings)
-            scorer: Scorer = rehearsed.fit_rehearsed(_with_references(items), rehearsal, settings, progress)
+        if info.calibrates:
+            calibrated = cast(type[CalibratedScorer], info.scorer_class)
+            split = _calibration_split(marked, key, settings)
+            scorer: Scorer = calibrated.fit_calibrated(_with_references(items), split, settings, progress)
         else:
             scorer = info.scorer_class.fit(_with_references(items), settings, progress)
         return cls(name, items, scorer, _examinees_in(marked))
@@ -96,13 +97,13 @@ class Model:
     def adopt(
         cls, folder: Path, marked: pd.DataFrame | None, *, key: pd.DataFrame | None, settings: Settings
     ) -> Self:
-        """A classifier that was trained elsewhere, as it is. The marks give it its items and their scores."""
+        """Take a classifier that was trained elsewhere, as it is. The marks give it its items and their scores."""
         from grading.scorers.classifier import Classifier  # Brings in torch.
 
         marked = None if marked is None else _without_erased(marked)
         items = gather_items(marked, key, language_for(settings))
         scorer = Classifier.adopt(folder, _with_references(items), settings)
-        return cls("bert", items, scorer, _examinees_in(marked))
+        return cls(PLAIN_CLASSIFIER, items, scorer, _examinees_in(marked))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.values.predictions` describes, from item_id and response alone."""
@@ -112,16 +113,16 @@ class Model:
         total = len(asked.drop_duplicates())
 
         # A table for each item, because a table holds text far more tightly than Python's objects do.
-        tables, rows, done = [_table([])], np.empty(len(asked), dtype=np.intp), 0
+        tables, rows, done = [as_frame([])], np.empty(len(asked), dtype=np.intp), 0
         for item_id, answers in asked.reset_index(drop=True).groupby("item_id", sort=False, dropna=False):
             item = self._items.get(item_id, Item(item_id))
             found: dict[str, Prediction] = {}
             codes, texts = pd.factorize(answers["text"])
-            for text, prediction in predict_item(self._scorer, item, texts.tolist()):
-                if len(found) % CHUNK == 0:
+            for text, prediction in self._predict_item(item, texts.tolist()):
+                if len(found) % _TEXTS_A_REPORT == 0:
                     progress("Scoring", done + len(found), total)
                 found[text] = self._guarded(item, text, prediction)
-            tables.append(_table([found[text] for text in texts]))
+            tables.append(as_frame([found[text] for text in texts]))
             rows[answers.index] = done + codes
             done += len(texts)
         progress("Scoring", done, total)
@@ -179,9 +180,20 @@ class Model:
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, where, str(error)) from error
 
+    def _predict_item(self, item: Item, texts: Sequence[str]) -> Iterator[tuple[str, Prediction]]:
+        if "" in texts:
+            hold = BLANK_WAS_SCORED if any(item.blank_scores) else ""
+            yield "", Prediction(0.0, 1.0, Basis.BLANK, "The response is blank.", hold)
+        # Texts of like length go together, because an encoder wastes less on them.
+        written = sorted(filter(None, texts), key=lambda text: (len(text), text))
+        if item.references:
+            yield from zip(written, self._scorer.predict(item, written), strict=True)
+        else:
+            yield from ((text, Prediction.none(NO_REFERENCES)) for text in written)
+
     def _guarded(self, item: Item, text: str, prediction: Prediction) -> Prediction:
         if text == ERASED:
-            return Prediction(reason=_WAS_ERASED, hold=_WAS_ERASED)
+            return Prediction.none(_WAS_ERASED)
         if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
             return prediction
         found = self._guards(item).check(text, prediction.suggested_score)
@@ -223,7 +235,8 @@ def check_settings(settings: Settings, name: str) -> None:
         raise UserError(f"{info.title} reads no teaching material. Leave it out, or choose DAPT.")
     if info.needs_adaptation and not (settings.corpus or adaptation_in(str(encoder))):
         raise UserError(
-            f"{info.title} needs teaching material to read first. Upload some, or give --corpus FILE to the command."
+            f"{info.title} needs teaching material to read first.",
+            command_line_hint="Give it with --corpus FILE.",
         )
 
 
@@ -232,7 +245,7 @@ def examinee_digest(examinee_id: str) -> str:
 
 
 def has_seen(digests: frozenset[str], examinee_ids: pd.Series) -> pd.Series:
-    """Which of these are among a model's `examinees`."""
+    """Say which of these examinees are among a model's `examinees`."""
     return examinee_ids.isin([name for name in examinee_ids.unique() if examinee_digest(name) in digests])
 
 
@@ -250,12 +263,8 @@ def check_destination(folder: str | Path) -> None:
         raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
 
 
-def _table(predictions: list[Prediction]) -> pd.DataFrame:
-    return pd.DataFrame(predictions, columns=COLUMNS).astype(Prediction.__annotations__)
-
-
 def _adapted(settings: Settings, progress: Progress) -> Settings:
-    """With the corpus exchanged for an encoder that has read it."""
+    """Exchange the corpus for an encoder that has read it."""
     if not settings.corpus:
         return settings
     documents = read_corpus([Path(file) for file in settings.corpus])
@@ -265,11 +274,13 @@ def _adapted(settings: Settings, progress: Progress) -> Settings:
     return replace(settings, encoder=str(adaptation.folder), corpus=())
 
 
-def _rehearsal(marked: pd.DataFrame, key: pd.DataFrame | None, settings: Settings) -> Rehearsal:
+def _calibration_split(
+    marked: pd.DataFrame, key: pd.DataFrame | None, settings: Settings
+) -> CalibrationSplit:
     """A seeded fifth of the examinees is held back."""
     names = sorted(marked.dropna(subset="score")["examinee_id"].unique())
     back = marked["examinee_id"].isin(random.Random(settings.seed).sample(names, len(names) // 5))
-    return Rehearsal(
+    return CalibrationSplit(
         *(
             _with_references(gather_items(*part, language_for(settings)))
             for part in [(marked[~back], key), (marked[back], None)]

@@ -19,16 +19,31 @@ class ScorerInfo:
     """What its threshold is compared with."""
     default_encoder: str | None
     class_path: str
-    uses_seed: bool = False
-    rehearses: bool = False
-    """Whether it is a `RehearsedScorer`."""
+    training: Literal["none", "contrastive", "classifier"] = "none"
+    """Which loop fine-tunes its encoder."""
+    training_cost: float = 1.0
+    """How many times longer it takes than one run of that loop."""
+    options: tuple[Literal["recipe", "length_dependent"], ...] = ()
+    """The settings that only this scorer reads."""
+    calibrates: bool = False
+    """Whether it is a `CalibratedScorer`."""
     takes_corpus: bool = False
-    needs_adaptation: bool = False
-    """Whether its encoder must have been adapted on teaching material."""
+    unadapted: str | None = None
+    """For a scorer whose encoder must have read teaching material: the same scorer without that reading."""
+    is_yardstick: bool = False
+    """Whether it is only for comparing others with, and is never offered for real use."""
+
+    @property
+    def uses_seed(self) -> bool:
+        return self.training != "none"
+
+    @property
+    def needs_adaptation(self) -> bool:
+        return self.unadapted is not None
 
     @property
     def scorer_class(self) -> type[Scorer]:
-        """Imported on first use, because that may bring in torch."""
+        """The class is imported on first use, because that may bring in torch."""
         return pkgutil.resolve_name(self.class_path)
 
 
@@ -41,8 +56,9 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=MINILM,
         class_path="grading.scorers.acta_plus:ActaPlus",
-        uses_seed=True,
-        rehearses=True,
+        training="contrastive",
+        training_cost=1.8,
+        calibrates=True,
         takes_corpus=True,
     ),
     "acta": ScorerInfo(
@@ -53,7 +69,8 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=MINILM,
         class_path="grading.scorers.acta:Acta",
-        uses_seed=True,
+        training="contrastive",
+        options=("recipe",),
         takes_corpus=True,
     ),
     "acta-untuned": ScorerInfo(
@@ -74,7 +91,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=BERT,
         class_path="grading.scorers.classifier:Classifier",
-        uses_seed=True,
+        training="classifier",
     ),
     "dapt": ScorerInfo(
         title="DAPT",
@@ -84,9 +101,9 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=BERT,
         class_path="grading.scorers.classifier:Classifier",
-        uses_seed=True,
+        training="classifier",
         takes_corpus=True,
-        needs_adaptation=True,
+        unadapted="bert",
     ),
     "incite": ScorerInfo(
         title="INCITE-style",
@@ -96,6 +113,7 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="similarity",
         default_encoder=None,
         class_path="grading.scorers.incite:Incite",
+        options=("length_dependent",),
     ),
     "exact": ScorerInfo(
         title="Exact match",
@@ -112,8 +130,14 @@ SCORERS: dict[str, ScorerInfo] = {
         measure="confidence",
         default_encoder=None,
         class_path="grading.scorers.majority:Majority",
+        is_yardstick=True,
     ),
 }
+RECOMMENDED = "acta-plus"
+PLAIN_ENCODER = "acta-untuned"
+"""The scorer that uses a sentence encoder as it is."""
+PLAIN_CLASSIFIER = "bert"
+"""The scorer that can use a classifier trained elsewhere."""
 
 
 def scorer_info(name: str) -> ScorerInfo:
@@ -127,6 +151,8 @@ def encoder_for(name: str, settings: Settings) -> str | None:
     default = scorer_info(name).default_encoder
     if default is None:
         return None
-    if default == MINILM:
-        default = os.environ.get(ENCODER_VARIABLE) or MINILM
-    return settings.encoder or default
+    return settings.encoder or (small_encoder() if default == MINILM else default)
+
+
+def small_encoder() -> str:
+    return os.environ.get(ENCODER_VARIABLE) or MINILM

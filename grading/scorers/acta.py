@@ -1,6 +1,6 @@
 """ACTA (Suen and others, 2023): cosine similarity between sentence embeddings, within an item."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,13 +10,14 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from grading.common.progress import Progress
+from grading.scorers.neighbours import Comparison, predict_by_neighbours
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.recipes import recipe_for
 from grading.training.device import Device, best_device
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
+from grading.values.predictions import Prediction
 from grading.values.references import Item
 from grading.values.settings import Settings
 
@@ -63,18 +64,20 @@ class UntunedActa:
         encoder.origin = settings.encoder
         return replace(settings, epochs=None, learning_rate=None), Device(encoder.device.type)
 
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        return self.compare(item, texts)[0]
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        return predict_by_neighbours(self.compare, item, texts)
 
-    def compare(self, item: Item, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
-        """With the texts' embeddings."""
+    def compare(self, item: Item, texts: Sequence[str]) -> Comparison:
+        return self.compare_and_embed(item, texts)[0]
+
+    def compare_and_embed(self, item: Item, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
         space, index = self._spaces[item.item_id], self._index(item)
         readings = self._encoder.read(texts)
         embeddings = space.embeddings[[index.positions.get(text, 0) for text in texts]]
         new = [row for row, text in enumerate(texts) if text not in index.positions]
         embeddings[new] = self._encoder.embed([readings[row].tokens for row in new])
-        cosines, places = embeddings @ space.embeddings.T, (embeddings - index.centre) @ space.axes.T
-        return Comparison(cosines, places, readings, index.readings), embeddings
+        cosines, map_points = embeddings @ space.embeddings.T, (embeddings - index.centre) @ space.axes.T
+        return Comparison(cosines, map_points, readings, index.readings), embeddings
 
     def save(self, folder: Path) -> None:
         self._encoder.save(folder / "encoder")

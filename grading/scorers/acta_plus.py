@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,16 +19,16 @@ from grading.language.terms import parse
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
 from grading.scorers.item_classifier import Head
+from grading.scorers.neighbours import Comparison, Override, in_chunks, predict_by_neighbours
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison, Rehearsal, Verdict
-from grading.scorers.neighbours import NOT_QUITE_ONE, in_chunks, percent
+from grading.scorers.protocol import CalibrationSplit
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.negatives import with_hard_negatives
 from grading.training.contrastive.recipes import TrainingRecipe, plus_recipes
 from grading.training.device import best_device
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
-from grading.values.predictions import Basis
+from grading.values.predictions import NOT_QUITE_ONE, Basis, Evidence, Prediction, percent
 from grading.values.references import Item
 from grading.values.settings import Settings
 
@@ -49,7 +49,7 @@ class _View:
             self.by_terms[parse(reference.text, lexicon.language).outline].append(position)
 
     def same_as(self, text: str) -> int | None:
-        """The position of a reference that says just the same, unless people disagree about such answers."""
+        """Find a reference that says just the same, unless people disagree about such answers."""
         outline = self.reader.read(text).outline
         positions = self.by_terms.get(outline, []) if outline else []
         return (
@@ -60,7 +60,7 @@ class _View:
 
 
 class ActaPlus:
-    """It keeps the encoder as published beside the tuned one. Tuning makes all right answers look alike,
+    """The scorer keeps the encoder as published beside the tuned one. Tuning makes all right answers look alike,
     and the published encoder still tells how far from any of them a response is."""
 
     def __init__(
@@ -78,11 +78,11 @@ class ActaPlus:
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
-        return cls.fit_rehearsed(items, Rehearsal(items, []), settings, progress)
+        return cls.fit_calibrated(items, CalibrationSplit(items, []), settings, progress)
 
     @classmethod
-    def fit_rehearsed(
-        cls, items: Sequence[Item], rehearsal: Rehearsal, settings: Settings, progress: Progress
+    def fit_calibrated(
+        cls, items: Sequence[Item], split: CalibrationSplit, settings: Settings, progress: Progress
     ) -> Self:
         """Learn without the held-back examinees, calibrate on them, and only then learn from them too."""
         folder = fetch(str(settings.encoder), progress)
@@ -90,13 +90,13 @@ class ActaPlus:
         encoders = Encoder.load(folder), Encoder.load(folder)
         first, second = plus_recipes(settings, sum(len(item.references) for item in items))
         settings = replace(settings, recipe="fast", epochs=first.epochs, learning_rate=first.learning_rate)
-        early = cls._learn(encoders, rehearsal.items, first, settings, progress)
-        if not rehearsal.held_back:
+        early = cls._learn(encoders, split.learn, first, settings, progress)
+        if not split.held_back:
             return early
         progress("Calibrating", 0, 0)
-        learnt = {item.item_id: item for item in rehearsal.items}
-        pairs = [(learnt[item.item_id], item) for item in rehearsal.held_back if item.item_id in learnt]
-        weights = blend.calibrate([found for pair in pairs if (found := early._rehearse(*pair))])
+        learnt = {item.item_id: item for item in split.learn}
+        pairs = [(learnt[item.item_id], item) for item in split.held_back if item.item_id in learnt]
+        weights = blend.calibrate([found for pair in pairs if (found := early._calibration_signals(*pair))])
         del early  # Its embeddings are nearly as large as the final ones.
 
         def later(stage: str, done: float, total: float) -> None:
@@ -127,8 +127,8 @@ class ActaPlus:
         tuned = UntunedActa(encoder, tuned_spaces, settings, str(device))
         return cls(published, tuned, heads, blend.USUAL_WEIGHTS)
 
-    def _rehearse(self, learnt: Item, held_back: Item) -> tuple[np.ndarray, np.ndarray] | None:
-        """The signals and marks of the held-back answers that the blend would decide."""
+    def _calibration_signals(self, learnt: Item, held_back: Item) -> tuple[np.ndarray, np.ndarray] | None:
+        """Gather the signals and marks of the held-back answers that the blend would decide."""
         if (head := self._heads[learnt.item_id]) is None:
             return None
         view = self._view(learnt)
@@ -139,27 +139,30 @@ class ActaPlus:
         found = np.concatenate([self._compare(view, chunk)[1] for chunk in chunks])
         return found, np.array([[dict(r.marks).get(level, 0) for level in head.levels] for r in new])
 
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        return predict_by_neighbours(self._compare_and_blend, item, texts)
+
+    def _compare_and_blend(self, item: Item, texts: Sequence[str]) -> Comparison:
         view, head = self._view(item), self._heads[item.item_id]
         comparison, found = self._compare(view, texts)
-        verdicts: list[Verdict | None] = []
+        overrides: list[Override | None] = []
         for text, signals in zip(texts, found, strict=True):
             if text in view.texts:
-                verdicts.append(None)
+                overrides.append(None)
             elif (position := view.same_as(text)) is not None:
                 score = item.references[position].score
                 reason = (
                     f"Apart from spelling and small words, the same as an answer with the score {score:g}."
                 )
-                verdicts.append(Verdict(score, REWORDED, Basis.REWORDED, reason, reference=position))
+                overrides.append(Override(Prediction(score, REWORDED, Basis.REWORDED, reason), position))
             else:
-                verdicts.append(self._blend(head.levels, signals) if head else None)
-        return replace(comparison, verdicts=verdicts)
+                overrides.append(Override(self._blend(head.levels, signals)) if head else None)
+        return replace(comparison, overrides=overrides)
 
     def _compare(self, view: _View, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
         rewritten = [view.reader.rewrite(text) for text in texts]
-        plain, embeddings = self._published.compare(view.item, rewritten)
-        comparison = self._tuned.predict(view.item, rewritten)
+        plain, embeddings = self._published.compare_and_embed(view.item, rewritten)
+        comparison = self._tuned.compare(view.item, rewritten)
         comparison = replace(comparison, similarity=(comparison.similarity + plain.similarity) / 2)
         head = self._heads[view.item.item_id]
         if head is None:
@@ -167,7 +170,7 @@ class ActaPlus:
         chances = head.log_probabilities(rewritten, embeddings)
         return comparison, blend.signals(chances, comparison.similarity, view.scores, head.levels)
 
-    def _blend(self, levels: np.ndarray, signals: np.ndarray) -> Verdict:
+    def _blend(self, levels: np.ndarray, signals: np.ndarray) -> Prediction:
         chances = np.minimum(
             np.exp(blend.log_probabilities(signals[None], self.weights))[0].round(6), NOT_QUITE_ONE
         )
@@ -178,10 +181,8 @@ class ActaPlus:
             f"{signals[best, 1]:.2f} to the closest answer with that score and {rival:.2f} to the closest with "
             f"another. Its wording alone would make it {percent(np.exp(signals[best, 0]))} sure."
         )
-        probabilities = tuple(zip(levels.tolist(), chances.tolist(), strict=True))
-        return Verdict(
-            float(levels[best]), float(chances[best]), Basis.BLEND, reason, probabilities=probabilities
-        )
+        evidence = Evidence(probabilities=tuple(zip(levels.tolist(), chances.tolist(), strict=True)))
+        return Prediction(float(levels[best]), float(chances[best]), Basis.BLEND, reason, evidence=evidence)
 
     def save(self, folder: Path) -> None:
         for name, matcher in [("published", self._published), ("tuned", self._tuned)]:

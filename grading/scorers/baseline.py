@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import nan
 from pathlib import Path
 from typing import Self
 
 from grading.common.progress import Progress
-from grading.scorers.protocol import Verdict
-from grading.values.predictions import Basis
 from grading.values.references import Item
 from grading.values.settings import Settings
 
@@ -30,7 +27,3 @@ class Baseline:
     @classmethod
     def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
         return cls(items, settings, device)
-
-
-def no_suggestion(reason: str) -> Verdict:
-    return Verdict(score=nan, confidence=nan, basis=Basis.NONE, reason=reason, hold=reason)

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 USUAL_WEIGHTS = np.array([0.42, 5.0])
-"""Chosen on validation data. Calibration starts here, and with few marks stays near."""
+"""These were chosen on validation data. Calibration starts here, and with few marks stays near."""
 SPREAD = 0.35
 """The prior's standard deviation, as a share of each usual weight."""
 
@@ -23,7 +23,7 @@ SPREAD = 0.35
 def signals(
     log_chances: np.ndarray, similarity: np.ndarray, scores: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
-    """Texts by levels by signals. `scores` are the references', and NaN for those that must not count."""
+    """The result is texts by levels by signals. `scores` are the references', NaN for those that must not count."""
     nearest = np.stack([similarity[:, scores == level].max(axis=1) for level in levels], axis=1)
     return np.stack([log_chances, nearest], axis=2)
 

@@ -1,17 +1,16 @@
 """BERT and DAPT (Lade and others): a classifier of question and response. They differ only in the encoder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
 from grading.common.errors import UserError
 from grading.common.progress import Progress
-from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison, Verdict
-from grading.scorers.neighbours import NOT_QUITE_ONE, percent
+from grading.scorers.holds import Holds
+from grading.scorers.neighbours import in_chunks, with_neighbours
 from grading.scorers.spelling import compare_spelling
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.adopted import Adopted, label_scores
@@ -29,7 +28,7 @@ from grading.training.encoders.batching import Reading
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.pairs import Pair, read_pairs
-from grading.values.predictions import Basis
+from grading.values.predictions import NOT_QUITE_ONE, Basis, Evidence, Prediction, percent
 from grading.values.references import Item
 from grading.values.settings import Settings
 
@@ -56,7 +55,6 @@ class Classifier:
         self.history = history
         self.settings = settings
         self.device = device
-        self._choices = PerItem(partial(_choices, self.levels))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
@@ -91,48 +89,49 @@ class Classifier:
 
     @classmethod
     def adopt(cls, folder: Path, items: Sequence[Item], settings: Settings) -> Self:
-        """A transformers sequence classifier, as it is. `items` give it questions and similar marked answers."""
+        """Take a transformers sequence classifier as it is. `items` give questions and similar marked answers."""
         network = Adopted.load(folder)
         if not any(item.references for item in items):
             raise UserError(
                 "A classifier needs some marked answers, to tell which scores its labels stand for. "
-                "Give it marked responses (--marked FILE) or an answer key too."
+                "Give it marked responses or an answer key too.",
+                command_line_hint="Add --marked FILE.",
             )
         levels = label_scores(network.labels, score_levels(items))
         questions = {item.item_id: item.question for item in items}
         settings = replace(settings, encoder=settings.encoder or str(folder), epochs=None, learning_rate=None)
         return cls(network, levels, questions, History(), settings, TRAINED_ELSEWHERE)
 
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        encoder = self.network.encoder
-        pairs = read_pairs(encoder, self.questions[item.item_id], texts)
-        possible, choosable = self._choices(item)
-        judgements = judge(self.network, pairs, possible, choosable)
-        verdicts = [self._verdict(*each, possible) for each in zip(texts, pairs, judgements, strict=True)]
-        readings = [
-            Reading(too_long=pair.too_long, unread=reading.unread)
-            for pair, reading in zip(pairs, encoder.read(texts), strict=True)
-        ]
-        return replace(compare_spelling(item, texts), readings=readings, verdicts=verdicts)
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        return with_neighbours(compare_spelling, item, texts, self._classify(item, texts))
 
-    def _verdict(self, text: str, pair: Pair, judgement: Judgement, possible: Sequence[bool]) -> Verdict:
+    def _classify(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        encoder, holds, own_levels = self.network.encoder, Holds(item), score_levels([item])
+        possible = possible_levels(item, self.levels)
+        for chunk in in_chunks(texts, item):
+            pairs = read_pairs(encoder, self.questions[item.item_id], chunk)
+            judgements = judge(self.network, pairs, possible, [level in own_levels for level in self.levels])
+            for text, pair, judgement, alone in zip(
+                chunk, pairs, judgements, encoder.read(chunk), strict=True
+            ):
+                prediction = self._explained(text, pair, judgement, possible)
+                reading = Reading(too_long=pair.too_long, unread=alone.unread)
+                yield prediction._replace(hold=holds.reason(text, reading, prediction.suggested_score))
+
+    def _explained(self, text: str, pair: Pair, judgement: Judgement, possible: Sequence[bool]) -> Prediction:
         rounded = [min(round(float(value), 6), NOT_QUITE_ONE) for value in judgement.probabilities]
         score, confidence = self.levels[judgement.choice], rounded[judgement.choice]
         influence = word_influence(text, pair, judgement.influence)
         strongest = sorted(influence, key=lambda word: -abs(influence[word]))[:WORDS]
         floor = max(SLIGHT * max(map(abs, influence.values()), default=0), 1e-4)
-        return Verdict(
-            score=score,
-            confidence=confidence,
-            basis=Basis.CLASSIFIER,
-            reason=f"The classifier gives a score of {score:g} a probability of {percent(confidence)}.",
-            probabilities=tuple(
-                sorted((level, rounded[index]) for index, level in enumerate(self.levels) if possible[index])
-            ),
+        evidence = Evidence(
+            probabilities=tuple(sorted(compress(zip(self.levels, rounded, strict=True), possible))),
             words=tuple(
                 (word, round(influence[word], 4)) for word in strongest if abs(influence[word]) >= floor
             ),
         )
+        reason = f"The classifier gives a score of {score:g} a probability of {percent(confidence)}."
+        return Prediction(score, confidence, Basis.CLASSIFIER, reason, evidence=evidence)
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
@@ -153,9 +152,3 @@ class Classifier:
         )
         history = History(past["epochs_run"], past["epoch_kept"], tuple(past["validation_losses"]))
         return cls(network, levels, fields["questions"], history, settings, device)
-
-
-def _choices(levels: Sequence[float], item: Item) -> tuple[Sequence[bool], Sequence[bool]]:
-    """Which of `levels` compete for this item, and which may be suggested."""
-    own = score_levels([item])
-    return possible_levels(item, levels), [level in own for level in levels]

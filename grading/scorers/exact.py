@@ -1,12 +1,13 @@
 """Exact match: the score of the marked answer with the same normalised text, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from grading.scorers.baseline import Baseline, no_suggestion
+from grading.scorers.baseline import Baseline
+from grading.scorers.neighbours import Comparison, Override, predict_by_neighbours
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison
 from grading.scorers.spelling import compare_spelling
+from grading.values.predictions import Prediction
 from grading.values.references import Item
 
 NOT_IDENTICAL = "It is not identical to any marked answer."
@@ -15,7 +16,10 @@ _texts_of = PerItem(lambda item: {reference.text for reference in item.reference
 
 
 class Exact(Baseline):
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        return predict_by_neighbours(self._compare, item, texts)
+
+    def _compare(self, item: Item, texts: Sequence[str]) -> Comparison:
         known = _texts_of(item)
-        verdicts = [None if text in known else no_suggestion(NOT_IDENTICAL) for text in texts]
-        return replace(compare_spelling(item, texts), verdicts=verdicts)
+        overrides = [None if text in known else Override(Prediction.none(NOT_IDENTICAL)) for text in texts]
+        return replace(compare_spelling(item, texts), overrides=overrides)

@@ -14,17 +14,17 @@ import numpy as np
 from grading.language.lexicon import Lexicon, shipped
 from grading.language.registry import lexicon_for
 from grading.language.slips import Wording, abbreviations_in, may_be_slips
-from grading.scorers.baseline import Baseline, no_suggestion
+from grading.scorers.baseline import Baseline
+from grading.scorers.holds import TIED
+from grading.scorers.neighbours import TIE, Comparison, Override, predict_by_neighbours
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison, Verdict
-from grading.scorers.neighbours import NOT_QUITE_ONE, TIE, TIED
 from grading.scorers.spelling import compare_spelling, ratios
-from grading.values.predictions import Basis
+from grading.values.predictions import NOT_QUITE_ONE, Basis, Prediction
 from grading.values.references import Item
 from grading.values.settings import Settings
 
 FULL_LENGTH = 20
-"""Characters. From this length on, one wrong letter keeps the ratio at 0.95 without any allowance."""
+"""From this many characters on, one wrong letter keeps the ratio at 0.95 without any allowance."""
 _FIRST_FEW = 64
 
 VARIANTS_DISAGREE = "By the lexicon, it is the same as marked answers with different scores."
@@ -47,13 +47,16 @@ class Incite(Baseline):
         self._lexicon = lexicon_for(settings)
         self._index = PerItem(partial(_Index, self._lexicon, settings.length_dependent))
 
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
+        return predict_by_neighbours(self._compare, item, texts)
+
+    def _compare(self, item: Item, texts: Sequence[str]) -> Comparison:
         index = self._index(item)
         forms = [self._lexicon.canonical(text, item.item_id) for text in texts]
         comparison = compare_spelling(item, texts)
         as_typed, as_rewritten = comparison.similarity, ratios(forms, index.forms)
-        verdicts = list(map(index.verdict, texts, forms, as_typed, as_rewritten))
-        return replace(comparison, similarity=np.maximum(as_typed, as_rewritten), verdicts=verdicts)
+        overrides = list(map(index.match, texts, forms, as_typed, as_rewritten))
+        return replace(comparison, similarity=np.maximum(as_typed, as_rewritten), overrides=overrides)
 
 
 class _View:
@@ -69,7 +72,7 @@ class _View:
 
 
 class _Index:
-    """The three steps, within one item."""
+    """One item's references, matched in three steps: directly, by lexicon, by ratio."""
 
     def __init__(self, lexicon: Lexicon, length_dependent: bool, item: Item) -> None:
         texts = [reference.text for reference in item.references]
@@ -86,7 +89,7 @@ class _Index:
         self._typed = _View(list(map(self._wording, texts, texts)))
         self._rewritten = _View(list(map(self._wording, self.forms, texts)))
 
-    def verdict(self, text: str, form: str, as_typed: np.ndarray, as_rewritten: np.ndarray) -> Verdict | None:
+    def match(self, text: str, form: str, as_typed: np.ndarray, as_rewritten: np.ndarray) -> Override | None:
         if text in self._texts:
             return None
         if form in self._by_form:
@@ -96,7 +99,7 @@ class _Index:
             *self._closest(self._wording(form, text), self._rewritten, as_rewritten),
         ]
         if not found:
-            return no_suggestion(NOT_A_SLIP)
+            return Override(Prediction.none(NOT_A_SLIP))
         best = max(confidence for confidence, _ in found)
         closest = [position for confidence, position in found if best - confidence < TIE]
         # Whatever the lexicon makes equal to the closest reference is just as close.
@@ -121,7 +124,7 @@ class _Index:
                 found.append((float(confidences[at]), int(positions[at])))
         return found
 
-    def _decide(self, positions: list[int], confidence: float, basis: Basis) -> Verdict:
+    def _decide(self, positions: list[int], confidence: float, basis: Basis) -> Override:
         # A disputed reference goes first, so that its dispute holds the response.
         position = min(positions, key=lambda position: self._references[position].is_settled)
         reference = self._references[position]
@@ -129,18 +132,18 @@ class _Index:
         relation = "By the lexicon, the same as" if by_lexicon else "Closest in spelling to"
         source = "marked" if reference.marks else "that the key scores"
         agreed = all(self._references[other].score == reference.score for other in positions)
-        return Verdict(
-            score=reference.score,
+        prediction = Prediction(
+            suggested_score=reference.score,
             confidence=confidence,
             basis=basis,
             reason=f"{relation} an answer {source} {reference.score:g}.",
             hold="" if agreed else VARIANTS_DISAGREE if by_lexicon else TIED,
-            reference=position,
         )
+        return Override(prediction, position)
 
 
 def _highest_first(values: np.ndarray) -> Iterator[int]:
-    """Positions, the earliest on a tie. The first few usually settle it, so the rest are sorted only if asked for."""
+    """Yield positions, earliest on a tie. The first few usually settle it, so the rest are sorted only on demand."""
     floor = np.partition(values, -_FIRST_FEW)[-_FIRST_FEW] if len(values) > _FIRST_FEW else -np.inf
     for part in (values >= floor, values < floor):
         positions = np.flatnonzero(part)

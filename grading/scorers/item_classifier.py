@@ -21,7 +21,7 @@ _VECTORISERS = (
 
 @dataclass(frozen=True)
 class Head:
-    """Arrays only, so that it saves as safetensors."""
+    """The fitted regression, as plain arrays so that it saves as safetensors."""
 
     levels: np.ndarray
     columns: np.ndarray
@@ -49,7 +49,7 @@ class Head:
 
 
 def _ngrams(texts: Sequence[str]) -> sparse.csr_matrix:
-    """Scaled before unknown n-grams are dropped, so that an unfamiliar text gets a less confident answer."""
+    """Rows are scaled before unknown n-grams are dropped, so an unfamiliar text gets a less confident answer."""
     return sparse.hstack(
         [normalize(vectoriser.transform(texts)) for vectoriser in _VECTORISERS], format="csr"
     )

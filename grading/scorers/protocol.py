@@ -1,61 +1,31 @@
-"""What a scorer must do. `rules.py` turns what it finds into predictions, in one way for all scorers."""
+"""What a scorer must do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-import numpy as np
-
 from grading.common.progress import Progress
-from grading.training.encoders.batching import Reading
-from grading.values.predictions import Basis
+from grading.values.predictions import Prediction
 from grading.values.references import Item
 from grading.values.settings import Settings
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A scorer's own suggestion for one text, in place of the nearest reference's score."""
-
-    score: float
-    confidence: float
-    basis: Basis
-    reason: str
-    """A sentence with none of the user's text in it."""
-    hold: str = ""
-    reference: int | None = None
-    """The position of the reference that decided it, if one did. It is then shown first, as the reason."""
-    probabilities: tuple[tuple[float, float], ...] = ()
-    words: tuple[tuple[str, float], ...] = ()
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Some texts, set against all the references of their item."""
-
-    similarity: np.ndarray
-    """One row a text, one column a reference; at most 1."""
-    places: np.ndarray
-    """One row a text: x and y on the item's map, or NaN."""
-    readings: Sequence[Reading]
-    reference_readings: Sequence[Reading]
-    verdicts: Sequence[Verdict | None] | None = None
-    """One a text. Where there is none, the nearest reference decides."""
-
-
 class Scorer(Protocol):
     settings: Settings
-    """With every choice that it made filled in."""
+    """The settings that it was fitted with, and every choice that it made itself."""
     device: str
-    """What it was fitted on, in words."""
+    """The device that it was fitted on, in words."""
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
         """Every item has references, and `settings.encoder` is resolved."""
 
-    def predict(self, item: Item, texts: Sequence[str]) -> Comparison:
-        """`item` was fitted on. `texts` are a few hundred at most: normalised, distinct and not blank."""
+    def predict(self, item: Item, texts: Sequence[str]) -> Iterable[Prediction]:
+        """Give one prediction for each text, in order, with whatever kind of evidence decided it.
+
+        `item` is one that the scorer was fitted on. The texts are normalised, distinct and not blank.
+        """
 
     def save(self, folder: Path) -> None:
         """Write JSON and safetensors into an empty folder."""
@@ -66,18 +36,17 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class CalibrationSplit:
     """The marks split by examinee, so that a scorer can see how it does on people that it has not learnt from."""
 
-    items: Sequence[Item]
-    """From most of the examinees, and the key."""
+    learn: Sequence[Item]
+    """The marks of most examinees, and the key."""
     held_back: Sequence[Item]
-    """From the others."""
 
 
-class RehearsedScorer(Scorer, Protocol):
+class CalibratedScorer(Scorer, Protocol):
     @classmethod
-    def fit_rehearsed(
-        cls, items: Sequence[Item], rehearsal: Rehearsal, settings: Settings, progress: Progress
+    def fit_calibrated(
+        cls, items: Sequence[Item], split: CalibrationSplit, settings: Settings, progress: Progress
     ) -> Self:
-        """In place of `fit`."""
+        """A model calls this in place of `fit`."""

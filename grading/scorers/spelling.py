@@ -7,8 +7,8 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from sklearn.feature_extraction.text import HashingVectorizer
 
+from grading.scorers.neighbours import Comparison
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import Comparison
 from grading.training.encoders.batching import Reading
 from grading.values.references import Item
 
@@ -17,11 +17,11 @@ _NO_SPREAD = 1e-9
 
 
 def compare_spelling(item: Item, texts: Sequence[str]) -> Comparison:
-    """Normalised texts against the references of `item`, which must have some."""
+    """Set normalised texts against the references of `item`, which must have some."""
     references = _references_of(item)
     return Comparison(
         similarity=ratios(texts, references.texts),
-        places=references.places(texts),
+        map_points=references.map_points(texts),
         readings=[Reading()] * len(texts),
         reference_readings=[Reading()] * len(references.texts),
     )
@@ -37,7 +37,7 @@ class _References:
         self.texts = [reference.text for reference in item.references]
         self.centre, self.axes = _fit_map(self.texts)
 
-    def places(self, texts: Sequence[str]) -> np.ndarray:
+    def map_points(self, texts: Sequence[str]) -> np.ndarray:
         if not texts:
             return np.empty((0, 2))
         return _NGRAMS.transform(texts) @ self.axes - self.centre @ self.axes
@@ -47,7 +47,7 @@ _references_of = PerItem(_References)
 
 
 def _fit_map(references: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Their centre, and their first two principal axes, one a column; zero where they span no direction."""
+    """Find the centre and the first two principal axes, one a column; zero where the texts span no direction."""
     vectors = _NGRAMS.transform(references)
     centre = np.asarray(vectors.mean(axis=0)).ravel()
     covariance = (vectors.T @ vectors).toarray() / len(references) - np.outer(centre, centre)

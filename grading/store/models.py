@@ -59,8 +59,7 @@ class ModelRecord:
 
     @property
     def is_yardstick(self) -> bool:
-        """Never offered as a default."""
-        return self.name == "majority"
+        return self.info.is_yardstick
 
     @property
     def path(self) -> Path:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from grading.model.estimate import seconds_to_train, shape_of
 from grading.studies.design import Marks, runs_of
 from grading.studies.plan import ADAPTED, StudyPlan, info, scorer_name
-from grading.training.estimate import Speed, seconds_to_train, shape_of
+from grading.values.speed import Speed
 
 _ANSWER = ["item_id", "response"]
 _SECONDS_A_RUN = 0.5

@@ -12,7 +12,7 @@ import pandas as pd
 
 from grading.evaluation.overall import Overall, overall
 from grading.model.fitted import Model
-from grading.scorers.neighbours import ONE_LEVEL
+from grading.scorers.holds import ONE_LEVEL
 from grading.studies.design import Marks, Run
 from grading.studies.plan import scorer_name
 from grading.training.encoders.study_memo import Memo, sharing

@@ -9,7 +9,7 @@ import torch
 
 from grading.training.device import Device, best_device
 from grading.training.device_choice import chosen_device
-from grading.training.estimate import TIMED_WIDTHS, Speed
+from grading.values.speed import TIMED_WIDTHS, Speed
 
 _SECONDS = 0.5
 _NVIDIA_VENDOR = "0x10de"

@@ -16,24 +16,16 @@ map_x, map_y        a place on the item's map, the same in every call; NaN when 
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from math import nan
+from typing import NamedTuple, Self
 
-COLUMNS = [
-    "suggested_score",
-    "confidence",
-    "basis",
-    "reason",
-    "hold",
-    "guard",
-    "guard_reason",
-    "nearest_response",
-    "nearest_similarity",
-    "evidence",
-    "map_x",
-    "map_y",
-]
+import pandas as pd
+
+NOT_QUITE_ONE = 0.999999
+"""The most confidence that a new text can reach, so that a threshold of 1 means identical texts only."""
 
 
 class Basis(StrEnum):
@@ -69,14 +61,16 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a prediction rests on. A scorer fills in the kinds that it has, and pages show those that are there."""
+
     neighbours: tuple[Neighbour, ...] = ()
-    """Nearest first."""
+    """The closest references, nearest first."""
     rival: Neighbour | None = None
     """The nearest reference whose score is not the suggested one."""
     probabilities: tuple[tuple[float, float], ...] = ()
-    """From a classifier: each score, ascending, with its probability."""
+    """Each score, ascending, with its probability."""
     words: tuple[tuple[str, float], ...] = ()
-    """From a classifier: the words that moved it most, strongest first; above 0 is towards the suggestion."""
+    """The words that moved a classifier most, strongest first; above 0 is towards the suggestion."""
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
@@ -90,3 +84,40 @@ class Evidence:
             probabilities=tuple(map(tuple, fields.get("probabilities", ()))),
             words=tuple(map(tuple, fields.get("words", ()))),
         )
+
+
+class Prediction(NamedTuple):
+    """One row of a predictions frame."""
+
+    suggested_score: float = nan
+    confidence: float = nan
+    basis: Basis = Basis.NONE
+    reason: str = ""
+    hold: str = ""
+    guard: str = ""
+    guard_reason: str = ""
+    nearest_response: str = ""
+    nearest_similarity: float = nan
+    evidence: Evidence = Evidence()
+    map_x: float = nan
+    map_y: float = nan
+
+    @classmethod
+    def none(cls, reason: str) -> "Prediction":
+        """The scorer has nothing to suggest, so a person must mark the response."""
+        return cls(reason=reason, hold=reason)
+
+
+COLUMNS = list(Prediction._fields)
+
+
+def as_frame(predictions: Sequence[Prediction]) -> pd.DataFrame:
+    frame = pd.DataFrame(predictions, columns=COLUMNS, dtype=object)
+    frame["basis"] = [row.basis.value for row in predictions]
+    frame["evidence"] = [row.evidence.to_json() for row in predictions]
+    return frame.astype(Prediction.__annotations__ | {"basis": str, "evidence": str})
+
+
+def percent(chance: float) -> str:
+    """Write a probability for a reason, never claiming to be certain."""
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -6,7 +6,7 @@ from sentence_transformers import SentenceTransformer
 from sklearn.decomposition import PCA
 
 from grading.model.fitted import Model
-from grading.scorers import rules
+from grading.scorers import holds, neighbours
 from grading.training.encoders.download import fetch
 from grading.values.predictions import Evidence
 from grading.values.settings import MINILM, Settings
@@ -27,7 +27,7 @@ def separation(model):
 
 @pytest.mark.parametrize("real", [False, True])
 def test_neighbours_and_rival_agree_with_brute_force(tiny_encoder, real, monkeypatch):
-    monkeypatch.setattr(rules, "CHUNK", 2)
+    monkeypatch.setattr(neighbours, "CHUNK", 2)
     folder = fetch(MINILM) if real else tiny_encoder
     stock = SentenceTransformer(str(folder), device="cpu")
     cosines = stock.similarity(stock.encode(list(NEW.response)), stock.encode(list(GOUT.response))).numpy()
@@ -73,7 +73,7 @@ def test_minilm_learns_that_right_answers_are_alike():
 
 def test_minilm_cannot_tell_emoji_apart_and_says_so():
     model = fit(MINILM, "acta-untuned", marks(("potassium 🔼", 1), ("sodium", 0)))
-    assert model.predict(asked("potassium 🔽")).hold[0] == rules.UNREADABLE
+    assert model.predict(asked("potassium 🔽")).hold[0] == holds.UNREADABLE
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])

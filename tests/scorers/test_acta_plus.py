@@ -48,18 +48,18 @@ def test_no_model_credits_one_letter_that_makes_another_word(name, tiny_encoder)
 def test_calibration_sees_only_examinees_that_nothing_was_trained_on(tiny_encoder, monkeypatch):
     marked = frame(*[(f"{'right' if n % 2 else 'wrong'} {n}", n % 2) for n in range(40)])
     learnt, calibrated = [], []
-    learn, rehearse = acta_plus.ActaPlus._learn.__func__, acta_plus.ActaPlus._rehearse
+    learn, signals = acta_plus.ActaPlus._learn.__func__, acta_plus.ActaPlus._calibration_signals
 
     def learning(cls, encoder, items, *rest):
         learnt.append({reference.text for reference in items[0].references})
         return learn(cls, encoder, items, *rest)
 
-    def rehearsing(self, known, item):
+    def calibrating(self, known, item):
         calibrated.append(({reference.text for reference in item.references}, len(learnt)))
-        return rehearse(self, known, item)
+        return signals(self, known, item)
 
     monkeypatch.setattr(acta_plus.ActaPlus, "_learn", classmethod(learning))
-    monkeypatch.setattr(acta_plus.ActaPlus, "_rehearse", rehearsing)
+    monkeypatch.setattr(acta_plus.ActaPlus, "_calibration_signals", calibrating)
     Model.fit(marked, "acta-plus", settings=Settings(encoder=str(tiny_encoder)))
     ((held_back, rounds_before),) = calibrated
     assert (len(held_back), rounds_before) == (8, 1)

@@ -21,14 +21,14 @@ def test_the_ratio_is_that_of_a_worked_example():
 
 def test_a_place_does_not_depend_on_the_other_texts_and_a_slip_lies_near_its_answer():
     [item] = gather_items(GOUT)
-    slip, answer, other = compare_spelling(item, ["gout atack", "gout attack", "septic arthritis"]).places
-    assert compare_spelling(item, ["gout atack"]).places[0] == pytest.approx(slip)
+    slip, answer, other = compare_spelling(item, ["gout atack", "gout attack", "septic arthritis"]).map_points
+    assert compare_spelling(item, ["gout atack"]).map_points[0] == pytest.approx(slip)
     assert np.linalg.norm(slip - answer) < np.linalg.norm(slip - other) / 3
 
 
 def test_one_reference_spans_no_map():
     [item] = gather_items(marks(("gout", 1)))
-    assert not compare_spelling(item, ["gout", "fracture"]).places.any()
+    assert not compare_spelling(item, ["gout", "fracture"]).map_points.any()
 
 
 def test_another_process_finds_the_same_places_without_torch():
@@ -38,7 +38,7 @@ def test_another_process_finds_the_same_places_without_torch():
         "assert 'torch' not in sys.modules; print(rows[0].map_x[0], rows[0].map_y[0])"
     )
     there = [float(value) for value in subprocess.check_output([sys.executable, "-c", code]).split()]
-    assert there == pytest.approx(compare_spelling(gather_items(GOUT)[0], ["gouty"]).places[0])
+    assert there == pytest.approx(compare_spelling(gather_items(GOUT)[0], ["gouty"]).map_points[0])
 
 
 def test_exact_scores_only_identical_texts_even_at_threshold_zero():

@@ -6,7 +6,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from grading.common.errors import UserError
 from grading.model.fitted import Model
-from grading.scorers import rules
+from grading.scorers import holds
 from grading.training.classifier import hyperparameters as plan
 from grading.values.predictions import Basis, Evidence
 from grading.values.settings import Settings
@@ -63,14 +63,14 @@ def test_an_item_keeps_to_its_own_scores(tiny_encoder):
 def test_an_item_with_one_level_is_held(tiny_encoder, others):
     model = fit(tiny_encoder, pd.concat([others, marks(("gout", 1), item="q2")]))
     row = model.predict(asked("fracture", item="q2")).iloc[0]
-    assert (row["suggested_score"], row["hold"]) == (1, rules.ONE_LEVEL)
+    assert (row["suggested_score"], row["hold"]) == (1, holds.ONE_LEVEL)
     assert row["confidence"] < 1
 
 
 def test_what_it_could_not_read_is_held(tiny_encoder):
     model = fit(tiny_encoder, GOUT.assign(question="why? " * 100))
-    holds = model.predict(asked("gout " * 20, "gout " * 30, "gout 痛"))["hold"]
-    assert list(holds) == ["", rules.TOO_LONG, rules.UNKNOWN_CHARACTERS]
+    found = model.predict(asked("gout " * 20, "gout " * 30, "gout 痛"))["hold"]
+    assert list(found) == ["", holds.TOO_LONG, holds.UNKNOWN_CHARACTERS]
 
 
 @pytest.mark.parametrize(("text", "message"), [(" ", "blank"), ("gout " * 40, "longer than")])

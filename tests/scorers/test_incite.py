@@ -4,8 +4,8 @@ import pytest
 from grading.language.lexicon import shipped
 from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds, is_held
+from grading.scorers.holds import TIED
 from grading.scorers.incite import VARIANTS_DISAGREE
-from grading.scorers.neighbours import TIED
 from grading.values.predictions import Evidence
 from grading.values.settings import LexiconEntry, Settings
 from tests.scorers.frames import asked, marks

@@ -16,8 +16,8 @@ from grading.language.english import ENGLISH
 from grading.language.spelling import Spellings, is_slip
 from grading.language.terms import Term, parse
 from grading.model.fitted import Model
-from grading.scorers import SCORERS, incite, rules
-from grading.scorers.protocol import Comparison
+from grading.scorers import SCORERS, incite, neighbours
+from grading.scorers.neighbours import Comparison
 from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, RIGHT, WRONG, asked, marks
 
@@ -34,7 +34,7 @@ def test_similarities_are_held_a_block_at_a_time_and_that_changes_nothing(name, 
         sizes.append(self.similarity.size)
 
     with monkeypatch.context() as patch:
-        patch.setattr(rules, "BLOCK", 150)
+        patch.setattr(neighbours, "BLOCK", 150)
         patch.setattr(Comparison, "__init__", recording)
         model = Model.fit(marked, name, settings=Settings(encoder=str(tiny_encoder), epochs=1))
         in_blocks = model.predict(new).drop(columns="evidence")

@@ -9,8 +9,8 @@ from grading.scorers import SCORERS
 from grading.store import preferences
 from grading.store.database.transactions import writing
 from grading.training import device_choice
-from grading.training.estimate import Speed
 from grading.ui.common import evidence, navigation
+from grading.values.speed import Speed
 from grading.workflow.exams import keys
 from grading.workflow.marking import suggestions
 from grading.workflow.models import computer, device_check

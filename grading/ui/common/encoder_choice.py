@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.common.errors import UserError
-from grading.scorers import encoder_for
+from grading.scorers import encoder_for, small_encoder
 from grading.training.adaptation.record import saved_adaptations
 from grading.training.encoders.catalogue import SUGGESTED
 from grading.ui.common import materials
@@ -15,7 +15,7 @@ _OTHER = "Another: a folder, or a name on the Hugging Face hub"
 
 
 def time_computer_once(exam: Exam) -> None:
-    """On the first visit. If that fails, its job says why, and is not started again unasked."""
+    """Time the computer on the first visit. If that fails, its job says why, and is not started again unasked."""
     if computer.speed() is None and not st.session_state.get("measuring"):
         st.session_state["measuring"] = True
         computer.start_measuring(exam)
@@ -24,7 +24,7 @@ def time_computer_once(exam: Exam) -> None:
 def choose_encoder(name: str, *, adapted: bool) -> str | None:
     """Without a GPU the small one comes first; with one, the model's own."""
     speed = computer.speed()
-    first = str(encoder_for(name if speed and speed.has_gpu else "acta", Settings()))
+    first = str(encoder_for(name, Settings())) if speed and speed.has_gpu else small_encoder()
     labels = {first: first} | {
         encoder: f"{known.purpose} ({encoder.rpartition('/')[2]}, {known.size_mb} MB)"
         for encoder, known in SUGGESTED.items()

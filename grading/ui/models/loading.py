@@ -3,6 +3,7 @@
 import streamlit as st
 
 from grading.model import archive
+from grading.scorers import PLAIN_CLASSIFIER, PLAIN_ENCODER
 from grading.ui.common import text
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
@@ -10,8 +11,8 @@ from grading.workflow.models import transfer
 
 _USES = {
     None: "Work it out from its files",
-    "acta-untuned": "A sentence encoder: match against this exam's marks",
-    "bert": "A classifier: use its own scores",
+    PLAIN_ENCODER: "A sentence encoder: match against this exam's marks",
+    PLAIN_CLASSIFIER: "A classifier: use its own scores",
 }
 
 

@@ -86,7 +86,7 @@ def _settings(model: ModelRecord, adaptation: Adaptation | None) -> str:
     if settings.encoder:
         parts.append(f"encoder {materials.label(adaptation) if adaptation else settings.encoder}")
     if settings.epochs and settings.learning_rate:
-        parts += [f"{settings.recipe} recipe"] if model.name == "acta" else []
+        parts += [f"{settings.recipe} recipe"] if "recipe" in model.info.options else []
         parts += [text.count(settings.epochs, "epoch"), f"learning rate {settings.learning_rate:g}"]
         parts += [f"seed {settings.seed}"]
     if settings.lexicon is not None:

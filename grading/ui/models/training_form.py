@@ -6,7 +6,7 @@ import streamlit as st
 
 from grading.files.corpus import Document
 from grading.model.fitted import EPOCHS, LEARNING_RATES, PASSES
-from grading.scorers import SCORERS
+from grading.scorers import SCORERS, ScorerInfo
 from grading.training.adaptation.record import saved_adaptations
 from grading.ui.common import materials as material_widgets
 from grading.ui.common import text
@@ -32,7 +32,7 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     documents: list[Document] = []
     if info.needs_adaptation and not adapted:
         documents = material_widgets.choose_documents(exam)
-    settings = _choose_advanced(name, settings, adapting=info.needs_adaptation and not adapted)
+    settings = _choose_advanced(info, settings, adapting=info.needs_adaptation and not adapted)
 
     seal = st.checkbox(
         "Seal some examinees for a guarantee",
@@ -81,16 +81,16 @@ def show_device(exam: Exam) -> None:
                 st.rerun()
 
 
-def _choose_advanced(name: str, settings: Settings, *, adapting: bool) -> Settings:
-    if name in ("exact", "majority"):
+def _choose_advanced(info: ScorerInfo, settings: Settings, *, adapting: bool) -> Settings:
+    if not (info.default_encoder or info.options):
         return settings
     with st.expander("Advanced"):
-        if name == "incite":
+        if "length_dependent" in info.options:
             help_text = "Otherwise an answer of any length needs the same ratio of matching letters."
             return replace(
                 settings, length_dependent=st.checkbox("Let the threshold depend on length", help=help_text)
             )
-        if name == "acta":
+        if "recipe" in info.options:
             help_text = (
                 "Both minimise the same loss. The paper's goes through every pair of responses separately."
             )
@@ -99,7 +99,7 @@ def _choose_advanced(name: str, settings: Settings, *, adapting: bool) -> Settin
         if adapting:
             settings = replace(settings, passes=st.number_input("Passes over the teaching material", *PASSES))
         with st.container(horizontal=True):
-            untrained, own = name == "acta-untuned", "Automatic"
+            untrained, own = info.training == "none", "Automatic"
             epochs = st.number_input(
                 "Epochs", *EPOCHS, None, placeholder=own, help="Passes over the marks.", disabled=untrained
             )

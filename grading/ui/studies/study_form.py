@@ -6,6 +6,7 @@ import streamlit as st
 
 from grading.files.corpus import Document
 from grading.model.fitted import EPOCHS, PASSES
+from grading.scorers import PLAIN_CLASSIFIER, PLAIN_ENCODER
 from grading.studies.design import Marks
 from grading.studies.plan import (
     ADAPTED,
@@ -16,6 +17,7 @@ from grading.studies.plan import (
     Split,
     StudyPlan,
     Unit,
+    info,
     numbers_in,
     scorer_name,
 )
@@ -65,7 +67,7 @@ def show_form(exam: Exam) -> None:
         )
         teaching = material_widgets.choose_documents(exam) if set(models) & set(ADAPTED) else []
         unrelated = material_widgets.choose_unrelated() if CONTROL in models else []
-        if "dapt" in models and CONTROL not in models:
+        if set(models) & set(ADAPTED) and CONTROL not in models:
             text.quiet("Add Control to the models to see whether reading any text would have done as well.")
         with st.expander("Advanced"):
             plan = _choose_advanced(replace(usual, models=tuple(models)), f"{name}-{exam.id}-{usual.sizes}")
@@ -118,13 +120,13 @@ def _choose_advanced(plan: StudyPlan, key: str) -> StudyPlan:
         )
         equal = "Models are compared by how much they can score with this many wrong in 100."
         wrong = st.number_input("Wrong in 100", 0.0, 50.0, 100 * plan.error_rate, 0.5, help=equal)
-    leader = "bert" if {"bert", *ADAPTED} & set(plan.models) else "acta"
-    encoder = encoder_choice.choose_encoder(leader, adapted=False)
+    classifies = any(info(model).training == "classifier" for model in plan.models)
+    encoder = encoder_choice.choose_encoder(PLAIN_CLASSIFIER if classifies else PLAIN_ENCODER, adapted=False)
     with st.container(horizontal=True):
         epochs = st.number_input(
             "Epochs", *EPOCHS, None, placeholder="Automatic", help="Passes over the marks."
         )
-        passes = st.number_input("Passes over the teaching material", *PASSES, disabled=leader != "bert")
+        passes = st.number_input("Passes over the teaching material", *PASSES, disabled=not classifies)
     return replace(
         plan,
         sizes=numbers_in(sizes, "training sizes", int),

@@ -7,14 +7,15 @@ from pathlib import Path
 from grading.common.cache import derived
 from grading.common.progress import Progress
 from grading.jobs import queue
+from grading.model.estimate import seconds_to_train, shape_of
 from grading.scorers import encoder_for
 from grading.store import exams, models, preferences
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.training import device_choice
 from grading.training.encoders.catalogue import Shape
-from grading.training.estimate import Speed, seconds_to_train, shape_of
 from grading.values.settings import Settings
+from grading.values.speed import Speed
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.models.training import TrainingData
 

@@ -10,10 +10,11 @@ from grading.common.errors import UserError
 from grading.common.progress import Progress, silent
 from grading.model import archive
 from grading.model.fitted import Model, is_model_folder
+from grading.scorers import PLAIN_CLASSIFIER, PLAIN_ENCODER
 from grading.training.encoders.download import fetch, is_hub_name
 from grading.values.settings import Settings
 
-PLAIN_USES = ("acta-untuned", "bert")
+PLAIN_USES = (PLAIN_ENCODER, PLAIN_CLASSIFIER)
 """A plain folder is used as it is: to match against marked answers, or through its own classifier head."""
 _DEEPEST = 80
 """The most characters that saving a model adds to its folder's path."""
@@ -41,7 +42,7 @@ def open_model(
 
 
 def save_model(model: Model, path: Path) -> None:
-    """As one file if the name says so, else as a folder."""
+    """Save it as one file if the name says so, else as a folder."""
     if path.suffix != archive.SUFFIX:
         paths.check_length(path, _DEEPEST)
         model.save(path)
@@ -66,11 +67,11 @@ def _adopt(
             command_line_hint=f"To train {name} on it, use --encoder.",
         )
     folder = fetch(source, progress)
-    if name == "bert" or (name is None and not (folder / "modules.json").exists()):
+    if name == PLAIN_CLASSIFIER or (name is None and not (folder / "modules.json").exists()):
         return Model.adopt(folder, marked, key=key, settings=Settings(encoder=source))
     if marked is None:
         raise UserError(
             f"{source} is a sentence encoder, which needs marked answers to match.",
             command_line_hint="Add --marked FILE.",
         )
-    return Model.fit(marked, "acta-untuned", settings=Settings(encoder=source), key=key, progress=progress)
+    return Model.fit(marked, PLAIN_ENCODER, settings=Settings(encoder=source), key=key, progress=progress)

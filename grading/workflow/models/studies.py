@@ -10,6 +10,7 @@ from grading.common.cache import derived
 from grading.common.progress import Progress
 from grading.jobs import queue
 from grading.language import lexicon
+from grading.model.estimate import shape_of
 from grading.reports.figures import counted
 from grading.store import exams, studies
 from grading.store.database.transactions import reading, writing
@@ -19,7 +20,7 @@ from grading.studies import design, engine, estimate
 from grading.studies.design import Marks
 from grading.studies.findings import Findings
 from grading.studies.plan import Split, StudyPlan
-from grading.training.estimate import Speed, shape_of
+from grading.values.speed import Speed
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.models import computer, materials, training
 

@@ -9,7 +9,7 @@ from grading.policy.thresholds import Thresholds
 from grading.store import preferences
 from grading.store.database.transactions import writing
 from grading.studies import report
-from grading.training.estimate import Speed
+from grading.values.speed import Speed
 from grading.workflow.exams import exams
 from grading.workflow.policies import thresholds
 from grading.workflow.results import board, standings

@@ -21,9 +21,9 @@ from grading.store import preferences
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.studies.plan import StudyPlan
-from grading.training.estimate import Speed
 from grading.ui.common import navigation
 from grading.values.settings import MINILM
+from grading.values.speed import Speed
 from grading.workflow.access import people
 from grading.workflow.exams import exams, keys
 from grading.workflow.marking import decisions

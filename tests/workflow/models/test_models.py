@@ -7,12 +7,13 @@ import pytest
 from grading.common import paths
 from grading.common.errors import UserError
 from grading.common.progress import silent
+from grading.model.estimate import seconds_to_train
 from grading.scorers import SCORERS
 from grading.store.database.transactions import writing
 from grading.training.encoders.catalogue import Shape
-from grading.training.estimate import Speed, seconds_to_train
 from grading.training.speed import measure, nvidia_advice
 from grading.values.settings import LexiconEntry, Settings
+from grading.values.speed import Speed
 from grading.workflow.exams import exams
 from grading.workflow.models import materials, training, transfer
 from grading.workflow.policies import thresholds

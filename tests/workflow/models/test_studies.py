@@ -10,8 +10,8 @@ from grading.jobs import queue
 from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
 from grading.studies.plan import Split, StudyPlan
-from grading.training.estimate import Speed
 from grading.values.settings import Settings
+from grading.values.speed import Speed
 from grading.workflow.models import studies, training
 from grading.workflow.policies import guarantees
 from tests.support.exams import make_exam, marked_csv, train_here, wait_for_jobs

@@ -9,8 +9,8 @@ from grading.store import preferences
 from grading.store.database import engines
 from grading.store.database.faults import FILE_NAME
 from grading.store.database.transactions import writing
-from grading.training.estimate import Speed
 from grading.ui.common import navigation
+from grading.values.speed import Speed
 from grading.workflow.office import backups, erasing
 from tests.workflow.office.rich import SECRETS, SUBJECT
 

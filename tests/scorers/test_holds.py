@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from grading.model.fitted import Model
-from grading.scorers import rules
+from grading.scorers import holds
 from grading.values.predictions import Basis, Evidence
 from grading.values.settings import Settings
 from tests.scorers.frames import GOUT, asked, marks
@@ -50,21 +50,21 @@ def test_a_blank_scores_zero(predict, blank, item):
 
 def test_a_blank_is_held_where_people_credited_blanks(predict):
     row = predict(with_gout(("", 0), (" ", 0.5)), "")
-    assert (row.suggested_score, row.hold) == (0, rules.BLANK_WAS_SCORED)
+    assert (row.suggested_score, row.hold) == (0, holds.BLANK_WAS_SCORED)
 
 
 @pytest.mark.parametrize("other", [asked("gout", item="q2"), marks(("", 0), item="q2")])
 def test_an_item_without_references_gets_no_suggestion(predict, other):
     row = predict(pd.concat([GOUT, other]), "gout", item="q2")
     assert isnan(row.suggested_score) and isnan(row.confidence) and isnan(row.map_x)
-    assert (row.basis, row.hold, row.nearest_response) == (Basis.NONE, rules.NO_REFERENCES, "")
+    assert (row.basis, row.hold, row.nearest_response) == (Basis.NONE, holds.NO_REFERENCES, "")
 
 
 def test_with_one_score_level_only_identical_responses_match(predict):
     marked = marks(("gout", 1), ("podagra", 1), ("", 0))
     assert predict(marked, "gout").hold == ""
     row = predict(marked, "gouts")
-    assert (row.suggested_score, row.hold) == (1, rules.ONE_LEVEL)
+    assert (row.suggested_score, row.hold) == (1, holds.ONE_LEVEL)
     assert Evidence.from_json(row.evidence).rival is None
 
 
@@ -106,7 +106,7 @@ def test_key_entries_are_references_but_not_examinees(predict):
 
 def test_text_is_held_from_the_first_token_that_does_not_fit(predict):
     assert predict(GOUT, FULL).hold == ""
-    assert predict(GOUT, FULL + "x").hold == rules.TOO_LONG
+    assert predict(GOUT, FULL + "x").hold == holds.TOO_LONG
 
 
 def test_an_over_long_reference_decides_only_for_itself(predict):
@@ -119,7 +119,7 @@ def test_an_over_long_reference_decides_only_for_itself(predict):
 
 def test_only_over_long_references_leave_no_suggestion(predict):
     row = predict(marks((FULL + "x", 1), (FULL + "y", 0)), FULL)
-    assert isnan(row.suggested_score) and row.hold == rules.REFERENCES_TOO_LONG
+    assert isnan(row.suggested_score) and row.hold == holds.REFERENCES_TOO_LONG
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_only_over_long_references_leave_no_suggestion(predict):
 )
 def test_a_difference_that_the_encoder_cannot_read_is_held(predict, reference, response):
     row = predict(with_gout((reference, 1)), response)
-    assert (row.nearest_response, row.hold) == (reference, rules.UNREADABLE)
+    assert (row.nearest_response, row.hold) == (reference, holds.UNREADABLE)
     assert row.confidence < 1
 
 
@@ -147,7 +147,7 @@ def test_spacing_or_a_shared_unknown_character_holds_nothing(predict, reference,
 
 
 def test_a_tie_between_scores_is_held(predict):
-    assert predict(marks(("año", 1), ("ano", 0)), "anos").hold == rules.TIED
+    assert predict(marks(("año", 1), ("ano", 0)), "anos").hold == holds.TIED
 
 
 def test_scores_are_never_rounded(predict):

@@ -1,42 +1,26 @@
 """How long training will take, from this machine's measured speed and the amount of text. Imports no torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from grading.scorers import scorer_info
 from grading.training.classifier import hyperparameters
 from grading.training.contrastive.recipes import recipe_for
 from grading.training.encoders.catalogue import SUGGESTED, Shape, shape_in
 from grading.training.encoders.download import local_folder
 from grading.values.settings import Settings
+from grading.values.speed import TIMED_WIDTHS, Speed
 
-TIMED_WIDTHS = (384, 768)
 _CHARACTERS_A_TOKEN = 4.5
 _TOKENS_A_WORD = 1.3
-_PLUS = 1.8
-"""What acta-plus costs, against acta."""
 _PADDING = 2.5
 """The paper's recipe pads every batch to its longest response."""
 _PROJECTION_LAYERS = 1.5
 """Predicting masked words over the whole vocabulary costs about this many more layers."""
 _EXPLAINING = 2.5
 """Finding the words that moved a classifier, against only reading the response."""
-
-
-@dataclass(frozen=True)
-class Speed:
-    device: str
-    has_gpu: bool
-    advice: str
-    """How to mend a GPU that is present but unused; else empty."""
-    startup_seconds: float
-    training: Sequence[float]
-    """Seconds a token in one layer, at each of `TIMED_WIDTHS`."""
-    reading: Sequence[float]
-    failures: Sequence[str] | None = field(default=None, compare=False)
-    """What went wrong when the neural models were tried on the device; None if they have not been."""
 
 
 def seconds_to_train(
@@ -54,11 +38,12 @@ def seconds_to_train(
 
     With `shared`, the frozen layers' work is already done, as in a study.
     """
+    info = scorer_info(name)
     train, read = (_at_width(timings, shape.width) for timings in (speed.training, speed.reading))
     distinct = learn.drop_duplicates(["item_id", "response"])
     adapting = corpus_words * _TOKENS_A_WORD * settings.passes * (shape.layers + _PROJECTION_LAYERS) * train
 
-    if name in ("bert", "dapt"):
+    if info.training == "classifier":
         tokens, frozen = _tokens(distinct, with_question=True), hyperparameters.frozen_layers(shape.layers)
         epochs = settings.epochs or hyperparameters.TYPICAL_EPOCHS
         fitting = tokens * ((0 if shared else frozen * read) + epochs * (shape.layers - frozen) * train)
@@ -69,8 +54,8 @@ def seconds_to_train(
     tokens = _tokens(distinct)
     if settings.recipe == "paper":
         tokens = _PADDING * sum(_tokens(rows) * (len(rows) - 1) for _, rows in learn.groupby("item_id"))
-    fitting = 0 if name == "acta-untuned" else tokens * recipe_for(settings).epochs * shape.layers * train
-    fitting *= _PLUS if name == "acta-plus" else 1
+    fitting = 0 if info.training == "none" else tokens * recipe_for(settings).epochs * shape.layers * train
+    fitting *= info.training_cost
     return speed.startup_seconds + adapting + fitting + _tokens(to_score) * shape.layers * read
 
 
