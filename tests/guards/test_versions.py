@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Set
 from dataclasses import fields, replace
 from pathlib import Path
@@ -18,7 +19,12 @@ from grading.language.lexicon import shipped
 from grading.language.registry import LANGUAGES, lexicon_for
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
+from grading.store import policies
+from grading.store.database.transactions import reading
 from grading.values.settings import Settings
+from grading.workflow.exams import exams
+from tests.released import adapter
+from tests.support.exams import make_exam, train_here
 
 FROZEN = "Saved models rest on version 1. Undo this change, and make it in a new version."
 MARKED = pd.DataFrame(
@@ -113,6 +119,27 @@ def test_a_model_that_names_no_version_has_version_1(tmp_path):
     edit_settings(tmp_path, lambda settings: [settings.pop("guards_version"), settings.pop("language")])
     settings = Model.load(tmp_path).settings
     assert (settings.guards_version, settings.language) == (1, "en")
+
+
+def test_the_releases_policies_have_version_1(home):
+    shutil.copytree(adapter.STORED / "clinic/data", home, dirs_exist_ok=True)
+    exam_ids = [exam.id for exam in exams.all_exams()]
+    with reading() as db:
+        assert {
+            policy.guards_version for exam_id in exam_ids for policy in policies.policies(db, exam_id)
+        } == {1}
+
+
+def test_the_threshold_page_counts_a_new_guard_under_its_own_name(monkeypatch):
+    stop_all = Version(
+        lambda item, lexicon: lambda text, score: text, [lambda text: Finding("haste", "Is new.")]
+    )
+    monkeypatch.setitem(VERSIONS, 1, stop_all)
+    exam = make_exam()
+    train_here(exam, None, "majority")
+    page = adapter.visit("threshold", exam=exam.id, show="Guards")
+    counts = next(table.value for table in page.dataframe if "catches" in table.value).set_index("Guard")
+    assert counts.loc["Haste"].sum() == counts.to_numpy().sum() > 0
 
 
 @pytest.mark.parametrize("unknown", [{"guards_version": 99}, {"language": "xx"}])
