@@ -1,1 +1,1 @@
-"""What every layer may use: errors, paths, progress, quoting, logs and a cache."""
+"""What every layer may use: errors, paths, progress, quoting, logs, caches and unzipping."""

@@ -5,11 +5,11 @@ import shutil
 import stat
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
+from grading.common import unzip
 from grading.common.errors import UserError
 from grading.common.paths import check_length
 from grading.common.quoting import quote
@@ -25,7 +25,6 @@ _KINDS = {".json", _WEIGHTS, ".txt", ".model"}  # The last two are tokenizers' v
 # One step of a path. Windows drops a closing dot, and takes some names for devices.
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[\w-][\w.-]{0,99}(?<!\.)", re.A | re.I)
 _MAX_DEPTH = 8
-_ENCRYPTED = 0x41
 
 
 class _Refusal(Exception):
@@ -66,15 +65,15 @@ def unpack(file: Path, folder: Path) -> None:
             _check(archive.infolist())
             for place in (folder, Path(beside, "new")):
                 check_length(place, 1 + max(map(len, archive.namelist())))
-            # zipfile stops at each entry's stated size, so the sizes that were checked cannot be exceeded.
-            archive.extractall(Path(beside, "new"))
+            Path(beside, "new").mkdir()
+            unzip.extract(archive, Path(beside, "new"), shown_as=folder)
             folder.parent.mkdir(parents=True, exist_ok=True)
             if folder.exists():
                 folder.rmdir()
             Path(beside, "new").rename(folder)
     except _Refusal as refusal:
         raise UserError(f"{file.name} cannot be loaded: it {refusal}. Export the model again.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+    except unzip.DAMAGED as error:
         raise UserError(f"{file.name} is damaged or incomplete. Copy or export it again.") from error
     except OSError as error:
         raise UserError(f"{file.name} could not be unpacked: {error.strerror or error}.") from error
@@ -131,17 +130,13 @@ def _check_size(size: int) -> None:
 
 
 def _check_entry(entry: zipfile.ZipInfo) -> None:
-    name = quote(entry.orig_filename)
-    # zipfile tidies `filename`, and may take it from another field, so both are checked.
-    steps = entry.filename.removesuffix("/").split("/")
-    is_plain = len(steps) <= _MAX_DEPTH and all(map(_PLAIN_NAME.fullmatch, steps))
-    if not is_plain or entry.filename != entry.orig_filename:
-        raise _Refusal(f"holds {name}, which is not a plain path inside the model's folder")
-    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
-        raise _Refusal(f"holds {name}, which is a link or another special file")
+    if fault := unzip.fault_of(entry, _is_plain_path):
+        raise _Refusal(fault)
     if not entry.is_dir() and PurePosixPath(entry.filename).suffix not in _KINDS:
+        name = quote(entry.filename)
         raise _Refusal(f"holds {name}, a kind of file that a model never has and that could run code")
-    if entry.flag_bits & _ENCRYPTED:
-        raise _Refusal("is encrypted")
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise _Refusal("is compressed in a way that Second Marker does not use")
+
+
+def _is_plain_path(name: str) -> bool:
+    steps = name.removesuffix("/").split("/")
+    return len(steps) <= _MAX_DEPTH and all(map(_PLAIN_NAME.fullmatch, steps))

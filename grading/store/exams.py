@@ -8,7 +8,7 @@ import pandas as pd
 from sqlalchemy import Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from grading.common.cache import Recent
+from grading.common.cache import Cache
 from grading.common.errors import UserError
 from grading.evaluation.totals import Standard
 from grading.files import AccountLine, Reading
@@ -18,7 +18,7 @@ from grading.store.database.bulk import insert_frame
 from grading.store.database.transactions import frame, insert_row
 from grading.values.settings import LexiconEntry
 
-_RESPONSES, _ATTRIBUTES, _COUNTS = Recent(4), Recent(2), Recent(64)
+_RESPONSES, _ATTRIBUTES, _COUNTS = Cache(4), Cache(2), Cache(64)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Select, func, select
 
-from grading.common.cache import Recent
+from grading.common.cache import Cache
 from grading.store import exams, history
 from grading.store.database import schema
 from grading.store.database.transactions import frame, insert_row
@@ -37,7 +37,7 @@ REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
 """Given with the standing score in view. The latest counts."""
 
 _BEHIND_A_MARK = ["decision_id", "kind", "score", "who", "why", "decided_at"]
-_UPLOADED_LEVELS, _LEVELS, _DECISIONS = Recent(16), Recent(16), Recent(4)
+_UPLOADED_LEVELS, _LEVELS, _DECISIONS = Cache(16), Cache(16), Cache(4)
 
 
 def add_decisions(

@@ -5,12 +5,9 @@ Writing uses plain SQL on a few columns, because it also runs on an older databa
 
 import json
 import re
-import shutil
 import sqlite3
-import stat
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -20,7 +17,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from grading.common import errors, paths
+from grading.common import paths, unzip
 from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.store.database import faults
@@ -39,7 +36,6 @@ _MANIFEST = "backup.json"
 _MANIFEST_BYTES = 10_000_000
 # One step of a path. Windows drops a closing dot or space, and takes some names for devices.
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[\w .-]{1,200}(?<![. ])", re.I)
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError)
 
 
 class Reason(StrEnum):
@@ -77,9 +73,8 @@ def write(file: Path | None = None, *, exam_id: int | None = None, reason: Reaso
     home, made = paths.home(), now()
     exams: list[dict[str, Any]] = []
     file = file or free_name(made, "everything" if exam_id is None else "exam")
-    paths.check_length(
-        file.parent, max(len(f"/{file.name}"), len(f"/{WORK_PREFIX}12345678/{FILE_NAME}-journal"))
-    )
+    longest = max(f"/{file.name}", f"/{WORK_PREFIX}12345678/{FILE_NAME}-journal", key=len)
+    paths.check_length(file.parent, len(longest))
     with (
         faults.explained(file.parent),
         tempfile.TemporaryDirectory(dir=file.parent, prefix=WORK_PREFIX) as work,
@@ -154,24 +149,14 @@ def unpack(backup: Backup, folder: Path) -> None:
             f"{name} is a copy of damaged data, kept for repair by an expert. Choose another backup."
         )
     with _opened(backup.file, name) as archive:
-        entries = archive.infolist()
-        for entry in entries:
-            is_file = stat.S_IFMT(entry.external_attr >> 16) in (0, stat.S_IFREG)
-            # zipfile tidies `filename`, and may take it from another field, so both are checked.
-            if not (is_file and entry.filename == entry.orig_filename and _is_plain(entry.filename)):
+        for entry in archive.infolist():
+            if unzip.fault_of(entry, _is_plain):
                 raise UserError(
                     f"{name} holds {quote(entry.orig_filename)}, which no backup does, so nothing was restored. "
                     "Use a file just as Second Marker made it."
                 )
         archive.getinfo(FILE_NAME)
-        # zipfile stops at each entry's stated size, so this cannot be exceeded.
-        if sum(entry.file_size for entry in entries) > shutil.disk_usage(folder).free:
-            raise errors.disk_full(paths.home())
-        for entry in entries:
-            # Teaching material that was kept on another system may have a name that Windows cannot write.
-            entry.filename = "/".join(map(paths.avoid_device, entry.filename.split("/")))
-        with errors.disk_faults_explained(paths.home()):
-            archive.extractall(folder, entries)
+        unzip.extract(archive, folder, shown_as=paths.home())
 
 
 def damaged(name: str) -> UserError:
@@ -193,7 +178,7 @@ def _opened(file: Path, name: str) -> Iterator[zipfile.ZipFile]:
     try:
         with stream, zipfile.ZipFile(stream) as archive:
             yield archive
-    except (*_UNREADABLE, OSError) as error:
+    except (*unzip.DAMAGED, KeyError, TypeError, OSError) as error:
         raise damaged(name) from error
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from grading.common.cache import Recent
+from grading.common.cache import Cache
 from grading.reports import anonymity
 from grading.store import exams
 from grading.store.database.transactions import reading
@@ -17,7 +17,7 @@ from grading.workflow.access import people
 _KEY = secrets.token_hex(8)
 """Never stored, so that nobody can work a pseudonym out from a class list."""
 _WORD = re.compile(r"\w+")
-_IDENTIFIERS = Recent(4)
+_IDENTIFIERS = Cache(4)
 
 
 def sitting(held: Sitting) -> Sitting:

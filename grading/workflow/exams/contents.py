@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grading.common.cache import Recent, derived
+from grading.common.cache import Cache, derived
 from grading.files import Reading
 from grading.reports.figures import counted
 from grading.store import history, marks
@@ -13,7 +13,7 @@ from grading.store.exams import Sitting
 from grading.workflow.access.rights import Role, needs, open_to_all
 
 _FIRST_ROWS = 200
-_STORED = Recent(64)
+_STORED = Cache(64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Recent
+from grading.common.cache import Cache
 from grading.common.errors import UserError
 from grading.evaluation.guarantee import Promise, fewest_marks
 from grading.evaluation.splits import examinees_in_order, held_out_examinees
@@ -23,7 +23,7 @@ from grading.workflow.models import materials
 
 _USUALLY_MATCHED = 0.6
 _TASKS = "grading.workflow.models.tasks"
-_GATHERED = Recent(2)
+_GATHERED = Cache(2)
 
 newest_for_use = open_to_all(models.newest_for_use)
 

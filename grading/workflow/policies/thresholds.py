@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Recent, derived
+from grading.common.cache import Cache, derived
 from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
@@ -23,7 +23,7 @@ from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.models import training
 
 _STOPS = np.arange(1001) / 1000
-_TRIALS = Recent(12)
+_TRIALS = Cache(12)
 
 
 @dataclass(frozen=True, eq=False)

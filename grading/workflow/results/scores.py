@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Recent, derived
+from grading.common.cache import Cache, derived
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, history, marks, models, policies
 from grading.store.database.transactions import reading
@@ -21,7 +21,7 @@ from grading.workflow.access.rights import Role, needs
 MARKED = "marked"
 NO_POLICY = "No policy has been applied to this sitting."
 NOT_SCORED_YET = "The model has not scored this response yet."
-_DECIDED, _SCORES = Recent(3), Recent(3)
+_DECIDED, _SCORES = Cache(3), Cache(3)
 
 
 @dataclass(frozen=True, eq=False)

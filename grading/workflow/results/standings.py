@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Recent, derived
+from grading.common.cache import Cache, derived
 from grading.common.errors import UserError
 from grading.evaluation import totals
 from grading.evaluation.totals import Standard
@@ -25,7 +25,7 @@ from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.results import scores
 from grading.workflow.results.scores import Scores
 
-_FROZEN = Recent(2)
+_FROZEN = Cache(2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import JSON, Text, update
 
 from grading.common import errors
-from grading.common.cache import Recent
+from grading.common.cache import Cache
 from grading.common.errors import UserError
 from grading.jobs import queue, resident
 from grading.model.fitted import ERASED, Model
@@ -145,8 +145,8 @@ def test_a_later_model_neither_learns_nor_scores_what_was_erased(exam):
 def test_caches_are_emptied_and_the_resident_worker_is_ended(exam):
     def kept():
         modules = [module for name, module in sys.modules.copy().items() if name.startswith("grading.")]
-        caches = [each for module in modules for each in vars(module).values() if isinstance(each, Recent)]
-        return sum(len(cache._kept) for cache in caches)
+        caches = [each for module in modules for each in vars(module).values() if isinstance(each, Cache)]
+        return sum(cache.cache_info().currsize for cache in caches)
 
     as_seen(exam)
     assert kept()
