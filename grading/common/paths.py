@@ -18,6 +18,7 @@ SAMPLE_DATA = APP_FOLDER / "sample_data"
 DEEPEST = 120
 """The most characters that Second Marker adds to the data folder's path, as it does while restoring a backup."""
 _WINDOWS_LONGEST_PATH = 259
+_FILE_SYSTEM_KEY = r"SYSTEM\CurrentControlSet\Control\FileSystem"
 _DEVICE = re.compile(r"^(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³])(?= *(\.|$))", re.IGNORECASE)
 
 
@@ -59,9 +60,7 @@ def _limits_paths() -> bool:
         import winreg
 
         try:
-            with winreg.OpenKey(
-                winreg.HKEY_LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\FileSystem"
-            ) as key:
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _FILE_SYSTEM_KEY) as key:
                 return not winreg.QueryValueEx(key, "LongPathsEnabled")[0]
         except OSError:
             return True

@@ -1,7 +1,8 @@
 """How messages quote users' text and point to rows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import islice
+from typing import Any
 
 FIRST_FEW = 5
 
@@ -12,15 +13,16 @@ def quote(text: str) -> str:
     return f'"{shown}..."' if len(text) > 60 else f'"{shown}"'
 
 
+def list_some(names: Collection[Any], *, limit: int = FIRST_FEW, show: Callable[[Any], str] = str) -> str:
+    """The first few names, as in "a, b, c and 20 more"."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(show, islice(names, limit))) + more
+
+
 def quote_some(texts: Collection[str], *, limit: int = FIRST_FEW) -> str:
-    return ", ".join(map(quote, islice(texts, limit))) + _and_more(len(texts) - limit)
+    return list_some(texts, limit=limit, show=quote)
 
 
 def name_rows(rows: Collection[int]) -> str:
     """Such as "row 4", or "rows 2, 3, 5, 7, 11 and 20 more"."""
-    numbers = ", ".join(map(str, islice(rows, FIRST_FEW)))
-    return f"row{'s' if len(rows) > 1 else ''} {numbers}{_and_more(len(rows) - FIRST_FEW)}"
-
-
-def _and_more(count: int) -> str:
-    return f" and {count:,} more" if count > 0 else ""
+    return f"row{'s' if len(rows) > 1 else ''} {list_some(rows)}"

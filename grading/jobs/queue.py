@@ -162,6 +162,11 @@ def life_lock(job_id: int) -> FileLock:
     return FileLock(paths.folder("jobs") / f"{job_id}.lock")
 
 
+def device_lock() -> FileLock:
+    """The lock that the one running job holds."""
+    return FileLock(paths.folder("jobs") / "device.lock")
+
+
 def log_file(job_id: int) -> Path:
     return paths.folder("jobs") / f"{job_id}.log"
 

@@ -8,7 +8,6 @@ import threading
 import time
 from contextlib import suppress
 
-from filelock import FileLock
 from sqlalchemy.exc import OperationalError
 
 from grading.common import logs, paths
@@ -48,7 +47,7 @@ def run(job_id: int) -> None:
         while (active := queue.active_jobs()) and active[0].id != job_id:
             time.sleep(_POLL_SECONDS)
         # A cancelled job leaves the queue a moment before its process frees the device.
-        with FileLock(paths.folder("jobs") / "device.lock"):
+        with queue.device_lock():
             if queue.change(job_id, state=State.RUNNING):
                 _perform(queue.get(job_id), tracker)
 

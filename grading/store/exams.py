@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 import pandas as pd
-from sqlalchemy import Connection, delete, exists, func, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from grading.common.cache import Cache
 from grading.common.errors import UserError
@@ -63,14 +62,9 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     found = []
     for row in db.execute(query).mappings():
         account = tuple(AccountLine(**{**a, "rows": tuple(a["rows"])}) for a in row["account"])
-        fields = {
-            **row,
-            "account": account,
-            "warnings": tuple(row["warnings"]),
-            "digests": tuple(row["digests"]),
-        }
+        fields = {**row, "warnings": tuple(row["warnings"]), "digests": tuple(row["digests"])}
         standard = Standard(**fields.pop("scheme"))
-        found.append(Sitting(**fields, standard=standard))
+        found.append(Sitting(**fields | {"account": account}, standard=standard))
     return found
 
 
@@ -133,7 +127,20 @@ def questions(db: Connection, exam_id: int) -> dict[str, str]:
 
 def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
-    return _RESPONSES.get(sitting.id, lambda: _responses(db, sitting.id), as_of=_revision(db, sitting.id))
+
+    def read() -> pd.DataFrame:
+        r, a = schema.responses, schema.answers
+        query = select(r.c.id.label("response_id"), r.c.answer_id, r.c.examinee_id, a.c.item_id, r.c.response)
+        query = query.add_columns(r.c.uploaded_mark, r.c.submitted_at).join_from(r, a)
+        return frame(db, query.where(r.c.sitting_id == sitting.id).order_by(r.c.id))
+
+    return _RESPONSES.get(sitting.id, read, as_of=_revision(db, sitting.id))
+
+
+def uploaded_marks(db: Connection, exam_id: int) -> pd.DataFrame:
+    """The `responses` of every sitting that came with a mark."""
+    rows = pd.concat([responses(db, sitting) for sitting in sittings(db, exam_id)], ignore_index=True)
+    return rows.dropna(subset="uploaded_mark")
 
 
 def places(db: Connection, sitting_id: int) -> list[str]:
@@ -144,31 +151,17 @@ def places(db: Connection, sitting_id: int) -> list[str]:
 
 def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
     """The upload's other columns, as text, indexed by response_id."""
-    return _ATTRIBUTES.get(sitting_id, lambda: _attributes(db, sitting_id), as_of=_revision(db, sitting_id))
+
+    def read() -> pd.DataFrame:
+        r = schema.responses
+        found = dict(db.execute(select(r.c.id, r.c.attributes).filter_by(sitting_id=sitting_id)).all())
+        return pd.DataFrame([*found.values()], pd.Index([*found], name="response_id"), dtype="str").fillna("")
+
+    return _ATTRIBUTES.get(sitting_id, read, as_of=_revision(db, sitting_id))
 
 
 def _revision(db: Connection, sitting_id: int) -> str | None:
     return db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting_id))
-
-
-def _attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
-    r = schema.responses
-    found = dict(db.execute(select(r.c.id, r.c.attributes).filter_by(sitting_id=sitting_id)).all())
-    return pd.DataFrame(list(found.values()), pd.Index(list(found), name="response_id"), dtype="str").fillna(
-        ""
-    )
-
-
-def _responses(db: Connection, sitting_id: int) -> pd.DataFrame:
-    r, answers = schema.responses, schema.answers
-    query = (
-        select(r.c.id.label("response_id"), r.c.answer_id, r.c.examinee_id, answers.c.item_id)
-        .add_columns(r.c.response, r.c.uploaded_mark, r.c.submitted_at)
-        .join_from(r, answers)
-        .where(r.c.sitting_id == sitting_id)
-        .order_by(r.c.id)
-    )
-    return frame(db, query)
 
 
 def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:

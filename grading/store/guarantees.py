@@ -63,7 +63,6 @@ def add_test(
     facts = {
         "promise": asdict(promise),
         "outcome": asdict(outcome),
-        "attempt": attempt,
-        "marks_digest": marks_digest,
+        **policies.columns_for(model, thresholds),
     }
-    insert_row(db, schema.guarantees, **policies.columns_for(model, thresholds), **facts)
+    insert_row(db, schema.guarantees, attempt=attempt, marks_digest=marks_digest, **facts)

@@ -25,6 +25,8 @@ class Action(StrEnum):
     SAMPLE = "draw sample"
     RELEASE = "release"
     ROLE = "change role"
+    ERASE = "erase examinee"
+    RESTORE = "restore"
 
 
 def add(db: Connection, exam_id: int, who: str, action: str, **facts: Any) -> int:

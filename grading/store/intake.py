@@ -39,11 +39,8 @@ def add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
     """An item keeps the first question that it was given."""
     given = rows.groupby("item_id", sort=False)["question"].first().reset_index().assign(exam_id=exam_id)
     adding = insert(schema.items)
-    adding = adding.on_conflict_do_update(
-        ["exam_id", "item_id"],
-        set_={"question": adding.excluded.question},
-        where=schema.items.c.question == "",
-    )
+    question, has_none = {"question": adding.excluded.question}, schema.items.c.question == ""
+    adding = adding.on_conflict_do_update(["exam_id", "item_id"], set_=question, where=has_none)
     if len(given):
         db.execute(adding, given.to_dict("records"))
 
@@ -52,11 +49,9 @@ def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFr
     """`rows` are predictions with an answer_id. Those of a sitting removed meanwhile are dropped."""
     a, p = schema.answers, schema.predictions
     predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
-    wanted = rows["answer_id"].isin(
-        db.scalars(select(a.c.id).where(a.c.exam_id == exam_id, ~predicted)).all()
-    )
+    wanted = db.scalars(select(a.c.id).where(a.c.exam_id == exam_id, ~predicted)).all()
     # In the order of the table's keys, so that each of their pages is written once.
-    rows = rows.loc[wanted, ["answer_id", *COLUMNS]].sort_values("answer_id")
+    rows = rows.loc[rows["answer_id"].isin(wanted), ["answer_id", *COLUMNS]].sort_values("answer_id")
     insert_frame(db, p, rows.assign(model_id=model_id))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from grading.common.cache import Cache
 from grading.store import exams, history
@@ -35,6 +35,9 @@ OPINIONS = [Kind.MARK, Kind.CHECK, Kind.SECOND]
 """Given without seeing another person's mark. They never displace one: a difference is a disagreement."""
 REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
 """Given with the standing score in view. The latest counts."""
+
+CONFIRMED_ON_APPEAL = "Confirmed while hearing an appeal"
+"""The stored reason for a machine score that a person confirmed during an appeal."""
 
 _BEHIND_A_MARK = ["decision_id", "kind", "score", "who", "why", "decided_at"]
 _UPLOADED_LEVELS, _LEVELS, _DECISIONS = Cache(16), Cache(16), Cache(4)
@@ -67,6 +70,17 @@ def add_decisions(
         history.add_for(db, sitting, action=kind, **facts, **about)
 
 
+def undo(db: Connection, sitting: Sitting, batch: pd.DataFrame, *, who: str, why: str) -> None:
+    """Take back one batch of `decisions`."""
+    answer_ids, undoing = batch["answer_id"].tolist(), batch["decision_id"].tolist()
+    add_decisions(db, sitting, answer_ids, Kind.UNDO, score_of(batch), who=who, why=why, undoing=undoing)
+
+
+def score_of(batch: pd.DataFrame) -> float | None:
+    score = batch["score"].iloc[0]
+    return None if pd.isna(score) else float(score)
+
+
 def latest_id(db: Connection) -> int:
     return db.scalar(select(func.max(schema.decisions.c.id))) or 0
 
@@ -81,13 +95,11 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
     return _DECISIONS.get((sitting.id, up_to), lambda: frame(db, query), as_of=moment)
 
 
-def decided_since(db: Connection, sitting: Sitting, decision_id: int, **alike: object) -> set[int]:
-    """The answers that have been given a score or a flag since that decision. `alike` narrows it by column."""
+def decided_since(db: Connection, sitting: Sitting, decision_id: int) -> Sequence[Row[Any]]:
+    """The scores and flags that have been given since that decision, with the columns of `decisions`."""
     d = schema.decisions
-    query = _in_force(sitting.exam_id).with_only_columns(d.c.answer_id)
-    query = query.where(d.c.id > decision_id, d.c.sitting_id == sitting.id)
-    query = query.where(*(d.c[name] == value for name, value in alike.items()))
-    return set(db.scalars(query.where(d.c.score.is_not(None) | (d.c.kind == Kind.FLAG))))
+    query = _in_force(sitting.exam_id).where(d.c.id > decision_id, d.c.sitting_id == sitting.id)
+    return db.execute(query.where(d.c.score.is_not(None) | (d.c.kind == Kind.FLAG))).all()
 
 
 def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:

@@ -104,30 +104,15 @@ def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.Dat
 def held_out(db: Connection, model_id: int) -> pd.DataFrame:
     """response_id, sitting_id, answer_id, examinee_id, item_id, response and mark."""
     h, r, a = schema.held_out, schema.responses, schema.answers
-    query = (
-        select(
-            h.c.response_id,
-            r.c.sitting_id,
-            r.c.answer_id,
-            r.c.examinee_id,
-            a.c.item_id,
-            r.c.response,
-            h.c.mark,
-        )
-        .select_from(h.join(r).join(a))
-        .where(h.c.model_id == model_id)
-        .order_by(h.c.response_id)
-    )
-    return frame(db, query)
+    query = select(h.c.response_id, r.c.sitting_id, r.c.answer_id, r.c.examinee_id, a.c.item_id, r.c.response)
+    query = query.add_columns(h.c.mark).select_from(h.join(r).join(a))
+    return frame(db, query.where(h.c.model_id == model_id).order_by(h.c.response_id))
 
 
 def examinees_ever_held_out(db: Connection, exam_id: int) -> set[str]:
     h, r, m = schema.held_out, schema.responses, schema.models
-    return set(
-        db.scalars(
-            select(r.c.examinee_id).select_from(h.join(r).join(m)).where(m.c.exam_id == exam_id).distinct()
-        )
-    )
+    query = select(r.c.examinee_id).select_from(h.join(r).join(m)).where(m.c.exam_id == exam_id)
+    return set(db.scalars(query.distinct()))
 
 
 def trained_examinees(db: Connection, model_id: int) -> frozenset[str]:
@@ -139,10 +124,9 @@ def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = Non
     """answer_id, item_id, and one way that it was typed as `response`. With no model, every answer."""
     a, r, p = schema.answers, schema.responses, schema.predictions
     typed = select(r.c.response).where(r.c.answer_id == a.c.id).order_by(r.c.id).limit(1).scalar_subquery()
-    query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response")).where(
-        a.c.exam_id == exam_id
-    )
-    return frame(db, query.where(~exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)))
+    query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response"))
+    predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
+    return frame(db, query.where(a.c.exam_id == exam_id, ~predicted))
 
 
 def predictions(
@@ -156,9 +140,8 @@ def predictions(
     names = ["answer_id", *(COLUMNS if with_evidence else _WITHOUT_EVIDENCE)]
     query = select(*(p.c[name] for name in names)).filter_by(model_id=model_id)
     if held_out_of is not None:
-        query = query.where(
-            p.c.answer_id.in_(select(r.c.answer_id).join(h).where(h.c.model_id == held_out_of))
-        )
+        held = select(r.c.answer_id).join(h).where(h.c.model_id == held_out_of)
+        query = query.where(p.c.answer_id.in_(held))
     return frame(db, query)
 
 
@@ -172,9 +155,8 @@ def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
 
 
 def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:
-    return [
-        ModelRecord(**{**row, "settings": _settings(row["settings"])}) for row in db.execute(query).mappings()
-    ]
+    rows = db.execute(query).mappings()
+    return [ModelRecord(**{**row, "settings": _settings(row["settings"])}) for row in rows]
 
 
 @lru_cache(maxsize=64)

@@ -1,16 +1,16 @@
 """Saved policies, the sittings that they score, and thresholds not yet saved."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, select, update
 
 from grading.policy.thresholds import Thresholds
+from grading.reports.figures import counted
 from grading.store import models
 from grading.store.database import schema
-from grading.store.database.transactions import insert_row, next_number
+from grading.store.database.transactions import insert_row, next_number, put_row
 from grading.store.models import ModelRecord
 
 
@@ -31,12 +31,13 @@ class Policy:
     @property
     def label(self) -> str:
         rules, parts = self.thresholds, [self.model.label, f"threshold {self.thresholds.overall:g}"]
-        for items, what in [
-            (rules.by_item, "different"),
-            (rules.unguarded if rules.guards else (), "no guards"),
-        ]:
-            parts += [f"{what} on {len(items)} item{'s' * (len(items) > 1)}"] if items else []
-        return f"Policy {self.number} ({', '.join(parts if rules.guards else [*parts, 'no guards'])})"
+        if rules.by_item:
+            parts.append(f"different on {counted(len(rules.by_item), 'item')}")
+        if not rules.guards:
+            parts.append("no guards")
+        elif rules.unguarded:
+            parts.append(f"no guards on {counted(len(rules.unguarded), 'item')}")
+        return f"Policy {self.number} ({', '.join(parts)})"
 
 
 def policies(db: Connection, exam_id: int) -> list[Policy]:
@@ -44,14 +45,7 @@ def policies(db: Connection, exam_id: int) -> list[Policy]:
     records = {record.id: record for record in models.models(db, exam_id)}
     query = select(schema.policies).filter_by(exam_id=exam_id).order_by(-schema.policies.c.id)
     return [
-        Policy(
-            p.id,
-            p.number,
-            records[p.model_id],
-            thresholds_in(p),
-            p.who,
-            p.created_at,
-        )
+        Policy(p.id, p.number, records[p.model_id], thresholds_in(p), p.who, p.created_at)
         for p in db.execute(query)
     ]
 
@@ -67,10 +61,8 @@ def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: 
     )
 
 
-def apply_policy(db: Connection, policy_id: int, sitting_ids: Collection[int]) -> None:
-    db.execute(
-        update(schema.sittings).where(schema.sittings.c.id.in_(sitting_ids)).values(policy_id=policy_id)
-    )
+def apply_policy(db: Connection, policy_id: int, sitting_id: int) -> None:
+    db.execute(update(schema.sittings).filter_by(id=sitting_id).values(policy_id=policy_id))
 
 
 def draft(db: Connection, model: ModelRecord) -> Thresholds:
@@ -79,8 +71,7 @@ def draft(db: Connection, model: ModelRecord) -> Thresholds:
 
 
 def save_draft(db: Connection, model: ModelRecord, thresholds: Thresholds) -> None:
-    db.execute(delete(schema.drafts).filter_by(model_id=model.id))
-    db.execute(insert(schema.drafts).values(columns_for(model, thresholds)))
+    put_row(db, schema.drafts, **columns_for(model, thresholds))
 
 
 def columns_for(model: ModelRecord, thresholds: Thresholds) -> dict[str, object]:

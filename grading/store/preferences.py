@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, select
 
 from grading.store.database.schema import preferences
+from grading.store.database.transactions import put_row
 
 
 def get(db: Connection, name: str, default: Any) -> Any:
@@ -13,5 +14,4 @@ def get(db: Connection, name: str, default: Any) -> Any:
 
 
 def put(db: Connection, name: str, value: Any) -> None:
-    db.execute(delete(preferences).filter_by(name=name))
-    db.execute(insert(preferences).values(name=name, value=value))
+    put_row(db, preferences, name=name, value=value)

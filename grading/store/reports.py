@@ -1,10 +1,10 @@
 """Tables that a job works out about a model, kept until it is run again."""
 
 import pandas as pd
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, select
 
 from grading.store.database.schema import reports
-from grading.store.database.transactions import as_text, from_text
+from grading.store.database.transactions import as_text, from_text, put_row
 
 
 def get(db: Connection, model_id: int, kind: str) -> pd.DataFrame | None:
@@ -13,5 +13,4 @@ def get(db: Connection, model_id: int, kind: str) -> pd.DataFrame | None:
 
 
 def put(db: Connection, model_id: int, kind: str, rows: pd.DataFrame) -> None:
-    db.execute(delete(reports).filter_by(model_id=model_id, kind=kind))
-    db.execute(insert(reports).values(model_id=model_id, kind=kind, rows=as_text(rows)))
+    put_row(db, reports, model_id=model_id, kind=kind, rows=as_text(rows))

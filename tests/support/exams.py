@@ -7,7 +7,8 @@ from grading import files
 from grading.common import paths
 from grading.common.progress import silent
 from grading.jobs import queue
-from grading.store.database.transactions import writing
+from grading.store.database.transactions import reading, writing
+from grading.store.office.erasing import examinees
 from grading.values.settings import Settings
 from grading.workflow.exams import exams
 from grading.workflow.models import tasks, training
@@ -67,3 +68,9 @@ def wait_until(condition, seconds=120):
 
 def wait_for_jobs():
     wait_until(lambda: not queue.active_jobs())
+
+
+def examinees_of(exam):
+    """The identifiers of those who have not been erased."""
+    with reading() as db:
+        return examinees(db, exam.id)

@@ -44,11 +44,8 @@ def current(home: Path) -> Engine:
         close(home)
         paths.make_home(home)
         # SQLite would take a file that has lost everything for a new one.
-        if (
-            file.exists()
-            and not file.stat().st_size
-            and any([*home.glob("models/*"), *home.glob("backups/*")])
-        ):
+        is_empty = file.exists() and not file.stat().st_size
+        if is_empty and any([*home.glob("models/*"), *home.glob("backups/*")]):
             raise faults.damaged()
         engine, made = _engine(file), []
         try:
@@ -114,10 +111,8 @@ def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> No
                 last_ids += connection.exec_driver_sql("SELECT seq, name FROM sqlite_sequence")
             command.upgrade(migration_config(connection), "head")
             # A copied table would give out again the ids of rows that were deleted from its end.
-            for row in last_ids:
-                connection.exec_driver_sql(
-                    "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (*row,)
-                )
+            for row in map(tuple, last_ids):
+                connection.exec_driver_sql("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", row)
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise UserError(
                     "The data could not be brought up to this version, and is unchanged. "

@@ -55,7 +55,7 @@ def _loose(name: str, table: str, **options: Any) -> Column[Any]:
     return Column(name, Integer, info={"id_in": table}, **options)
 
 
-def _rules() -> list[Column[Any]]:
+def _thresholds() -> list[Column[Any]]:
     kinds = {"threshold": Double, "item_thresholds": JSON, "guards": Boolean, "unguarded_items": JSON}
     return [_required(name, kind) for name, kind in kinds.items()]
 
@@ -67,10 +67,7 @@ def _created() -> Column[Any]:
 preferences = Table("preferences", metadata, Column("name", Text, primary_key=True), _required("value", JSON))
 
 exams = _numbered(
-    "exams",
-    _required("name", Text, unique=True),
-    _required("is_demo", Boolean, default=False),
-    _created(),
+    "exams", _required("name", Text, unique=True), _required("is_demo", Boolean, default=False), _created()
 )
 
 items = _numbered(
@@ -195,19 +192,14 @@ predictions = Table(
 )
 
 # Where the sliders were left, so that a reload loses nothing. A draft scores nothing.
-drafts = Table(
-    "drafts",
-    metadata,
-    _owner("model_id", "models", primary_key=True),
-    *_rules(),
-)
+drafts = Table("drafts", metadata, _owner("model_id", "models", primary_key=True), *_thresholds())
 
 policies = _numbered(
     "policies",
     _owner("exam_id", "exams"),
     _required("number", Integer),
     _owner("model_id", "models"),
-    *_rules(),
+    *_thresholds(),
     _required("who", Text),
     _created(),
     UniqueConstraint("exam_id", "number"),
@@ -216,7 +208,7 @@ policies = _numbered(
 guarantees = _numbered(
     "guarantees",
     _owner("model_id", "models", index=True),
-    *_rules(),
+    *_thresholds(),
     _required("promise", JSON),
     _required("outcome", JSON),
     _required("attempt", Integer),

@@ -77,6 +77,11 @@ def insert_row(db: Connection, table: Table, **values: Any) -> int:
     return db.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
 
 
+def put_row(db: Connection, table: Table, **values: Any) -> None:
+    """Add a row, in place of any with the same primary key."""
+    db.execute(insert(table).prefix_with("OR REPLACE").values(values))
+
+
 def as_text(rows: pd.DataFrame) -> str:
     """A small table, to be kept whole in one cell."""
     return rows.to_json(orient="table", index=False, double_precision=15)

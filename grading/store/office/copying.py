@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Column, Connection, Table, func, insert, select, update
+from sqlalchemy import Column, Connection, Table, func, select, update
 
+from grading.store import reports
 from grading.store.database import schema
-from grading.store.database.transactions import as_text, digest_of_ids, from_text
+from grading.store.database.transactions import digest_of_ids, from_text, put_row
 
 LEFT_OUT = (schema.jobs, schema.claims)
 """What was going on when the backup was made."""
@@ -47,7 +48,7 @@ def copy_preferences(source: Connection, db: Connection) -> None:
     """All but the speed, which is of the computer that measured it."""
     p = schema.preferences
     for row in source.execute(select(p).where(p.c.name != "speed")).mappings():
-        db.execute(insert(p).prefix_with("OR REPLACE").values(dict(row)))
+        put_row(db, p, **row)
 
 
 def _clashes(source: Connection, db: Connection, table: Table) -> bool:
@@ -70,9 +71,7 @@ def _shift_within_cells(source: Connection, db: Connection, shifts: Shifts) -> N
     m, h, r = schema.models, schema.held_out, schema.reports
     for old_id, sitting_ids in source.execute(select(m.c.id, m.c.sitting_ids)):
         model_id = old_id + shifts["models"]
-        held = db.scalars(
-            select(h.c.response_id).filter_by(model_id=model_id).order_by(h.c.response_id)
-        ).all()
+        held = sorted(db.scalars(select(h.c.response_id).filter_by(model_id=model_id)))
         changes = {
             "sitting_ids": [sitting_id + shifts["sittings"] for sitting_id in sitting_ids],
             "held_out_digest": digest_of_ids(held) if held else "",
@@ -82,6 +81,4 @@ def _shift_within_cells(source: Connection, db: Connection, shifts: Shifts) -> N
         rows = from_text(stored)
         for name in rows.columns.intersection(["sitting_id", "response_id", "answer_id"]):
             rows[name] += shifts[f"{name.removesuffix('_id')}s"]
-        db.execute(
-            update(r).filter_by(model_id=old_id + shifts["models"], kind=kind).values(rows=as_text(rows))
-        )
+        reports.put(db, old_id + shifts["models"], kind, rows)

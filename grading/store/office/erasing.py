@@ -17,15 +17,13 @@ from grading.language.normalising import normalise
 from grading.model.fitted import ERASED, examinee_digest
 from grading.store import history
 from grading.store.database import schema
-from grading.store.marks import Kind
+from grading.store.marks import CONFIRMED_ON_APPEAL, Kind
 from grading.store.office.traces import Traces, in_sittings, words
 
-ACTION = "erase examinee"
 GUARD_REASON = "A guard stopped it. The reason quoted an answer that has been erased."
 
 # Guards quote between quotation marks, but for sentences that begin like these.
 _QUOTED = re.compile(r'"(.*)"|the marked answer says (.*)|^(?:Swaps|Pairs) (.*)', re.S)
-_CONFIRMED = "Confirmed while hearing an appeal"
 _ROWID: Any = literal_column("rowid")
 _LONG_ENOUGH = 8
 """For an answer to be looked for in comments. A shorter one is likely to be there as an ordinary word."""
@@ -56,13 +54,12 @@ def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
         db.execute(update(a).filter_by(id=answer_id).values(text=f"{ERASED} {pseudonym} {answer_id}"))
     # Those erased earlier may have been lent this examinee's spelling.
     for row in found.rows.itertuples():
-        lent = update(r).where(
-            r.c.answer_id == row.answer_id, r.c.response == row.response, r.c.tag.is_(None)
-        )
+        lent = update(r).filter_by(answer_id=row.answer_id, response=row.response, tag=None)
         db.execute(lent.values(response=row.stand_in))
-    db.execute(delete(schema.reports).where(_in_models(schema.reports, found.exam_id)))
+    model_ids = select(schema.models.c.id).filter_by(exam_id=found.exam_id)
+    db.execute(delete(schema.reports).where(schema.reports.c.model_id.in_(model_ids)))
     db.execute(delete(schema.jobs).filter_by(exam_id=found.exam_id))
-    history.add(db, found.exam_id, who, ACTION, examinee_id=pseudonym)
+    history.add(db, found.exam_id, who, history.Action.ERASE, examinee_id=pseudonym)
 
 
 def _scrubber(found: Traces, pseudonym: str) -> Callable[[str], str]:
@@ -80,16 +77,17 @@ def _scrubber(found: Traces, pseudonym: str) -> Callable[[str], str]:
 
 def _erase_comments(db: Connection, found: Traces, scrub: Callable[[str], str]) -> None:
     """What was said of their own answers, or on their appeals, goes whole. The rest loses their name and words."""
-    d, h, r, s = schema.decisions, schema.history, schema.responses, schema.released_scores
+    d, h, s = schema.decisions, schema.history, schema.released_scores
     exam_id, releases = found.exam_id, schema.releases
     about_them = d.c.answer_id.in_(found.own_answers) | d.c.response_id.in_(found.rows["id"].tolist())
-    said = select(d.c.answer_id, d.c.kind, d.c.why).where(about_them, d.c.why.not_in(["", _CONFIRMED]))
+    said = select(d.c.answer_id, d.c.kind, d.c.why).where(
+        about_them, d.c.why.not_in(["", CONFIRMED_ON_APPEAL])
+    )
     appeals = set()
     for answer_id, kind, why in db.execute(said.where(d.c.kind != Kind.UNDO).distinct()).all():
         for table in (d, h):
             db.execute(update(table).filter_by(answer_id=answer_id, why=why).values(why=ERASED))
-        alike = s.c.response_id.in_(select(r.c.id).filter_by(answer_id=answer_id))
-        _rewrite(db, s, alike, reason=partial(_with_ending, f": {why}", f": {ERASED}"))
+        _rewrite(db, s, _released([answer_id]), reason=partial(_with_ending, f": {why}", f": {ERASED}"))
         if kind == Kind.APPEAL:
             appeals.add(f"Appeal: {why}")
 
@@ -102,38 +100,28 @@ def _erase_comments(db: Connection, found: Traces, scrub: Callable[[str], str]) 
     quoting = [history.Action.UPLOAD, history.Action.UPLOAD_MARKS, history.Action.RELEASE]
     _rewrite(db, h, (h.c.exam_id == exam_id) & h.c.action.in_(quoting), detail=scrub)
     _rewrite(db, releases, in_sittings(releases, exam_id), why=reason, waiver=scrub)
-    _rewrite(db, s, _in_releases(s, exam_id) & s.c.who.is_not(None), reason=partial(_after_colon, scrub))
+    released = s.c.release_id.in_(select(releases.c.id).where(in_sittings(releases, exam_id)))
+    _rewrite(db, s, released & s.c.who.is_not(None), reason=partial(_after_colon, scrub))
 
 
 def _erase_evidence(db: Connection, found: Traces) -> None:
     """Where their answers were quoted: in the history, and as the references behind other people's scores."""
-    p, a, h, r, s = (
-        schema.predictions,
-        schema.answers,
-        schema.history,
-        schema.responses,
-        schema.released_scores,
-    )
+    p, a, h, s = schema.predictions, schema.answers, schema.history, schema.released_scores
     for item_id in {item_id for item_id, _ in found.stand_ins}:
         spelt = {text: stand_in for (item, text), stand_in in found.stand_ins.items() if item == item_id}
         respell = partial(_respelt, spelt)
         in_item = select(a.c.id).filter_by(exam_id=found.exam_id, item_id=item_id)
         lines = (h.c.exam_id == found.exam_id) & (h.c.item_id == item_id) & (h.c.action != history.Action.KEY)
         _rewrite(db, h, lines, response=respell)
-        released = s.c.response_id.in_(select(r.c.id).where(r.c.answer_id.in_(in_item)))
-        guarded = select(p.c.answer_id, p.c.guard_reason).where(
-            p.c.answer_id.in_(in_item), p.c.guard_reason != ""
-        )
-        for answer_id, old in db.execute(guarded.distinct()).all():
+        guarded = select(p.c.answer_id, p.c.guard_reason).where(p.c.answer_id.in_(in_item))
+        for answer_id, old in db.execute(guarded.where(p.c.guard_reason != "").distinct()).all():
             own = answer_id in found.own_answers
             new = GUARD_REASON if own else _guard_reason(old, spelt, found.own_words.get(item_id, set()))
             if new != old:
-                db.execute(
-                    update(p).filter_by(answer_id=answer_id, guard_reason=old).values(guard_reason=new)
-                )
-                alike = s.c.response_id.in_(select(r.c.id).filter_by(answer_id=answer_id))
-                _rewrite(db, s, alike, reason=partial(_with_ending, old, new))
-        _rewrite(db, s, released, nearest_response=respell)
+                quoting = update(p).filter_by(answer_id=answer_id, guard_reason=old)
+                db.execute(quoting.values(guard_reason=new))
+                _rewrite(db, s, _released([answer_id]), reason=partial(_with_ending, old, new))
+        _rewrite(db, s, _released(in_item), nearest_response=respell)
         for own in (True, False):
             rows = p.c.answer_id.in_(in_item) & (p.c.answer_id.in_(found.own_answers) == own)
             _rewrite(db, p, rows, nearest_response=respell, evidence=partial(_evidence, respell, own))
@@ -216,9 +204,6 @@ def _evidence(respell: Callable[[str], str], own: bool, stored: str) -> str:
     return stored if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
 
 
-def _in_models(table: Table, exam_id: int) -> ColumnElement[bool]:
-    return table.c.model_id.in_(select(schema.models.c.id).filter_by(exam_id=exam_id))
-
-
-def _in_releases(table: Table, exam_id: int) -> ColumnElement[bool]:
-    return table.c.release_id.in_(select(schema.releases.c.id).where(in_sittings(schema.releases, exam_id)))
+def _released(answer_ids: Any) -> ColumnElement[bool]:
+    r = schema.responses
+    return schema.released_scores.c.response_id.in_(select(r.c.id).where(r.c.answer_id.in_(answer_ids)))

@@ -45,9 +45,7 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
     key, questions = exams.key(db, exam_id), exams.questions(db, exam_id)
 
     typed_by_others = set(zip(others["item_id"], others["response"], strict=True))
-    only_theirs = [
-        pair not in typed_by_others for pair in zip(rows["item_id"], rows["response"], strict=True)
-    ]
+    only_theirs = [(row.item_id, row.response) not in typed_by_others for row in rows.itertuples()]
     spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
     written = rows["response"].map(normalise) != ""
     own = spelling.isna() & written
@@ -61,9 +59,8 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
     }
     keyed = set(zip(key["item_id"], key["response"].map(normalise), strict=True))
     told = {value for attributes in rows["attributes"] for value in attributes.values() if value}
-    for attributes in db.scalars(
-        select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id).distinct()
-    ):
+    of_others = select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id)
+    for attributes in db.scalars(of_others.distinct()):
         told -= set(attributes.values())
     trained = db.execute(select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).order_by(m.c.id))
     return Traces(

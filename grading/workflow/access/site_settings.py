@@ -78,11 +78,8 @@ def _is_private(url: str) -> bool:
         parts = urlsplit(url)
     except ValueError:
         return False
-    return (
-        bool(parts.hostname)
-        if parts.scheme == "https"
-        else parts.scheme == "http" and is_loopback(parts.hostname)
-    )
+    is_local = parts.scheme == "http" and is_loopback(parts.hostname)
+    return is_local or (parts.scheme == "https" and bool(parts.hostname))
 
 
 def _administrators(table: object) -> frozenset[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
+from grading.common.quoting import list_some
 from grading.files import Reading
 from grading.store import exams, history, marks, models, policies, releases
 from grading.store.database.transactions import reading, writing
@@ -96,7 +97,10 @@ def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> in
 
 def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
     earlier = exams.sittings(db, exam_id)
-    digest = _new_digest(upload, file_name, earlier)
+    digest = digest_of(upload)
+    for sitting in earlier:
+        if digest in sitting.digests:
+            raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
     name = _checked_name(name, "sitting", [sitting.name for sitting in earlier])
     sitting_id = exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
     marked = upload.responses["score"].count()
@@ -125,7 +129,7 @@ def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """Signs that uploaded responses or key entries belong to another exam."""
     signs = unknown_items(exam, rows)
     if changed := changed_questions(exam, rows):
-        signs.append(f"These items have another question here than in the exam: {_some(list(changed))}.")
+        signs.append(f"These items have another question here than in the exam: {list_some(changed)}.")
     return signs
 
 
@@ -134,9 +138,8 @@ def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """A warning, if there are any."""
     known = questions(exam)
     new = [item_id for item_id in rows["item_id"].unique() if known and item_id not in known]
-    return (
-        [f"These items are new to this exam: {_some(new)}. Check that it is the right exam."] if new else []
-    )
+    warning = f"These items are new to this exam: {list_some(new)}. Check that it is the right exam."
+    return [warning] if new else []
 
 
 @needs(Role.ADMINISTRATOR)
@@ -155,9 +158,8 @@ def changed_questions(exam: Exam, rows: pd.DataFrame) -> dict[str, tuple[str, st
 def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Reading:
     """These items become "Q1 (2)" and so on, so that no mark given to the earlier question reaches them."""
     known, rows, names = questions(exam), upload.responses, {}
-    for item_id, question in (
-        rows[rows["item_id"].isin(item_ids)].groupby("item_id")["question"].first().items()
-    ):
+    asked = rows[rows["item_id"].isin(item_ids)].groupby("item_id")["question"].first()
+    for item_id, question in asked.items():
         names[item_id] = next(
             name
             for name in (f"{item_id} ({number})" for number in itertools.count(2))
@@ -173,14 +175,6 @@ def digest_of(upload: Reading) -> str:
     return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
 
 
-def _new_digest(upload: Reading, file_name: str, earlier: list[Sitting]) -> str:
-    digest = digest_of(upload)
-    for sitting in earlier:
-        if digest in sitting.digests:
-            raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
-    return digest
-
-
 def _checked_name(name: str, what: str, taken: list[str]) -> str:
     name = " ".join(name.split())
     if not name:
@@ -188,7 +182,3 @@ def _checked_name(name: str, what: str, taken: list[str]) -> str:
     if name in taken:
         raise UserError(f'The {what} name "{name}" is already in use. Choose another.')
     return name
-
-
-def _some(names: list[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -46,7 +46,7 @@ def set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> N
         same = (entries["item_id"] == item_id) & (entries["response"].map(normalise) == normalise(response))
         kept = entries[~same]
         if score is not None:
-            decisions.check_against(_standard(db, exam), item_id, score)
+            decisions.check_score(_standard(db, exam), item_id, score)
             entry = {"item_id": item_id, "response": response.strip(), "score": float(score)}
             place = same.idxmax() if same.any() else len(entries)
             kept = pd.concat([kept, pd.DataFrame(entry, [place])]).sort_index()

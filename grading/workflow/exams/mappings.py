@@ -25,11 +25,8 @@ def remembered(table: Table) -> tuple[Columns, Choices] | None:
         not_marked=tuple(saved["not_marked"]),
         left_out=tuple(saved["left_out"]),
         kept=None if saved["kept"] is None else tuple(c for c in saved["kept"] if c in present),
+        questions=None if saved["questions"] is None else tuple(map(tuple, saved["questions"])),
     )
-    if saved["questions"] is not None:
-        choices = replace(
-            choices, questions=tuple((response, score) for response, score in saved["questions"])
-        )
     return columns, choices
 
 

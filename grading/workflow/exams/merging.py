@@ -52,7 +52,7 @@ class Merge:
 @needs(Role.ADMINISTRATOR)
 def compare(sitting: Sitting, upload: Reading) -> Merge:
     with reading() as db:
-        return _compared(db, upload, sitting)
+        return _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
 
 
 @needs(Role.ADMINISTRATOR)
@@ -72,10 +72,9 @@ def merge(
     """Store what `seen` showed, or nothing. No stored response is changed or removed. Says what was done."""
     with writing() as db:
         sitting = exams.afresh(db, sitting)
-        found = _compared(db, upload, sitting)
-        if not (
-            found.other_marks.equals(seen.other_marks) and found.other_responses.equals(seen.other_responses)
-        ):
+        found = _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
+        same_marks = found.other_marks.equals(seen.other_marks)
+        if not (same_marks and found.other_responses.equals(seen.other_responses)):
             raise UserError(f'"{sitting.name}" has changed meanwhile. Look at the differences again.')
         added = found.new.index.union(found.other_responses.index) if add_attempts else found.new.index
         replaced = found.other_marks if replace_marks else found.other_marks.head(0)
@@ -103,10 +102,6 @@ def merge(
         teaches = len(given) or upload.responses.loc[added, "score"].count()
         history.add_for(db, sitting, who, Action.UPLOAD_MARKS if teaches else Action.UPLOAD, detail=done)
     return f"{done}."
-
-
-def _compared(db: Connection, upload: Reading, sitting: Sitting) -> Merge:
-    return _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
 
 
 @derived

@@ -56,9 +56,8 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     facts["examinees"] = np.bincount(facts["card"])[facts["card"]]
     facts["group"] = (~facts["matched"]).astype(int) + 2 * (facts["matched"] & (rows["confidence"] >= 1))
     facts["within"] = rows["confidence"].where(facts["matched"], -rows["confidence"])
-    listed = (
-        facts[_passes(rows, wanted)].drop_duplicates("card").sort_values(["group", "within"], kind="stable")
-    )
+    listed = facts[_passes(rows, wanted)].drop_duplicates("card")
+    listed = listed.sort_values(["group", "within"], kind="stable")
     seen = int(rows["decision_id"].fillna(0).to_numpy().max(initial=0))
     found = rows.loc[listed.index].assign(card=listed["card"], examinees=listed["examinees"], seen=seen)
     return found.reset_index(drop=True)
@@ -122,7 +121,6 @@ def _passes(rows: pd.DataFrame, wanted: Filter) -> pd.Series:
     if wanted.examinee.strip():
         keep &= rows["examinee_id"].str.casefold() == wanted.examinee.strip().casefold()
     if sought := normalise(wanted.text):
-        keep &= rows["response"].isin(
-            [text for text in rows["response"].unique() if sought in normalise(text)]
-        )
+        containing = [text for text in rows["response"].unique() if sought in normalise(text)]
+        keep &= rows["response"].isin(containing)
     return keep

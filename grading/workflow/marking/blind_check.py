@@ -11,14 +11,14 @@ from grading.evaluation.fairness import Share, share
 from grading.model.fitted import has_seen
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
-from grading.store import exams, history, marks, models, samples
+from grading.store import exams, history, models, samples
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
-from grading.workflow.results import scores, standings
+from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
 LIMITS = (0.01, 0.02, 0.05, 0.1)
@@ -49,9 +49,8 @@ class Check:
 
     @property
     def verdict(self) -> sequential.Verdict:
-        return sequential.verdict(
-            (self.done.rows["machine"] != self.done.rows["mark"]).to_numpy(), self.limit
-        )
+        wrong = self.done.rows["machine"] != self.done.rows["mark"]
+        return sequential.verdict(wrong.to_numpy(), self.limit)
 
 
 @open_to_all
@@ -70,7 +69,7 @@ def draw(sitting: Sitting, limit: float) -> None:
     """Once for each policy: drawing again until a sample looks good would prove nothing."""
     sequential.check_limit(limit)
     with writing() as db:
-        now = standings.of(db, scores.within(db, sitting))
+        now = standings.within(db, sitting)
         scored = drawn_from(now)
         if now.policy is None or scored.empty:
             raise UserError(
@@ -92,9 +91,9 @@ def check_of(now: Standings) -> Check | None:
         return None
     with reading() as db:
         drawn = samples.sample(db, now.sitting.id, now.policy.id)
-        if drawn.empty:
-            return None
-        made = marks.decisions(db, now.sitting, up_to=now.release.last_decision_id if now.release else None)
+    if drawn.empty:
+        return None
+    made = standings.decisions_behind(now)
     rows = drawn.merge(now.rows[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
     blind = made[made["kind"] == Kind.CHECK].drop_duplicates("answer_id").set_index("answer_id")["score"]
     rows["mark"] = rows["answer_id"].map(blind).astype(float)

@@ -70,13 +70,17 @@ def decide(
             raise UserError("That answer is no longer in this sitting. Reload the page.")
         if score is not None:
             for item_id in rows["item_id"].unique():
-                check_score(sitting, item_id, score)
+                check_score(sitting.standard, item_id, score)
         conflict, uploaded_since = None, as_seen.revision != sitting.revision
-        if seen is not None and (uploaded_since or marks.decided_since(db, sitting, seen) & set(answer_ids)):
+        if seen is not None:
+            since = [new for new in marks.decided_since(db, sitting, seen) if new.answer_id in answer_ids]
             # A key that is pressed twice can reach here twice, in two threads.
-            if marks.decided_since(db, sitting, seen, who=who, kind=kind, score=score) >= set(answer_ids):
+            repeated = {
+                new.answer_id for new in since if (new.who, new.kind, new.score) == (who, kind, score)
+            }
+            if repeated == set(answer_ids):
                 return None
-            if score is not None and kind != Kind.SECOND:
+            if (since or uploaded_since) and score is not None and kind != Kind.SECOND:
                 conflict = _conflict(db, sitting, answer_ids, score, seen, uploaded_since)
         if conflict and kind in marks.REVISIONS:
             kind = Kind.MARK
@@ -86,11 +90,7 @@ def decide(
     return conflict
 
 
-def check_score(sitting: Sitting, item_id: str, score: float) -> None:
-    check_against(sitting.standard, item_id, score)
-
-
-def check_against(standard: Standard, item_id: str, score: float) -> None:
+def check_score(standard: Standard, item_id: str, score: float) -> None:
     if not (math.isfinite(score) and score >= 0):
         raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
     if score > (full := standard.full_marks.get(item_id, math.inf)):
@@ -117,10 +117,9 @@ def last_step(sitting: Sitting, who: str) -> Step | None:
         made = _undoable(db, sitting, who)
     if made.empty:
         return None
-    last = made.iloc[-1]
-    answer_ids = made.loc[made["batch"] == last["batch"], "answer_id"].tolist()
-    score = None if pd.isna(last["score"]) else float(last["score"])
-    return Step(int(last["batch"]), Kind(last["kind"]), score, answer_ids)
+    last = made[made["batch"] == made["batch"].iloc[-1]]
+    batch, kind = last[["batch", "kind"]].iloc[0]
+    return Step(int(batch), Kind(kind), marks.score_of(last), last["answer_id"].tolist())
 
 
 @needs(Role.MARKER)
@@ -128,13 +127,8 @@ def undo(sitting: Sitting, step: Step, who: str) -> None:
     """Undoing a step twice, as from two tabs, undoes it once."""
     with writing() as db:
         made = _undoable(db, sitting, who)
-        made = made[made["batch"] == step.batch]
-        if len(made):
-            answer_ids, undoing = made["answer_id"].tolist(), made["decision_id"].tolist()
-            why = f"Took back: {step.kind}"
-            marks.add_decisions(
-                db, sitting, answer_ids, Kind.UNDO, step.score, who=who, why=why, undoing=undoing
-            )
+        if len(batch := made[made["batch"] == step.batch]):
+            marks.undo(db, sitting, batch, who=who, why=f"Took back: {step.kind}")
 
 
 def by(made: pd.DataFrame, who: str) -> pd.Series:

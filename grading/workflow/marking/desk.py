@@ -109,9 +109,7 @@ class Desk:
             else:
                 due = second_marking.due_for(self.now, self.made, self.who)
             due = due[~due["answer_id"].isin(self._flagged)]
-        answers = (
-            due[["answer_id", "item_id", "response"]].drop_duplicates("answer_id").set_index("answer_id")
-        )
+        answers = due.drop_duplicates("answer_id").set_index("answer_id")[["item_id", "response"]]
         scored = rows.loc[rows["status"] == MATCHED, ["answer_id", "score"]].drop_duplicates("answer_id")
         return answers.assign(
             examinees=rows["answer_id"].value_counts().reindex(answers.index),
@@ -159,8 +157,8 @@ class Desk:
         """
         sitting = self.now.sitting
         with writing() as db:
-            taken = claims.held_by_others(db, sitting, self.who) | marks.decided_since(db, sitting, self.seen)
-            free = waiting[~waiting.index.isin(taken)]
+            decided = {new.answer_id for new in marks.decided_since(db, sitting, self.seen)}
+            free = waiting[~waiting.index.isin(decided | claims.held_by_others(db, sitting, self.who))]
             card = self.card(task, waiting if insist else free, wanted, advice)
             if card is None and len(free):
                 chosen = self.next_answers(task, free, advice, item_in_view, grouped=grouped)
@@ -194,9 +192,9 @@ class Desk:
         steps = scored.groupby("batch")["decided_at"].agg(["first", "size"]).tail(_PACE_OVER + 1)
         gaps = pd.to_datetime(steps["first"]).diff().dt.total_seconds()
         working = gaps.between(_AT_ONCE_SECONDS, _BREAK_SECONDS)
-        return (
-            float(gaps[working].sum() / steps["size"][working].sum()) if working.sum() >= _PACE_FROM else None
-        )
+        if working.sum() < _PACE_FROM:
+            return None
+        return float(gaps[working].sum() / steps["size"][working].sum())
 
     def _took_a_side(self, answer_ids: Sequence[int]) -> bool:
         mine = self._mine.loc[self._mine["score"].notna(), "answer_id"]

@@ -33,12 +33,8 @@ def candidate(now: Standings) -> Candidate | None:
         if now.policy is None:
             return Candidate(trained[0], policies.draft(db, trained[0])) if trained else None
     used = now.policy.model
-    newer = [
-        m
-        for m in trained
-        if m.id > used.id and (m.name, m.settings.encoder) == (used.name, used.settings.encoder)
-    ]
-    return Candidate(newer[0], now.policy.thresholds) if newer else None
+    alike = [m for m in trained if (m.name, m.settings.encoder) == (used.name, used.settings.encoder)]
+    return Candidate(alike[0], now.policy.thresholds) if alike and alike[0].id > used.id else None
 
 
 @needs(Role.ADMINISTRATOR)

@@ -9,12 +9,13 @@ import pandas as pd
 
 from grading.common.cache import derived
 from grading.evaluation.fairness import Share, share
-from grading.store import exams, marks
+from grading.store import exams
 from grading.store.database.transactions import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
 _RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?(\d+|[a-d])", re.IGNORECASE)
@@ -44,9 +45,8 @@ def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
 
 def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
     rows = due(now, made)
-    return rows[
-        ~rows["answer_id"].isin(made.loc[decisions.by(made, who) & made["score"].notna(), "answer_id"])
-    ]
+    own = made.loc[decisions.by(made, who) & made["score"].notna(), "answer_id"]
+    return rows[~rows["answer_id"].isin(own)]
 
 
 def disagreements(rows: pd.DataFrame, made: pd.DataFrame) -> list[int]:
@@ -72,24 +72,18 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
 @derived
 def agreement(now: Standings) -> list[Pair]:
     """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
-    with reading() as db:
-        made = marks.decisions(db, now.sitting, up_to=now.release.last_decision_id if now.release else None)
-        columns = (
-            exams.attributes(db, now.sitting.id).reindex(now.rows["response_id"]).set_axis(now.rows.index)
-        )
     rows = now.rows
-    first, second = _first_and_second(rows, made)
+    with reading() as db:
+        columns = exams.attributes(db, now.sitting.id).reindex(rows["response_id"]).set_axis(rows.index)
+    first, second = _first_and_second(rows, standings.decisions_behind(now))
     # One decision covers all identical responses, so it is the answers that are independent.
     pairs = [_pair("First and second markers", first, second, rows["answer_id"])]
     raters = {name: _numbers(columns[name]) for name in rater_columns(columns)}
-    pairs += [
-        _pair(f"{a} and {b}", raters[a], raters[b], rows["examinee_id"]) for a, b in combinations(raters, 2)
-    ]
+    examinees = rows["examinee_id"]
+    pairs += [_pair(f"{a} and {b}", raters[a], raters[b], examinees) for a, b in combinations(raters, 2)]
     if now.policy:
         machine = blind_check.unseen_machine_scores(now)
-        pairs += [
-            _pair(f"{name} and the machine", raters[name], machine, rows["examinee_id"]) for name in raters
-        ]
+        pairs += [_pair(f"{name} and the machine", raters[name], machine, examinees) for name in raters]
     return [pair for pair in pairs if pair]
 
 

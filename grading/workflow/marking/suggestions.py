@@ -132,9 +132,7 @@ class _Follower:
         marked = pd.concat(rows.values()).dropna(subset="mark")
         commonest = marked.value_counts(["item_id", "answer_id", "mark"]).reset_index()
         typed = marked.drop_duplicates("answer_id").set_index("answer_id")["response"]
-        commonest = commonest.drop_duplicates("answer_id").assign(
-            response=lambda c: c["answer_id"].map(typed)
-        )
+        commonest = commonest.drop_duplicates("answer_id").join(typed, on="answer_id")
         given, keyed = _by_item(commonest, "mark"), _by_item(key, "score")
         for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
             known = (given.get(item_id, {}), keyed.get(item_id, {}), lexicon)

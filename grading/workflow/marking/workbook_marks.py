@@ -73,9 +73,9 @@ def store(
             )
         adding = decisions(shown, on_conflict)
         for _, alike in adding.groupby(["kind", "score", "comment"], dropna=False):
-            first, answer_ids = alike.iloc[0], alike["answer_id"].tolist()
-            why = workbooks.note(returned.name, first["comment"])
-            marks.add_decisions(db, sitting, answer_ids, Kind(first["kind"]), _score(alike), who=who, why=why)
+            kind, answer_ids = Kind(alike["kind"].iloc[0]), alike["answer_id"].tolist()
+            why = workbooks.note(returned.name, alike["comment"].iloc[0])
+            marks.add_decisions(db, sitting, answer_ids, kind, marks.score_of(alike), who=who, why=why)
 
 
 @open_to_all
@@ -96,14 +96,6 @@ def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
     with writing() as db:
         made = workbooks.from_workbooks(marks.decisions(db, sitting))
         made = made[(made["who"] == workbook.who) & (made["file"] == workbook.file_name)]
-        for _, step in made.groupby("batch"):
-            answer_ids, undoing = step["answer_id"].tolist(), step["decision_id"].tolist()
-            why = f"Took back: {step['kind'].iloc[0]} by {workbook.who} in {workbook.file_name}"
-            marks.add_decisions(
-                db, sitting, answer_ids, Kind.UNDO, _score(step), who=who, why=why, undoing=undoing
-            )
-
-
-def _score(alike: pd.DataFrame) -> float | None:
-    score = alike["score"].iloc[0]
-    return None if pd.isna(score) else float(score)
+        for _, batch in made.groupby("batch"):
+            why = f"Took back: {batch['kind'].iloc[0]} by {workbook.who} in {workbook.file_name}"
+            marks.undo(db, sitting, batch, who=who, why=why)

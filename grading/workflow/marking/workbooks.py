@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -23,7 +24,7 @@ from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.exams import keys
 from grading.workflow.marking.desk import Desk, Task
-from grading.workflow.results import scores, standings
+from grading.workflow.results import standings
 
 _CODE = re.compile(r"SM-([0-9A-F]{8})-[0-9A-F]{10}")
 _NUMBER = re.compile(r"\d+[.,]?\d*|[.,]\d+")
@@ -63,11 +64,8 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
     """What waits for a first mark, in these items or in all. The commonest answers of an item come first."""
     sitting, items = desk.now.sitting, desk.now.items.reset_index(drop=True)
     key = keys.key(exam)
-    items = items.assign(
-        place=items.index,
-        key=[_key_in_words(key[key["item_id"] == item_id]) for item_id in items["item_id"]],
-    )
-    answers = desk.waiting(Task.MARK).reset_index().merge(items, on="item_id")
+    items["key"] = [_key_in_words(key[key["item_id"] == item_id]) for item_id in items["item_id"]]
+    answers = desk.waiting(Task.MARK).reset_index().merge(items.reset_index(names="place"), on="item_id")
     if item_ids:
         answers = answers[answers["item_id"].isin(item_ids)]
     answers = answers.assign(
@@ -89,7 +87,8 @@ def review_within(db: Connection, sitting: Sitting, returned: Returned) -> Revie
     rows = rows.assign(typed=rows["typed"].str.strip(), comment=rows["comment"].str.strip())
     rows = rows.join(_match(rows, answers)).join(answers[["full_marks", "mark", "marked_by"]], on="answer_id")
     rows["score"] = rows["typed"].map(_number).astype(float)
-    rows["detail"] = _problems(rows)
+    scores_given = rows.groupby("answer_id")["score"].nunique()
+    rows["detail"] = [_problem(row, scores_given) for row in rows.to_dict("records")]
     rows.loc[rows["detail"] != "", "score"] = math.nan
 
     earlier = from_workbooks(marks.decisions(db, sitting))
@@ -162,16 +161,13 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: Returned) -> None
     if _stamp(sitting) in stamps:
         return
     for exam in exams.all_exams(db):
-        for other in exams.sittings(db, exam.id):
-            if _stamp(other) in stamps:
-                if not rights.role_in(exam.id):
-                    raise UserError(
-                        f"{returned.name}: this workbook is for an exam in which you have no role."
-                    )
-                raise UserError(
-                    f"{returned.name}: this workbook is for the sitting {quote(other.name)} of the exam "
-                    f"{quote(exam.name)}. Choose that at the top of the page, and upload it there."
-                )
+        if other := next((each for each in exams.sittings(db, exam.id) if _stamp(each) in stamps), None):
+            if not rights.role_in(exam.id):
+                raise UserError(f"{returned.name}: this workbook is for an exam in which you have no role.")
+            raise UserError(
+                f"{returned.name}: this workbook is for the sitting {quote(other.name)} of the exam "
+                f"{quote(exam.name)}. Choose that at the top of the page, and upload it there."
+            )
     raise UserError(
         f"{returned.name}: this workbook is for a sitting that is not here. It was removed, or is on another "
         "computer. Upload it where it was downloaded, or download a new one."
@@ -180,7 +176,7 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: Returned) -> None
 
 def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """By answer_id: item_id, code, text as a workbook shows it, full_marks, mark and marked_by."""
-    now = standings.of(db, scores.within(db, sitting))
+    now = standings.within(db, sitting)
     rows = now.rows.assign(
         marked=now.rows["mark"].notna(),
         personal=now.rows["kind"] == Kind.APPEAL,
@@ -227,22 +223,16 @@ def _number(typed: str) -> float:
     return float(typed.replace(",", ".")) if _NUMBER.fullmatch(typed) else math.nan
 
 
-def _problems(rows: pd.DataFrame) -> list[str]:
-    """Empty for a row that is sound, or on which nothing was typed."""
-    differing = rows.groupby("answer_id")["score"].nunique().gt(1)
-    problems = []
-    for row in rows.to_dict("records"):
-        if not row["typed"]:
-            problem = row["detail"] if row["comment"] else ""
-        elif row["detail"]:
-            problem = row["detail"]
-        elif math.isnan(row["score"]):
-            problem = f"This is not a score. Type a number from 0 to {row['full_marks']:g}, such as 0.5."
-        elif row["score"] > row["full_marks"]:
-            problem = f"Full marks are {row['full_marks']:g}. Give less, or raise them on the Results page."
-        elif differing[row["answer_id"]]:
-            problem = "Another row gives this answer a different score. Keep one of them."
-        else:
-            problem = ""
-        problems.append(problem)
-    return problems
+def _problem(row: dict[Any, Any], scores_given: pd.Series) -> str:
+    """Why a row cannot be used; empty if it is sound, or if nothing was typed on it."""
+    if not row["typed"]:
+        return row["detail"] if row["comment"] else ""
+    if row["detail"]:
+        return row["detail"]
+    if math.isnan(row["score"]):
+        return f"This is not a score. Type a number from 0 to {row['full_marks']:g}, such as 0.5."
+    if row["score"] > row["full_marks"]:
+        return f"Full marks are {row['full_marks']:g}. Give less, or raise them on the Results page."
+    if scores_given[row["answer_id"]] > 1:
+        return "Another row gives this answer a different score. Keep one of them."
+    return ""

@@ -70,9 +70,7 @@ def estimate(
 ) -> float | None:
     """Seconds, apart from any download. None without a measured speed, or for an encoder of unknown size."""
     measured, encoder = speed(), encoder_for(name, settings)
-    if measured is None or encoder is None:
-        return None
-    if (shape := shape_of(encoder)) is None:
+    if measured is None or encoder is None or (shape := shape_of(encoder)) is None:
         return None
     return _seconds(data, exam.id, measured, name, settings, shape, corpus_words)
 

@@ -96,11 +96,8 @@ def start(exam: Exam, title: str, plan: StudyPlan, source: Material, *, with_key
     examinees, busy = source.marked["examinee_id"].unique().tolist(), under_way()
     with writing() as db:
         for study in studies.studies(db, exam.id):
-            if study.id in busy and (study.plan, study.with_key, study.examinees) == (
-                plan,
-                with_key,
-                examinees,
-            ):
+            is_same = (study.plan, study.with_key, study.examinees) == (plan, with_key, examinees)
+            if is_same and study.id in busy:
                 return study.id
         study_id = studies.add_study(db, exam.id, title, plan, with_key, examinees)
     resume(exam, study_id)
@@ -147,7 +144,7 @@ def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -
 
 
 def _material(db: Connection, exam_id: int) -> Material:
-    rows = pd.concat([exams.responses(db, s) for s in exams.sittings(db, exam_id)], ignore_index=True)
+    rows = exams.uploaded_marks(db, exam_id)
     questions, key = exams.questions(db, exam_id), exams.key(db, exam_id)
     marked = rows.assign(score=rows["uploaded_mark"], question=rows["item_id"].map(questions))
-    return Material(marked.dropna(subset="score"), key.assign(question=key["item_id"].map(questions)))
+    return Material(marked, key.assign(question=key["item_id"].map(questions)))

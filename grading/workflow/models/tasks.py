@@ -32,9 +32,8 @@ def train(
     started = time.monotonic()
     with reading() as db:
         data = gather(db, exam_id, hold_out=refit_of_id is None, seal=seal)
-    model = Model.fit(
-        data.learn, name, settings=Settings.from_dict(settings), key=data.key, progress=progress
-    )
+    chosen = Settings.from_dict(settings)
+    model = Model.fit(data.learn, name, settings=chosen, key=data.key, progress=progress)
     return finish_model(model, exam_id, data, scratch, progress, started=started, refit_of_id=refit_of_id)
 
 
@@ -70,9 +69,7 @@ def finish_model(
             sitting_ids=sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()}),
             examinees=len(model.examinees),
             marks=sum(reference.examinees for reference in references) if origin else len(data.learn),
-            key_entries=sum(len(reference.key_scores) for reference in references)
-            if origin
-            else len(data.key),
+            key_entries=sum(len(each.key_scores) for each in references) if origin else len(data.key),
             origin=origin,
             examinee_digests=sorted(model.examinees),
             refit_of_id=refit_of_id,

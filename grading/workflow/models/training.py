@@ -112,15 +112,9 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
 @needs(Role.ADMINISTRATOR)
 def start_refit(model: ModelRecord) -> int:
     """The same model and settings again, on the held-out examinees too."""
-    arguments = {
-        "exam_id": model.exam_id,
-        "name": model.name,
-        "settings": asdict(model.settings),
-        "refit_of_id": model.id,
-    }
-    return queue.submit(
-        model.exam_id, f"Refitting model {model.number} on all marks", f"{_TASKS}:train", arguments
-    )
+    arguments = {"exam_id": model.exam_id, "name": model.name, "settings": asdict(model.settings)}
+    title = f"Refitting model {model.number} on all marks"
+    return queue.submit(model.exam_id, title, f"{_TASKS}:train", arguments | {"refit_of_id": model.id})
 
 
 @needs(Role.ADMINISTRATOR)

@@ -95,14 +95,12 @@ def _check_items(model: Model, exam_id: int) -> None:
         raise UserError(
             "The model knows none of this exam's items. Load it into the exam that it was trained for."
         )
-    changed = [
-        i for i, text in model.questions.items() if text and known.get(i) and text.split() != known[i].split()
-    ]
-    if changed:
-        raise UserError(
-            f"The model was trained on another question for item {changed[0]}. "
-            "Load it into the exam that it was trained for, or train a new one."
-        )
+    for item_id, text in model.questions.items():
+        if text and known.get(item_id) and text.split() != known[item_id].split():
+            raise UserError(
+                f"The model was trained on another question for item {item_id}. "
+                "Load it into the exam that it was trained for, or train a new one."
+            )
 
 
 def _submit(exam: Exam, **arguments: object) -> int:

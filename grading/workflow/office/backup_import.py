@@ -16,7 +16,6 @@ from grading.store.office import copying, erasures
 from grading.store.office.backup_files import SHARED, Backup
 from grading.workflow.policies import guarantees
 
-ACTION = "restore"
 _RENUMBERED = (
     "Its rows have new numbers, to fit beside the others. Marking workbooks that were downloaded earlier "
     "do not fit this copy, and the answers for second marking are drawn anew."
@@ -48,7 +47,7 @@ def copy(staged: Staged, db: Connection, who: str, undo: ExitStack) -> list[str]
             _move(staged.folder / "models" / model.folder, model.path, undo)
             _follow_fresh_marks(db, model, shifts["responses"])
         _move_studies(staged, exam.id, shifts, undo)
-        history.add(db, exam_id, who, ACTION, detail=detail)
+        history.add(db, exam_id, who, history.Action.RESTORE, detail=detail)
     _move_shared(staged, undo)
     return [_RENUMBERED] if any(shifts.values()) else []
 

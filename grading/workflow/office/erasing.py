@@ -58,12 +58,6 @@ def preview(exam: Exam, examinee_id: str) -> Preview:
 
 
 @needs(Role.ADMINISTRATOR)
-def examinees(exam: Exam) -> list[str]:
-    with reading() as db:
-        return erasing.examinees(db, exam.id)
-
-
-@needs(Role.ADMINISTRATOR)
 def erase_examinee(exam: Exam, examinee_id: str) -> ErasureResult:
     who, pseudonym = people.marker_name(), f"Erased {secrets.token_hex(4)}"
     with housekeeping.alone():
@@ -118,9 +112,8 @@ def _concluded(made: Erasure) -> ErasureResult:
     except UserError as error:
         problem = str(error)
     # Every backup counts here, also those that this person may not open.
-    return ErasureResult(
-        made, [b.file.name for b in backup_files.in_folder()[0] if made.may_be_in(b)], problem
-    )
+    holding = [backup.file.name for backup in backup_files.in_folder()[0] if made.may_be_in(backup)]
+    return ErasureResult(made, holding, problem)
 
 
 def _finish() -> None:

@@ -99,5 +99,5 @@ def forget() -> None:
     cache.forget_everything()
     resident.stop()
     # A job that holds the lock emptied the folder when it began.
-    with suppress(Timeout), FileLock(paths.folder("jobs") / "device.lock").acquire(blocking=False):
+    with suppress(Timeout), queue.device_lock().acquire(blocking=False):
         remove(paths.folder("scratch"))

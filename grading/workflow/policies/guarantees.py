@@ -32,8 +32,7 @@ def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:
 
     They are taken as uploaded: a mark changed after seeing the machine's score is no fair test of it.
     """
-    rows = pd.concat([exams.responses(db, s) for s in exams.sittings(db, model.exam_id)], ignore_index=True)
-    rows = rows.assign(mark=rows["uploaded_mark"]).dropna(subset="mark")
+    rows = exams.uploaded_marks(db, model.exam_id).assign(mark=pd.col("uploaded_mark"))
     shown = rows["examinee_id"].isin(models.examinees_ever_held_out(db, model.exam_id))
     shown |= rows["examinee_id"].isin(studies.examinees_studied(db, model.exam_id))
     return rows[~shown & ~has_seen(models.trained_examinees(db, model.id), rows["examinee_id"])]

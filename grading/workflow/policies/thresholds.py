@@ -100,13 +100,10 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
 def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
     """On the responses that were held out from every one of them, in one order and with the first's marks."""
     with reading() as db:
-        held_out = [set(models.held_out(db, model.id)["response_id"]) for model in chosen]
+        shared = set.intersection(*(set(models.held_out(db, model.id)["response_id"]) for model in chosen))
     trials = [trial(model, chosen[0]) for model in chosen]
     return [
-        Trial(
-            t.tested, t.rows[t.rows["response_id"].isin(set.intersection(*held_out))].reset_index(drop=True)
-        )
-        for t in trials
+        Trial(t.tested, t.rows[t.rows["response_id"].isin(shared)].reset_index(drop=True)) for t in trials
     ]
 
 
@@ -115,9 +112,7 @@ def comparable(tested: ModelRecord) -> list[ModelRecord]:
     """The other models that had the same responses held out."""
     with reading() as db:
         others = [model for model in models.models(db, tested.exam_id) if model.id != tested.id]
-    return [
-        model for model in others if model.held_out_digest and model.held_out_digest == tested.held_out_digest
-    ]
+    return [m for m in others if m.held_out_digest and m.held_out_digest == tested.held_out_digest]
 
 
 @needs(Role.ADMINISTRATOR)
@@ -181,4 +176,4 @@ def _apply(db: Connection, policy: Policy, sitting_ids: Collection[int], seen: C
                 "Look at it, and apply yours again if you still want to."
             )
         history.add_for(db, sitting, people.marker_name(), Action.POLICY, detail=policy.label)
-        policies.apply_policy(db, policy.id, [sitting.id])
+        policies.apply_policy(db, policy.id, sitting.id)

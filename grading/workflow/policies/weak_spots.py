@@ -53,12 +53,8 @@ def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
 
 @needs(Role.ADMINISTRATOR)
 def start_gaming(model: ModelRecord) -> int:
-    return queue.submit(
-        model.exam_id,
-        f"Trying to fool model {model.number}",
-        f"{__name__}:try_gamed_answers",
-        {"model_id": model.id},
-    )
+    title = f"Trying to fool model {model.number}"
+    return queue.submit(model.exam_id, title, f"{__name__}:try_gamed_answers", {"model_id": model.id})
 
 
 def try_gamed_answers(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
@@ -78,9 +74,8 @@ def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
 
 @needs(Role.ADMINISTRATOR)
 def start_doubting(model: ModelRecord) -> int:
-    return queue.submit(
-        model.exam_id, "Looking for suspect marks", f"{__name__}:find_suspect_marks", {"model_id": model.id}
-    )
+    title = "Looking for suspect marks"
+    return queue.submit(model.exam_id, title, f"{__name__}:find_suspect_marks", {"model_id": model.id})
 
 
 def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
@@ -100,12 +95,9 @@ def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> q
 
     sure = tested["confidence"] >= max(CONFIDENT, record.info.default_threshold)
     disputed = tested[sure & (tested["suggested_score"] != tested["mark"]) & (tested["guard"] == "")]
-    why = [
-        f"Model {record.number}, which did not train on it, confidently gives {s:g}."
-        for s in disputed["suggested_score"]
-    ]
+    lead = f"Model {record.number}, which did not train on it, confidently gives"
+    why = [f"{lead} {score:g}." for score in disputed["suggested_score"]]
     rows = pd.concat([among_marks, disputed.assign(priority=disputed["confidence"], why=why)])
-    rows = rows.sort_values("priority", ascending=False, kind="stable").drop_duplicates(
-        ["sitting_id", "answer_id", "mark"]
-    )
+    rows = rows.sort_values("priority", ascending=False, kind="stable")
+    rows = rows.drop_duplicates(["sitting_id", "answer_id", "mark"])
     return lambda db: reports.put(db, model_id, _SUSPECTS, rows[SUSPECT_COLUMNS])

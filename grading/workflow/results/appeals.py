@@ -16,8 +16,6 @@ from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import decisions
 from grading.workflow.results import releasing, scores, standings
 
-_CONFIRMED = "Confirmed while hearing an appeal"
-
 
 @open_to_all
 def identical_to(rows: pd.DataFrame, response_id: int) -> pd.DataFrame:
@@ -55,7 +53,7 @@ def decide(
         if response_id not in rows["response_id"].to_numpy():
             raise UserError("That response is not in this release. Reload the page, and choose it again.")
         appealed = rows[rows["response_id"] == response_id].iloc[0]
-        decisions.check_score(sitting, appealed["item_id"], score)
+        decisions.check_score(sitting.standard, appealed["item_id"], score)
         full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]
         if score > full:
             raise UserError(f"{score:g} is above the full marks of this item, which are {full:g}. Give less.")
@@ -67,7 +65,7 @@ def decide(
         others = (rows["examinee_id"] == appealed["examinee_id"]) & (rows["status"] == MATCHED) & ~changed
         new = rows[changed | (others & confirm_others)].assign(
             score=rows["score"].mask(changed, score),
-            why=changed.map({True: why, False: _CONFIRMED}).astype("str"),
+            why=changed.map({True: why, False: marks.CONFIRMED_ON_APPEAL}).astype("str"),
             who=who,
             kind=Kind.APPEAL.value,
         )
@@ -82,21 +80,7 @@ def decide(
                 "examinee's other scores too. To lower several examinees' marks, use Audit and release again."
             )
         for row in new.itertuples():
-            marks.add_decisions(
-                db,
-                sitting,
-                [row.answer_id],
-                Kind.APPEAL,
-                row.score,
-                who=who,
-                why=row.why,
-                response_id=row.response_id,
-            )
-        return releasing.freeze(
-            db,
-            after,
-            releases.table(db, release, "key"),
-            why=f"Appeal: {why}",
-            waiver=release.waiver,
-            last_decision_id=release.last_decision_id,
-        )
+            facts = {"who": who, "why": row.why, "response_id": row.response_id}
+            marks.add_decisions(db, sitting, [row.answer_id], Kind.APPEAL, row.score, **facts)
+        key, up_to = releases.table(db, release, "key"), release.last_decision_id
+        return releasing.freeze(db, after, key, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)

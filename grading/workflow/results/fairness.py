@@ -61,12 +61,11 @@ class Accuracies:
     def findings(self) -> list[Finding]:
         found = [_flag(g, self.basis) for g in self.groups if g.difference.flagged] or [self._no_flag()]
         if self.overall and self.overall.flagged:
+            lead = (
+                f"On {self.basis}, the machine is {_leaning(self.overall)} than people to everyone together"
+            )
             found.append(
-                Finding(
-                    f"On {self.basis}, the machine is {_leaning(self.overall)} than people to everyone together: "
-                    f"{figures.difference(self.overall)}. {_chance(self.overall)}",
-                    flagged=True,
-                )
+                Finding(f"{lead}: {figures.difference(self.overall)}. {_chance(self.overall)}", True)
             )
         return found
 
@@ -119,13 +118,10 @@ def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
     learnt_from = rows["uploaded_mark"].notna() & has_seen(trained, rows["examinee_id"])
     unseen = rows[~rows["examinee_id"].isin(rows.loc[learnt_from, "examinee_id"])]
     comparisons = blind_check.comparisons(standings)
-    found = []
-    for name in columns:
-        groups = fairness.groups_of(columns[name])
-        found.append(
-            Breakdown(name, _workloads(unseen, groups), [_accuracies(c, groups) for c in comparisons])
-        )
-    return found
+    return [
+        Breakdown(name, _workloads(unseen, groups), [_accuracies(each, groups) for each in comparisons])
+        for name, groups in {name: fairness.groups_of(columns[name]) for name in columns}.items()
+    ]
 
 
 def _workloads(unseen: pd.DataFrame, groups: pd.Series) -> Workloads:

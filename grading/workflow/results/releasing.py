@@ -18,7 +18,7 @@ from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import second_marking
-from grading.workflow.results import scores, standings
+from grading.workflow.results import standings
 from grading.workflow.results.standings import Differences, Standings
 
 
@@ -56,9 +56,7 @@ def obstacles(now: Standings) -> list[Obstacle]:
 @derived
 def unfinished(shown: Standings) -> dict[Rule, str]:
     """Review that was asked for and not done, now or when released. It stops no release, but is recorded."""
-    with reading() as db:
-        up_to = shown.release.last_decision_id if shown.release else None
-        return _unfinished(shown, marks.decisions(db, shown.sitting, up_to=up_to))
+    return _unfinished(shown, standings.decisions_behind(shown))
 
 
 @needs(Role.ADMINISTRATOR)
@@ -74,7 +72,7 @@ def since_release_before(shown: Standings) -> Differences | None:
 def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
     """`waiver` is a formative exam's reason for leaving machine scores unchecked near the pass mark."""
     with writing() as db:
-        now = standings.of(db, scores.within(db, sitting))
+        now = standings.within(db, sitting)
         found = _obstacles(now, marks.decisions(db, sitting))
         waiver = waiver.strip() if any(each.can_be_waived for each in found) else ""
         if standing := [each.message for each in found if not (waiver and each.can_be_waived)]:
@@ -85,7 +83,7 @@ def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
             if not why.strip():
                 raise UserError("These results have been released before. Type the reason for a new release.")
         key = exams.key(db, sitting.exam_id)
-        return freeze(db, now, key, why=why.strip(), waiver=waiver, last_decision_id=marks.latest_id(db))
+        return freeze(db, now, key, why=why.strip(), waiver=waiver, up_to=marks.latest_id(db))
 
 
 @open_to_all
@@ -99,8 +97,9 @@ def is_unchanged(released: Standings, now: Standings) -> bool:
 
 
 def freeze(
-    db: Connection, final: Standings, key: pd.DataFrame, *, why: str, waiver: str, last_decision_id: int
+    db: Connection, final: Standings, key: pd.DataFrame, *, why: str, waiver: str, up_to: int
 ) -> Release:
+    """Store `final` as a release. `up_to` is the last decision that it takes in."""
     who = people.marker_name()
     made = releases.add_release(
         db,
@@ -109,7 +108,7 @@ def freeze(
         final.rows,
         {"items": final.items, "totals": final.totals, "key": key},
         policy_id=final.policy and final.policy.id,
-        last_decision_id=last_decision_id,
+        last_decision_id=up_to,
         reliability=final.reliability,
         sem=final.sem,
         margin=final.margin,
@@ -118,7 +117,7 @@ def freeze(
         waiver=waiver,
     )
     detail = [f"Release {made.number}"]
-    if left := _unfinished(final, marks.decisions(db, final.sitting, up_to=last_decision_id)):
+    if left := _unfinished(final, marks.decisions(db, final.sitting, up_to=up_to)):
         detail.append(f"Made with {' and '.join(left.values())}")
     if waiver:
         detail.append(f"Waived the check of failing and near results: {waiver}")

@@ -16,6 +16,7 @@ from grading.workflow.results import scores
 from grading.workflow.results.standings import Standings
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
+_REPEATED = "Answered an item more than once; the last response counts."
 _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "score", "detail", "why"]
 
 
@@ -56,9 +57,7 @@ def totals(now: Standings) -> pd.DataFrame:
     table = table.join(flags.groupby(rows["examinee_id"]).sum())
     table.insert(1, "status", table["total"].notna().map({True: "complete", False: "incomplete"}))
     repeated = table.pop("repeats") > 0
-    table["note"] = repeated.map(
-        {True: "Answered an item more than once; the last response counts.", False: ""}
-    )
+    table["note"] = repeated.map({True: _REPEATED, False: ""})
     return table.reset_index()
 
 

@@ -116,10 +116,8 @@ def _decided(
     rows = rows.fillna({"guard": "", "guard_reason": ""}).fillna(
         {"hold": missing, "reason": missing, "basis": Basis.NONE.value, "nearest_response": ""}
     )
-    decided = decide(
-        rows.assign(model_reason=rows["reason"]), thresholds, model.info.measure if model else ""
-    )
-    return decided.drop(columns=asked.columns)
+    rows["model_reason"] = rows["reason"]
+    return decide(rows, thresholds, model.info.measure if model else "").drop(columns=asked.columns)
 
 
 def reason_for(marked: pd.DataFrame) -> pd.Series:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
@@ -111,16 +112,28 @@ class Differences:
 @needs(Role.ADMINISTRATOR)
 def current(sitting: Sitting) -> Standings:
     with reading() as db:
-        return of(db, scores.within(db, sitting))
+        return within(db, sitting)
+
+
+def within(db: Connection, sitting: Sitting) -> Standings:
+    """The `current` standings, as this transaction sees them."""
+    return of(db, scores.within(db, sitting))
+
+
+def decisions_behind(shown: Standings) -> pd.DataFrame:
+    """The sitting's `marks.decisions`, as they stood at the release if these are a release's standings."""
+    with reading() as db:
+        return marks.decisions(
+            db, shown.sitting, up_to=shown.release.last_decision_id if shown.release else None
+        )
 
 
 @derived
 def of(db: Connection, scored: Scores) -> Standings:
     sitting, standard, rows = scored.sitting, scored.sitting.standard, scored.rows
     questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
-    items = standard.items(
-        [item for item in questions if item in sat], marks.score_levels(db, sitting.exam_id)
-    )
+    levels = marks.score_levels(db, sitting.exam_id)
+    items = standard.items([item for item in questions if item in sat], levels)
     items["question"] = items["item_id"].map(questions)
     rows = rows.assign(counts=totals.counts_in_total(rows, items))
     alpha, sem = totals.reliability(rows, items)
@@ -145,21 +158,13 @@ def _frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
     items = releases.table(db, release, "items")
     rows = exams.responses(db, sitting).drop(columns="uploaded_mark")
     rows = rows.merge(releases.scores(db, release), on="response_id")
-    alpha, sem, margin = (
-        math.nan if x is None else x for x in (release.reliability, release.sem, release.margin)
-    )
-    return Standings(
-        sitting,
+    rows = rows.assign(counts=totals.counts_in_total(rows, items))
+    alpha, sem, margin = np.array([release.reliability, release.sem, release.margin], float).tolist()
+    policy, table = (
         policies.policy(db, sitting.exam_id, release.policy_id),
-        release.standard,
-        rows.assign(counts=totals.counts_in_total(rows, items)),
-        items,
         releases.table(db, release, "totals"),
-        alpha,
-        sem,
-        margin,
-        release,
     )
+    return Standings(sitting, policy, release.standard, rows, items, table, alpha, sem, margin, release)
 
 
 @open_to_all
@@ -199,10 +204,8 @@ def change_standard(sitting: Sitting, *, why: str = "", seen: Standard | None = 
             )
         if after != before:
             exams.save_standard(db, sitting.id, after)
-            detail = "; ".join(_in_words(before, after))
-            history.add_for(
-                db, sitting, people.marker_name(), Action.STANDARD, detail=detail, why=why.strip()
-            )
+            who, detail = people.marker_name(), "; ".join(_in_words(before, after))
+            history.add_for(db, sitting, who, Action.STANDARD, detail=detail, why=why.strip())
 
 
 def _margin(standard: Standard, items: pd.DataFrame, sem: float) -> float:

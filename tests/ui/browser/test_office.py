@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from grading.workflow.exams import exams
-from grading.workflow.office import backups, erasing
-from tests.support.exams import make_exam, train_here
+from grading.workflow.office import backups
+from tests.support.exams import examinees_of, make_exam, train_here
 from tests.ui.driving import download, open_tab, press, settle, upload
 
 
@@ -17,7 +17,7 @@ def test_back_up_erase_delete_and_restore_by_clicking(page):
     page.get_by_label("Their identifier").fill("E03")
     press(page, "Erase")
     expect(page.get_by_role("dialog")).to_contain_text('"E03" has 2 responses in "*Finals*"')
-    assert "E03" in erasing.examinees(exam)
+    assert "E03" in examinees_of(exam)
     press(page, "Erase for good")
     expect(page.get_by_text("Model 1 learnt from their answers")).to_contain_text(backups.kept()[0].file.name)
     press(page, "Delete the 1 backup")
@@ -37,4 +37,4 @@ def test_back_up_erase_delete_and_restore_by_clicking(page):
     press(page, "Restore now")
     expect(page.get_by_text("They have been erased again")).to_be_visible()
     settle(page)
-    assert len(erasing.examinees(exam)) == 19
+    assert len(examinees_of(exam)) == 19

@@ -33,7 +33,7 @@ from grading.workflow.models import studies, training
 from grading.workflow.office import backups, erasing, restoring
 from grading.workflow.policies import guarantees, thresholds, weak_spots
 from grading.workflow.results import standings
-from tests.support.exams import make_exam, train_here
+from tests.support.exams import examinees_of, make_exam, train_here
 from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
 
 
@@ -273,7 +273,7 @@ def test_restoring_someone_erased_says_so_and_erases_them_again_unless_told_not_
     assert restore(backup).notes[0].endswith("erased again.")
     assert (as_seen(exam), holders(SUBJECT), len(erasing.log())) == (seen, set(), 1)
     assert "may hold them" in restore(backup, erase_again=False).notes[0]
-    assert SUBJECT in erasing.examinees(exam)
+    assert SUBJECT in examinees_of(exam)
     assert restoring.plan(backups.back_up_everything().file).warnings
 
 
