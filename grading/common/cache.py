@@ -1,4 +1,4 @@
-"""What is slow to work out, kept for the next page. Whatever is kept is shared, so never change it in place."""
+"""Caches for what is slow to work out. Whatever they keep is shared, so never change it in place."""
 
 import sys
 from collections.abc import Callable, Hashable

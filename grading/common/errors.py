@@ -26,7 +26,7 @@ class UserError(Exception):
 
 
 class DamagedDatabase(UserError):
-    """Nothing works until a backup is restored."""
+    """The database cannot be read, and nothing works until a backup is restored."""
 
 
 def disk_full(where: Path) -> UserError:

@@ -26,5 +26,5 @@ class _DiscreetRecord(logging.LogRecord):
 
 
 def omit_error_messages() -> None:
-    """From every logger of this process, the libraries' too."""
+    """Leave errors' messages out of every logger of this process, the libraries' too."""
     logging.setLogRecordFactory(_DiscreetRecord)

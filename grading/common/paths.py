@@ -83,7 +83,7 @@ def flush(path: Path) -> None:
 
 
 def flush_names(folder: Path) -> None:
-    """After a rename into it. Windows cannot open a folder, and journals its names itself."""
+    """Put a folder's list of names on the disk, after a rename into it. Windows journals its names itself."""
     if os.name != "nt":
         handle = os.open(folder, os.O_RDONLY)
         try:

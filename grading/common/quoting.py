@@ -24,5 +24,5 @@ def quote_some(texts: Collection[str], *, limit: int = FIRST_FEW) -> str:
 
 
 def name_rows(rows: Collection[int]) -> str:
-    """Such as "row 4", or "rows 2, 3, 5, 7, 11 and 20 more"."""
+    """A phrase such as "row 4", or "rows 2, 3, 5, 7, 11 and 20 more"."""
     return f"row{'s' if len(rows) > 1 else ''} {list_some(rows)}"

@@ -55,14 +55,14 @@ class Job:
     exam_id: int
     title: str
     task: str
-    """As "module:name": a function of a scratch folder, `progress` and the arguments, giving a `Finish`."""
+    """The code to run, as "module:name". It takes a scratch folder, `progress` and the arguments, and gives a `Finish`."""
     arguments: Mapping[str, Any]
     state: str
     has_worker: bool
     stage: str
     fraction: float
     seconds_left: float | None
-    """In this stage."""
+    """The time left in this stage, not in the whole job."""
     error: str
     dismissed: bool
     created_at: datetime
@@ -117,7 +117,7 @@ def get(job_id: int) -> Job:
 
 
 def active_jobs() -> list[Job]:
-    """Of every exam, oldest first. One whose worker has died is recorded as failed, and left out."""
+    """Every exam's waiting and running jobs, oldest first. One whose worker has died is recorded as failed."""
     with reading() as db:
         listed = _select(db, jobs.c.state.in_(ACTIVE))
     dead = {job.id for job in listed if not _is_alive(job)}
@@ -127,7 +127,7 @@ def active_jobs() -> list[Job]:
 
 
 def jobs_to_show(exam_id: int) -> list[Job]:
-    """Those under way, and failures that nobody has dismissed."""
+    """The jobs under way, and failures that nobody has dismissed."""
     active_jobs()
     with reading() as db:
         return _select(
@@ -144,13 +144,8 @@ def dismiss(job_id: int) -> None:
         db.execute(update(jobs).filter_by(id=job_id).values(dismissed=True))
 
 
-def retry(job: Job) -> int:
-    dismiss(job.id)
-    return submit(job.exam_id, job.title, job.task, job.arguments)
-
-
 def change(job_id: int, finish: Finish | None = None, **values: Any) -> bool:
-    """False, with nothing changed or stored, if the job has already ended."""
+    """Update a job, and store its result. It returns False, and changes nothing, if the job has already ended."""
     with writing() as db:
         changed = db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(ACTIVE)).values(values))
         if changed.rowcount and finish:

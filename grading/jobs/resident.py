@@ -38,7 +38,7 @@ def call(task: str, **arguments: Any) -> Any:
 
 
 def stop() -> None:
-    """End it, if it is running, and with it all that it holds. The next call starts another."""
+    """End the worker, if it is running, and with it all that it holds. The next call starts another."""
     with _lock:
         if worker := _workers.pop(str(paths.home()), None):
             worker.communicate()

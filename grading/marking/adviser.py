@@ -1,4 +1,4 @@
-"""For one item: a suggested score for each answer, and how much asking a person about it would settle."""
+"""The adviser suggests a score for each answer to an item, and says how much asking a person would settle."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +17,7 @@ from grading.values.references import Item, Reference
 CENTRING = 0.7
 """The share of the item's mean embedding that is taken off: all its answers have the topic in common."""
 COUNT_POWER = 0.7
-"""Below 1, because the suggestion for a common answer is right more often than its confidence says."""
+"""It is below 1, because the suggestion for a common answer is right more often than its confidence says."""
 FIRST_BONUS, FIRST_MARKS = 2.0, 10
 """An item's first marks also teach about all its other answers. The bonus halves after this many."""
 AS_GOOD_AS_MARKED = 0.99
@@ -43,7 +43,7 @@ class Adviser:
         self._groups = np.full(len(counts), -1)
         texts, weights = [text for text in counts if text], self._counts[self._written]
         self._rows = {text: row for row, text in enumerate(texts)}
-        """Of the features. Key entries and other sittings' texts follow this sitting's."""
+        """Each text's row of the features. Key entries and other sittings' texts follow this sitting's."""
         if not texts:
             return
         # The reader needs only how often each spelling occurs, and is told to ignore the scores.
@@ -81,7 +81,7 @@ class Adviser:
         return pd.DataFrame(columns, index=self._index)
 
     def _suggest(self, known: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
-        self._meet([text for text in known if text not in self._rows])
+        self._add_texts([text for text in known if text not in self._rows])
         size = int(self._written.sum())
         rows = np.array([self._rows[text] for text in known], dtype=int)
         scores = np.array(list(known.values()), dtype=float)
@@ -101,7 +101,7 @@ class Adviser:
                 suggestion[row] = score
         return suggestion, confidence
 
-    def _meet(self, texts: Sequence[str]) -> None:
+    def _add_texts(self, texts: Sequence[str]) -> None:
         if not texts:
             return
         rewritten, embeddings = self._read(texts)

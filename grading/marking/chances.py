@@ -47,7 +47,7 @@ class Answers:
 def chances_of_levels(
     answers: Answers, marked: Answers, scores: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
-    """Answers by levels. With one level, the chance that is missing is that of a higher score not yet given."""
+    """A matrix of answers by score levels. With one level, the chance left over is that of a higher score."""
     if not len(marked):
         credit = ndtr(answers.prior / np.sqrt(1 + answers.variance))
         return np.maximum(credit, 1 - credit)[:, None]

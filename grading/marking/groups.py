@@ -23,7 +23,7 @@ _Outline = tuple[str, ...]
 
 
 def group(texts: Sequence[str], counts: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
-    """A number for each text, as a Reader rewrote it."""
+    """The number of each text's group. The texts are as a `Reader` rewrote them."""
     statements = [parse(text, ENGLISH) for text in texts]
     # A text of small words only has no outline, and such texts need not be alike.
     outlines = [statement.outline or ("", text) for statement, text in zip(statements, texts, strict=True)]

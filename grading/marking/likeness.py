@@ -41,7 +41,7 @@ class Features:
         )
 
     def likeness(self, other: "Features") -> np.ndarray:
-        """These texts by the other's; 1 for the same text."""
+        """A matrix of these texts by the other's, with 1 for the same text."""
         return self.meaning @ other.meaning.T + (self.wording @ other.wording.T).toarray()
 
     def total(self, weights: np.ndarray) -> "Features":

@@ -25,7 +25,7 @@ class Posterior:
 
     @classmethod
     def fit(cls, covariance: np.ndarray, prior: np.ndarray, passed: np.ndarray) -> Self:
-        """From the marked texts' prior covariance and mean, and whether each reached the score."""
+        """Fit to the marked texts' prior covariance and mean, and to whether each reached the score."""
         sign = np.where(passed, 1.0, -1.0)
         tau, nu = np.zeros(len(sign)), np.zeros(len(sign))
         mean, variance = np.zeros(len(sign)), covariance.diagonal()
@@ -51,6 +51,6 @@ class Posterior:
         return posterior
 
     def predict(self, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From texts' prior covariance with the marked ones: what each mean gains and each variance loses."""
+        """What each text's mean gains and its variance loses, given its prior covariance with the marked ones."""
         whitened = covariance @ self.whitener.T.astype(covariance.dtype)
         return covariance @ self.weights, (whitened**2).sum(axis=1)

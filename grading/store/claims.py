@@ -19,7 +19,7 @@ def held_by_others(db: Connection, sitting: Sitting, who: str) -> set[int]:
 
 
 def hold(db: Connection, sitting: Sitting, who: str, answer_ids: Collection[int]) -> None:
-    """In place of what this person held. Answers that others hold stay theirs."""
+    """Claim these answers in place of what this person held. Answers that others hold stay theirs."""
     c, who, now = schema.claims.c, who.casefold(), schema.now()
     db.execute(delete(schema.claims).where(c.sitting_id == sitting.id, or_(c.who == who, c.until <= now)))
     for answer_id in answer_ids:

@@ -35,20 +35,20 @@ class Sitting:
     name: str
     file_name: str
     layout: str
-    """Of its first file, as named in `files.layouts`."""
+    """The layout of its first file, as named in `files.layouts`."""
     digests: tuple[str, ...]
-    """Of each upload in it as understood, to notice the same one twice."""
+    """A digest of each upload in it, to notice the same one twice."""
     account: tuple[AccountLine, ...]
     warnings: tuple[str, ...]
     policy_id: int | None
     standard: Standard
     revision: str
-    """Changes whenever its responses do, and is never used again: a key for caches."""
+    """A key for caches: it changes whenever the responses do, and is never used again."""
     created_at: datetime
 
 
 def all_exams(db: Connection) -> list[Exam]:
-    """Newest first."""
+    """Every exam, newest first."""
     return [Exam(**row) for row in db.execute(select(schema.exams).order_by(-schema.exams.c.id)).mappings()]
 
 
@@ -57,7 +57,7 @@ def add_exam(db: Connection, name: str, *, is_demo: bool = False) -> int:
 
 
 def sittings(db: Connection, exam_id: int) -> list[Sitting]:
-    """Oldest first."""
+    """The exam's sittings, oldest first."""
     query = select(schema.sittings).filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
     found = []
     for row in db.execute(query).mappings():
@@ -69,12 +69,12 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
 
 
 def revisions(db: Connection, exam_id: int) -> frozenset[str]:
-    """Of all its sittings: a key for what depends on the exam's responses."""
+    """The `revision` of each sitting: a key for what depends on the exam's responses."""
     return frozenset(db.scalars(select(schema.sittings.c.revision).filter_by(exam_id=exam_id)))
 
 
 def afresh(db: Connection, sitting: Sitting) -> Sitting:
-    """As it is now, which may not be as a page last saw it."""
+    """The sitting as it is now, which may not be as a page last saw it."""
     for found in sittings(db, sitting.exam_id):
         if (found.id, found.created_at) == (sitting.id, sitting.created_at):
             return found
@@ -109,7 +109,7 @@ def note_merge(db: Connection, sitting: Sitting, digest: str) -> None:
 
 
 def remove_sitting(db: Connection, sitting: Sitting) -> None:
-    """With the answers and items that only it had."""
+    """Delete the sitting, with the answers and items that only it had."""
     answers, items, key = schema.answers, schema.items, schema.key_entries
     db.execute(delete(schema.sittings).filter_by(id=sitting.id))
     in_use = exists().where(schema.responses.c.answer_id == answers.c.id)
@@ -126,7 +126,7 @@ def questions(db: Connection, exam_id: int) -> dict[str, str]:
 
 
 def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
-    """In file order: response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at."""
+    """Rows of response_id, answer_id, examinee_id, item_id, response, uploaded_mark, submitted_at, in file order."""
 
     def read() -> pd.DataFrame:
         r, a = schema.responses, schema.answers
@@ -144,7 +144,7 @@ def uploaded_marks(db: Connection, exam_id: int) -> pd.DataFrame:
 
 
 def places(db: Connection, sitting_id: int) -> list[str]:
-    """In the order of `responses`: what a grades report is joined on."""
+    """For each of `responses`, in their order, what a later grades report is joined on."""
     r = schema.responses
     return list(db.scalars(select(r.c.place).filter_by(sitting_id=sitting_id).order_by(r.c.id)))
 
@@ -165,7 +165,7 @@ def _revision(db: Connection, sitting_id: int) -> str | None:
 
 
 def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:
-    """How many there are, and how many came with a mark."""
+    """How many responses the exam has, and how many came with a mark."""
     r = schema.responses
     query = select(func.count(), func.count(r.c.uploaded_mark)).join_from(r, schema.sittings)
     query = query.where(schema.sittings.c.exam_id == exam_id)
@@ -174,7 +174,7 @@ def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:
 
 
 def key(db: Connection, exam_id: int) -> pd.DataFrame:
-    """item_id, response, score."""
+    """The answer key, as rows of item_id, response and score."""
     k = schema.key_entries
     return frame(db, select(k.c.item_id, k.c.response, k.c.score).filter_by(exam_id=exam_id).order_by(k.c.id))
 

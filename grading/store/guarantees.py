@@ -17,7 +17,7 @@ from grading.store.models import ModelRecord
 class GuaranteeTest:
     model_id: int
     thresholds: Thresholds
-    """With the overall one that qualified, if any did."""
+    """The thresholds that were tested, with the overall one that qualified, if any did."""
     promise: Promise
     outcome: GuaranteeResult
     attempt: int
@@ -25,7 +25,7 @@ class GuaranteeTest:
     created_at: datetime
 
     def is_of(self, rules: Thresholds) -> bool:
-        """Whether it had these guards and items' thresholds, whatever the overall one."""
+        """Whether the test had these guards and items' thresholds, whatever the overall one."""
         return replace(self.thresholds, overall=rules.overall) == rules
 
     def covers(self, rules: Thresholds) -> bool:
@@ -33,7 +33,7 @@ class GuaranteeTest:
 
 
 def tests(db: Connection, exam_id: int) -> list[GuaranteeTest]:
-    """Newest first."""
+    """The tests of all the exam's models, newest first."""
     g = schema.guarantees
     query = select(g).join(schema.models).where(schema.models.c.exam_id == exam_id).order_by(-g.c.id)
     return [
@@ -50,19 +50,6 @@ def tests(db: Connection, exam_id: int) -> list[GuaranteeTest]:
     ]
 
 
-def add_test(
-    db: Connection,
-    model: ModelRecord,
-    thresholds: Thresholds,
-    promise: Promise,
-    outcome: GuaranteeResult,
-    *,
-    attempt: int,
-    marks_digest: str,
-) -> None:
-    facts = {
-        "promise": asdict(promise),
-        "outcome": asdict(outcome),
-        **policies.columns_for(model, thresholds),
-    }
-    insert_row(db, schema.guarantees, attempt=attempt, marks_digest=marks_digest, **facts)
+def add_test(db: Connection, model: ModelRecord, test: GuaranteeTest) -> None:
+    facts = {name: value for name, value in asdict(test).items() if name != "thresholds"}
+    insert_row(db, schema.guarantees, **facts | policies.columns_for(model, test.thresholds))

@@ -12,7 +12,7 @@ from grading.store.exams import Sitting, revisions
 
 
 class Action(StrEnum):
-    """Besides the kinds of decision in `marks.Kind`. The values are stored."""
+    """What a line can record, besides the decisions in `marks.Kind`. The values are stored."""
 
     UPLOAD = "upload"
     UPLOAD_MARKS = "upload marks"
@@ -43,7 +43,7 @@ def latest(db: Connection) -> int:
 
 
 def moment(db: Connection, exam_id: int) -> object:
-    """Changes with the exam's responses, marks, key, standards, models and policies in use: a key for caches.
+    """A key for caches, which changes with the exam's responses, marks, key, standards, models and policies.
 
     It has the last line's time, since a line that was rolled back gives its id to the next.
     """
@@ -59,7 +59,7 @@ def explanation(db: Connection, exam_id: int, policy_number: int) -> str:
 
 
 def count_since(db: Connection, exam_id: int, line: int) -> int:
-    """The later lines that changed what a model would learn from."""
+    """How many later lines changed what a model would learn from."""
     teaches = history.c.score.is_not(None) | history.c.action.in_([Action.KEY, Action.UPLOAD_MARKS])
     query = select(func.count()).where(history.c.exam_id == exam_id, history.c.id > line, teaches)
     return db.execute(query).scalar_one()
@@ -68,7 +68,7 @@ def count_since(db: Connection, exam_id: int, line: int) -> int:
 def lines(
     db: Connection, exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
 ) -> pd.DataFrame:
-    """Newest first, with the table's columns."""
+    """The history's rows, newest first."""
     query = select(history).filter_by(exam_id=exam_id).order_by(history.c.id.desc()).limit(most)
     if answer_ids is not None:
         query = query.where(history.c.answer_id.in_(answer_ids))

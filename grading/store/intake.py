@@ -14,7 +14,7 @@ from grading.values.predictions import COLUMNS
 
 
 def add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Reading) -> None:
-    """In a sitting that had some, follow it with `exams.note_merge`."""
+    """If the sitting already had responses, follow this with `exams.note_merge`."""
     given = reading.responses
     if given.empty:
         return

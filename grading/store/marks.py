@@ -16,7 +16,7 @@ from grading.store.exams import Sitting
 
 
 class Kind(StrEnum):
-    """The values are stored."""
+    """What sort of decision a person made. The values are stored."""
 
     MARK = "mark"
     CHECK = "blind check"
@@ -32,9 +32,9 @@ class Kind(StrEnum):
 
 
 OPINIONS = [Kind.MARK, Kind.CHECK, Kind.SECOND]
-"""Given without seeing another person's mark. They never displace one: a difference is a disagreement."""
+"""These are given without seeing another's mark. They never displace one: a difference is a disagreement."""
 REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
-"""Given with the standing score in view. The latest counts."""
+"""These are given with the standing score in view. The latest counts."""
 
 CONFIRMED_ON_APPEAL = "Confirmed while hearing an appeal"
 """The stored reason for a machine score that a person confirmed during an appeal."""
@@ -55,7 +55,7 @@ def add_decisions(
     response_id: int | None = None,
     undoing: Sequence[int] = (),
 ) -> None:
-    """One batch, which is undone together. With `response_id`, it is for that response alone."""
+    """Add one batch, which is undone together. With `response_id`, it is for that response alone."""
     r, a, d = schema.responses, schema.answers, schema.decisions
     batch = latest_id(db) + 1
     undone: Sequence[int | None] = [*undoing] or [None] * len(answer_ids)
@@ -86,9 +86,9 @@ def latest_id(db: Connection) -> int:
 
 
 def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> pd.DataFrame:
-    """Those made in this sitting and in force, now or just after decision `up_to`; oldest first.
+    """The sitting's decisions that are in force, now or just after decision `up_to`, oldest first.
 
-    decision_id, sitting_id, answer_id, response_id, batch, kind, score, who, why and decided_at.
+    The columns are decision_id, sitting_id, answer_id, response_id, batch, kind, score, who, why and decided_at.
     """
     query = _in_force(sitting.exam_id, up_to).where(schema.decisions.c.sitting_id == sitting.id)
     moment = history.moment(db, sitting.exam_id)

@@ -31,18 +31,18 @@ class ModelRecord:
     settings: Settings
     device: str
     folder: str
-    """Within the models folder, so that the data can move."""
+    """The name of its folder within the models folder, so that the data can move."""
     seconds: float
     sitting_ids: Sequence[int]
     examinees: int
     marks: int
     key_entries: int
     held_out_digest: str
-    """The same for models with the same held-out responses, and empty when there are none."""
+    """Models with the same held-out responses share this. It is empty when there are none."""
     origin: str
     """The file, folder or hub name that it was loaded from; empty if it was trained here."""
     refit_of_id: int | None
-    """Set when this is another model fitted again on all marks. It then has no figures of its own."""
+    """The model of which this is a refit on all marks. A refit has no figures of its own."""
     as_of: int
     """The last line of the history when its marks were gathered."""
     created_at: datetime
@@ -73,7 +73,7 @@ _RECORDS = select(
 
 
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
-    """Newest first."""
+    """The exam's models, newest first."""
     return _records(db, _RECORDS.filter_by(exam_id=exam_id).order_by(-schema.models.c.id))
 
 
@@ -102,7 +102,7 @@ def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.Dat
 
 
 def held_out(db: Connection, model_id: int) -> pd.DataFrame:
-    """response_id, sitting_id, answer_id, examinee_id, item_id, response and mark."""
+    """The responses that were held out from the model, each with its `mark` as it stood at training."""
     h, r, a = schema.held_out, schema.responses, schema.answers
     query = select(h.c.response_id, r.c.sitting_id, r.c.answer_id, r.c.examinee_id, a.c.item_id, r.c.response)
     query = query.add_columns(h.c.mark).select_from(h.join(r).join(a))
@@ -116,12 +116,12 @@ def examinees_ever_held_out(db: Connection, exam_id: int) -> set[str]:
 
 
 def trained_examinees(db: Connection, model_id: int) -> frozenset[str]:
-    """As digests, like `Model.examinees`."""
+    """The digests of the examinees that the model learnt from, as in `Model.examinees`."""
     return frozenset(db.execute(select(schema.models.c.examinee_digests).filter_by(id=model_id)).scalar_one())
 
 
 def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = None) -> pd.DataFrame:
-    """answer_id, item_id, and one way that it was typed as `response`. With no model, every answer."""
+    """The answers that the model has not scored, or all if there is no model, each in one typed `response`."""
     a, r, p = schema.answers, schema.responses, schema.predictions
     typed = select(r.c.response).where(r.c.answer_id == a.c.id).order_by(r.c.id).limit(1).scalar_subquery()
     query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response"))
@@ -132,7 +132,7 @@ def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = Non
 def predictions(
     db: Connection, model_id: int | None, *, with_evidence: bool = False, held_out_of: int | None = None
 ) -> pd.DataFrame:
-    """With an answer_id column. Evidence is most of the bytes, so it comes only when asked for.
+    """The model's predictions with their answer_id. Evidence is most of the bytes, so it comes only on request.
 
     `held_out_of` keeps to the answers among that model's held-out responses.
     """
@@ -161,5 +161,5 @@ def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:
 
 @lru_cache(maxsize=64)
 def _settings(stored: str) -> Settings:
-    """They hold a whole lexicon, and every page reads them several times."""
+    """Settings are cached, since they hold a whole lexicon and every page reads them several times."""
     return Settings.from_dict(json.loads(stored))

@@ -41,7 +41,7 @@ class Policy:
 
 
 def policies(db: Connection, exam_id: int) -> list[Policy]:
-    """Newest first."""
+    """The exam's policies, newest first."""
     records = {record.id: record for record in models.models(db, exam_id)}
     query = select(schema.policies).filter_by(exam_id=exam_id).order_by(-schema.policies.c.id)
     return [

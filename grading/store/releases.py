@@ -34,7 +34,7 @@ class Release:
 
 
 def releases(db: Connection, sitting_id: int) -> list[Release]:
-    """Newest first."""
+    """The sitting's releases, newest first."""
     r = schema.releases
     columns = (r.c[name] for name in Release.__dataclass_fields__ if name != "standard")
     query = select(*columns, r.c.scheme.label("standard")).filter_by(sitting_id=sitting_id)
@@ -65,7 +65,6 @@ def add_release(
 
 
 def scores(db: Connection, release: Release) -> pd.DataFrame:
-    """The `FROZEN` columns."""
     s = schema.released_scores
     return frame(db, select(*(s.c[name] for name in FROZEN)).filter_by(release_id=release.id))
 

@@ -8,7 +8,7 @@ from grading.store.database.schema import roles
 
 
 class Role(StrEnum):
-    """The values are stored."""
+    """What a person may do in one exam. The values are stored."""
 
     ADMINISTRATOR = "administrator"
     MARKER = "marker"
@@ -16,13 +16,13 @@ class Role(StrEnum):
 
 
 def of_person(db: Connection, address: str) -> dict[int, Role]:
-    """By exam id."""
+    """The person's roles, by exam id."""
     query = select(roles.c.exam_id, roles.c.role).filter_by(person=address)
     return {exam_id: Role(role) for exam_id, role in db.execute(query)}
 
 
 def of_exam(db: Connection, exam_id: int) -> dict[str, Role]:
-    """By address, in alphabetical order."""
+    """The exam's team, by address, in alphabetical order."""
     query = select(roles.c.person, roles.c.role).filter_by(exam_id=exam_id).order_by(roles.c.person)
     return {address: Role(role) for address, role in db.execute(query)}
 

@@ -9,7 +9,7 @@ from grading.store.database.transactions import frame
 
 
 def sample(db: Connection, sitting_id: int, policy_id: int | None) -> pd.DataFrame:
-    """response_id, machine and error_limit, in the order drawn."""
+    """Rows of response_id, machine and error_limit, in the order drawn."""
     query = select(samples.c.response_id, samples.c.machine, samples.c.error_limit).order_by(samples.c.id)
     return frame(db, query.filter_by(sitting_id=sitting_id, policy_id=policy_id))
 

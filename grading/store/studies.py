@@ -20,7 +20,7 @@ class Study:
     plan: StudyPlan
     with_key: bool
     examinees: list[str]
-    """Whose marks it may use."""
+    """The examinees whose marks the study may use."""
     created_at: datetime
 
     @property
@@ -40,7 +40,7 @@ def add_study(
 
 
 def studies(db: Connection, exam_id: int) -> list[Study]:
-    """Newest first."""
+    """The exam's studies, newest first."""
     rows = db.execute(select(schema.studies).filter_by(exam_id=exam_id).order_by(schema.studies.c.id.desc()))
     return [Study(**{**row, "plan": StudyPlan.from_dict(row["plan"])}) for row in rows.mappings()]
 

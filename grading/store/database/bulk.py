@@ -18,7 +18,7 @@ def insert_frame(db: Connection, table: Table, rows: pd.DataFrame) -> None:
 
 
 def update_column(db: Connection, table: Table, name: str, values: pd.Series) -> None:
-    """`values` is indexed by id."""
+    """Set one column of many rows. `values` is indexed by their ids."""
     statement = f'UPDATE "{table.name}" SET "{table.c[name].name}" = ? WHERE id = ?'
     for part in _as_stored(db, table, pd.DataFrame({name: values.array, "id": values.index})):
         db.exec_driver_sql(statement, part)

@@ -36,7 +36,7 @@ def check_sqlite() -> None:
 
 
 def current(home: Path) -> Engine:
-    """Opened once, and again if a restore has put another file in the place of a damaged one."""
+    """The live database. It is opened once, and again if a restore has replaced a damaged file."""
     file = home / faults.FILE_NAME
     with _opening:
         if home in _open and file.exists() and _open[home][0] == file.stat().st_ino:
@@ -73,7 +73,7 @@ def close(home: Path) -> None:
 
 @contextmanager
 def opened(file: Path) -> Iterator[Engine]:
-    """For a database that is not the live one."""
+    """Open a database that is not the live one, such as a backup's."""
     engine = _engine(file)
     try:
         yield engine
@@ -94,7 +94,7 @@ def is_known(revision: str | None) -> bool:
 
 
 def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> None:
-    """All or nothing. `first` is called if existing data is about to change, while nobody else can write."""
+    """Upgrade all or nothing. `first` is called before existing data changes, while nobody else can write."""
     head = revisions()[-1]
     with engine.connect() as connection:
         if _revision(connection) == head:
@@ -124,7 +124,7 @@ def migrate(engine: Engine, *, first: Callable[[], object] = lambda: None) -> No
 
 
 def revisions() -> list[str]:
-    """Oldest first. Each script's name starts with its revision."""
+    """The schema's revisions, oldest first. Each script's name starts with its revision."""
     return sorted(script.name.partition("_")[0] for script in _SCRIPTS.glob("versions/[0-9]*.py"))
 
 

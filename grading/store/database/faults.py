@@ -24,7 +24,7 @@ def damaged() -> DamagedDatabase:
 
 @contextmanager
 def explained(written: Path | None = None) -> Iterator[None]:
-    """`written` is the folder being written to, if that is not the data folder."""
+    """Turn the faults of SQLite and the disk into UserErrors about the data folder, or about `written`."""
     where = written or paths.home()
     try:
         with errors.disk_faults_explained(where):

@@ -34,13 +34,13 @@ def reading() -> Iterator[Connection]:
 
 @contextmanager
 def writing() -> Iterator[Connection]:
-    """All or nothing, and on disk when the block ends."""
+    """A transaction that is stored whole or not at all, and is on disk when the block ends."""
     with _one_writer, explained(), engines.write_transaction(engines.current(paths.home())) as connection:
         yield connection
 
 
 def is_damaged() -> bool:
-    """It reads the whole file."""
+    """Check the whole database file, which is slow."""
     try:
         with reading() as db:
             return db.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok"
@@ -92,7 +92,7 @@ def from_text(stored: str) -> pd.DataFrame:
 
 
 def digest_of_ids(ids: ArrayLike) -> str:
-    """It is stored, to tell whether two models or tests had the same responses."""
+    """A stored fingerprint that tells whether two models or tests had the same responses."""
     return hashlib.sha256(np.asarray(ids, "<i8").tobytes()).hexdigest()
 
 

@@ -39,7 +39,7 @@ _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[\w .-]{1,200}(?<
 
 
 class Reason(StrEnum):
-    """The values are stored."""
+    """Why a backup was made. The values are stored."""
 
     ASKED = "on request"
     RESTORE = "before a restore"
@@ -69,7 +69,7 @@ class Backup:
 
 
 def write(file: Path | None = None, *, exam_id: int | None = None, reason: Reason = Reason.ASKED) -> Backup:
-    """Into the backups folder, unless `file` is given. Others may write to the database meanwhile."""
+    """Write a backup into the backups folder, or to `file`. Others may write to the database meanwhile."""
     home, made = paths.home(), now()
     exams: list[dict[str, Any]] = []
     file = file or free_name(made, "everything" if exam_id is None else "exam")
@@ -104,14 +104,14 @@ def write(file: Path | None = None, *, exam_id: int | None = None, reason: Reaso
 
 
 def free_name(moment: datetime, what: str) -> Path:
-    """In the backups folder."""
+    """An unused path in the backups folder."""
     stem = f"{moment:%Y-%m-%d-%H%M%S}-{what}"
     names = (f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}" for number in count(1))
     return next(file for name in names if not (file := paths.folder("backups") / name).exists())
 
 
 def in_folder() -> tuple[list[Backup], list[Path]]:
-    """Those in the backups folder, newest first, and the files there that cannot be read."""
+    """The backups in the backups folder, newest first, and the files there that cannot be read."""
     sound, unsound = [], []
     for file in sorted(paths.folder("backups").glob(f"*{SUFFIX}")):
         try:
@@ -122,7 +122,7 @@ def in_folder() -> tuple[list[Backup], list[Path]]:
 
 
 def describe(file: Path, *, shown_as: str | None = None) -> Backup:
-    """From its manifest alone."""
+    """Describe a backup from its manifest alone, without checking its other files."""
     name = shown_as or file.name
     with _opened(file, name) as archive:
         with archive.open(_MANIFEST) as stream:
@@ -142,7 +142,7 @@ def describe(file: Path, *, shown_as: str | None = None) -> Backup:
 
 
 def unpack(backup: Backup, folder: Path) -> None:
-    """Into an empty folder. Every file is checked against its checksum as it is read."""
+    """Unpack into an empty folder. Every file is checked against its checksum as it is read."""
     name = backup.file.name
     if backup.reason == Reason.DAMAGE:
         raise UserError(

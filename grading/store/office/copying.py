@@ -10,7 +10,7 @@ from grading.store.database import schema
 from grading.store.database.transactions import digest_of_ids, from_text, put_row
 
 LEFT_OUT = (schema.jobs, schema.claims)
-"""What was going on when the backup was made."""
+"""These tables hold only what was going on when the backup was made."""
 OF_NO_EXAM = (schema.preferences, schema.erasures)
 
 Shifts = Mapping[str, int]
@@ -45,7 +45,7 @@ def copy_exams(source: Connection, db: Connection) -> Shifts:
 
 
 def copy_preferences(source: Connection, db: Connection) -> None:
-    """All but the speed, which is of the computer that measured it."""
+    """Copy all but the speed, which is that of the computer that measured it."""
     p = schema.preferences
     for row in source.execute(select(p).where(p.c.name != "speed")).mappings():
         put_row(db, p, **row)

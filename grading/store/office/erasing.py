@@ -26,11 +26,11 @@ GUARD_REASON = "A guard stopped it. The reason quoted an answer that has been er
 _QUOTED = re.compile(r'"(.*)"|the marked answer says (.*)|^(?:Swaps|Pairs) (.*)', re.S)
 _ROWID: Any = literal_column("rowid")
 _LONG_ENOUGH = 8
-"""For an answer to be looked for in comments. A shorter one is likely to be there as an ordinary word."""
+"""The shortest answer that is looked for in comments. A shorter one may be there as an ordinary word."""
 
 
 def examinees(db: Connection, exam_id: int) -> list[str]:
-    """Those who have not been erased."""
+    """The identifiers of those who have not been erased."""
     r = schema.responses
     query = select(r.c.examinee_id).where(in_sittings(r, exam_id), r.c.tag.is_not(None))
     return sorted(db.scalars(query.distinct()))
@@ -63,7 +63,7 @@ def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
 
 
 def _scrubber(found: Traces, pseudonym: str) -> Callable[[str], str]:
-    """For free text. An identifier such as "A" or "12" cannot be told from a word or a number, unless quoted."""
+    """A function that cleans free text. An identifier such as "A" or "12" is taken for one only when quoted."""
     names = [name for name in found.names if len(name) > (3 if name.isdigit() else 2)]
     answers = [text for (_, text), stand_in in found.stand_ins.items() if stand_in == ERASED]
     answers = [form for text in answers for form in (text.strip(), normalise(text), quote(text)[1:-1])]
@@ -105,7 +105,7 @@ def _erase_comments(db: Connection, found: Traces, scrub: Callable[[str], str]) 
 
 
 def _erase_evidence(db: Connection, found: Traces) -> None:
-    """Where their answers were quoted: in the history, and as the references behind other people's scores."""
+    """Erase their answers where quoted: in the history, and as the references behind other people's scores."""
     p, a, h, s = schema.predictions, schema.answers, schema.history, schema.released_scores
     for item_id in {item_id for item_id, _ in found.stand_ins}:
         spelt = {text: stand_in for (item, text), stand_in in found.stand_ins.items() if item == item_id}

@@ -18,7 +18,7 @@ class Erasure:
     """What the examinee is called now. Empty when the whole exam was deleted."""
     responses: int
     tags: Sequence[int]
-    """Those that their responses had."""
+    """The random tags that their responses had, by which a backup's copies can be found."""
     models: Sequence[int]
     """The numbers of the models that learnt from them."""
     leftovers: Sequence[str] | None
@@ -36,13 +36,13 @@ class Erasure:
 
 
 def log(db: Connection) -> list[Erasure]:
-    """Newest first."""
+    """Every erasure, newest first."""
     query = select(*(erasures.c[name] for name in Erasure.__dataclass_fields__))
     return [Erasure(**row) for row in db.execute(query.order_by(erasures.c.created_at.desc())).mappings()]
 
 
 def add(db: Connection, erasure: Erasure) -> None:
-    """Unless it is there already, as when a backup brings its own log."""
+    """Log an erasure, unless it is there already, as when a backup brings its own log."""
     same = {name: getattr(erasure, name) for name in ("exam_created_at", "pseudonym", "created_at")}
     if not db.scalar(select(erasures.c.id).filter_by(**same)):
         db.execute(insert(erasures).values(asdict(erasure)))

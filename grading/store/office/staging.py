@@ -29,7 +29,7 @@ def blamed_on(backup: Backup) -> Iterator[None]:
 
 
 def check(staged: Engine, backup: Backup) -> None:
-    """One from an older version is brought up to this one."""
+    """Refuse a damaged database, and bring one from an older version up to this one."""
     with staged.connect() as db:
         if db.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
             raise backup_files.damaged(backup.file.name)
@@ -70,7 +70,7 @@ def prepare(db: Connection, backup: Backup, chosen: Mapping[str, SavedExam], wor
 
 
 def _moved(value: Any, old_home: str) -> Any:
-    """With paths into the backup's data folder, perhaps on another system, changed to this one."""
+    """The value, with its paths into the backup's data folder, perhaps on another system, changed to this one."""
     if isinstance(value, dict):
         return {name: _moved(each, old_home) for name, each in value.items()}
     if isinstance(value, list):

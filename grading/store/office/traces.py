@@ -22,17 +22,17 @@ class Traces:
     rows: pd.DataFrame
     """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
     own_answers: list[int]
-    """Those that nobody else gave."""
+    """The ids of the answers that nobody else gave."""
     stand_ins: dict[tuple[str, str], str]
-    """By item and spelling, for what only they typed."""
+    """What replaces each text that only they typed, by item and spelling."""
     own_words: dict[str, set[str]]
-    """By item: the words that no other answer, key entry or question has."""
+    """For each item, their words that no other answer, key entry or question has."""
     names: list[str]
     """Their identifier, and what other columns say of nobody else, such as a name or an address."""
     in_key: int
     """How many of their own answers the key has too. The key is the examiners', and stays."""
     models: list[int]
-    """The numbers of those that learnt from them."""
+    """The numbers of the models that learnt from them."""
 
 
 def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:

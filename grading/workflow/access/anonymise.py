@@ -15,18 +15,14 @@ from grading.store.marks import Kind
 from grading.workflow.access import people
 
 _KEY = secrets.token_hex(8)
-"""Never stored, so that nobody can work a pseudonym out from a class list."""
+"""The key is never stored, so that nobody can work a pseudonym out from a class list."""
 _WORD = re.compile(r"\w+")
 _IDENTIFIERS = Cache(4)
 
 
 def sitting(held: Sitting) -> Sitting:
-    """Its file's name, and what was noted as that was read, can name examinees."""
+    """The sitting without its file's name, or what was noted in reading it, which can name examinees."""
     return replace(held, file_name="", account=(), warnings=())
-
-
-def sittings(held: list[Sitting]) -> list[Sitting]:
-    return list(map(sitting, held))
 
 
 def pseudonyms(examinee_ids: pd.Series) -> pd.Series:
@@ -47,7 +43,7 @@ def reasons(made: pd.DataFrame, exam_id: int) -> pd.Series:
 
 
 def _named_in(text: str, exam_id: int) -> list[str]:
-    """From every sitting, since a mark and its reason carry over. Words narrow the search, which each card makes."""
+    """The examinees that the text names, from any sitting, since a mark and its reason carry over."""
     with reading() as db:
 
         def read() -> pd.DataFrame:
@@ -57,5 +53,6 @@ def _named_in(text: str, exam_id: int) -> list[str]:
             return pd.DataFrame({"name": list(names), "word": words})
 
         known = _IDENTIFIERS.get(exams.revisions(db, exam_id), read)
+    # Every card makes this search, so each identifier's longest word narrows it first.
     likely = known.loc[known["word"].isin(["", *set(_WORD.findall(text))]), "name"]
     return [name for name in likely if name.lower() in text]

@@ -21,7 +21,7 @@ def identify_with(name_in_window: Callable[[], str]) -> None:
 
 @open_to_all
 def marker_name() -> str:
-    """The name for the history."""
+    """The name under which this person's actions go into the history."""
     if signed_in := rights.person():
         return signed_in.address
     return _name_in_window() or last_name_used()

@@ -24,7 +24,7 @@ R = TypeVar("R")
 @dataclass(frozen=True)
 class Person:
     address: str
-    """Verified and in lower case. It names them in roles and in the history."""
+    """Their verified email address, in lower case. It names them in roles and in the history."""
     name: str
     runs_site: bool
 
@@ -46,7 +46,7 @@ def identify_with(identify: Identify) -> None:
 
 @contextmanager
 def acting_as(who: Person | None) -> Iterator[None]:
-    """In this thread only. Rights are checked, whether or not `identify_with` has been called."""
+    """Act as this person, in this thread only. Rights are checked, even without `identify_with`."""
     token = _acting.set(lambda: who)
     try:
         yield
@@ -55,7 +55,7 @@ def acting_as(who: Person | None) -> Iterator[None]:
 
 
 def bound(function: Callable[P, R]) -> Callable[P, R]:
-    """For a deferred download, which runs in a thread that has no person. Roles are read when it runs."""
+    """Tie a deferred download, whose thread has no person, to this person. Roles are read when it runs."""
     if not are_checked():
         return function
     who = person()
@@ -68,12 +68,12 @@ def bound(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def are_checked() -> bool:
-    """Whether people sign in."""
+    """Whether rights are checked, which they are wherever people sign in."""
     return (_acting.get() or _identify) is not None
 
 
 def person() -> Person | None:
-    """None for the single user too."""
+    """The person who has signed in; None if nobody has, and for the single user."""
     identify = _acting.get() or _identify
     return identify() if identify else None
 
@@ -97,14 +97,14 @@ def check(exam_id: int, *allowed: Role) -> None:
 
 
 def roles_held() -> set[Role]:
-    """In any exam."""
+    """The roles that this person has in any exam."""
     return {Role.ADMINISTRATOR} if runs_site() else set(_given().values())
 
 
 def needs(
     *allowed: Role, conceal: Callable[[Any], Any] | None = None
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For administrators, and those with one of these roles, in every exam that the arguments belong to.
+    """Allow administrators, and those with one of these roles, in every exam that the arguments belong to.
 
     Anyone but an administrator gets the result through `conceal`.
     """
@@ -131,7 +131,7 @@ def needs_site(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def needs_anywhere(*allowed: Role) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For what belongs to no one exam: administrators of any, and those with one of these roles in any."""
+    """Allow whoever is an administrator, or has one of these roles, in any exam: for what belongs to none."""
 
     def rule(_: dict[str, Any]) -> None:
         if not roles_held() & {Role.ADMINISTRATOR, *allowed}:
@@ -141,7 +141,7 @@ def needs_anywhere(*allowed: Role) -> Callable[[Callable[P, R]], Callable[P, R]]
 
 
 def open_to_all(function: Callable[P, R]) -> Callable[P, R]:
-    """For what works only on its arguments, or checks for itself. The calls that it makes are checked."""
+    """Mark a function that works only on its arguments, or checks for itself. Its own calls are checked."""
     function.has_rule = True  # type: ignore[attr-defined]
     return function
 

@@ -32,7 +32,7 @@ class Site:
 
 
 def settings_file() -> Path:
-    """It lies with the data, so that no way of starting the dashboard finds the one without the other."""
+    """The file lies with the data, so that no way of starting the dashboard finds one without the other."""
     return paths.home() / "secrets.toml"
 
 

@@ -15,14 +15,14 @@ _ADDRESS = re.compile(r"[^\s@<>\"]{1,64}@[^\s@<>\"]{1,255}")
 
 @needs(Role.ADMINISTRATOR)
 def members(exam: Exam) -> dict[str, Role]:
-    """By address. Site administrators need no place here."""
+    """Each member's role, by address. Site administrators need no place here."""
     with reading() as db:
         return roles.of_exam(db, exam.id)
 
 
 @needs(Role.ADMINISTRATOR)
 def add(exam: Exam, addresses: str, role: Role) -> list[str]:
-    """All of them or none, separated by spaces, commas or semicolons. Someone already there gets this role."""
+    """Add all these addresses or none. Spaces, commas or semicolons separate them. A member gets this role."""
     listed = list(dict.fromkeys(re.findall(r"[^\s,;]+", addresses.lower())))
     if not listed:
         raise UserError("There is no address. Type the email address that the person signs in with.")
@@ -37,7 +37,7 @@ def add(exam: Exam, addresses: str, role: Role) -> list[str]:
 
 @needs(Role.ADMINISTRATOR)
 def set_role(exam: Exam, address: str, role: Role | None) -> None:
-    """None removes them. Their marks stay."""
+    """A role of None removes the member. Their marks stay."""
     _change(exam, [address], role)
 
 

@@ -9,7 +9,7 @@ from grading.workflow.access.rights import Role, needs, open_to_all
 
 @needs(Role.MARKER, Role.VIEWER, conceal=lambda jobs: [])
 def jobs_to_show(exam_id: int) -> list[Job]:
-    """Only administrators get any: an error can quote a response."""
+    """Only administrators are shown any jobs, since an error can quote a response."""
     return queue.jobs_to_show(exam_id)
 
 
@@ -27,4 +27,5 @@ def dismiss(job_id: int) -> None:
 
 @needs(Role.ADMINISTRATOR)
 def retry(job: Job) -> int:
-    return queue.retry(job)
+    queue.dismiss(job.id)
+    return queue.submit(job.exam_id, job.title, job.task, job.arguments)

@@ -19,9 +19,9 @@ _STORED = Cache(64)
 @dataclass(frozen=True, eq=False)
 class Contents:
     first_rows: pd.DataFrame
-    """examinee_id, item_id, response and mark."""
+    """Its columns are examinee_id, item_id, response and mark."""
     by_item: pd.DataFrame
-    """item_id, responses, marked, mean_score and blank."""
+    """Its columns are item_id, responses, marked, mean_score and blank."""
     examinees: int
 
     @property
@@ -45,7 +45,7 @@ def of_upload(upload: Reading) -> Contents:
 
 @needs(Role.ADMINISTRATOR)
 def of_sitting(sitting: Sitting) -> Contents:
-    """With every mark that people have given, in the file or since."""
+    """The marks counted are all that people have given, in the file or since."""
     with reading() as db:
         moment = history.moment(db, sitting.exam_id)
         return _STORED.get(sitting.id, lambda: _of(marks.marked_responses(db, sitting)), as_of=moment)

@@ -17,7 +17,7 @@ from grading.workflow.office import erasing
 NAME = "Demo: an invented medical exam"
 SITTINGS = {"First sitting (marked)": "marked.csv", "Second sitting (unmarked)": "unmarked.csv"}
 MODELS = ("acta-untuned", "acta-plus")
-"""In this order: the first is ready in seconds, and the second trains behind it."""
+"""They train in this order: the first is ready in seconds, and the second trains behind it."""
 
 
 @needs_site

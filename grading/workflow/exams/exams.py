@@ -41,13 +41,13 @@ class Overview:
 
 @open_to_all
 def all_exams() -> list[Exam]:
-    """Newest first, and only those in which this person has a role."""
+    """The exams in which this person has a role, newest first."""
     with reading() as db:
         known = exams.all_exams(db)
     return known if rights.runs_site() else [exam for exam in known if rights.role_in(exam.id)]
 
 
-@needs(Role.MARKER, Role.VIEWER, conceal=anonymise.sittings)
+@needs(Role.MARKER, Role.VIEWER, conceal=lambda held: list(map(anonymise.sitting, held)))
 def sittings(exam: Exam) -> list[Sitting]:
     with reading() as db:
         return exams.sittings(db, exam.id)
@@ -81,7 +81,7 @@ def overview(exam: Exam) -> Overview:
 
 @needs_site
 def create_exam(name: str, upload: Reading, *, sitting_name: str, file_name: str) -> int:
-    """An exam with its first sitting, or nothing at all."""
+    """Store an exam with its first sitting, or nothing at all."""
     with writing() as db:
         name = _checked_name(name, "exam", [exam.name for exam in exams.all_exams(db)])
         exam_id = exams.add_exam(db, name)
@@ -112,7 +112,7 @@ def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file
 
 @needs(Role.ADMINISTRATOR)
 def remove_sitting(sitting: Sitting) -> None:
-    """For a file uploaded by mistake. One that work rests on stays."""
+    """Remove a sitting that was uploaded by mistake. One that work rests on stays."""
     with writing() as db:
         if releases.releases(db, sitting.id):
             raise UserError(f'The results of "{sitting.name}" have been released, so it stays.')
@@ -135,7 +135,7 @@ def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
 
 @needs(Role.ADMINISTRATOR)
 def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
-    """A warning, if there are any."""
+    """A warning about items that the exam does not have, if there are any."""
     known = questions(exam)
     new = [item_id for item_id in rows["item_id"].unique() if known and item_id not in known]
     warning = f"These items are new to this exam: {list_some(new)}. Check that it is the right exam."
@@ -169,7 +169,7 @@ def with_new_items(exam: Exam, upload: Reading, item_ids: Collection[str]) -> Re
 
 
 def digest_of(upload: Reading) -> str:
-    """The same for the same responses and marks, in any order."""
+    """A digest that is the same for the same responses and marks, in any order."""
     content = upload.responses[["examinee_id", "item_id", "response", "score"]]
     rows = pd.util.hash_pandas_object(content, index=False).sort_values()
     return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()

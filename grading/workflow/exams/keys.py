@@ -17,7 +17,7 @@ from grading.workflow.marking import decisions
 
 @needs(Role.MARKER)
 def key(exam: Exam) -> pd.DataFrame:
-    """item_id, response and score."""
+    """The answer key, as rows of item_id, response and score."""
     with reading() as db:
         return exams.key(db, exam.id)
 

@@ -12,7 +12,7 @@ from grading.workflow.access.rights import Role, needs_anywhere
 
 @needs_anywhere(Role.ADMINISTRATOR)
 def remembered(table: Table) -> tuple[Columns, Choices] | None:
-    """Without any column that this file lacks. Answers about one file's attempts, dates or scores are not kept."""
+    """The last mapping, less columns that this file lacks. Choices about attempts, dates or scores are not kept."""
     with reading() as db:
         saved = preferences.get(db, _name(table), None)
     if saved is None:
@@ -43,7 +43,7 @@ def remember(table: Table, columns: Columns, choices: Choices) -> None:
 
 
 def _name(table: Table) -> str:
-    """A system is one layout. A plain file's layout is its headers."""
+    """The preference's name. An exam system's files share one, and a plain file's goes by its headers."""
     layout = layout_of(table)
     if layout in SYSTEMS:
         return f"mapping {layout.NAME}"

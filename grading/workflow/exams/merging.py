@@ -34,14 +34,14 @@ class Merge:
     new: pd.DataFrame
     new_marks: pd.DataFrame
     other_marks: pd.DataFrame
-    """They differ from an uploaded mark, which the user may choose to replace."""
+    """These differ from an uploaded mark, which the user may choose to replace."""
     overruled: pd.DataFrame
-    """They differ from a mark that a person gave in this sitting, which no file replaces."""
+    """These differ from a mark that a person gave in this sitting, which no file replaces."""
     other_responses: pd.DataFrame
     unchanged: int
     newcomers: list[str]
     erased: int
-    """Examinees of the sitting. Nothing is kept that could tell whether a newcomer is one of them."""
+    """How many of the sitting's examinees were erased. Nothing can tell whether a newcomer is one of them."""
 
     @property
     def known(self) -> int:

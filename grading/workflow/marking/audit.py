@@ -19,12 +19,12 @@ from grading.workflow.marking.decisions import Conflict
 from grading.workflow.results.scores import Scores
 
 CREDITED = "credited"
-"""Scored above zero by the machine, whether or not a person has checked it since."""
+"""The status of what the machine scored above zero, whether or not a person has checked it since."""
 
 
 @dataclass(frozen=True)
-class Progress:
-    """In different answers that the machine scored and that came with no mark."""
+class AuditProgress:
+    """How far the audit has come, in distinct answers that the machine scored and that came with no mark."""
 
     answers: int
     checked: int
@@ -35,10 +35,10 @@ class Progress:
 class Filter:
     item_id: str | None = None
     status: str | None = None
-    """One of a response's, or `CREDITED`."""
+    """A response's status, or `CREDITED`."""
     confidence: tuple[float, float] = (0, 1)
     disagreement: bool = False
-    """Only where a person's mark is not the model's suggestion."""
+    """Whether to keep only the responses whose mark is not the model's suggestion."""
     examinee: str = ""
     text: str = ""
 
@@ -77,12 +77,12 @@ def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -
 
 @open_to_all
 @derived
-def progress(scores: Scores) -> Progress:
+def progress(scores: Scores) -> AuditProgress:
     rows = scores.rows
     scored = (rows["machine_status"] == MATCHED) & rows["uploaded_mark"].isna()
     checked = scored & rows["mark"].notna()
     overruled = checked & (rows["mark"] != rows["suggested_score"])
-    return Progress(*(rows["answer_id"][chosen].nunique() for chosen in (scored, checked, overruled)))
+    return AuditProgress(*(rows["answer_id"][chosen].nunique() for chosen in (scored, checked, overruled)))
 
 
 @needs(Role.MARKER)
@@ -93,7 +93,7 @@ def evidence(scores: Scores, answer_id: int) -> Evidence:
 
 @needs(Role.MARKER)
 def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> Conflict | None:
-    """For every response in the sitting that is identical to the card's."""
+    """Mark every response in the sitting that is identical to the card's."""
     shown = proposal(card)
     kind = Kind.MARK if shown is None else Kind.AGREE if score == shown else Kind.OVERRULE
     answer_ids = [int(card["answer_id"])]

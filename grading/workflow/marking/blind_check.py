@@ -29,7 +29,7 @@ _LARGEST = 5000
 class Comparison:
     source: str
     rows: pd.DataFrame
-    """response_id, answer_id, examinee_id, item_id, response, mark, and machine: NaN if left for a human."""
+    """Rows of response_id, answer_id, examinee_id, item_id, response, mark and machine (NaN if unmatched)."""
     is_sample: bool
 
     @property
@@ -55,7 +55,7 @@ class Check:
 
 @open_to_all
 def fewest_checks(limit: float) -> int:
-    """How many it takes to show that the machine is within the limit, if it gets every one right."""
+    """How many checks it takes to show that the machine is within the limit, if it gets every one right."""
     return sequential.verdict(np.array([], bool), limit).more
 
 
@@ -66,7 +66,7 @@ def drawn_from(now: Standings) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def draw(sitting: Sitting, limit: float) -> None:
-    """Once for each policy: drawing again until a sample looks good would prove nothing."""
+    """Draw the sample, once for each policy: drawing again until one looks good would prove nothing."""
     sequential.check_limit(limit)
     with writing() as db:
         now = standings.within(db, sitting)

@@ -54,7 +54,7 @@ def decide(
     why: str = "",
     seen: int | None = None,
 ) -> Conflict | None:
-    """It covers every response in the sitting that is identical to one of these answers.
+    """Record a decision on every response in the sitting that is identical to one of these answers.
 
     `seen` is the latest decision that the page knew of. A revision of a mark that the person has not seen is
     kept as an opinion, which displaces nothing.

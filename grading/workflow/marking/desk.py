@@ -51,12 +51,12 @@ class Task(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    """It holds nothing that identifies an examinee, and on a blind task nothing that hints at a score."""
+    """What a marker sees. It names no examinee, and on a blind task holds nothing that hints at a score."""
 
     item_id: str
     question: str
     answers: pd.DataFrame
-    """response and examinees, by answer_id."""
+    """Each answer's `response` and number of `examinees`, by answer_id."""
     suggestion: float | None
     notes: list[str]
     own_dispute: bool
@@ -94,7 +94,7 @@ class Desk:
 
     @derived
     def waiting(self, task: Task) -> pd.DataFrame:
-        """One row an answer, by answer_id: item_id, response, examinees and the machine's score."""
+        """The answers that wait for this task, by answer_id: item_id, response, examinees and `machine` score."""
         rows = self.now.rows
         if task == Task.CHECK:
             due = self.check.waiting if self.check else rows[:0]
@@ -119,7 +119,7 @@ class Desk:
     def next_answers(
         self, task: Task, waiting: pd.DataFrame, advice: Advice, item_in_view: str | None, *, grouped: bool
     ) -> list[int]:
-        """What this person skipped comes last, the longest skipped first."""
+        """The answers for the next card. What this person skipped comes last, the longest skipped first."""
         passed = self._mine[self._mine["kind"].isin([Kind.SKIP, Kind.FLAG])]
         skipped_at = passed.groupby("answer_id")["decision_id"].max().reindex(waiting.index)
         fresh = waiting[skipped_at.isna()]
@@ -169,7 +169,7 @@ class Desk:
     def card(
         self, task: Task, waiting: pd.DataFrame, answer_ids: Sequence[int], advice: Advice
     ) -> Card | None:
-        """None unless these answers still wait, and are of one item."""
+        """The card for these answers; None unless they all still wait, and are of one item."""
         answers = waiting[waiting.index.isin(answer_ids)]
         if len(answers) != len(answer_ids) or answers["item_id"].nunique() != 1:
             return None

@@ -39,7 +39,7 @@ def candidate(now: Standings) -> Candidate | None:
 
 @needs(Role.ADMINISTRATOR)
 def changes_since(model: ModelRecord) -> int:
-    """Marks, undos, uploads and key entries that the model knows nothing of."""
+    """How many marks, undos, uploads and key entries the model knows nothing of."""
     with reading() as db:
         return history.count_since(db, model.exam_id, model.as_of)
 
@@ -59,7 +59,7 @@ def start(exam: Exam, now: Standings) -> int:
 
 @needs(Role.ADMINISTRATOR)
 def preview(now: Standings, offered: Candidate) -> Standings | None:
-    """None if the model has yet to score some of these responses, which `training.start_scoring` mends."""
+    """The standings under the candidate; None until it has scored every response (`training.start_scoring`)."""
     with reading() as db:
         scored = scores.under(db, now.sitting, offered.model, offered.thresholds)
         return None if scored.awaiting_model else standings.of(db, scored)

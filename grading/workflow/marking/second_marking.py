@@ -62,7 +62,7 @@ def flagged(made: pd.DataFrame) -> list[int]:
 
 
 def rater_columns(attributes: pd.DataFrame) -> list[str]:
-    """Those named like rater_1 or "Marker B" that hold numbers, if there are two or more."""
+    """The columns named like rater_1 or "Marker B" that hold numbers, if there are two or more."""
     named = [name for name in attributes if _RATER.fullmatch(name.strip())]
     found = [name for name in named if _numbers(attributes[name]).notna().any()]
     return found if len(found) > 1 else []
@@ -71,7 +71,7 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
 @needs(Role.MARKER)
 @derived
 def agreement(now: Standings) -> list[Pair]:
-    """On responses, so that it can stand beside the machine's. Each mark is taken as it was first given."""
+    """How far each pair of markers agreed in their first marks. It counts responses, as the machine's does."""
     rows = now.rows
     with reading() as db:
         columns = exams.attributes(db, now.sitting.id).reindex(rows["response_id"]).set_axis(rows.index)

@@ -24,7 +24,7 @@ from grading.values.settings import LexiconEntry, Settings
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.models import materials, training
 
-_LIKE = "acta-untuned"
+_MODEL = "acta-untuned"
 """The model whose encoder the suggestions use."""
 _COLUMNS = ["suggestion", "confidence", "worth", "group"]
 
@@ -50,19 +50,19 @@ NONE = Advice(pd.DataFrame(columns=_COLUMNS, dtype=float))
 
 @needs_anywhere(Role.MARKER)
 def download_notice() -> str | None:
-    return training.download_notice(_LIKE, Settings())
+    return training.download_notice(_MODEL, Settings())
 
 
 @needs(Role.MARKER)
 def latest(sitting: Sitting) -> Advice:
-    follower = _follower(sitting.revision)
-    return Advice(follower.advice, follower.is_working, follower.problem, _fetcher.download)
+    updater = _updater(sitting.revision)
+    return Advice(updater.advice, updater.is_working, updater.problem, _fetcher.download)
 
 
 @needs(Role.MARKER)
 def refresh(sitting: Sitting, first_item: str | None = None) -> None:
-    """Returns at once."""
-    _follower(sitting.revision).wake(sitting, first_item)
+    """Start bringing the suggestions up to date, and return at once."""
+    _updater(sitting.revision).wake(sitting, first_item)
 
 
 class _Fetcher:
@@ -75,7 +75,7 @@ class _Fetcher:
     def folder(self) -> Path:
         with self._lock:
             try:
-                return fetch(str(encoder_for(_LIKE, Settings())), self._report)
+                return fetch(str(encoder_for(_MODEL, Settings())), self._report)
             finally:
                 self.download = None
 
@@ -86,7 +86,7 @@ class _Fetcher:
 _fetcher = _Fetcher()
 
 
-class _Follower:
+class _AdviceUpdater:
     """Keeps one sitting's advice in step with its marks, asking again only for the items that changed."""
 
     def __init__(self) -> None:
@@ -164,8 +164,8 @@ def _by_item(rows: pd.DataFrame, score: str) -> dict[str, dict[str, float]]:
 
 
 @lru_cache(maxsize=8)
-def _follower(revision: str) -> _Follower:
-    return _Follower()
+def _updater(revision: str) -> _AdviceUpdater:
+    return _AdviceUpdater()
 
 
 def advise(
@@ -177,7 +177,7 @@ def advise(
     key: dict[str, float],
     lexicon: list[LexiconEntry],
 ) -> dict[str, list[float]]:
-    """In the resident worker."""
+    """Run `Adviser.advise` for one item. The resident worker calls this."""
     entries = tuple(LexiconEntry(*entry) for entry in lexicon)
     adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), entries)
     marks, key = ({normalise(text): score for text, score in each.items()} for each in (marks, key))

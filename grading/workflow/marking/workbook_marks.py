@@ -35,7 +35,7 @@ class Stored:
     file_name: str
     marks: int
     comments: int
-    """Those that came without a mark."""
+    """How many comments came without a mark."""
 
 
 @open_to_all
@@ -59,7 +59,7 @@ def store(
     on_conflict: OnConflict = OnConflict.KEEP,
     without_problems: bool = False,
 ) -> None:
-    """Exactly what the person was `shown`, or nothing."""
+    """Store exactly what the person was `shown`, or nothing."""
     if not (who := " ".join(who.split())):
         raise UserError("The marks need a name. Type that of whoever gave them.")
     if len(problems := shown.having(RowStatus.PROBLEM)) and not without_problems:
@@ -80,7 +80,7 @@ def store(
 
 @open_to_all
 def stored(made: pd.DataFrame) -> list[Stored]:
-    """From a sitting's decisions; newest first."""
+    """The workbooks behind a sitting's decisions, newest first."""
     found = workbooks.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
     return [
         Stored(str(who), str(name), int(given.count()), int(given.isna().sum()))
@@ -90,7 +90,7 @@ def stored(made: pd.DataFrame) -> list[Stored]:
 
 @needs(Role.MARKER)
 def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
-    """All of it at once, where Undo at the desk takes one score's worth at a time."""
+    """Undo a whole workbook at once, where Undo on a card takes one score's worth at a time."""
     if workbook.who != who and not rights.administers(sitting.exam_id):
         raise UserError("Those marks are someone else's. Ask an administrator to take them back.")
     with writing() as db:

@@ -30,7 +30,7 @@ _CODE = re.compile(r"SM-([0-9A-F]{8})-[0-9A-F]{10}")
 _NUMBER = re.compile(r"\d+[.,]?\d*|[.,]\d+")
 _NOTE = re.compile(r'(?s)(?P<comment>.*?) ?\(in the workbook "(?P<file>[^"]*)"\)')
 _KEY_ENTRIES = 8
-"""For each score of an item. More would make every row taller than a screen."""
+"""The most entries shown for each score of an item. More would make every row taller than a screen."""
 
 
 class RowStatus(StrEnum):
@@ -140,12 +140,12 @@ def _digest(text: str, length: int) -> str:
 
 
 def _stamp(sitting: Sitting) -> str:
-    """It outlasts late examinees, and differs from that of a sitting with the same number on another computer."""
+    """The sitting's part of a code. It outlasts late examinees, and differs on another computer."""
     return _digest(f"{sitting.id} {sitting.created_at.isoformat()}", 8)
 
 
 def _codes(sitting: Sitting, answer_ids: Collection[int]) -> list[str]:
-    """Scrambled, since answers are numbered in the order of the examinees who first gave them."""
+    """The codes are scrambled, since answers are numbered in the order of the examinees who first gave them."""
     stamp = _stamp(sitting)
     return [f"SM-{stamp}-{_digest(f'{sitting.created_at} {answer_id}', 10)}" for answer_id in answer_ids]
 
@@ -175,7 +175,7 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: Returned) -> None
 
 
 def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
-    """By answer_id: item_id, code, text as a workbook shows it, full_marks, mark and marked_by."""
+    """The sitting's answers, by answer_id: item_id, code, text as in a workbook, full_marks, mark and marked_by."""
     now = standings.within(db, sitting)
     rows = now.rows.assign(
         marked=now.rows["mark"].notna(),
@@ -191,13 +191,13 @@ def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
 
 
 def _comparable(cell: str) -> str:
-    """Without what a spreadsheet may change as it saves, or what differs among identical responses."""
+    """The text without what a spreadsheet may change as it saves, or what differs among identical responses."""
     text = "".join(filter(str.isprintable, normalise(cell).replace(" ", "")))
     return text[:1000] or marking_workbook.BLANK
 
 
 def _match(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """answer_id, and in `detail` why there is none. A code counts only beside the answer that it stands for."""
+    """Each row's answer_id, or in `detail` why it has none. A code counts only beside its own answer."""
     facts = answers.assign(item=answers["item_id"].str.strip()).reset_index()
     by_code = {row.code: (row.answer_id, (row.item, row.text)) for row in facts.itertuples()}
     distinct = facts.drop_duplicates(["item", "text"], keep=False)

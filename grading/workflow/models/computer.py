@@ -29,7 +29,7 @@ def speed() -> Speed | None:
 
 @needs(Role.ADMINISTRATOR)
 def start_measuring(exam: Exam, *, check: bool = False) -> int:
-    """As a job, so that nothing else is running while it is timed. `check` also tries each neural model."""
+    """Time the computer in a job, so that nothing else is running. `check` also tries each neural model."""
     title = "Checking this computer" if check else "Timing this computer"
     return queue.submit(exam.id, title, f"{__name__}:measure", {"check": check})
 
@@ -41,7 +41,7 @@ def uses_processor_only() -> bool:
 
 @needs(Role.ADMINISTRATOR)
 def use_processor_only(exam: Exam, wanted: bool) -> None:
-    """For every job that starts from now on, in any exam. The time estimates are measured again."""
+    """The choice holds for every later job, in any exam. The time estimates are measured again."""
     device_choice.set_processor_only(wanted)
     start_measuring(exam)
 
@@ -68,7 +68,7 @@ def measure_now() -> Speed:
 def estimate(
     exam: Exam, name: str, settings: Settings, data: TrainingData, corpus_words: int
 ) -> float | None:
-    """Seconds, apart from any download. None without a measured speed, or for an encoder of unknown size."""
+    """The seconds that training will take, apart from any download; None if the speed or encoder is unknown."""
     measured, encoder = speed(), encoder_for(name, settings)
     if measured is None or encoder is None or (shape := shape_of(encoder)) is None:
         return None

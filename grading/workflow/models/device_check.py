@@ -115,6 +115,6 @@ def _train_and_score(exam: TrialExam, name: str, settings: Settings, folder: Pat
 
 
 def _confidences(model: Model, exam: TrialExam) -> np.ndarray:
-    """Of the responses that the model had to read: one that has been marked is matched without it."""
+    """The confidences in the responses that the model had to read: a marked one is matched without it."""
     unseen = exam.new[~exam.new["response"].isin([*exam.marked["response"], ""])]
     return model.predict(unseen)["confidence"].to_numpy()

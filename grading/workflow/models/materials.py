@@ -22,7 +22,7 @@ def demo_documents() -> list[Document]:
 
 @needs_anywhere(Role.ADMINISTRATOR)
 def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
-    """As text files that a worker can read, now or when it resumes. The same text gets the same path."""
+    """Save the documents as text files that a worker can read. The same text gets the same path."""
     check_enough(documents)
     kept = []
     for document in documents:
@@ -44,7 +44,7 @@ def lexicon(exam_id: int) -> tuple[LexiconEntry, ...]:
 
 @needs(Role.ADMINISTRATOR)
 def save_lexicon(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
-    """None goes back to the one that ships with Second Marker."""
+    """With None, the exam goes back to the lexicon that ships with Second Marker."""
     if entries is not None:
         lexicons.check_entries(entries)
     with writing() as db:

@@ -30,7 +30,7 @@ _TASK = f"{__name__}:perform"
 @dataclass(frozen=True, eq=False)
 class Material:
     marked: pd.DataFrame
-    """As uploaded. What people chose to mark or audit here is no fair sample."""
+    """The marks as uploaded. What people chose to mark or audit here is no fair sample."""
     key: pd.DataFrame
 
     @derived
@@ -47,10 +47,10 @@ class Forecast:
     runs: int
     sizes: list[int]
     tested: int
-    """Responses, in each run."""
+    """How many responses each run is tested on."""
     by_response: bool
     seconds: float | None
-    """None without a measured speed, or for an encoder of unknown size."""
+    """The time is None without a measured speed, or for an encoder of unknown size."""
 
 
 @needs(Role.ADMINISTRATOR)
@@ -120,7 +120,7 @@ def under_way() -> set[int]:
 
 @needs(Role.ADMINISTRATOR)
 def last_change(study: Study) -> int | None:
-    """None until its first run has ended."""
+    """When the findings were last written; None until the study's first run has ended."""
     return study.findings_file.stat().st_mtime_ns if study.findings_file.exists() else None
 
 

@@ -18,7 +18,7 @@ from grading.studies.plan import StudyPlan
 _REPORT = "report.html"
 _RUNS = "runs"
 _DEEPEST = 50
-"""Characters that a run's file, under the name that it is first written as, adds to the folder's path."""
+"""The most characters that a run's file, under its temporary name, adds to the folder's path."""
 
 
 def run_in(

@@ -36,7 +36,7 @@ class TrainingData:
     held_out: pd.DataFrame
     key: pd.DataFrame
     sealed: pd.DataFrame
-    """Neither learnt from nor shown, and so fit to test a guarantee on."""
+    """These marks are neither learnt from nor shown, and so are fit to test a guarantee on."""
     as_of: int
 
     @property
@@ -111,7 +111,7 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
 
 @needs(Role.ADMINISTRATOR)
 def start_refit(model: ModelRecord) -> int:
-    """The same model and settings again, on the held-out examinees too."""
+    """Train the same model with the same settings again, on the held-out examinees too."""
     arguments = {"exam_id": model.exam_id, "name": model.name, "settings": asdict(model.settings)}
     title = f"Refitting model {model.number} on all marks"
     return queue.submit(model.exam_id, title, f"{_TASKS}:train", arguments | {"refit_of_id": model.id})

@@ -33,7 +33,7 @@ def export(model: ModelRecord) -> bytes:
 
 @needs(Role.ADMINISTRATOR)
 def start_loading_file(exam: Exam, name: str, data: bytes | memoryview) -> int:
-    """Unpacked here, so that a file which is no model is refused at once and not after the queue."""
+    """The file is unpacked here, so that one which is no model is refused at once, and not after the queue."""
     folder = paths.folder("incoming") / uuid.uuid4().hex
     file = folder.with_suffix(archive.SUFFIX)
     try:

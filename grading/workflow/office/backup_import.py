@@ -27,12 +27,12 @@ class Staged:
     backup: Backup
     db: Connection
     folder: Path
-    """Where it is unpacked. It is deleted afterwards, with whatever was set aside there."""
+    """Where the backup is unpacked. It is deleted afterwards, with whatever was set aside there."""
     is_whole: bool
 
 
 def copy(staged: Staged, db: Connection, who: str, undo: ExitStack) -> list[str]:
-    """Gives notes for the user."""
+    """Copy the backup's exams in, and return notes for the user."""
     source = staged.db
     shifts, incoming = copying.copy_exams(source, db), exams.all_exams(source)
     if staged.is_whole:
@@ -78,7 +78,7 @@ def _move_shared(staged: Staged, undo: ExitStack) -> None:
 
 
 def _follow_fresh_marks(db: Connection, model: models.ModelRecord, shift: int) -> None:
-    """Or new ids would make used marks look untried, and a guarantee easier to get."""
+    """Renumber the guarantees' digests, or used marks would look untried, and a guarantee be easier to get."""
     g = schema.guarantees
     if shift and exams.sittings(db, model.exam_id):
         ids = guarantees.fresh_marks_within(db, model)["response_id"]

@@ -20,7 +20,7 @@ from grading.workflow.office import housekeeping
 
 @needs_site
 def back_up_everything(file: Path | None = None) -> Backup:
-    """Into the backups folder, unless `file` is given."""
+    """The backup goes into the backups folder, unless `file` is given."""
     return _back_up(None, file)
 
 
@@ -31,7 +31,7 @@ def back_up_exam(exam: Exam, file: Path | None = None) -> Backup:
 
 @rights.open_to_all
 def kept() -> list[Backup]:
-    """Newest first. An exam's administrator gets those of that exam alone."""
+    """The backups in the folder, newest first. An exam's administrator gets those of that exam alone."""
     found = backup_files.in_folder()[0]
     if rights.runs_site():
         return found
@@ -74,7 +74,7 @@ def receive(name: str, data: bytes | memoryview) -> Backup:
 
 @needs_site
 def delete(file: Path) -> None:
-    """It needs no room and no database, so it can free a full disk."""
+    """Deleting needs no room and no database, so it can free a full disk."""
     with faults.explained():
         (paths.folder("backups") / file.name).unlink(missing_ok=True)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete
 
-from grading.common import paths
+from grading.common import cache, paths
 from grading.common.errors import UserError
 from grading.common.quoting import quote
+from grading.jobs import resident
 from grading.store import exams
 from grading.store.database import faults, schema, transactions
 from grading.store.database.transactions import reading, writing
@@ -24,21 +25,21 @@ from grading.workflow.results import scores
 class Preview:
     responses: int
     own_answers: int
-    """Those that nobody else gave."""
+    """How many of their answers nobody else gave."""
     unscored: int
-    """Their responses that have no score, and that nobody could read afterwards."""
+    """How many of their responses have no score, and could be read by nobody afterwards."""
     in_key: int
-    """Of their own answers, the ones that the answer key has too. They stay there."""
+    """How many of their own answers the answer key has too. Those stay there."""
     models: list[int]
     other_exams: list[str]
-    """Those of the asker's that have the same identifier."""
+    """The asker's other exams that have the same identifier."""
 
 
 @dataclass(frozen=True)
 class ErasureResult:
     erasure: Erasure
     backups: list[str]
-    """The names of those in the backups folder that may still hold it."""
+    """The names of the backups in the backups folder that may still hold what was erased."""
     problem: str
     """Why `finish` is needed; empty if it is not."""
 
@@ -91,7 +92,7 @@ def delete_exam(exam: Exam) -> ErasureResult:
 
 @needs_anywhere()
 def log() -> list[Erasure]:
-    """Newest first. Only a site administrator sees the lines of exams that are gone."""
+    """The erasures, newest first. Only a site administrator sees those of exams that are gone."""
     with reading() as db:
         lines = erasures.log(db)
         own = {exam.created_at for exam in exams.all_exams(db) if rights.administers(exam.id)}
@@ -124,10 +125,11 @@ def _finish() -> None:
             leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
             # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
             leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
-        housekeeping.release_models()
+        resident.stop()  # Windows cannot delete a model's files while they are mapped.
         for name in leftovers - in_use:
             housekeeping.remove(paths.home() / name)
-        housekeeping.forget()
+        cache.forget_everything()
+        housekeeping.clear_scratch()
         if not transactions.compact():
             raise UserError("Someone kept reading the database, so its old pages are not cleared yet.")
         with writing() as db:

@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, select
 
-from grading.common import cache, paths
+from grading.common import paths
 from grading.common.errors import UserError
-from grading.jobs import queue, resident
+from grading.jobs import queue
 from grading.store import exams
 from grading.store.database import faults, schema
 from grading.store.exams import Exam
@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_TRIES = (0.1, 0.4, 1.5)
 
 @contextmanager
 def alone() -> Iterator[None]:
-    """One at a time, or a backup could miss the folders of an exam that is being deleted."""
+    """Allow one such task at a time, or a backup could miss the folders of an exam that is being deleted."""
     with faults.explained():
         try:
             lock = FileLock(paths.folder("jobs") / "office.lock").acquire(blocking=False)
@@ -55,7 +55,7 @@ def stop_jobs(exam_ids: Collection[int]) -> None:
 
 
 def files_of_jobs(db: Connection, exam_id: int) -> list[str]:
-    """Within the data folder: their logs, and models that were uploaded and never loaded."""
+    """The jobs' logs, and models that were uploaded and never loaded, as paths within the data folder."""
     found = []
     for job in db.execute(select(schema.jobs).filter_by(exam_id=exam_id)):
         found.append(queue.log_file(job.id).relative_to(paths.home()).as_posix())
@@ -82,11 +82,6 @@ def remove(path: Path) -> None:
     return _delete(path)
 
 
-def release_models() -> None:
-    """Call this before a model's folder is deleted or moved, which Windows refuses while its files are mapped."""
-    resident.stop()
-
-
 def _delete(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
@@ -94,10 +89,7 @@ def _delete(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def forget() -> None:
-    """Empty this process's caches, end the resident worker, and remove what stopped jobs left in scratch."""
-    cache.forget_everything()
-    resident.stop()
-    # A job that holds the lock emptied the folder when it began.
+def clear_scratch() -> None:
+    """Remove what stopped jobs left there. A job that holds the lock emptied the folder when it began."""
     with suppress(Timeout), queue.device_lock().acquire(blocking=False):
         remove(paths.folder("scratch"))

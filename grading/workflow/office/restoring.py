@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete
 from grading.common import cache, paths
 from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
+from grading.jobs import resident
 from grading.store import exams, roles
 from grading.store.database import engines, schema, transactions
 from grading.store.database.faults import FILE_NAME
@@ -30,14 +31,14 @@ _LOG_UNREAD = "The log of erasures cannot be read. Erase again anyone erased sin
 class RestorePlan:
     backup: Backup
     exams: dict[str, SavedExam]
-    """What comes in, by the name that it gets."""
+    """The exams that come in, by the names that they get."""
     replaced: list[Exam]
-    """What goes, after a backup of it."""
+    """The exams that go, after a backup of them."""
     is_whole: bool
     erased: list[Erasure]
     """Examinees erased, and exams deleted, whom the backup may still hold."""
     rescues: bool
-    """The present database is damaged, so all of it goes."""
+    """Whether the present database is damaged, so that all of it goes."""
 
     @property
     def summary(self) -> str:
@@ -60,7 +61,7 @@ class RestorePlan:
 class RestoreResult:
     notes: list[str]
     earlier: Backup | None
-    """Of what was here before, if any of it went."""
+    """A backup of what was here before, if any of it went."""
 
 
 @needs_site
@@ -96,7 +97,7 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Restor
 
 @needs_site
 def restore(shown: RestorePlan, *, erase_again: bool = True) -> RestoreResult:
-    """All or nothing. With `erase_again`, examinees erased since the backup are left out of what comes in."""
+    """Restore all or nothing. With `erase_again`, examinees erased since the backup are left out."""
     who = "Second Marker" if shown.rescues else people.marker_name()
     # Not in the backups folder, which may be a link to another disk: files come in by being renamed.
     with (
@@ -130,7 +131,7 @@ def _warning(erasure: Erasure) -> str:
 
 
 def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
-    """Gives a note for the user."""
+    """Repeat an erasure in the unpacked backup, and return a note for the user."""
     if not erasure.pseudonym:
         return _warning(erasure)
     result = "None of the erased responses was in it, but an earlier upload of theirs may be."
@@ -150,7 +151,8 @@ def _merge(staged: Staged, shown: RestorePlan, who: str) -> RestoreResult:
         with transactions.writing() as db:
             _check_unchanged(db, shown)
             # Nobody else can write now, so no mark can fall between this backup and the restore.
-            earlier = _back_up(shown)
+            exam_id = None if shown.is_whole or not replaced else replaced[0]
+            earlier = backup_files.write(exam_id=exam_id, reason=Reason.RESTORE) if replaced else None
             old_files = {name for exam_id in replaced for name in housekeeping.files_of_exam(db, exam_id)}
             teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in exams.all_exams(db)}
             db.execute(delete(schema.exams).where(schema.exams.c.id.in_(replaced)))
@@ -164,7 +166,7 @@ def _merge(staged: Staged, shown: RestorePlan, who: str) -> RestoreResult:
             old_files -= housekeeping.files_in_use(db)
         undo.pop_all()
     # The restore has happened, so nothing may now say that it failed.
-    housekeeping.release_models()
+    resident.stop()  # Windows cannot move or delete a model's files while they are mapped.
     for name in old_files:
         with suppress(OSError):
             housekeeping.remove(paths.home() / name)
@@ -178,7 +180,7 @@ def _rescue(staged: Staged, who: str) -> RestoreResult:
         raise UserError("The data has changed meanwhile, so nothing was restored. Start again.")
     engines.close(home)
     earlier = backup_files.write(reason=Reason.DAMAGE)
-    housekeeping.release_models()
+    resident.stop()  # Windows cannot move or delete a model's files while they are mapped.
     with ExitStack() as undo:
         for old in [*home.glob("models/*"), *home.glob("studies/*")]:
             backup_import.set_aside(old, staged, undo)
@@ -204,9 +206,3 @@ def _check_unchanged(db: Connection, shown: RestorePlan) -> None:
         or {e.pseudonym for e in unseen} - {e.pseudonym for e in shown.erased}
     ):
         raise UserError("The exams have changed meanwhile, so nothing was restored. Start again.")
-
-
-def _back_up(shown: RestorePlan) -> Backup | None:
-    if not shown.replaced:
-        return None
-    return backup_files.write(exam_id=None if shown.is_whole else shown.replaced[0].id, reason=Reason.RESTORE)

@@ -12,6 +12,7 @@ from grading.evaluation.guarantee import Promise, assure, fewest_marks
 from grading.model.fitted import has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, guarantees, models, policies, studies
+from grading.store.database.schema import now
 from grading.store.database.transactions import digest_of_ids, reading, writing
 from grading.store.guarantees import GuaranteeTest
 from grading.store.models import ModelRecord
@@ -40,7 +41,7 @@ def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
-    """GuaranteeTest the model's draft. If a threshold qualifies, the draft moves to it."""
+    """Test the model's draft. If a threshold qualifies, the draft moves to it."""
     with reading() as db:
         marks, rules = fresh_marks_within(db, model), policies.draft(db, model)
         rows = marks.merge(models.predictions(db, model.id), on="answer_id")
@@ -63,7 +64,9 @@ def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
         if outcome.threshold is not None:
             rules = replace(rules, overall=outcome.threshold)
             policies.save_draft(db, model, rules)
-        guarantees.add_test(db, model, rules, promise, outcome, attempt=attempt, marks_digest=digest)
+        guarantees.add_test(
+            db, model, GuaranteeTest(model.id, rules, promise, outcome, attempt, digest, now())
+        )
         return guarantees.tests(db, model.exam_id)[0]
 
 
@@ -74,7 +77,7 @@ def last_test(model: ModelRecord) -> GuaranteeTest | None:
 
 @needs(Role.ADMINISTRATOR)
 def guarantee(model: ModelRecord, rules: Thresholds) -> GuaranteeTest | None:
-    """The tightest that holds, so that trying a looser promise takes nothing from a saved policy.
+    """The tightest guarantee that holds, so that trying a looser promise takes nothing from a saved policy.
 
     It belongs to this very model, with these guards and items' thresholds. A later failure of it ends it.
     """
@@ -90,7 +93,7 @@ def guarantee(model: ModelRecord, rules: Thresholds) -> GuaranteeTest | None:
 
 @open_to_all
 def promise_within_reach(marks: int) -> Promise:
-    """The usual one, unless so few marks could not support it even if the machine got them all right."""
+    """The usual promise, or a looser one if so few marks could not support it even with no errors."""
     promises = [Promise(), Promise(0.05), Promise(0.1)]
     return next((p for p in promises if marks >= fewest_marks(p.max_error, 1 - p.confidence)), promises[-1])
 

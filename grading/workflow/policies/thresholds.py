@@ -46,7 +46,7 @@ class Trial:
         )
 
     def curve(self, rules: Thresholds, slider_of: ModelRecord | None = None) -> pd.DataFrame:
-        """At each stop of that model's slider, or of its own. `rules.overall` plays no part."""
+        """The trade-off at each stop of that model's slider, or of its own. `rules.overall` plays no part."""
         return self._curve(replace(rules, overall=1), _first_stop(slider_of or self.tested))
 
     @derived
@@ -72,7 +72,7 @@ class Trial:
 
 @open_to_all
 def stops_for(model: ModelRecord) -> np.ndarray:
-    """The slider's."""
+    """The thresholds at which the model's slider can stop."""
     return _STOPS[_first_stop(model) :]
 
 
@@ -98,7 +98,7 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
 
 @needs(Role.ADMINISTRATOR)
 def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
-    """On the responses that were held out from every one of them, in one order and with the first's marks."""
+    """Trials on the responses held out from all these models, in one order and with the first's marks."""
     with reading() as db:
         shared = set.intersection(*(set(models.held_out(db, model.id)["response_id"]) for model in chosen))
     trials = [trial(model, chosen[0]) for model in chosen]

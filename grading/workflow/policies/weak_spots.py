@@ -45,7 +45,7 @@ def _loaded(folder: str) -> Model:
 
 @needs(Role.ADMINISTRATOR)
 def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
-    """None until `start_gaming` has run. Its predictions then serve every policy of the model."""
+    """How the gamed answers fare under these thresholds; None until `start_gaming` has run for the model."""
     with reading() as db:
         rows = reports.get(db, model.id, _GAMING)
     return None if rows is None else gaming.judge(rows, rules)
@@ -67,7 +67,7 @@ def try_gamed_answers(scratch: Path, progress: Progress, *, model_id: int) -> qu
 
 @needs(Role.MARKER)
 def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
-    """Most suspect first. None until `start_doubting` has run."""
+    """The marks that may be wrong, most suspect first; None until the search for them has run."""
     with reading() as db:
         return reports.get(db, model.id, _SUSPECTS)
 

@@ -38,19 +38,19 @@ _FEWEST_GIVING_A_WRONG_ANSWER = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class ResultFigures:
     examinees: int
     pass_mark: float | None
     possible: float
     outcomes: list[tuple[str, int]]
     totals: pd.Series
-    """The complete ones."""
+    """The totals that are complete."""
     reliability: float
     sem: float
     chart: Histogram | None
     margin: float
     margin_is_kept: bool
-    """Whether it is from before an appeal, and so no longer this `sem`."""
+    """Whether the margin is from before an appeal, and so no longer this `sem`."""
     at_risk: int
     unchecked: int
     """How many machine scores the results of those `at_risk` rest on."""
@@ -63,14 +63,14 @@ class Agreement:
     wrongly_credited: Share
     wrongly_refused: Share
     unmatched: Share | None
-    """None for a sample, which is drawn from machine scores only."""
+    """The share left for a human; None for a sample, which is drawn from machine scores only."""
     overturned: int
     """Machine scores that the marker agreed with, and that a later decision changed."""
 
 
 @dataclass(frozen=True)
 class Errors:
-    """Among the responses that have both a machine score and a mark."""
+    """The machine's errors among the responses that have both its score and a mark."""
 
     reviewed: int
     credited: int
@@ -81,29 +81,29 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ThresholdChoice:
     """What the policy's threshold was chosen from."""
 
     why: str
     source: str
     options: list[Figures]
-    """On the held-out examinees: the policy's threshold among others. Empty if nobody was held out."""
+    """The held-out figures of the policy's threshold and of others; empty if nobody was held out."""
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class BoardReport:
     exam: str
     sitting: Sitting
     made_at: datetime
     release: Release | None
     changes: str
-    """Since the release before; empty if there is none."""
+    """What changed since the release before; empty if there is none."""
     unfinished: list[str]
-    results: Results
+    results: ResultFigures
     responses: int
     statuses: dict[str, int]
     policy: Policy | None
-    choice: Choice | None
+    choice: ThresholdChoice | None
     guarantee: GuaranteeTest | None
     checks: list[Agreement]
     pairs: list[Pair]
@@ -121,7 +121,7 @@ def report(standings: Standings) -> bytes:
     return render(gather(standings))
 
 
-def render(board: Board) -> bytes:
+def render(board: BoardReport) -> bytes:
     return page.render("board.html", board=board, flag_above=FLAG_ABOVE)
 
 
@@ -132,7 +132,7 @@ def analysed_items(standings: Standings) -> pd.DataFrame:
 
 
 @needs(Role.ADMINISTRATOR)
-def gather(standings: Standings) -> Board:
+def gather(standings: Standings) -> BoardReport:
     sitting, policy, release, rows = standings.sitting, standings.policy, standings.release, standings.rows
     with reading() as db:
         exam = next(exam for exam in exams.all_exams(db) if exam.id == sitting.exam_id)
@@ -142,7 +142,7 @@ def gather(standings: Standings) -> Board:
         rows, full_marks, most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
     )
     changes = releasing.since_release_before(standings)
-    return Board(
+    return BoardReport(
         exam=exam.name,
         sitting=sitting,
         made_at=schema.now(),
@@ -164,19 +164,21 @@ def gather(standings: Standings) -> Board:
     )
 
 
-def _choice(policy: Policy, hide: Callable[[str], str]) -> Choice:
+def _choice(policy: Policy, hide: Callable[[str], str]) -> ThresholdChoice:
     with reading() as db:
         why = history.explanation(db, policy.model.exam_id, policy.number)
     trial, rules = thresholds.trial(policy.model), policy.thresholds
     compared = sorted({*_OTHER_THRESHOLDS, rules.overall}) if len(trial.rows) else []
-    return Choice(hide(why), trial.source, [trial.figures(replace(rules, overall=each)) for each in compared])
+    return ThresholdChoice(
+        hide(why), trial.source, [trial.figures(replace(rules, overall=each)) for each in compared]
+    )
 
 
-def _results(standings: Standings) -> Results:
+def _results(standings: Standings) -> ResultFigures:
     pass_mark, totals = standings.standard.pass_mark, standings.totals
     complete, counts = totals["total"].dropna(), totals["result"].value_counts()
     words = {PASS: "Pass", FAIL: "Fail"} | ({OPEN: "Could go either way"} if OPEN in counts else {})
-    return Results(
+    return ResultFigures(
         examinees=len(totals),
         pass_mark=pass_mark,
         possible=standings.possible,

@@ -51,7 +51,7 @@ class Workloads:
 class Accuracies:
     source: str
     basis: str
-    """A few words that tell it from another comparison."""
+    """A few words that tell this comparison from another."""
     groups: list[Accuracy]
     withheld: int
     overall: Difference | None
@@ -85,7 +85,7 @@ class Accuracies:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """A part has no groups when fewer than two can be shown."""
+    """The groups of one column compared. A part has no groups when fewer than two can be shown."""
 
     attribute: str
     workloads: Workloads
@@ -108,7 +108,7 @@ def attributes(standings: Standings) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
-    """One for each of these `attributes`; none when no policy is applied."""
+    """A breakdown for each of these `attributes`; none when no policy is applied."""
     if standings.policy is None or columns.empty:
         return []
     with reading() as db:

@@ -30,7 +30,7 @@ class Roster:
     totals: pd.Series
 
     def usual_system(self) -> System:
-        """Moodle if a column that it writes was kept."""
+        """The system is taken to be Moodle if a column that it writes was kept, and else Canvas."""
         from_moodle = any(known_field(System.MOODLE, name) for name in self.identifiers.columns)
         return System.MOODLE if from_moodle else System.CANVAS
 
@@ -94,12 +94,12 @@ def roster(shown: Standings) -> Roster:
 
 @needs(Role.ADMINISTRATOR)
 def as_file(shown: Standings, made: Gradebook) -> bytes:
-    """Here, so that a page left open gives no totals to someone who has lost their role."""
+    """The file is made behind a check of rights, so that a page left open gives none to an ex-administrator."""
     return to_csv(made.table)
 
 
 @needs(Role.ADMINISTRATOR)
 def usual_title(exam: Exam, system: System) -> str:
-    """Not the exam's bare name, which is probably that of the column with the whole exam's total."""
+    """The title is not the exam's bare name, which probably heads the column with the whole exam's total."""
     title = f"{exam.name}: short answers"
     return "Short answers" if gradebooks.title_problem(system, title) else title

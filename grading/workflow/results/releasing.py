@@ -40,7 +40,7 @@ class Obstacle:
 
 @needs(Role.ADMINISTRATOR)
 def all_releases(sitting: Sitting) -> list[Release]:
-    """Newest first."""
+    """The sitting's releases, newest first."""
     with reading() as db:
         return releases.releases(db, sitting.id)
 

@@ -22,7 +22,7 @@ _HISTORY = ["who", "action", "sitting", "item_id", "response", "examinee_id", "s
 
 @needs(Role.ADMINISTRATOR)
 def sheets(now: Standings) -> dict[str, pd.DataFrame]:
-    """Those of the Excel download."""
+    """The sheets of the Excel download, by name."""
     return {"Scores": response_table(now), "Totals": totals(now), "Examinees by items": wide_table(now)}
 
 
@@ -81,7 +81,7 @@ def wide_table(now: Standings) -> pd.DataFrame:
 def history_table(
     exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
 ) -> pd.DataFrame:
-    """Newest first. A decision on an answer names no examinee, since it covers all who wrote it."""
+    """The history, newest first. A decision on an answer names no examinee, since it covers all who wrote it."""
     with reading() as db:
         lines = history.lines(db, exam_id, answer_ids=answer_ids, most=most)
     return pd.DataFrame({"when": lines["created_at"].dt.strftime(_TIME)}).join(lines[_HISTORY])
@@ -89,5 +89,5 @@ def history_table(
 
 @open_to_all
 def file_name(exam: Exam, sitting: Sitting, ending: str) -> str:
-    """Only letters and digits of the user's names, since this goes into a header and onto a disk."""
+    """The name keeps only the letters and digits that the user typed, since it goes into a header and onto a disk."""
     return "-".join([*re.findall(r"[^\W_]+", f"{exam.name[:40]} {sitting.name[:40]}"), ending]).lower()

@@ -58,7 +58,7 @@ def _concealed(scored: Scores, reader: str) -> Scores:
 
 @needs(Role.MARKER, conceal=lambda scored: _concealed(scored, people.marker_name()))
 def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
-    """Under the policy; but a preview of this model if one is named, or of the newest if there is no policy."""
+    """The scores under the policy; or a preview of the named model, or of the newest if there is no policy."""
     with reading() as db:
         trained = models.models(db, sitting.exam_id)
     named = next((model for model in trained if model.id == model_id), None)
@@ -75,13 +75,13 @@ def newest_model(sitting: Sitting) -> ModelRecord | None:
 
 @needs(Role.ADMINISTRATOR)
 def current(sitting: Sitting, *, preview: ModelRecord | None = None) -> Scores:
-    """With `preview`, under that model's draft thresholds and not the sitting's policy."""
+    """With `preview`, the scores are under that model's draft thresholds and not the sitting's policy."""
     with reading() as db:
         return under(db, sitting, preview, policies.draft(db, preview)) if preview else within(db, sitting)
 
 
 def within(db: Connection, sitting: Sitting) -> Scores:
-    """Under the sitting's policy, as this transaction sees it."""
+    """The scores under the sitting's policy, as this transaction sees them."""
     sitting = exams.afresh(db, sitting)
     policy = policies.policy(db, sitting.exam_id, sitting.policy_id)
     model, thresholds = (policy.model, policy.thresholds) if policy else (None, Thresholds(1))
@@ -95,7 +95,7 @@ def under(db: Connection, sitting: Sitting, model: ModelRecord | None, threshold
 def _scores(
     db: Connection, sitting: Sitting, policy: Policy | None, model: ModelRecord | None, thresholds: Thresholds
 ) -> Scores:
-    """The same object until something changes, so that what is derived from it is worked out once."""
+    """It returns the same object until something changes, so that what is derived from it is worked out once."""
     asked = (sitting.id, model and model.folder, repr(thresholds))
     inputs = (sitting.revision, model and models.count_predictions(db, model.id))
 
@@ -121,7 +121,7 @@ def _decided(
 
 
 def reason_for(marked: pd.DataFrame) -> pd.Series:
-    """From the kind, who and why of each mark."""
+    """The reason that is shown for each mark, made from its kind, who and why."""
     decided = marked.loc[marked["who"].notna(), ["kind", "who", "why"]]
     lead = decided["kind"].map({Kind.APPEAL.value: "Marked on appeal by "}).fillna("Marked by ").astype("str")
     why = (": " + decided["why"]).where(decided["why"] != "", ".")

@@ -35,12 +35,11 @@ class Standings:
     policy: Policy | None
     standard: Standard
     rows: pd.DataFrame
-    """As `Scores.rows`, and whether each `counts` in its total. A release has only `releases.FROZEN` of the
-    columns that can change."""
+    """`Scores.rows`, and whether each `counts`. Of those that can change, a release has `releases.FROZEN`."""
     items: pd.DataFrame
-    """item_id, full_marks, weight, treatment and question."""
+    """Its columns are item_id, full_marks, weight, treatment and question."""
     totals: pd.DataFrame
-    """As `evaluation.totals.totals` gives them."""
+    """Each examinee's total and result, as `evaluation.totals.totals` gives them."""
     reliability: float
     sem: float
     margin: float
@@ -53,7 +52,7 @@ class Standings:
 
     @cached_property
     def statuses(self) -> dict[str, int]:
-        """How many responses have each."""
+        """How many responses have each status."""
         return self.rows["status"].value_counts().to_dict()
 
     @property
@@ -85,9 +84,9 @@ class Standings:
 @dataclass(frozen=True, eq=False)
 class Differences:
     scores: pd.DataFrame
-    """examinee_id, item_id, response, before, after and reason."""
+    """Its columns are examinee_id, item_id, response, before, after and reason."""
     totals: pd.DataFrame
-    """examinee_id, total_before, total_after, result_before and result_after."""
+    """Its columns are examinee_id, total_before, total_after, result_before and result_after."""
 
     @property
     def flips(self) -> pd.Series:

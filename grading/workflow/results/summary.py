@@ -29,7 +29,7 @@ class Results:
     outcomes: dict[str, int]
     """How many examinees have each result."""
     chart: Histogram
-    """Of the complete totals."""
+    """The histogram of the complete totals."""
     items: pd.DataFrame
     """`Standings.items`, with the columns of `items.analyse`."""
 
@@ -37,13 +37,13 @@ class Results:
 @dataclass(frozen=True, eq=False)
 class Summary:
     release: int | None
-    """Its number; None for the sitting as it stands."""
+    """The release's number; None for the sitting as it stands."""
     statuses: dict[str, int]
-    """How many responses have each."""
+    """How many responses have each status."""
     examinees: int
     complete: int
     results: Results | None
-    """None while there are too few complete totals."""
+    """The results are None while there are too few complete totals."""
     policy: str
     held_out: Figures | None
     """How the policy did on examinees that its model did not train on."""
@@ -52,7 +52,7 @@ class Summary:
 
 @needs(Role.VIEWER)
 def of(sitting: Sitting, *, released: bool) -> Summary:
-    """With `released`, of the newest release if there is one."""
+    """With `released`, it summarises the newest release if there is one."""
     return _summary(_standings(sitting, released))
 
 
@@ -74,7 +74,7 @@ def _summary(shown: Standings) -> Summary:
 
 @needs(Role.VIEWER)
 def report(sitting: Sitting, *, released: bool) -> bytes:
-    """The board's, without the answers that it quotes, or typed reasons, which may quote or name someone."""
+    """The board's report, without the answers that it quotes, or typed reasons, which may name someone."""
     shown = _standings(sitting, released)
     if not _has_enough(shown):
         raise UserError(TOO_FEW)
