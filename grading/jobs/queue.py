@@ -55,7 +55,7 @@ class Job:
     exam_id: int
     title: str
     task: str
-    """The code to run, as "module:name". It takes a scratch folder, `progress` and the arguments, and gives a `Finish`."""
+    """The code, as "module:name". It takes a scratch folder, `progress` and the arguments, and gives a `Finish`."""
     arguments: Mapping[str, Any]
     state: str
     has_worker: bool

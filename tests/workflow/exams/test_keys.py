@@ -52,7 +52,7 @@ def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
     links = []
     monkeypatch.setattr(navigation.Destination, "link", lambda place, label, **query: links.append(query))
     app = AppTest.from_string(
-        "from grading.ui.common.answer_key import show_key\nfrom grading.workflow import exams\n"
+        "from grading.ui.common.answer_key import show_key\nfrom grading.workflow.exams import exams\n"
         "show_key(exams.all_exams()[0], 'Q2')",
         default_timeout=60,
     ).run()
