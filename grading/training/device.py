@@ -37,7 +37,7 @@ class Device:
 
     @contextmanager
     def precision(self) -> Iterator[None]:
-        """For a forward pass in training."""
+        """Wrap a forward pass of training in this."""
         autocast = nullcontext() if self.dtype == torch.float32 else torch.autocast(self.kind, self.dtype)
         # Fused attention's gradient is slow in bfloat16 on a CPU, and added up in no fixed order on a GPU.
         with autocast, sdpa_kernel(SDPBackend.MATH):
@@ -45,7 +45,7 @@ class Device:
 
 
 def best_device() -> Device:
-    """The GPU, unless staff chose the processor or it fails a trial step. Each process tries it once."""
+    """Choose the GPU, unless staff chose the processor or it fails a trial step. Each process tries it once."""
     return _find_device(chosen_device(), float32=os.environ.get(FLOAT32_VARIABLE) == "1")
 
 
@@ -90,7 +90,7 @@ def _tried_gpu(kind: str, *, float32: bool) -> Device:
 
 
 def _fastest_dtype(kind: str) -> torch.dtype:
-    """16 bits only where they are native: emulated, they are many times slower than float32."""
+    """16 bits are used only where they are native: emulated, they are many times slower than float32."""
     if kind == "cuda":
         if torch.cuda.is_bf16_supported(including_emulation=False):
             return torch.bfloat16

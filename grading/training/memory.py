@@ -38,7 +38,7 @@ def free_gpu_bytes(device: torch.device) -> int:
 
 
 def sized_to(device: torch.device, on_a_processor: int) -> int:
-    """A batch size for work that changes no weights. A GPU takes more at once, as far as its memory allows."""
+    """Scale up a batch size for work that changes no weights, as far as a GPU's memory allows."""
     times = min(max(free_gpu_bytes(device) // _BYTES_A_PROCESSOR_BATCH, 1), _MOST_PROCESSOR_BATCHES)
     # A power of two, so that a small change in free memory seldom changes the batches, and so the rounding.
     return on_a_processor * 2 ** (times.bit_length() - 1)

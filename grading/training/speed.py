@@ -37,7 +37,7 @@ def best_device_with_advice() -> tuple[Device, str]:
 
 
 def nvidia_advice(has_card: bool, built_for_cuda: str | None) -> str:
-    """For when torch finds no GPU."""
+    """Say how to mend an NVIDIA card that torch does not find."""
     if not has_card:
         return ""
     if built_for_cuda is None:
@@ -60,7 +60,7 @@ def _has_nvidia_card() -> bool:
 
 
 def _time_layer(width: int, device: Device) -> tuple[float, float]:
-    """Seconds a token in one layer: for a training step, and for reading in float32."""
+    """Measure the seconds that a token takes in one layer, in training and in reading."""
     layer = torch.nn.TransformerEncoderLayer(width, 12, 4 * width, 0.0, "gelu", batch_first=True).to(
         device.kind
     )

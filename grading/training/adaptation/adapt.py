@@ -55,7 +55,7 @@ def adapt(
     progress: Progress = silent,
     home: Path | None = None,
 ) -> Adaptation:
-    """Done once for an encoder, a text and a number of passes. A run that was cut short goes on.
+    """Adapt once for each encoder, text and number of passes. A run that was cut short goes on.
 
     `home` stands in for the data folder.
     """
@@ -148,7 +148,7 @@ def _publish(encoder: Encoder, adaptation: Adaptation, draft: Path) -> None:
 
 
 def _digest(base: Path, documents: Sequence[Document], passes: int) -> str:
-    """Of contents, not names: a renamed file changes nothing, and an encoder changed in place does."""
+    """The digest is of contents, so a renamed file changes nothing, and an encoder changed in place does."""
     settings = [FORMAT, passes, loop.SEED, loop.BATCH_BLOCKS, loop.LEARNING_RATE, mlm_blocks.BLOCK_TOKENS]
     digest = hashlib.sha256(json.dumps([settings, distinct_paragraphs(documents)]).encode())
     for path in (path for pattern in _IDENTIFYING_FILES for path in sorted(base.glob(pattern))):
@@ -158,7 +158,7 @@ def _digest(base: Path, documents: Sequence[Document], passes: int) -> str:
 
 
 def _clear_abandoned(folder: Path) -> None:
-    """The checkpoints of runs that nobody has gone on with. A live run, such as this one, holds its lock."""
+    """Delete the checkpoints of runs that nobody has gone on with. A live run holds its lock."""
     for work in folder.iterdir():
         with suppress(Timeout, FileNotFoundError):
             if work.is_dir() and time.time() - work.stat().st_mtime > ABANDONED_DAYS * 24 * 3600:

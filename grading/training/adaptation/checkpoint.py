@@ -31,7 +31,7 @@ def save_checkpoint(path: Path, place: Position, optimiser: torch.optim.Optimize
 
 
 def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> Position | None:
-    """None, with nothing changed, where there is no checkpoint or a damaged one."""
+    """Return None, and change nothing, if the checkpoint is missing or damaged."""
     state: dict[int, dict[str, torch.Tensor]] = {}
     try:
         with safe_open(path, framework="pt") as file:

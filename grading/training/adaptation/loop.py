@@ -75,7 +75,7 @@ def train(
 
 
 def _train_head(model: MaskedModel, blocks: Blocks, size: int, progress: Progress) -> None:
-    """With the encoder frozen. Against a random head, any training at all would look like a vast gain."""
+    """The encoder stays frozen. Against a random head, any training would look like a vast gain."""
     model.network.requires_grad_(False)
     for weight in model.new_weights:
         weight.requires_grad_(True)
@@ -103,13 +103,13 @@ def _steps_in_a_pass(blocks: Blocks) -> int:
 
 
 def _batches(blocks: Blocks, passes: int, seed: int) -> Iterator[Masked]:
-    """Every block once a pass, in a new order and with new masks. Cheap, so a resumed run replays it."""
+    """Yield every block once a pass, in a new order and with new masks. A resumed run replays them."""
     rng = np.random.default_rng(seed)
     for _ in range(passes):
         yield from blocks.mask(rng.permutation(blocks.training), rng).split(_batch_blocks(blocks))
 
 
 def _rate_share(step: int, steps: int) -> float:
-    """Up, then down, in straight lines; never 0, which would waste a batch."""
+    """The rate rises and then falls in straight lines. It is never 0, which would waste a batch."""
     warmup = math.ceil(WARMUP_RATIO * steps)
     return min((step + 1) / warmup, (steps - step) / (steps - warmup + 1))

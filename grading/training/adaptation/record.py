@@ -41,7 +41,7 @@ class Adaptation:
 
 
 def adaptation_in(encoder: str) -> Adaptation | None:
-    """None for a hub name, or a folder with no record that this version can read."""
+    """Return None for a hub name, or for a folder with no record that this version can read."""
     try:
         folder = Path(encoder).expanduser()
         fields = json.loads((folder / RECORD).read_bytes())
@@ -57,13 +57,13 @@ def adaptation_in(encoder: str) -> Adaptation | None:
 
 
 def saved_adaptations() -> list[Adaptation]:
-    """Newest first. A record is written last, and into a folder that is then renamed to be found here."""
+    """List the finished adaptations, newest first."""
     found = (adaptation_in(str(folder)) for folder in paths.folder("encoders").iterdir())
     return sorted(filter(None, found), key=lambda adaptation: adaptation.created_at, reverse=True)
 
 
 def distinct_paragraphs(documents: Sequence[Document]) -> list[str]:
-    """In an order that does not depend on that of the files. A repeat could be both held out and trained on."""
+    """The order does not depend on that of the files. A repeat could be both held out and trained on."""
     texts = sorted(document.text for document in documents)
     return list(dict.fromkeys(line for text in texts for line in text.splitlines() if line.strip()))
 

@@ -86,7 +86,7 @@ def label_scores(labels: Sequence[str], levels: Sequence[float]) -> list[float]:
 
 
 def _ranks(names: Sequence[str]) -> list[int] | None:
-    """For labels that give only an order: each one's place in it."""
+    """Give each label its rank, where the labels state only an order."""
     for words in _WORDS:
         if sorted(names) == sorted(words):
             return [words[name] for name in names]

@@ -59,7 +59,7 @@ def gather_examples(encoder: Encoder, items: Sequence[Item]) -> list[Example]:
 
 
 def split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-    """Training and validation parts, with a like share of each score.
+    """Split into training and validation parts, with a like share of each score.
 
     Answers that only one person gave are set aside first: they are the most like those yet to be seen.
     """

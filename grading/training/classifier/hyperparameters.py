@@ -24,5 +24,5 @@ A GPU keeps it in its own memory, and gives it at most half of what is free.
 
 
 def frozen_layers(depth: int) -> int:
-    """The lower two thirds: eight of BERT's twelve."""
+    """The lower two thirds are frozen: eight of BERT's twelve layers."""
     return 2 * depth // 3

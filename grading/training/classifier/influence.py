@@ -40,7 +40,7 @@ class Judgement:
 def judge(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
 ) -> list[Judgement]:
-    """Always in float32: in 16 bits a response's score could depend on the rest of its batch."""
+    """Judging is always in float32: in 16 bits a response's score could depend on the rest of its batch."""
 
     def attempt(max_tokens: int) -> list[Judgement]:
         found: dict[int, Judgement] = {}
@@ -60,7 +60,7 @@ def judge(
 def weigh(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """For each pair, still on the device: its logits, the level chosen, and each token's influence."""
+    """Return each pair's logits, chosen level and tokens' influence, still on the device."""
     device = network.encoder.device
     can_explain = network.encoder.takes_bias and sum(possible) > 1
     # A study shows no evidence, and finding it would send every response through the frozen layers again.
@@ -95,7 +95,7 @@ def _logits_with_gradient(network: Network, pairs: Sequence[Pair], bias: Tensor)
 
 
 def word_influence(text: str, pair: Pair, influence: np.ndarray) -> dict[str, float]:
-    """For each whole word, the sum over its tokens, wherever it occurs. Punctuation around it is left out."""
+    """Add up each whole word's tokens, wherever it occurs. Punctuation around it is left out."""
     words = []
     for match in _WORD.finditer(text):
         if word := match[0].strip(_AROUND_A_WORD):

@@ -22,7 +22,7 @@ class Network(Protocol):
     def encoder(self) -> Backbone: ...
 
     def logits(self, pairs: Sequence[Pair], bias: Tensor | None = None) -> Tensor:
-        """Pairs by score levels. `bias`, pairs by tokens, is added to every attention score for that token."""
+        """The result is pairs by score levels. `bias`, pairs by tokens, is added to each token's attention scores."""
 
     def save(self, folder: Path) -> None: ...
 
@@ -61,7 +61,7 @@ class LinearOnCls:
         return [*self.top_weights(), *self.head.parameters()]
 
     def top_weights(self) -> list[nn.Parameter]:
-        """Those of the layers that are not frozen."""
+        """List the weights of the layers that are not frozen."""
         stacks = [module for module in self.encoder.network.modules() if isinstance(module, nn.ModuleList)]
         layers = [layer for stack in stacks if len(stack) == self._depth for layer in stack[self._frozen :]]
         # Where all layers share one set of weights, as in ALBERT, there is no top third to set apart.
@@ -77,7 +77,7 @@ class LinearOnCls:
         return self._classify(batch.first_tokens(body.encoder.layer, batch.embed()))
 
     def frozen_states(self, pairs: Sequence[Pair]) -> list[Tensor]:
-        """What the frozen layers make of each pair. Only for an encoder that packs."""
+        """Run each pair through the frozen layers. The encoder must be one that packs."""
         if self.origin and (memo := study_memo.memo()):
             table = ("frozen", self.origin, torch.is_autocast_enabled(self.encoder.device.type))
             # One at a time: rounding depends on the batch, and no run may depend on which ran before it.

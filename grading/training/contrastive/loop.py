@@ -21,7 +21,7 @@ _STEPS_BETWEEN_CHECKS = 100
 
 
 def contrastive_loss(similarity: torch.Tensor, label: torch.Tensor, margin: float = MARGIN) -> torch.Tensor:
-    """The mean over pairs. `similarity` is their cosine; `label` is 1 where they have the same score."""
+    """The loss is the mean over pairs. `similarity` is their cosine; `label` is 1 where their scores agree."""
     distance = 1 - similarity
     return (label * distance**2 + (1 - label) * (margin - distance).clamp(min=0) ** 2).mean()
 

@@ -33,7 +33,7 @@ def with_hard_negatives(item: Item, rng: random.Random) -> Item:
 
 
 def hard_negatives(item: Item, rng: random.Random) -> list[str]:
-    """Normalised texts that nobody has marked. There are none unless the item has right and zero references."""
+    """Make wrong answers that nobody has marked. There are none unless the item has right and zero references."""
     settled = [reference for reference in item.references if reference.is_settled]
     full_credit = item.full_credit
     right = [reference.text for reference in settled if reference.score == full_credit > 0]
@@ -52,7 +52,7 @@ def hard_negatives(item: Item, rng: random.Random) -> list[str]:
 
 
 def _near_miss(text: str, credited: set[str], rng: random.Random) -> str | None:
-    """One word exchanged for its opposite, or a number for another, that no credited answer has."""
+    """Exchange one word for its opposite, or a number for another, that no credited answer has."""
     words = text.split()
     options = [
         (at, other) for at, word in enumerate(words) for other in _counterparts(word) if other not in credited

@@ -61,7 +61,7 @@ class TrainingRecipe(ABC):
 
     @abstractmethod
     def scores_of(self, reference: Reference) -> list[float]:
-        """One score for each example that this reference gives."""
+        """List one score for each example that this reference gives."""
 
     @abstractmethod
     def steps_per_epoch(self, lessons: Sequence[Lesson]) -> int: ...
@@ -110,7 +110,7 @@ class PaperRecipe(TrainingRecipe):
 
 
 def shuffled_pairs(lessons: Sequence[Lesson], rng: random.Random) -> Iterator[tuple[Example, Example]]:
-    """Every pair within each lesson once, in a scattered order, with no list of them in memory."""
+    """Yield every pair within each lesson once, in a scattered order, with no list of them in memory."""
     lessons = [rng.sample(lesson, len(lesson)) for lesson in lessons]
     starts = [0, *itertools.accumulate(math.comb(len(lesson), 2) for lesson in lessons)]
     total = starts[-1]
@@ -142,7 +142,7 @@ def recipe_for(settings: Settings) -> TrainingRecipe:
 
 
 def plus_recipes(settings: Settings, references: int) -> tuple[TrainingRecipe, TrainingRecipe]:
-    """acta-plus's two rounds: without its calibration examinees, then briefly and gently with everyone."""
+    """acta-plus trains twice: without its calibration examinees, then briefly and gently with everyone."""
     usual = RECIPES["fast"]
     epochs = settings.epochs or min(usual.epochs, max(4, round(_PLUS_EXAMPLES / max(references, 1))))
     first = recipe_for(replace(settings, recipe="fast", epochs=epochs))

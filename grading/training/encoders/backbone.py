@@ -39,13 +39,13 @@ class Backbone:
         return self.network.device
 
     def attention_mask(self, present: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-        """For padded rows. transformers waits for a GPU to read a mask of two dimensions, but not one of four."""
+        """Mask the padding. transformers waits for a GPU to read a mask of two dimensions, but not one of four."""
         if not self.takes_bias:
             return present.long()
         return torch.where(present, 0.0 if bias is None else bias, -torch.inf)[:, None, None, :]
 
     def tokenise(self, *parts: Sequence[str], **options: Any) -> Iterator[Any]:
-        """The tokenizer's record of each text, or pair of texts. These are bulky, so few exist at once."""
+        """Yield the tokenizer's record of each text, or pair of texts. These are bulky, so few exist at once."""
         for start in range(0, len(parts[0]), _TEXTS_AT_ONCE):
             some = (list(part[start : start + _TEXTS_AT_ONCE]) for part in parts)
             # A response may spell out "[SEP]" or "</s>": that is text, not a control token.

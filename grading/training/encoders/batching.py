@@ -61,7 +61,7 @@ def lay_out(sequences: Sequence[Tokens], *, pad_id: int, pack: bool) -> Layout:
 
 
 def batches_by_length(sequences: Sequence[Tokens], max_tokens: int) -> Iterator[list[int]]:
-    """Indices of sequences of like length, whose padded size stays within `max_tokens`."""
+    """Group the indices of sequences of like length, so that their padded size stays within `max_tokens`."""
     batch: list[int] = []
     for index in sorted(range(len(sequences)), key=lambda index: len(sequences[index])):
         if batch and (len(batch) + 1) * len(sequences[index]) > max_tokens:

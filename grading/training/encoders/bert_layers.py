@@ -35,7 +35,7 @@ def through_layer(layer: Any, queries: Tensor, states: Tensor, attend: Attention
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
-    """Within each row. The three are rows by tokens by heads by features."""
+    """Attend within each row. The three inputs are rows by tokens by heads by features."""
     context = scaled_dot_product_attention(
         query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), mask
     )
@@ -102,7 +102,7 @@ class PackedBatch:
         return states
 
     def first_tokens(self, layers: Sequence[Any], states: Tensor) -> Tensor:
-        """Each pair's [CLS] after `layers`. The last of them computes nothing else."""
+        """Return each pair's [CLS] after `layers`. The last of them computes nothing else."""
         states = self.through(layers[:-1], states).flatten(0, 1)
         own = self._owners.flatten() == torch.arange(len(self._pairs), device=states.device)[:, None]
         attend = partial(_attend, mask=torch.where(own, self._bias.flatten(), -torch.inf)[None, None])
@@ -110,7 +110,7 @@ class PackedBatch:
         return through_layer(layers[-1], firsts[None], states[None], attend)[0]
 
     def unpack(self, states: Tensor) -> list[Tensor]:
-        """One tensor a pair."""
+        """Return one tensor for each pair."""
         tokens = self._look_up(self._cells, states.flatten(0, 1)).float()
         return [part.clone() for part in tokens.split([len(pair.tokens) for pair in self._pairs])]
 
@@ -118,13 +118,13 @@ class PackedBatch:
         return self._look_up(self._spread(np.arange(len(self._cells))), torch.cat(list(states)))
 
     def _spread(self, values: np.ndarray) -> np.ndarray:
-        """From one entry a token to one a cell. Padding gets 0, and no token attends to it."""
+        """Turn one entry a token into one a cell. Padding gets 0, and no token attends to it."""
         cells = np.zeros_like(self._layout.owners)
         cells.flat[self._cells] = values
         return cells
 
     def _look_up(self, places: np.ndarray, table: Tensor) -> Tensor:
-        """Not plain indexing, whose gradient is added up in no fixed order."""
+        """Plain indexing would add its gradient up in no fixed order."""
         return embedding(self._tensor(places), table)
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -73,7 +73,7 @@ class Copy:
         return not is_sentence_encoder and not self._was_left_by_transformers()
 
     def _was_left_by_transformers(self) -> bool:
-        """It guesses at files' names and takes both forms of the vocabulary, but never the README."""
+        """transformers guesses at files' names and takes both forms of the vocabulary, but never the README."""
         guessed = self.not_found is not None and self.not_found.is_dir()
         both_forms = self._has(files.TOKENIZER) and any(map(self._has, files.OLDER_VOCABULARIES))
         return (guessed or both_forms) and not self._has("README.md")
@@ -86,7 +86,7 @@ class Copy:
         return never_published or _NEVER_NEEDED.get(self.encoder) == name
 
     def _listing(self) -> Listing | None:
-        """Empty if it is damaged, which no folder matches."""
+        """A damaged listing reads as empty, which no folder matches."""
         file = next((f for f in (self.listing_file, self.hub_listing_file) if f and f.is_file()), None)
         if file is None:
             return None
@@ -97,7 +97,7 @@ class Copy:
 
 
 def copies(encoder: str) -> list[Copy]:
-    """One that was carried over comes first, then the cache's current version, then its other versions."""
+    """A copy that was carried over comes first, then the cache's current version, then its other versions."""
     cache = _cache_of(encoder)
     try:
         reference = cache / "refs" / "main"

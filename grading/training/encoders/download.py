@@ -35,12 +35,12 @@ def is_on_disk(encoder: str) -> bool:
 
 
 def download_size_mb(encoder: str) -> int | None:
-    """Known without asking the hub, and so only for the encoders that Second Marker suggests."""
+    """The hub is not asked, so the size is known only for the encoders that Second Marker suggests."""
     return SUGGESTED[encoder].size_mb if encoder in SUGGESTED else None
 
 
 def fetch(encoder: str, progress: Progress = silent) -> Path:
-    """The encoder's folder. The network is touched only if no copy on disk is known to be whole."""
+    """Return the encoder's folder. The network is touched only if no copy on disk is known to be whole."""
     if folder := local_folder(encoder):
         return folder
     if not is_hub_name(encoder):

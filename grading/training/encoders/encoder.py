@@ -43,7 +43,7 @@ class Encoder(Backbone):
 
     @classmethod
     def load(cls, folder: Path, device: Device | None = None) -> Self:
-        """Onto the best device, unless another is named."""
+        """Load onto the best device, unless another is named."""
         device = device or best_device()
         with loading("encoder", folder, "sentence-transformers or transformers"):
             model = load_sentence_encoder(folder)
@@ -57,7 +57,7 @@ class Encoder(Backbone):
             self.model.save(str(folder), create_model_card=False)
 
     def forward(self, sequences: Sequence[Tokens], *, pack: bool = True) -> Tensor:
-        """One float32 unit vector a sequence, with gradients."""
+        """Return one float32 unit vector for each sequence, with gradients."""
         layout = lay_out(sequences, pad_id=self.pad_id, pack=pack and self.packs)
         token_ids, owners = self._tensor(layout.token_ids), self._tensor(layout.owners)
         if self.packs:
@@ -75,7 +75,7 @@ class Encoder(Backbone):
         return self._pool(tokens, self._tensor(layout.present))
 
     def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
-        """Always in float32: in 16 bits a response's score could depend on the rest of its batch."""
+        """Embedding is always in float32: in 16 bits a response's score could depend on the rest of its batch."""
         if sequences and self.origin and (memo := study_memo.memo()):
             return np.stack(memo.get(("embeddings", self.origin), sequences, self._embed))
         return self._embed(sequences)
@@ -92,7 +92,7 @@ class Encoder(Backbone):
         return embeddings
 
     def encode(self, sequences: Sequence[Tokens]) -> Tensor:
-        """As `forward`, for scoring. A GPU gains more from few large calls than it loses on a little padding."""
+        """This is `forward` for scoring. A GPU gains more from few large calls than it loses on a little padding."""
         if not self.packs or self.device.type != "cpu":
             return self.forward(sequences, pack=False)
         runs = unpadded_states(self, sequences)

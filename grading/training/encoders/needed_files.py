@@ -44,7 +44,7 @@ class NoSafeWeights(ValueError):
 
 
 def needed_files(offered: Collection[str], folder: Path) -> list[str]:
-    """Settings, vocabulary and weights, in that order, and never code or pickles.
+    """List the settings, vocabulary and weights, in that order, and never code or pickles.
 
     modules.json and an index of shards name further files, which are included once those two are in `folder`.
     """
@@ -108,7 +108,7 @@ def _has_vocabulary(folder: Path) -> bool:
 
 
 def _modules(folder: Path) -> dict[PurePosixPath, str]:
-    """Each layer's class, by its place. The top of the folder has an empty name if no layer is kept there."""
+    """Map each layer's folder to its class. The top folder has an empty name if no layer is kept there."""
     top = PurePosixPath()
     if not (folder / MODULES).is_file():
         return {top: "Transformer"}

@@ -67,14 +67,14 @@ def load_with_tokenizer(folder: Path, auto_class: Any) -> tuple[Any, Any]:
 
 
 def load_network(folder: Path, network_class: Any, **overrides: Any) -> tuple[Any, set[str]]:
-    """The network, and the names of the weights that the folder lacks, which are random."""
+    """Return the network, and the names of the weights that the folder lacks, which are random."""
     options = _network_options(folder) | _LOCAL | overrides
     network, report = network_class.from_pretrained(folder, output_loading_info=True, **options)
     return network, set(report["missing_keys"])
 
 
 def placed_on(device: Device, network: Network) -> Network:
-    """Ready for use, with weights of its own: Windows cannot delete or replace a file while they are mapped from it."""
+    """Give the network weights of its own: Windows cannot delete or replace a file that they are mapped from."""
     with lack_of_memory_explained():
         if device.kind == "cpu":
             for tensor in (*network.parameters(), *network.buffers()):

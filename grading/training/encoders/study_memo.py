@@ -34,7 +34,7 @@ _memo: ContextVar[Memo | None] = ContextVar("memo", default=None)
 
 
 def memo() -> Memo | None:
-    """None outside a study."""
+    """There is a memo only during a study."""
     return _memo.get()
 
 
