@@ -1,54 +1,75 @@
-"""How often a guarantee is broken, with the rest of Powergrading's examinees as the population."""
+"""How often a guarantee is broken, with the rest of Powergrading's examinees as the population.
+
+With guards the population is within the default 2% at any threshold, so no choice of threshold could break that
+promise. The `binding_` figures repeat the draws at a limit that the population does not meet.
+"""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from grading.evaluation import tradeoff
-from grading.evaluation.guarantee import STOPS, Promise, assure
+from grading.evaluation import comparison, tradeoff
+from grading.evaluation.guarantee import Promise, assure
 from grading.files import read_responses
 from grading.model.fitted import Model
+from grading.policy.thresholds import Thresholds
 from grading.values.settings import MINILM, Settings
 from grading.workflow.models import batch
 
 TRAINING_EXAMINEES = 142
 DRAWN_EXAMINEES = 140
 DRAWS = 400
+BINDING_SHARE = 0.5
+"""The binding limit is this share of the population's error with no threshold."""
 
 
-def run(data: Path, seed: int) -> dict[str, float | str]:
+def run(data: Path, seed: int) -> dict[str, float]:
     parts = [read_responses(data / "powergrading" / name).responses for name in ("train.csv", "test.csv")]
     rows = pd.concat(parts, ignore_index=True)
     learn = rows["examinee_id"].isin(rows["examinee_id"].unique()[:TRAINING_EXAMINEES])
     model = Model.fit(rows[learn], "acta-plus", settings=Settings(encoder=MINILM, seed=seed))
     population = batch.predict_held_out(model, rows[~learn])
-    figures = measure(population, seed, guards=True)
-    unguarded = {
-        f"unguarded_{name}": value for name, value in measure(population, seed, guards=False).items()
-    }
-    return figures | unguarded | {"draws": DRAWS, "population": len(population), "seed": seed}
+    return measure_all(population, seed) | {"draws": DRAWS, "population": len(population), "seed": seed}
 
 
-def measure(population: pd.DataFrame, seed: int, *, guards: bool) -> dict[str, float | str]:
-    """A draw in which no threshold qualifies scores nothing and breaks no promise."""
-    rules, promise, rng = (
-        batch.thresholds_for("acta-plus", None, guards=guards),
-        Promise(),
-        np.random.default_rng(seed),
-    )
-    truth = tradeoff.curve(population, STOPS, rules).set_index("threshold")
-    by_examinee = list(population.groupby("examinee_id").indices.values())
-    found = []
-    for _ in range(DRAWS):
-        drawn = [
-            by_examinee[number] for number in rng.choice(len(by_examinee), DRAWN_EXAMINEES, replace=False)
-        ]
-        found.append(assure(population.iloc[np.concatenate(drawn)], rules, promise).threshold)
-    reached = truth.loc[[threshold for threshold in found if threshold is not None]]
+def measure_all(population: pd.DataFrame, seed: int) -> dict[str, float]:
+    usual = Promise().max_error
+    binding = BINDING_SHARE * (1 - tradeoff.figures(population, Thresholds(0, guards=True)).agreement)
+    cases = {"": (usual, True), "unguarded_": (usual, False), "binding_": (binding, True)}
     return {
-        "violation_rate": float((1 - reached["agreement"] > promise.max_error).sum() / DRAWS),
-        "coverage": round(float((reached["matched"] / len(population)).sum() / DRAWS), 4),
-        "no_threshold_rate": found.count(None) / DRAWS,
-        "error_with_no_threshold": round(float(1 - truth["agreement"].iloc[0]), 4),
+        prefix + name: round(float(value), 5)
+        for prefix, (limit, guards) in cases.items()
+        for name, value in measure(population, seed, limit, guards=guards).items()
+    }
+
+
+def measure(population: pd.DataFrame, seed: int, limit: float, *, guards: bool) -> dict[str, float]:
+    """The naive choice is the lowest threshold at which the draw itself is within the limit, with no margin."""
+    rules, rng = Thresholds(0, guards=guards), np.random.default_rng(seed)
+    by_examinee = list(population.groupby("examinee_id").indices.values())
+    guaranteed, naive = [], []
+    for _ in range(DRAWS):
+        drawn = rng.choice(len(by_examinee), DRAWN_EXAMINEES, replace=False)
+        sample = population.iloc[np.concatenate([by_examinee[number] for number in drawn])]
+        guaranteed.append(assure(sample, rules, Promise(limit)).threshold)
+        naive.append(comparison.lowest_threshold(sample, limit, guards=guards))
+    return {
+        **judge(guaranteed, population, rules, limit),
+        **{f"naive_{name}": value for name, value in judge(naive, population, rules, limit).items()},
+        "limit": limit,
+        "error_with_no_threshold": 1 - tradeoff.figures(population, rules).agreement,
+    }
+
+
+def judge(
+    chosen: list[float | None], population: pd.DataFrame, rules: Thresholds, limit: float
+) -> dict[str, float]:
+    """A draw in which no threshold qualifies scores nothing and breaks no promise."""
+    thresholds = np.sort([threshold for threshold in chosen if threshold is not None])
+    truth = tradeoff.curve(population, thresholds, rules)
+    return {
+        "violation_rate": (1 - truth["agreement"] > limit).sum() / len(chosen),
+        "coverage": (truth["matched"] / len(population)).sum() / len(chosen),
+        "no_threshold_rate": chosen.count(None) / len(chosen),
     }
