@@ -11,11 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
 from distributed.comm import CommClosedError
 from filelock import FileLock
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
 
 from grading.common.errors import UserError
 from grading.studies import fingerprints
@@ -56,12 +54,6 @@ class Supplies(WorkerPlugin):
         shutil.rmtree(Path(worker.local_directory, self.name), ignore_errors=True)
 
 
-class _Backend(DaskDistributedBackend):
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """Told of a single worker, joblib would do the work on this computer."""
-        return max(2, super().effective_n_jobs(n_jobs))
-
-
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
     """Once the cluster is known to be fit for use. No response has been sent yet."""
@@ -93,9 +85,12 @@ def perform(client: Client, runner: Runner) -> Iterator[tuple[str, RunResult]]:
     supplies = Supplies(runner)
     try:
         client.register_plugin(supplies)
-        backend = _Backend(client=client, resources={supplies.name: 1})
-        parallel = Parallel(-1, backend=backend, batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(_on_worker)(supplies.name, name) for name in runner.runs)
+        runs = (
+            client.submit(_on_worker, supplies.name, name, resources={supplies.name: 1}, priority=-position)
+            for position, name in enumerate(runner.runs)
+        )
+        for finished in as_completed(runs, loop=client.loop):
+            yield finished.result()
     except KilledWorker as error:
         raise UserError(
             "One run ended every worker that tried it, probably for lack of memory. Give the workers more, "

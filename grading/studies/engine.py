@@ -19,10 +19,7 @@ Performer = Callable[[Runner], Iterator[tuple[str, RunResult]]]
 
 def here(runner: Runner) -> Iterator[tuple[str, RunResult]]:
     """One at a time, since a run already uses every core, or the GPU."""
-    from joblib import Parallel, delayed
-
-    jobs = (delayed(runner.perform)(name) for name in runner.runs)
-    return Parallel(n_jobs=1, return_as="generator")(jobs)
+    return map(runner.perform, runner.runs)
 
 
 def run_study(

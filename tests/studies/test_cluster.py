@@ -81,7 +81,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(dask, ma
 def test_a_scheduler_that_is_lost_is_one_clear_message(marks, tmp_path, monkeypatch):
     """A real client waits for it to come back, and then cancels its futures like this."""
     lost = FutureCancelledError("run", "scheduler-connection-lost")
-    monkeypatch.setattr(cluster, "Parallel", Mock(side_effect=lost))
+    monkeypatch.setattr(cluster, "as_completed", lambda *_, **__: [Mock(result=Mock(side_effect=lost))])
     plan, perform = StudyPlan(models=("exact",), sizes=(8,)), partial(cluster.perform, Mock())
     with pytest.raises(UserError, match="connection to the Dask scheduler was lost"):
         list(engine.run_study(plan, marks, tmp_path, source="", perform=perform))
