@@ -88,11 +88,12 @@ class StudyPlan:
         if CONTROL in self.models and not (self.control and self.settings.corpus):
             raise UserError(
                 "The control needs the teaching material, and at least as much text on another subject. "
-                "Upload both, or give --corpus FILE and --control FILE to the command."
+                "Add both.",
+                command_line_hint="Give --corpus FILE and --control FILE.",
             )
         if "dapt" in self.models and not self.settings.corpus:
             raise UserError(
-                "DAPT needs teaching material. Upload some, or give --corpus FILE to the command."
+                "DAPT needs teaching material. Add some.", command_line_hint="Give --corpus FILE."
             )
         for model in self.models:
             corpus = self.settings.corpus if model in ADAPTED else ()

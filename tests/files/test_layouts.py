@@ -267,7 +267,9 @@ def test_raters_with_bare_quotes_and_a_code_for_not_marked():
         'student\tQ#\tanswer\tG1\tG2\tG3\n7\t1\t"a" b\t1\t0\t1\n7\t2\t"c"\t-1\t-1\t-1\n7\t3\t"d\t1\t0\t-1\n'
     )
     assert '"G1", "G2", "G3" may hold some' in read(table).warnings[0]
-    with pytest.raises(UserError, match="--not-marked -1"):
+    with pytest.raises(
+        UserError, match="is negative", check=lambda e: "--not-marked -1" in e.command_line_hint
+    ):
         read(table, raters=("G1", "G2", "G3"))
     reading = read(table, raters=("G1", "G2", "G3"), not_marked=("-1",))
     assert rows(reading, "response score rater_2") == [

@@ -1,25 +1,18 @@
-"""The layouts of exam files. To add one, write a module behind `protocol.Layout` and list it here."""
+"""The layouts of exam files. To add one, write a module behind `protocol.Layout` and name it in `_SYSTEM_MODULES`."""
 
+import pkgutil
 from collections.abc import Sequence
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote
-from grading.files.layouts import (
-    blackboard,
-    canvas,
-    google_forms,
-    long,
-    microsoft_forms,
-    moodle,
-    moodle_grades,
-    qualtrics,
-    wide,
-)
+from grading.files.layouts import long, wide
 from grading.files.layouts.protocol import Layout
 from grading.files.tables import headers
 from grading.files.tables.cells import Table
 
-SYSTEMS: list[Layout] = [moodle, moodle_grades, canvas, blackboard, google_forms, microsoft_forms, qualtrics]
+_SYSTEM_MODULES = "moodle moodle_grades canvas blackboard google_forms microsoft_forms qualtrics"
+"""The first layout that recognises a header reads the file. The plain ones are tried last."""
+SYSTEMS: list[Layout] = [pkgutil.resolve_name(f"{__name__}.{name}") for name in _SYSTEM_MODULES.split()]
 PLAIN: list[Layout] = [long, wide]
 LAYOUTS = {layout.NAME: layout for layout in [*SYSTEMS, *PLAIN]}
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from grading.files.layouts.markup import html_as_text
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import numbered, simplify
 
@@ -19,7 +17,7 @@ def recognises(header: Sequence[str]) -> bool:
     return {"question", "answer"} <= names and len(names & {"possiblepoints", "autoscore", "manualscore"}) > 1
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     def each(name: str) -> dict[str, str]:
         """The download "by question and user" has one unnumbered slot a row."""
         return numbered(table.columns, name) or dict.fromkeys([""], table.first_named(name) or "")

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from grading.common.errors import UserError
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import simplify
 
@@ -22,7 +20,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(signs.intersection(map(simplify, header))) >= 3 and any(map(_QUESTION.match, header))
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     names, headings = table.columns, list(table.headings.values())
     questions = {at: found for at, heading in enumerate(headings) if (found := _QUESTION.match(heading))}
     points = {at for at, heading in enumerate(headings) if _POINTS.fullmatch(heading)}

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from grading.files.layouts.forms import form_plan
 from grading.files.layouts.protocol import ColumnPlan
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import simplify
 
@@ -22,7 +20,7 @@ def recognises(header: Sequence[str]) -> bool:
     return scored and bool(names & {"timestamp", "totalscore"})
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     return form_plan(
         table,
         _BESIDE,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
+from grading.files.reading.choices import DEFAULT_CHOICES, Choices
 from grading.files.reading.columns import Columns, check_columns, guess_columns
 from grading.files.reading.response_warnings import check_headers
 from grading.files.tables.cells import Table
@@ -17,7 +17,7 @@ def recognises(header: Sequence[str]) -> bool:
     return names_responses(header)
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table, columns: Columns | None = None, choices: Choices = DEFAULT_CHOICES) -> ColumnPlan:
     columns = columns or guess_columns(table)
     check_columns(table, columns, required=REQUIRED)
     slot = Slot(

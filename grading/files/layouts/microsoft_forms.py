@@ -6,8 +6,6 @@ from dataclasses import replace
 
 from grading.files.layouts.forms import form_plan
 from grading.files.layouts.protocol import ColumnPlan
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import simplify
 
@@ -23,7 +21,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(names & signs) > 1 and not names & {"response", "answer"}
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     found = form_plan(
         table,
         _BESIDE,

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import numbered, simplify
 
@@ -21,7 +19,7 @@ def recognises(header: Sequence[str]) -> bool:
     return is_report(header) and any(re.fullmatch(r"response\d+", simplify(cell)) for cell in header)
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     questions = numbered(table.columns, "question")
     # With random questions a column is only a slot, so where the text is given, it names the item.
     slots = [

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from grading.files.layouts import moodle
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import numbered
 
@@ -20,6 +18,6 @@ def recognises(header: Sequence[str]) -> bool:
     return moodle.is_report(header) and any(_GRADE.match(cell.strip()) for cell in header)
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     grades = numbered(table.columns, "q")
     return moodle.report_plan(table, [Slot(None, column, f"Q{n}", number=n) for n, column in grades.items()])

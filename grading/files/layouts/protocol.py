@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 
 
@@ -69,4 +67,4 @@ class Layout(Protocol):
 
     def recognises(self, header: Sequence[str]) -> bool: ...
 
-    def plan(self, table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan: ...
+    def plan(self, table: Table) -> ColumnPlan: ...

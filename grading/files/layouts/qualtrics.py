@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import identifying, is_personal, is_spelled, simplify
 
@@ -27,7 +25,7 @@ def recognises(header: Sequence[str]) -> bool:
     return len(names & signs) >= 3 or names >= {f"v{number}" for number in range(1, 9)}
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table) -> ColumnPlan:
     top = table.head(2)
     id_rows = [row for row in top.index if top.loc[row].str.contains("importid", case=False).any()]
     label_rows = [row for row in top.index[:1] if sum(is_spelled(cell, _OWN) for cell in top.loc[row]) > 1]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from grading.common.errors import UserError
 from grading.common.quoting import quote_some
 from grading.files.layouts.protocol import ColumnPlan, Slot
-from grading.files.reading.choices import Choices
+from grading.files.reading.choices import DEFAULT_CHOICES, Choices
 from grading.files.reading.columns import Columns, check_present
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import SPELLINGS, is_personal, is_spelled, names_responses, simplify
@@ -37,7 +37,7 @@ def recognises(header: Sequence[str]) -> bool:
     return not is_long and bool(_clear_questions({str(at): cell for at, cell in enumerate(header)}))
 
 
-def plan(table: Table, columns: Columns | None, choices: Choices) -> ColumnPlan:
+def plan(table: Table, columns: Columns | None = None, choices: Choices = DEFAULT_CHOICES) -> ColumnPlan:
     chosen = columns.examinee_id if columns else None
     pairs = choices.questions
     if pairs is None:

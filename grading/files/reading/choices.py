@@ -26,3 +26,6 @@ class Choices:
     """Items."""
     kept: tuple[str, ...] | None = None
     """Other columns. By default all of a plain file's, and of a system's only what its gradebook needs."""
+
+
+DEFAULT_CHOICES = Choices()

@@ -74,8 +74,8 @@ def check_columns(table: Table, columns: Columns, *, required: Collection[str]) 
             f"{table.where(table.header_row)}: no single column was found for the "
             f"{' or the '.join(_HOLDS[field] for field in missing)}. The columns are "
             f"{quote_some(table.columns, limit=12)}. In the file, use the "
-            f"{'headers' if len(missing) > 1 else 'header'} {', '.join(missing)}; or say which column it is, "
-            f"in the dashboard or with --column {missing[0]}=HEADER."
+            f"{'headers' if len(missing) > 1 else 'header'} {', '.join(missing)}; or say which column it is.",
+            command_line_hint=f"Give --column {missing[0]}=HEADER.",
         )
     check_present(table, chosen.values())
     fields: dict[str, str] = {}

@@ -6,7 +6,7 @@ import pandas as pd
 
 from grading.common.errors import UserError
 from grading.common.quoting import name_rows
-from grading.files import layouts
+from grading.files.layouts import layout_of, moodle_grades
 from grading.files.layouts.moodle import DASHES
 from grading.files.reading.account import AccountLine, account_for
 from grading.files.reading.choices import Choices
@@ -31,7 +31,7 @@ class Joined:
 
 
 def is_grades_report(table: Table) -> bool:
-    return layouts.layout_of(table) is layouts.moodle_grades
+    return layout_of(table) is moodle_grades
 
 
 def places(unfolded: Unfolded) -> pd.Series:

@@ -12,7 +12,7 @@ from grading.common.quoting import name_rows
 from grading.files.layouts import layout_of, long
 from grading.files.reading import marks
 from grading.files.reading.account import FIELDS, AccountLine, Reading, account_for
-from grading.files.reading.choices import Attempts, Choices
+from grading.files.reading.choices import DEFAULT_CHOICES, Attempts, Choices
 from grading.files.reading.columns import Columns, mapped_columns
 from grading.files.reading.fields import first_questions
 from grading.files.reading.grades import UnrelatedGradesError, is_grades_report, join_grades, places
@@ -20,8 +20,6 @@ from grading.files.reading.response_warnings import check_responses, check_sprea
 from grading.files.reading.unfolding import Unfolded, unfold
 from grading.files.tables.cells import Table
 from grading.files.tables.table import open_table
-
-_DEFAULTS = Choices()
 
 
 def read_responses(path: str | Path, *grades: str | Path, scores: bool = True) -> Reading:
@@ -35,7 +33,7 @@ def read_responses(path: str | Path, *grades: str | Path, scores: bool = True) -
 def read_files(
     paths: Sequence[str | Path],
     columns: Columns | None = None,
-    choices: Choices = _DEFAULTS,
+    choices: Choices = DEFAULT_CHOICES,
     *,
     sheet: str | None = None,
 ) -> list[Reading]:
@@ -53,7 +51,8 @@ def read_files(
         ):
             raise UserError(
                 f"{table.where()}: it is read as {unfolded.layout.TITLE}, where only the columns for examinee_id "
-                "and submitted_at can be named. If it has a row for each response, add --layout long."
+                "and submitted_at can be named.",
+                command_line_hint="If it has a row for each response, add --layout long.",
             )
         related = reports if len(tables) - len(reports) < 2 else _related(unfolded, reports, choices)
         readings.append(finish(unfolded, choices, related))
@@ -66,7 +65,10 @@ def read_files(
 
 
 def understand(
-    table: Table, columns: Columns | None = None, choices: Choices = _DEFAULTS, grades: Sequence[Table] = ()
+    table: Table,
+    columns: Columns | None = None,
+    choices: Choices = DEFAULT_CHOICES,
+    grades: Sequence[Table] = (),
 ) -> Reading:
     """Without `columns`, they are guessed. `grades` are Moodle's grades reports."""
     return finish(unfold(table, columns, choices), choices, grades)

@@ -39,15 +39,20 @@ def read_scores(
     codes = {_code(code) for code in not_marked}
     scores = {}
     for at, text in distinct.items():
-        try:
-            if text == "1/2" and half_is_ambiguous:
-                raise ValueError("could mean a half, or one out of two. Write 0.5 or 1.")
-            scores[text] = math.nan if _code(text) in codes else _parse(_plain(text))
-        except ValueError as error:
-            column = str(cells.name if columns is None else columns.iloc[at])
-            raise UserError(
-                f"{table.where(cells.index[at], column)}: the score {quote(text)} {error}"
-            ) from error
+        score = math.nan if _code(text) in codes else _parse(_plain(text))
+        hint = ""
+        if text == "1/2" and half_is_ambiguous:
+            problem = "could mean a half, or one out of two. Write 0.5 or 1."
+        elif score is None:
+            problem = "is not a number. Write one such as 1, 0.5 or 0, or leave it empty if not marked."
+        elif score < 0:
+            problem = "is negative. Write 0 for no credit. If it means not marked, say so."
+            hint = f"Give --not-marked {_plain(text)}."
+        else:
+            scores[text] = abs(score)  # "-0" is 0
+            continue
+        where = table.where(cells.index[at], str(cells.name if columns is None else columns.iloc[at]))
+        raise UserError(f"{where}: the score {quote(text)} {problem}", command_line_hint=hint)
     words = [text for text in scores if _UNMARKED.fullmatch(_plain(text)) and _code(text) not in codes]
     warning = (
         f"The score {quote_some(words)} was taken to mean not marked, "
@@ -65,18 +70,12 @@ def _code(text: str) -> str:
     return re.sub(r"[.,]0+$", "", _plain(text))
 
 
-def _parse(text: str) -> float:
+def _parse(text: str) -> float | None:
+    """The score, NaN for not marked, or None for text that is neither."""
     if not text or _UNMARKED.fullmatch(text):
         return math.nan
     if (word := text.removesuffix(".")) in _WORDS:
         return _WORDS[word]
     found = _SCORE.fullmatch(text)
     score = float(found[1].replace(",", ".")) if found else math.nan
-    if not math.isfinite(score):
-        raise ValueError("is not a number. Write one such as 1, 0.5 or 0, or leave it empty if not marked.")
-    if score < 0:
-        raise ValueError(
-            "is negative. Write 0 for no credit. If it means not marked, say so in the dashboard or with "
-            f"--not-marked {text}."
-        )
-    return abs(score)  # "-0" is 0
+    return score if math.isfinite(score) else None

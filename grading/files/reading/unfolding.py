@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.files import layouts
+from grading.files.layouts import PLAIN, layout_of, long, wide
 from grading.files.layouts.protocol import ColumnPlan, Layout, Slot
 from grading.files.reading.choices import Choices
 from grading.files.reading.columns import Columns, check_present
@@ -39,7 +39,7 @@ class Unfolded:
 
     @property
     def is_plain(self) -> bool:
-        return self.layout in layouts.PLAIN
+        return self.layout in PLAIN
 
     @property
     def other_columns(self) -> list[str]:
@@ -59,8 +59,9 @@ class Unfolded:
 
 def unfold(table: Table, columns: Columns | None, choices: Choices) -> Unfolded:
     """Outside the long layout, `columns` can only overrule the examinee and the time."""
-    layout = layouts.layout_of(table, choices.layout)
-    plan = layout.plan(table, columns, choices)
+    layout = layout_of(table, choices.layout)
+    steered = {long.NAME: long.plan, wide.NAME: wide.plan}.get(layout.NAME)
+    plan = steered(table, columns, choices) if steered else layout.plan(table)
     given = columns or Columns()
     check_present(table, [*filter(None, [given.examinee_id, given.submitted_at])], withheld=plan.withheld)
     if given.examinee_id:
@@ -81,14 +82,12 @@ def unfold(table: Table, columns: Columns | None, choices: Choices) -> Unfolded:
         if plan.time
         else (no_times(table.cells.index), [])
     )
-    column = (
-        plan.identities[0] if layout in layouts.PLAIN else given.examinee_id or best_identity(table, plan)
-    )
+    column = plan.identities[0] if layout in PLAIN else given.examinee_id or best_identity(table, plan)
     examinees, examinee_warnings = read_examinees(table, plan, column, times)
     rows = pd.concat([_slot_rows(table, plan, slot) for slot in plan.slots]).reset_index()
     rows["examinee_id"] = examinees.reindex(rows["row"]).array
     rows["submitted_at"] = times.reindex(rows["row"]).array
-    if len(plan.slots) > 1 or layout is not layouts.long:
+    if len(plan.slots) > 1 or layout is not long:
         rows = _in_order(_with_items(table, rows), plan)
     if rows.empty:
         raise UserError(

@@ -27,7 +27,7 @@ def choose_columns(table: Table, key: str) -> tuple[Columns, Choices] | None:
     saved = mappings.remembered(table)
     columns, choices = saved or (None, Choices())
     found = layout_of(table)
-    withheld = () if found in PLAIN else found.plan(table, None, Choices()).withheld
+    withheld = () if found in PLAIN else found.plan(table).withheld
     offered = [column for column in table.columns if column not in withheld]
     names = list(dict.fromkeys(each.NAME for each in ([found] if withheld else [found, *PLAIN])))
     is_clear = found is long and {*REQUIRED, "score"} <= set(files.guess_columns(table).chosen())
