@@ -28,7 +28,7 @@ class Decision(NamedTuple):
     agreeing: int
     """Responses whose score agrees with their mark, once the suggestions have taken this decision in."""
     seconds: float
-    """Taken by the adviser."""
+    """The time that the adviser took."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Sitting:
         return cls(rows.assign(answer=alike.ngroup()), answers.reset_index())
 
     def agreeing(self, scores: np.ndarray) -> int:
-        """Given a score for each answer. NaN agrees with nothing."""
+        """How many responses agree, given a score for each answer. NaN agrees with nothing."""
         return int((scores[self.responses["answer"].to_numpy()] == self.responses["score"].to_numpy()).sum())
 
 
@@ -86,7 +86,7 @@ def run(data: Path, seed: int) -> dict[str, float | str | None]:
 def replay(
     sitting: Sitting, embed: Embed, *, key: pd.DataFrame | None = None, largest_first: bool = False
 ) -> Iterator[Decision]:
-    """To the end of the queue. The baseline, `largest_first`, has the same suggestions in another order."""
+    """Every decision to the end of the queue. The baseline, `largest_first`, only changes the order."""
     answers, lexicon = sitting.answers, Lexicon(shipped())
     rows_of = {str(item_id): rows for item_id, rows in answers.groupby("item_id").indices.items()}
     marks: dict[str, dict[str, float]] = {item_id: {} for item_id in rows_of}

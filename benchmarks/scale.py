@@ -32,9 +32,9 @@ from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import releasing, result_tables, scores, standings
 
 SMALL, LARGE, ONE_ITEM = 500, 5_000, 50_000
-"""Examinees."""
+"""These are numbers of examinees."""
 MARKED_SHARE = 0.2
-"""Of the examinees. The rest are for the machine."""
+"""This share of the examinees is marked. The rest are for the machine."""
 _WHO = "Staff"
 
 Figures = dict[str, float]
@@ -60,7 +60,7 @@ def measure(rows: pd.DataFrame, model: str, seed: int) -> Figures:
         folder = Path(name)
         write_exam(rows, folder)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as dashboard:
-            pid = dashboard.submit(_move_in, folder / "home").result()
+            pid = dashboard.submit(_use_home, folder / "home").result()
             job = dashboard.submit(whole_job, folder, model, seed)
             peak = family_peak_gb(pid, until=job.done)
         return job.result() | {"peak_gb": peak}
@@ -74,13 +74,13 @@ def write_exam(rows: pd.DataFrame, folder: Path) -> None:
     rows.to_parquet(folder / "marks.parquet")
 
 
-def _move_in(home: Path) -> int:
+def _use_home(home: Path) -> int:
     os.environ["SECOND_MARKER_HOME"] = str(home)
     return os.getpid()
 
 
 def whole_job(folder: Path, model: str, seed: int) -> Figures:
-    """On the files of `write_exam`, in an empty data folder."""
+    """Time each step on the files of `write_exam`, in an empty data folder."""
     exams.all_exams()  # Makes the database, which is no part of the work.
     job = _Job(folder)
     job.time("import", job.upload)

@@ -66,7 +66,7 @@ def compare(classifier: Classifier, asked: list[tuple[Item, list[str]]]) -> dict
 
 @torch.no_grad()
 def log_odds(classifier: Classifier, item: Item, texts: list[str]) -> np.ndarray:
-    """Of a score of 1, by transformers' own forward pass."""
+    """The log odds of a score of 1, by transformers' own forward pass."""
     network = classifier.network
     assert isinstance(network, LinearOnCls)
     pairs = read_pairs(network.encoder, classifier.questions[item.item_id], texts)

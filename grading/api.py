@@ -46,7 +46,7 @@ class Model:
         return figures(batch.predict_held_out(self._model, _frame(held_out)), thresholds)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """To a folder, or to one file if the name ends in .smmodel."""
+        """Save to a folder, or to one file if the name ends in .smmodel."""
         save_model(self._model, Path(path))
 
 

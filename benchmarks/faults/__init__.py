@@ -9,7 +9,7 @@ from benchmarks.faults import kills, team
 
 
 def run(data: Path | None, seed: int) -> dict[str, float]:
-    # Deeds must not reach the data of whoever runs this.
+    # Its actions must not reach the data of whoever runs this.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         with patch.dict(os.environ, SECOND_MARKER_HOME=str(Path(folder, "kills"))):
             crashed = kills.run(200, seed)

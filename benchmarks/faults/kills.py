@@ -81,7 +81,7 @@ def is_sound(db: Connection) -> bool:
 
 
 def _kill(doing: str, chance: random.Random, within: float) -> set[str]:
-    """At some time after its first deed. Gives the tokens that the server had printed."""
+    """Start a server and kill it some time after its first action. Returns the tokens that it had printed."""
     call = f"from benchmarks.faults.server import serve; serve({doing!r}, {chance.getrandbits(48)})"
     command = [sys.executable, "-c", call]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]) as server:

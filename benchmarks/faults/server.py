@@ -1,6 +1,6 @@
 """Stands where the dashboard does: makes the calls that its pages make, over and over, until it is killed.
 
-Each deed has a token, which is stored with it and printed once the call has returned.
+Each action has a token, which is stored with it and printed once the call has returned.
 """
 
 import itertools

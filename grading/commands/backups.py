@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from grading.commands import terminal
 from grading.common.errors import UserError
@@ -12,14 +13,12 @@ from grading.common.quoting import quote, quote_some
 
 
 def backup(
-    file: Annotated[
-        Path | None, typer.Argument(help="A new file. Without it, the data's backups folder.")
-    ] = None,
-    exam: Annotated[str | None, typer.Option(help="The name of one exam, in place of everything.")] = None,
+    file: Annotated[Path | None, Argument(help="A new file. Without it, the data's backups folder.")] = None,
+    exam: Annotated[str | None, Option(help="The name of one exam, in place of everything.")] = None,
 ) -> None:
     """Back up the dashboard's data, even while people are marking. Prints the file's path."""
     from grading.workflow.exams import exams  # The other commands need no database.
-    from grading.workflow.office import backups  # The other commands need no database.
+    from grading.workflow.office import backups
 
     if exam is None:
         made = backups.back_up_everything(file)
@@ -32,13 +31,13 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(help="A backup.")],
-    exam: Annotated[str | None, typer.Option(help="The name of one exam in it, in place of all.")] = None,
-    beside: Annotated[bool, typer.Option("--beside", help="Add copies, and replace nothing.")] = False,
+    file: Annotated[Path, Argument(help="A backup.")],
+    exam: Annotated[str | None, Option(help="The name of one exam in it, in place of all.")] = None,
+    beside: Annotated[bool, Option("--beside", help="Add copies, and replace nothing.")] = False,
     with_erased: Annotated[
-        bool, typer.Option("--with-erased", help="Bring back examinees who were erased since.")
+        bool, Option("--with-erased", help="Bring back examinees who were erased since.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before going on.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before going on.")] = False,
 ) -> None:
     """Restore a backup, all or nothing. What it replaces is backed up first."""
     from grading.workflow.office import restoring

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from grading.commands import terminal
 from grading.commands.options import Device
@@ -13,9 +14,7 @@ from grading.values.settings import MINILM
 
 def doctor(device: Device = None) -> None:
     """Check this computer, and say what to do about each problem. It changes nothing and uses no network."""
-    from grading.commands import (
-        doctor_checks,  # Brings in the database, which the other commands need not wait for.
-    )
+    from grading.commands import doctor_checks  # The other commands need no database.
 
     problems = 0
     for subject, finding in doctor_checks.findings():
@@ -29,11 +28,11 @@ def doctor(device: Device = None) -> None:
 
 def fetch(
     encoders: Annotated[
-        list[str] | None, typer.Argument(help="Names on the Hugging Face hub. By default, the usual encoder.")
+        list[str] | None, Argument(help="Names on the Hugging Face hub. By default, the usual encoder.")
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option(help=f"Also put them in TO/{download.CARRIED}, to carry to another computer."),
+        Option(help=f"Also put them in TO/{download.CARRIED}, to carry to another computer."),
     ] = None,
 ) -> None:
     """Download encoders now, for work with no network later."""

@@ -38,7 +38,7 @@ class Finding:
 
 
 def findings() -> Iterator[tuple[str, Finding]]:
-    """Each with its subject. A check that fails does not stop the others."""
+    """Each finding comes with its subject. A check that fails does not stop the others."""
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "Versions": _versions,
         "Device": _device,
@@ -50,16 +50,16 @@ def findings() -> Iterator[tuple[str, Finding]]:
         "Sign-in": _sign_in,
     }
     for subject, check in checks.items():
-        yield from ((subject, finding) for finding in _findings(check))
-
-
-def _findings(check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
-    try:
-        yield from check()
-    except UserError as error:
-        yield Finding(str(error), "Problem")
-    except OSError as error:
-        yield Finding(f"{error}.", "Problem", "Check that this account may read and write there.")
+        try:
+            for finding in check():
+                yield subject, finding
+        except UserError as error:
+            yield subject, Finding(str(error), "Problem")
+        except OSError as error:
+            yield (
+                subject,
+                Finding(f"{error}.", "Problem", "Check that this account may read and write there."),
+            )
 
 
 def _versions() -> Iterator[Finding]:

@@ -1,38 +1,38 @@
 """The options that several commands share, and reading what they name."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-import typer
+from typer import Option
 
 from grading.commands import terminal
 from grading.common.errors import UserError
-from grading.files import Choices, Columns, read_files, read_key
+from grading.files import Choices, Columns, Reading, read_files, read_key
 from grading.files.layouts import LAYOUTS
 from grading.files.reading.lexicon import read_lexicon
 from grading.scorers import SCORERS, scorer_info
 from grading.training.device_choice import DeviceChoice, choose_for_this_process
 from grading.values.settings import Recipe, Settings
 
-Name = Annotated[str | None, typer.Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
+Name = Annotated[str | None, Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
 Load = Annotated[
-    str | None, typer.Option(help="A model folder or file; or, with --marked, a plain folder or hub name.")
+    str | None, Option(help="A model folder or file; or, with --marked, a plain folder or hub name.")
 ]
-Seed = Annotated[int, typer.Option(help="The same seed on the same device gives the same scores.")]
-Threshold = Annotated[float | None, typer.Option(help="From 0 to 1. Each model has a default.")]
+Seed = Annotated[int, Option(help="The same seed on the same device gives the same scores.")]
+Threshold = Annotated[float | None, Option(help="From 0 to 1. Each model has a default.")]
 Device = Annotated[
     DeviceChoice | None,
-    typer.Option(
+    Option(
         help="Where to compute: cpu is the processor. By default, a GPU if one works.",
         callback=choose_for_this_process,
     ),
 ]
-NoGuards = Annotated[bool, typer.Option("--no-guards", help="Apply the threshold alone, with no guards.")]
+NoGuards = Annotated[bool, Option("--no-guards", help="Apply the threshold alone, with no guards.")]
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -53,29 +53,22 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training:
-    """The options for fitting a model."""
-
-    key: Annotated[Path | None, typer.Option(help="An answer key, whose entries become references too.")] = (
-        None
-    )
+class TrainingOptions:
+    key: Annotated[Path | None, Option(help="An answer key, whose entries become references too.")] = None
     corpus: Annotated[
-        list[Path] | None,
-        typer.Option(help="Teaching material to adapt the encoder on. Repeat for each file."),
+        list[Path] | None, Option(help="Teaching material to adapt the encoder on. Repeat for each file.")
     ] = None
-    passes: Annotated[int, typer.Option(help="Over the teaching material.")] = 1
-    lexicon: Annotated[Path | None, typer.Option(help="A lexicon, in place of the one that ships.")] = None
+    passes: Annotated[int, Option(help="Over the teaching material.")] = 1
+    lexicon: Annotated[Path | None, Option(help="A lexicon, in place of the one that ships.")] = None
     length_dependent: Annotated[
-        bool, typer.Option("--length-dependent", help="For incite: vary the threshold by length.")
+        bool, Option("--length-dependent", help="For incite: vary the threshold by length.")
     ] = False
-    encoder: Annotated[str | None, typer.Option(help="A name on the Hugging Face hub, or a folder.")] = None
-    recipe: Annotated[
-        Recipe, typer.Option(help="For acta: the fast path, or the paper's literal recipe.")
-    ] = "fast"
+    encoder: Annotated[str | None, Option(help="A name on the Hugging Face hub, or a folder.")] = None
+    recipe: Annotated[Recipe, Option(help="For acta: the fast path, or the paper's literal recipe.")] = "fast"
     epochs: Annotated[
-        int | None, typer.Option(help="Passes over the marks, in place of the model's own number.")
+        int | None, Option(help="Passes over the marks, in place of the model's own number.")
     ] = None
-    learning_rate: Annotated[float | None, typer.Option(help="In place of the model's own.")] = None
+    learning_rate: Annotated[float | None, Option(help="In place of the model's own.")] = None
     device: Device = None
 
     @property
@@ -104,37 +97,34 @@ class Training:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader:
-    """The options for reading files of responses."""
-
+class ReadingOptions:
     grades: Annotated[
-        list[Path] | None,
-        typer.Option(help="Moodle's grades report, for a file that is its responses report."),
+        list[Path] | None, Option(help="Moodle's grades report, for a file that is its responses report.")
     ] = None
     column: Annotated[
         list[str] | None,
-        typer.Option(
-            help="FIELD=HEADER, such as response=Text. Repeat score=HEADER for the majority of several."
-        ),
+        Option(help="FIELD=HEADER, such as response=Text. Repeat score=HEADER for the majority of several."),
     ] = None
-    not_marked: Annotated[
-        list[str] | None, typer.Option(help="A score that means not marked, such as -1.")
-    ] = None
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")] = None
-    layout: Annotated[str | None, typer.Option(help=f"If it is not recognised: {', '.join(LAYOUTS)}.")] = None
+    not_marked: Annotated[list[str] | None, Option(help="A score that means not marked, such as -1.")] = None
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook to read.")] = None
+    layout: Annotated[str | None, Option(help=f"If it is not recognised: {', '.join(LAYOUTS)}.")] = None
     dates: Annotated[
-        Literal["day-first", "month-first"] | None,
-        typer.Option(help="How to read a date such as 04/03/2026."),
+        Literal["day-first", "month-first"] | None, Option(help="How to read a date such as 04/03/2026.")
     ] = None
 
     def marked(self, *paths: Path | None, account: bool = False) -> list[pd.DataFrame]:
         """A frame for each file of responses that is given, with any grades reports joined."""
-        return self._read([*filter(None, paths), *(self.grades or ())], *self._steering(), account)
+        given = [*filter(None, paths), *(self.grades or ())]
+        readings = read_files(given, *self._mapping(), sheet=self.sheet)
+        return [_announced(reading, account=account) for reading in readings]
 
     def unmarked(self, path: Path) -> pd.DataFrame:
-        columns, choices = self._steering()
-        columns = columns and replace(columns, score=None)
-        return self._read([path], columns, replace(choices, scores="unread", raters=()), False)[0]
+        columns, choices = self._mapping()
+        columns, choices = (
+            columns and replace(columns, score=None),
+            replace(choices, scores="unread", raters=()),
+        )
+        return _announced(read_files([path], columns, choices, sheet=self.sheet)[0], account=False)
 
     def each(self, *paths: Path | None) -> list[pd.DataFrame | None]:
         """Like `marked`, with None in the place of a file that is not given."""
@@ -146,7 +136,7 @@ class Reader:
             )
         return [frames.pop(0) if path else None for path in paths]
 
-    def _steering(self) -> tuple[Columns | None, Choices]:
+    def _mapping(self) -> tuple[Columns | None, Choices]:
         named: dict[str, str] = {}
         scores: list[str] = []
         known = [each.name for each in fields(Columns)]
@@ -163,16 +153,14 @@ class Reader:
             day_first=self.dates == "day-first" if self.dates else None,
         )
 
-    def _read(
-        self, paths: Sequence[Path], columns: Columns | None, choices: Choices, account: bool
-    ) -> list[pd.DataFrame]:
-        readings = read_files(paths, columns, choices, sheet=self.sheet)
-        for reading in readings:
-            name = Path(reading.file).name
-            if account:
-                terminal.say(f"{name}: Layout: {LAYOUTS[reading.layout].TITLE}")
-            for line in reading.account if account else ():
-                terminal.say(f"{Path(line.file).name or name}: {line.what}: {line.count:,}")
-            for warning in reading.warnings:
-                terminal.say(f"Warning: {warning}")
-        return [reading.responses for reading in readings]
+
+def _announced(reading: Reading, *, account: bool) -> pd.DataFrame:
+    """The responses, once their warnings are printed, with the account of rows if that is wanted."""
+    if account:
+        name = Path(reading.file).name
+        terminal.say(f"{name}: Layout: {LAYOUTS[reading.layout].TITLE}")
+        for line in reading.account:
+            terminal.say(f"{Path(line.file).name or name}: {line.what}: {line.count:,}")
+    for warning in reading.warnings:
+        terminal.say(f"Warning: {warning}")
+    return reading.responses

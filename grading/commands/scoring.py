@@ -6,10 +6,19 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
-import typer
+from typer import Argument, Option
 
 from grading.commands import terminal
-from grading.commands.options import Load, Name, NoGuards, Reader, Seed, Threshold, Training, with_groups
+from grading.commands.options import (
+    Load,
+    Name,
+    NoGuards,
+    ReadingOptions,
+    Seed,
+    Threshold,
+    TrainingOptions,
+    with_groups,
+)
 from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.evaluation import tradeoff
@@ -25,7 +34,7 @@ from grading.workflow.models.model_files import is_own, open_model, save_model
 
 
 @with_groups
-def read(files: list[Path], *, reader: Reader) -> None:
+def read(files: list[Path], *, reader: ReadingOptions) -> None:
     """Print the responses as understood, as CSV. The account of rows goes to standard error."""
     table = pd.concat(reader.marked(*files, account=True), ignore_index=True)
     first = ["examinee_id", "item_id", "response", "score"]
@@ -38,12 +47,12 @@ def read(files: list[Path], *, reader: Reader) -> None:
 @with_groups
 def train(
     marked: Path,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder, or one .smmodel file.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder, or one .smmodel file.")],
     name: Name = None,
     seed: Seed = 0,
     *,
-    training: Training,
-    reader: Reader,
+    training: TrainingOptions,
+    reader: ReadingOptions,
 ) -> None:
     """Fit a model on all of the marked responses, and save it."""
     if output.suffix == archive.SUFFIX:
@@ -60,52 +69,49 @@ def train(
 @with_groups
 def score(
     new: Path,
-    marked: Annotated[Path | None, typer.Option(help="Marked responses to fit a model on.")] = None,
+    marked: Annotated[Path | None, Option(help="Marked responses to fit a model on.")] = None,
     name: Name = None,
     load: Load = None,
     threshold: Threshold = None,
     no_guards: NoGuards = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
     seed: Seed = 0,
     *,
-    training: Training,
-    reader: Reader,
+    training: TrainingOptions,
+    reader: ReadingOptions,
 ) -> None:
     """Write one row for each response in NEW, with its score or the reason that it needs a human."""
-    terminal.check_output(
-        output, [new, marked, Path(load) if load else None, *training.files, *(reader.grades or ())]
-    )
-    _check_threshold(threshold)
+    inputs = [new, marked, Path(load) if load else None, *training.files, *(reader.grades or ())]
+    terminal.check_output(output, inputs)
+    Thresholds(threshold or 0)  # Refuses a bad one before any training.
     responses, (learn,) = reader.unmarked(new), reader.each(marked)
     settings = training.settings(name, seed)
     with terminal.progress_bar() as progress:
         model = _model(learn, name, load, training.key_entries(), settings, progress)
-        scores = batch.score(
-            model, responses, batch.thresholds_for(model.name, threshold, guards=not no_guards), progress
-        )
+        thresholds = batch.thresholds_for(model.name, threshold, guards=not no_guards)
+        scores = batch.score(model, responses, thresholds, progress)
     terminal.write_table(scores, output)
-    terminal.say(
-        f"{scores['score'].isna().sum():,} of {len(scores):,} responses are unmatched and need a human."
-    )
+    unmatched = scores["score"].isna().sum()
+    terminal.say(f"{unmatched:,} of {len(scores):,} responses are unmatched and need a human.")
 
 
 @with_groups
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="Marked responses.")],
-    marked: Annotated[Path | None, typer.Option(help="Fit on these, and test on all of FILE.")] = None,
-    test: Annotated[Path | None, typer.Option(help="Fit on all of FILE, and test on these.")] = None,
+    file: Annotated[Path, Argument(help="Marked responses.")],
+    marked: Annotated[Path | None, Option(help="Fit on these, and test on all of FILE.")] = None,
+    test: Annotated[Path | None, Option(help="Fit on all of FILE, and test on these.")] = None,
     name: Name = None,
     load: Load = None,
     threshold: Threshold = None,
     no_guards: NoGuards = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     seed: Seed = 0,
     *,
-    training: Training,
-    reader: Reader,
+    training: TrainingOptions,
+    reader: ReadingOptions,
 ) -> None:
     """Compare a model with people's marks. By default, on the last fifth of FILE's examinees."""
-    _check_threshold(threshold)
+    Thresholds(threshold or 0)  # Refuses a bad one before any training.
     if test and (marked or load):
         raise UserError(
             "--test cannot go with --marked or --load, which already test on FILE. Leave one out."
@@ -123,20 +129,12 @@ def evaluate(
     figures = tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards))
     unthresholded, split = overall(rows), batch.describe_split(model, rows)
     if as_json:
-        defined = {
-            field: None if pd.isna(value) else value
-            for field, value in (asdict(figures) | asdict(unthresholded)).items()
-        }
+        every = asdict(figures) | asdict(unthresholded)
+        defined = {field: None if pd.isna(value) else value for field, value in every.items()}
         print(json.dumps({"model": model.name, "split": split, **defined}))
     else:
-        print(
-            f"{'Model':<19}{model.name}\n{'Split':<19}{split}\n{terminal.figures_table(figures, unthresholded)}"
-        )
-
-
-def _check_threshold(threshold: float | None) -> None:
-    if threshold is not None:
-        Thresholds(threshold)
+        lines = {"Model": model.name, "Split": split} | terminal.figure_lines(figures, unthresholded)
+        print("\n".join(f"{heading:<19}{text}" for heading, text in lines.items()))
 
 
 def _model(

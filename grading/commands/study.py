@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
+from typer import Option
 
 from grading.commands import terminal
-from grading.commands.options import Reader, Training, with_groups
+from grading.commands.options import ReadingOptions, TrainingOptions, with_groups
 from grading.common.errors import UserError
 from grading.files.corpus import read_corpus
 from grading.reports.figures import counted, duration
 from grading.studies import design, report
-from grading.studies.conclusions import reading
+from grading.studies.conclusions import conclusions_of
 from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
 from grading.studies.plan import MODELS, PRESETS, Split, StudyPlan, Unit, numbers_in
@@ -22,33 +22,25 @@ from grading.workflow.models import study_folder
 @with_groups
 def study(
     marked: Path,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder. The same one again resumes.")],
-    test: Annotated[Path | None, typer.Option(help="Test on these, in place of a part of MARKED.")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="A folder. The same one again resumes.")],
+    test: Annotated[Path | None, Option(help="Test on these, in place of a part of MARKED.")] = None,
     preset: Annotated[
-        Literal["quick", "acta", "dapt"] | None, typer.Option(help="Other options override it.")
+        Literal["quick", "acta", "dapt"] | None, Option(help="Other options override it.")
     ] = None,
-    models: Annotated[str | None, typer.Option(help=f"With commas, from: {', '.join(MODELS)}.")] = None,
-    sizes: Annotated[str | None, typer.Option(help="Training sizes, with commas.")] = None,
-    unit: Annotated[Unit | None, typer.Option(help="What sizes count. Examinees, without a preset.")] = None,
-    split: Annotated[Split | None, typer.Option(help="By examinee, without a preset.")] = None,
-    seeds: Annotated[
-        str | None, typer.Option("--seeds", "--seed", help="With commas, such as 0,1,2.")
-    ] = None,
-    thresholds: Annotated[
-        str | None, typer.Option(help="With commas. Eight from 0.65 to 0.98 by default.")
-    ] = None,
-    folds: Annotated[int | None, typer.Option(help="Also cross-validate by examinee.")] = None,
-    error_rate: Annotated[float, typer.Option(help="For coverage at equal error.")] = StudyPlan.error_rate,
-    control: Annotated[list[Path] | None, typer.Option(help="Unrelated text for the control.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="Your Dask cluster. Responses are sent there.")
-    ] = None,
-    estimate: Annotated[
-        bool, typer.Option("--estimate", help="Say how long it would take, and stop.")
-    ] = False,
+    models: Annotated[str | None, Option(help=f"With commas, from: {', '.join(MODELS)}.")] = None,
+    sizes: Annotated[str | None, Option(help="Training sizes, with commas.")] = None,
+    unit: Annotated[Unit | None, Option(help="What sizes count. Examinees, without a preset.")] = None,
+    split: Annotated[Split | None, Option(help="By examinee, without a preset.")] = None,
+    seeds: Annotated[str | None, Option("--seeds", "--seed", help="With commas, such as 0,1,2.")] = None,
+    thresholds: Annotated[str | None, Option(help="With commas. Eight from 0.65 to 0.98 by default.")] = None,
+    folds: Annotated[int | None, Option(help="Also cross-validate by examinee.")] = None,
+    error_rate: Annotated[float, Option(help="For coverage at equal error.")] = StudyPlan.error_rate,
+    control: Annotated[list[Path] | None, Option(help="Unrelated text for the control.")] = None,
+    scheduler: Annotated[str | None, Option(help="Your Dask cluster. Responses are sent there.")] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Say how long it would take, and stop.")] = False,
     *,
-    training: Training,
-    reader: Reader,
+    training: TrainingOptions,
+    reader: ReadingOptions,
 ) -> None:
     """Train models on more and more marks, and compare them on one test. No guards apply."""
     if test and split:
@@ -87,14 +79,13 @@ def study(
     source = f"{marked.name}, tested on {test.name}" if test else marked.name
     with study_folder.performer(scheduler) as perform, terminal.progress_bar() as progress:
         findings = study_folder.run_in(output, plan, marks, source=source, perform=perform, progress=progress)
-    print(report.describe_test(findings), *(f"{p.heading}. {p.text}" for p in reading(findings)), sep="\n\n")
+    paragraphs = [f"{heading}. {text}" for heading, text in conclusions_of(findings).items()]
+    print(report.describe_test(findings), *paragraphs, sep="\n\n")
     terminal.say(f"The tables and report.html are in {output}.")
 
 
 def _announce(plan: StudyPlan, marks: Marks, *, timed: bool) -> None:
-    from grading.workflow.models import (
-        computer,  # Brings in the database, which the other commands need not wait for.
-    )
+    from grading.workflow.models import computer  # The other commands need no database.
 
     runs = design.runs_of(plan, marks)
     if dropped := sorted(set(plan.sizes) - {run.size for run in runs}):

@@ -45,7 +45,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def check_output(path: Path | None, inputs: list[Path | None]) -> None:
-    """Refuse before the work is done, not after."""
+    """A path that cannot be written is refused before the work is done."""
     if path is None:
         return
     if path.is_dir() or not path.parent.is_dir():
@@ -69,8 +69,7 @@ def write_table(table: pd.DataFrame, path: Path | None) -> None:
         ) from error
 
 
-def figures_table(figures: Figures, overall: Overall) -> str:
-    f = figures
+def figure_lines(f: Figures, overall: Overall) -> dict[str, str]:
     lines = {
         "Threshold": f"{f.threshold:g}",
         "Responses": f"{f.responses:,} from {f.examinees:,} examinees",
@@ -87,7 +86,7 @@ def figures_table(figures: Figures, overall: Overall) -> str:
         lines["Calibration"] = (
             f"Brier score {overall.brier:.4f}, expected calibration error {overall.ece:.4f}"
         )
-    return "\n".join(f"{name:<19}{value}" for name, value in lines.items())
+    return lines
 
 
 def _interval(value: float, low: float, high: float) -> str:

@@ -15,32 +15,25 @@ class Calibration:
     responses: int
     brier: float
     ece: float
+    """Guo and others' (2017) expected calibration error: the bins' mean gap between confidence and accuracy."""
     bins: pd.DataFrame
     """The reliability diagram: mean `confidence`, `accuracy` and `responses` for each tenth that has any."""
 
 
 def calibration(held_out: pd.DataFrame) -> Calibration | None:
-    """Over every response that a classifier judged, matched or not; None if there are none. Needs `evidence`."""
+    """It covers every response that a classifier judged, matched or not. The frame needs `evidence`."""
     rows = held_out[held_out["basis"].isin([Basis.CLASSIFIER, Basis.BLEND])]
     if rows.empty:
         return None
-    bins = reliability(rows["confidence"].to_numpy(), (rows["suggested_score"] == rows["mark"]).to_numpy())
-    return Calibration(len(rows), _brier(rows), expected_calibration_error(bins), bins)
-
-
-def reliability(confidence: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
-    tenth = np.clip(np.ceil(confidence * BINS), 1, BINS)
-    groups = pd.DataFrame({"confidence": confidence, "accuracy": correct.astype(float)}).groupby(tenth)
-    return groups.mean().assign(responses=groups.size()).reset_index(drop=True)
-
-
-def expected_calibration_error(bins: pd.DataFrame) -> float:
-    """Guo and others (2017): the gap between confidence and accuracy, averaged over bins by their size."""
-    return float(np.average((bins["accuracy"] - bins["confidence"]).abs(), weights=bins["responses"]))
+    pairs = rows[["confidence"]].assign(accuracy=(rows["suggested_score"] == rows["mark"]).astype(float))
+    tenths = pairs.groupby(np.clip(np.ceil(rows["confidence"].to_numpy() * BINS), 1, BINS))
+    bins = tenths.mean().assign(responses=tenths.size()).reset_index(drop=True)
+    ece = np.average((bins["accuracy"] - bins["confidence"]).abs(), weights=bins["responses"])
+    return Calibration(len(rows), _brier(rows), float(ece), bins)
 
 
 def _brier(rows: pd.DataFrame) -> float:
-    """Halved, so that it runs from 0 to 1 and is the usual binary score when there are two levels."""
+    """The score is halved, so that it runs from 0 to 1 and is the usual binary one with two levels."""
     from sklearn.metrics import brier_score_loss  # Slow to import, and most pages never need it.
 
     given = pd.DataFrame([dict(Evidence.from_json(text).probabilities) for text in rows["evidence"]])

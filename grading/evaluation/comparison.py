@@ -6,7 +6,7 @@ from grading.policy.thresholds import Thresholds, is_held
 
 
 def lowest_threshold(held_out: pd.DataFrame, error_rate: float, *, guards: bool) -> float | None:
-    """The one that scores most while at most this share of its scores is wrong; None if there is none.
+    """The threshold that scores most while at most this share of its scores is wrong, if there is one.
 
     It is chosen on the marks that it is judged on, so it flatters every model alike and promises nothing.
     """
@@ -20,9 +20,8 @@ def lowest_threshold(held_out: pd.DataFrame, error_rate: float, *, guards: bool)
 def at_equal_error(held_out: pd.DataFrame, error_rate: float, *, guards: bool) -> pd.DataFrame:
     """For each response: item_id, and whether it is `scored`, scored `wrong`, and its suggestion is `right`."""
     threshold = lowest_threshold(held_out, error_rate, guards=guards)
-    scored = ~is_held(held_out, Thresholds(0, guards=guards)) & (
-        held_out["confidence"] >= (float("inf") if threshold is None else threshold)
-    )
+    reaches = threshold is not None and held_out["confidence"] >= threshold
+    scored = ~is_held(held_out, Thresholds(0, guards=guards)) & reaches
     right = held_out["suggested_score"] == held_out["mark"]
     return held_out[["item_id"]].assign(scored=scored, wrong=scored & ~right, right=right)
 

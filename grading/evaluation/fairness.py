@@ -25,12 +25,12 @@ _BANDS = 4
 _NEARLY_ALL = 0.9
 
 _Statistic = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""Of the `_sums` of a group and of everyone."""
+"""A statistic takes the `_sums` of a group and of everyone."""
 
 
 @dataclass(frozen=True)
 class Share:
-    """With its 95% interval, which is NaN when the total is zero."""
+    """A count out of a total, with its 95% interval, which is NaN when the total is zero."""
 
     count: int
     total: int
@@ -44,7 +44,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Difference:
-    """In standard deviations, with its 95% interval. Above zero, the machine is the more generous."""
+    """A difference in standard deviations, with its 95% interval. Above zero, the machine is kinder."""
 
     value: float
     low: float
@@ -68,7 +68,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """On matched responses."""
+    """A group's errors, counted on its matched responses."""
 
     group: str
     examinees: int
@@ -209,7 +209,7 @@ def _tidy(values: pd.Series) -> pd.Series:
 
 
 def _numbers(text: pd.Series) -> pd.Series | None:
-    """None unless nearly all are numbers. The rest, such as "unknown" among ages, count as not given."""
+    """The values as numbers, if nearly all are. The rest, such as "unknown" among ages, are not given."""
     parsed = {
         value: pd.to_numeric(value.replace(",", "."), errors="coerce") for value in text.dropna().unique()
     }

@@ -54,14 +54,13 @@ class GuaranteeResult:
     effective: int
     """How many independent responses the matched ones are worth."""
     more_marks: int | None = None
-    """If none qualifies: about how many more it would take at the error rate seen. None if no number would."""
+    """If no threshold qualifies: about how many more marks it would take, or None if no number would do."""
     strictest: float | None = None
     """Where the search began. Every threshold from `threshold` up to this one passed."""
 
     def covers(self, threshold: float) -> bool:
-        return self.threshold is not None and self.threshold <= threshold <= (
-            self.strictest or self.threshold
-        )
+        lowest = self.threshold
+        return lowest is not None and lowest <= threshold <= (self.strictest or lowest)
 
 
 def assure(
@@ -72,18 +71,13 @@ def assure(
     risk = (1 - promise.confidence) / attempt
     tally = tally_of(marked, stops, rules)
     suggested, mark = marked["suggested_score"].to_numpy(float), marked["mark"].to_numpy(float)
-    trials, wrong, credited = (
-        tally(np.ones(len(marked), bool)),
-        tally(suggested != mark),
-        tally(suggested > mark),
-    )
+    trials = tally(np.ones(len(marked), bool))
+    wrong, credited = tally(suggested != mark), tally(suggested > mark)
     matched = trials.sum(axis=0)
     effect = np.maximum(design_effect(wrong, trials), _expected_effect(marked, trials))
     size = matched / effect
-    limits = [(wrong, promise.max_error)] + (
-        [(credited, promise.max_credited)] if promise.max_credited else []
-    )
-    tests = [(ratio(hits.sum(axis=0), matched), limit) for hits, limit in limits]
+    limits = [(wrong, promise.max_error), (credited, promise.max_credited)]
+    tests = [(ratio(hits.sum(axis=0), matched), limit) for hits, limit in limits if limit]
 
     passes = np.all([upper_bound(rate * size, size, risk) <= limit for rate, limit in tests], axis=0)
     needed = fewest_marks(min(limit for _, limit in tests), risk)
@@ -126,7 +120,7 @@ def fewest_marks(limit: float, risk: float, rate: float = 0.0) -> float:
 
 
 def _first_stop(matched: np.ndarray, responses: int, needed: float) -> int:
-    """The strictest that matches enough responses to be able to pass. It never looks at a mark.
+    """The strictest threshold that matches enough responses to be able to pass. No mark is looked at.
 
     A stricter start would fail for want of numbers, and end the search before it began.
     """

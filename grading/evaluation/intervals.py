@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """NaN, quietly, where the denominator is zero."""
+    """A zero denominator gives NaN, with no warning."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 
 

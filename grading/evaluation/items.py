@@ -20,9 +20,8 @@ def analyse(rows: pd.DataFrame, full_marks: pd.Series, weights: pd.Series) -> pd
     complete                     the examinees behind that: those with no response waiting for a score
     """
     counted = _counted(rows)
-    scores = counted.pivot(index="examinee_id", columns="item_id", values="score").reindex(
-        columns=full_marks.index
-    )
+    scores = counted.pivot(index="examinee_id", columns="item_id", values="score")
+    scores = scores.reindex(columns=full_marks.index)
     weights = weights.reindex(full_marks.index).fillna(0)
     waiting = counted["score"].isna() & (counted["item_id"].map(weights) > 0)
     complete = scores.drop(index=counted.loc[waiting, "examinee_id"].unique())

@@ -11,7 +11,7 @@ from grading.evaluation.calibration import calibration
 
 @dataclass(frozen=True)
 class Overall:
-    """On every response. One with no suggestion counts as wrong, and is left out of kappa."""
+    """The figures cover every response. One with no suggestion counts as wrong, and is left out of kappa."""
 
     accuracy: float
     macro_f1: float
@@ -24,15 +24,10 @@ class Overall:
 
 
 def overall(held_out: pd.DataFrame) -> Overall:
-    from sklearn.metrics import (  # Slow to import, and most commands never need it.
-        cohen_kappa_score,
-        f1_score,
-        recall_score,
-    )
+    from sklearn.metrics import cohen_kappa_score, f1_score, recall_score  # Slow to import.
 
-    levels, codes = np.unique(
-        held_out[["mark", "suggested_score"]].fillna(-1).to_numpy(), return_inverse=True
-    )
+    scores = held_out[["mark", "suggested_score"]].fillna(-1).to_numpy()
+    levels, codes = np.unique(scores, return_inverse=True)
     truth, given = codes.reshape(-1, 2).T
     has_one = levels[given] >= 0
     defined = len(np.union1d(truth[has_one], given[has_one])) > 1

@@ -6,7 +6,7 @@ HELD_OUT_ONE_IN = 5
 
 
 def examinees_in_order(responses: pd.DataFrame) -> list[str]:
-    """By the time of each one's first response when all have a time, else as they appear in the file."""
+    """Examinees go by the time of their first response when all have one, else by the file's order."""
     first = responses.groupby("examinee_id", sort=False)["submitted_at"].min()
     return (first.sort_values(kind="stable") if first.notna().all() else first).index.tolist()
 

@@ -19,12 +19,12 @@ class Suspect(NamedTuple):
     text: str
     mark: float
     priority: float
-    """Above 2 for identical texts, above 1 for near-identical ones, and below that a classifier's confidence."""
+    """It is above 2 for identical texts, above 1 for near-identical ones, and else a classifier's confidence."""
     why: str
 
 
 def suspects(item: Item, lexicon: Lexicon) -> list[Suspect]:
-    """At most one for each text and mark: its strongest."""
+    """Each text and mark is listed at most once, with its strongest reason."""
     reader = Reader(item, lexicon, trust_marks=False)
     found = [*_marked_differently(item, reader), *_disputed_out_of_fold(item, reader)]
     return list({suspect[:2]: suspect for suspect in sorted(found, key=lambda s: s.priority)}.values())

@@ -27,7 +27,7 @@ class Standard:
     full_marks: Mapping[str, float] = field(default_factory=dict)
     treatments: Mapping[str, str] = field(default_factory=dict)
     second_share: float = 0.0
-    """Of marked answers, how many go to a second marker."""
+    """The share of marked answers that go to a second marker."""
 
     def __post_init__(self) -> None:
         named = [("The pass mark", self.pass_mark), ("The margin", self.margin)]

@@ -15,7 +15,7 @@ from grading.evaluation.intervals import Estimate, ratio, share_of
 from grading.policy.thresholds import MATCHED, Thresholds, decide, is_held
 
 _Tally = Callable[[np.ndarray], np.ndarray]
-"""Counts the chosen responses that are matched: one row an examinee, one column a threshold."""
+"""A tally counts the chosen responses that are matched: one row an examinee, one column a threshold."""
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,13 @@ def curve(held_out: pd.DataFrame, stops: np.ndarray, rules: Thresholds) -> pd.Da
         ("wrongly_refused", tally(suggested < mark), matched),
     ]:
         share, total = share_of(hits, trials), trials.sum(axis=0)
-        columns |= {
-            name: hits.sum(axis=0),
-            f"{name}_low": share.low * total,
-            f"{name}_high": share.high * total,
-        }
-    for name, estimate in [
-        ("f1", _f1(tally, mark, suggested, levels)),
-        ("agreement", share_of(tally(suggested == mark), matched)),
-    ]:
-        columns |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-    return pd.DataFrame(columns)
+        columns |= _with_interval(name, Estimate(hits.sum(axis=0), share.low * total, share.high * total))
+    columns |= _with_interval("f1", _f1(tally, mark, suggested, levels))
+    return pd.DataFrame(columns | _with_interval("agreement", share_of(tally(suggested == mark), matched)))
+
+
+def _with_interval(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
+    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
 def figures(held_out: pd.DataFrame, thresholds: Thresholds) -> Figures:
@@ -109,9 +105,8 @@ def stopped_by_guards(held_out: pd.DataFrame, thresholds: Thresholds) -> pd.Data
     """What would be matched but for a guard, on or not. It `catches` a wrong score, or `costs` a right one."""
     decided = decide(held_out, replace(thresholds, guards=False))
     stopped = decided[(decided["status"] == MATCHED) & is_held(decided, replace(thresholds, guards=True))]
-    return stopped.assign(
-        catches=stopped["score"] != stopped["mark"], costs=stopped["score"] == stopped["mark"]
-    )
+    right = stopped["score"] == stopped["mark"]
+    return stopped.assign(catches=~right, costs=right)
 
 
 def tally_of(held_out: pd.DataFrame, stops: np.ndarray, rules: Thresholds) -> _Tally:
@@ -136,20 +131,14 @@ def _f1(tally: _Tally, mark: np.ndarray, suggested: np.ndarray, levels: np.ndarr
     """F1 = 2J / (1 + J), where J = TP / (TP + FP + FN) is a share and so has a binomial interval."""
     if len(levels) <= 2:
         levels = np.array([levels.max(initial=0) or 1])
-    jaccard = np.array(
-        [
-            share_of(
-                tally((mark == level) & (suggested == level)), tally((mark == level) | (suggested == level))
-            )
-            for level in levels
-        ]
-    )
+    sides = [(mark == level, suggested == level) for level in levels]
+    jaccard = np.array([share_of(tally(marked & given), tally(marked | given)) for marked, given in sides])
     f1 = 2 * jaccard / (1 + jaccard)
     return Estimate(*ratio(np.nansum(f1, axis=0), (~np.isnan(f1)).sum(axis=0)))
 
 
 def _kappa(tally: _Tally, mark: np.ndarray, suggested: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Cohen's (1960): (observed - chance) / (1 - chance) agreement."""
+    """Cohen's (1960) kappa is (observed - chance) / (1 - chance) agreement."""
 
     def count(chosen: np.ndarray) -> np.ndarray:
         return tally(chosen).sum(axis=0)

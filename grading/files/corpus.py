@@ -10,12 +10,13 @@ from typing import Any
 
 from grading.common.errors import UserError
 from grading.files.tables.delimited import decode
+from grading.files.tables.table import read_file
 
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": None})
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-"""The start of a .doc file, and of a .docx file that has a password."""
+"""A .doc file starts with these bytes, and so does a .docx file that has a password."""
 _WORDS_ON_A_SCAN = 10
 """A scanned page may still carry a page number or a stamp as text."""
 _WRAPPED_LINE = 120
@@ -32,16 +33,7 @@ class Document:
 
 
 def read_corpus(paths: Iterable[str | Path]) -> list[Document]:
-    documents = []
-    for path in map(Path, paths):
-        try:
-            data = path.read_bytes()
-        except OSError as error:
-            raise UserError(
-                f"{path}: cannot be opened ({error.strerror}). Check its name and folder."
-            ) from error
-        documents.append(Document(path.name, read_document(path.name, data)))
-    return documents
+    return [Document(path.name, read_document(path.name, read_file(path))) for path in map(Path, paths)]
 
 
 def read_document(name: str, data: bytes) -> str:
@@ -70,7 +62,7 @@ def _read_text(name: str, data: bytes) -> list[str]:
 
 
 def _read_markdown(name: str, data: bytes) -> list[str]:
-    """Without markup, addresses, images or blocks of code."""
+    """The paragraphs, without markup, addresses, images or blocks of code."""
     from markdown_it import MarkdownIt
 
     paragraphs: list[str] = []
@@ -146,7 +138,7 @@ def _read_word(name: str, data: bytes) -> list[str]:
 
 
 def _word_paragraphs(container: Any) -> Iterator[str]:
-    """In reading order, with a table's row as one paragraph."""
+    """The paragraphs in reading order, with a table's row as one."""
     from docx.table import Table
 
     for block in container.iter_inner_content():

@@ -25,7 +25,7 @@ _ADDED = re.compile(rf"{_START}'{_SIGN}|\A'{_BREAK}")
 
 
 def is_export(headers: Iterable[str]) -> bool:
-    """Whether these are the headers of Second Marker's own export of scores."""
+    """Whether the file is Second Marker's own export of scores."""
     return _SCORES.issubset(headers)
 
 

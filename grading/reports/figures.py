@@ -9,7 +9,7 @@ UNDEFINED = "not defined"
 
 
 def number(value: float | None, places: int | None = None) -> str:
-    """Without `places`, as it is: scores are never rounded."""
+    """Without `places` the value is shown in full, since scores are never rounded."""
     if value is None or isnan(value):
         return UNDEFINED
     return (f"{round(value, 9):z,.12g}" if places is None else f"{value:z,.{places}f}").replace("-", "−")
@@ -49,7 +49,7 @@ def estimate(value: float, low: float, high: float, places: int = 2) -> str:
 
 
 def difference(found: Difference) -> str:
-    """To three places, since two would show a flagged 0.104 as the limit itself."""
+    """It has three places, since two would show a flagged 0.104 as the limit itself."""
     return estimate(found.value, found.low, found.high, 3)
 
 

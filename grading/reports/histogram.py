@@ -10,7 +10,7 @@ MOST_BARS = 21
 
 @dataclass(frozen=True)
 class Bar:
-    """It counts the values from `start` to below the next bar's."""
+    """A bar counts the values from `start` to below the next bar's start."""
 
     start: float
     count: int
@@ -24,14 +24,14 @@ class Histogram:
     """Whether every value is its bar's start, as whole and half marks are when there are few."""
 
     def place(self, value: float) -> float:
-        """From 0 at the left of the first bar to 1 at the right of the last."""
+        """A value's position, from 0 at the left of the first bar to 1 at the right of the last."""
         steps = round((value - self.bars[0].start) / self.width, 9)
         # Between exact bars, so that all who reach the value are on its right.
         return (np.ceil(steps) if self.exact else steps) / len(self.bars)
 
 
 def histogram(values: np.ndarray, line: float | None = None) -> Histogram:
-    """Of one value or more. It spans `line` too, and no bar has values from both sides of it."""
+    """There must be a value. The bars span `line` too, and none has values from both sides of it."""
     spanned = np.append(values, [] if line is None else [line])
     finest = 1 if (values % 1 == 0).all() else 0.5
     widths = (step * 10.0**power for power in count(-1) for step in (1, 2, 5))

@@ -20,6 +20,9 @@ from grading.studies import fingerprints
 from grading.studies.runner import Runner, RunResult
 
 PATIENCE_SECONDS = 20
+_ANOTHER_VERSION = (
+    "The scheduler or a worker has no Second Marker, or another version of it. Install this one on each."
+)
 
 
 class Supplies(WorkerPlugin):
@@ -56,7 +59,7 @@ class Supplies(WorkerPlugin):
 
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
-    """Once the cluster is known to be fit for use. No response has been sent yet."""
+    """A client, once the cluster is known to be fit for use. No response has been sent yet."""
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
@@ -77,7 +80,7 @@ def connected(address: str) -> Iterator[Client]:
         except ImportError:
             same = set()
         if same != {fingerprints.of_code()}:
-            raise _another_version()
+            raise UserError(_ANOTHER_VERSION)
         yield client
 
 
@@ -109,7 +112,7 @@ def perform(client: Client, runner: Runner) -> Iterator[tuple[str, RunResult]]:
 def _on_worker(study: str, name: str) -> tuple[str, RunResult]:
     supplies: Any = get_worker().plugins[study]
     if supplies.code != fingerprints.of_code():
-        raise _another_version()
+        raise UserError(_ANOTHER_VERSION)
     with _gpu_lock():
         return supplies.runner.perform(name)
 
@@ -124,10 +127,4 @@ def _gpu_lock() -> AbstractContextManager[Any]:
         return nullcontext()
     return FileLock(
         Path(tempfile.gettempdir(), f"second-marker-{torch.cuda.get_device_properties(0).uuid}.lock")
-    )
-
-
-def _another_version() -> UserError:
-    return UserError(
-        "The scheduler or a worker has no Second Marker, or another version of it. Install this one on each."
     )

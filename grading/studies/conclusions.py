@@ -1,7 +1,5 @@
 """What a study shows, in plain words. Nothing is claimed of sizes that were not tried."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from grading.reports.figures import counted, percent
@@ -10,13 +8,7 @@ from grading.studies.plan import CONTROL, MODELS, Unit
 from grading.studies.statistics import Gap, gap
 
 _YARDSTICKS = ("majority", CONTROL)
-"""Never recommended."""
-
-
-@dataclass(frozen=True)
-class Point:
-    heading: str
-    text: str
+"""These models are never recommended."""
 
 
 def main_measure(findings: Findings) -> str:
@@ -25,34 +17,34 @@ def main_measure(findings: Findings) -> str:
     return "accuracy" if by_class or not findings.runs["coverage"].any() else "coverage"
 
 
-def reading(findings: Findings) -> list[Point]:
+def conclusions_of(findings: Findings) -> dict[str, str]:
+    """A paragraph under each heading, from the sizes and seeds that every model has finished."""
     runs = findings.runs[findings.runs["fold"] == 0]
     whole = runs[runs.groupby(["size", "seed"])["model"].transform("size") == len(findings.plan.models)]
     if whole.empty:
-        return []
+        return {}
     largest = whole[whole["size"] == whole["size"].max()]
     ranked = ranking(findings, largest)
     best = next((model for model in ranked if model not in _YARDSTICKS), ranked[0])
-    points = [
-        Point("Which model", _which_model(findings, largest, best, ranked)),
-        Point("More marking", _more_marking(findings, whole[whole["model"] == best])),
-    ]
+    found = {
+        "Which model": _which_model(findings, largest, best, ranked),
+        "More marking": _more_marking(findings, whole[whole["model"] == best]),
+    }
     if {"bert", "dapt"} <= set(ranked):
-        points.append(Point("Teaching material", _adaptation(whole)))
-    return [*points, Point("Noise", _noise(findings, largest["seed"].nunique()))]
+        found["Teaching material"] = _adaptation(whole)
+    return found | {"Noise": _noise(findings, largest["seed"].nunique())}
 
 
 def ranking(findings: Findings, runs: pd.DataFrame) -> list[str]:
-    """The best first, over these runs."""
+    """The models in these runs, the best first."""
     means = runs.groupby("model", sort=False)[["coverage", "accuracy"]].mean()
-    return means.sort_values(
-        [main_measure(findings), "accuracy"], ascending=False, kind="stable"
-    ).index.tolist()
+    return list(means.sort_values([main_measure(findings), "accuracy"], ascending=False, kind="stable").index)
 
 
 def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list[str]) -> str:
     measure, by_model = main_measure(findings), dict(list(runs.groupby("model")))
-    does = f"With {_marks(by_model[best])}, {MODELS[best]} {_achieves(findings, by_model[best])}."
+    title = MODELS[best]
+    does = f"With {_marks(by_model[best])}, {title} {_achieves(findings, by_model[best])}."
     gaps = {other: gap(by_model[other], by_model[best], measure) for other in ranked if other != best}
     if best in _YARDSTICKS or not gaps:
         return f"{does} Add other models to the study to choose between them."
@@ -60,11 +52,7 @@ def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list
         return f"None yet. {does} That is not clearly better than giving everyone the commonest mark."
     rivals = {other: found for other, found in gaps.items() if other not in _YARDSTICKS}
     close = [MODELS[other] for other, found in rivals.items() if found.is_noise]
-    lead = (
-        f"{MODELS[best]} leads, but {' and '.join(close)} may be as good."
-        if close
-        else f"Use {MODELS[best]}."
-    )
+    lead = f"{title} leads, but {' and '.join(close)} may be as good." if close else f"Use {title}."
     against = [f"Against {MODELS[other]}: {_difference(found)}." for other, found in rivals.items()]
     return " ".join([lead, does, *against])
 

@@ -65,32 +65,28 @@ class Marks:
 class Run:
     model: str
     size: int
-    """0 in cross-validation."""
+    """The size is 0 in cross-validation."""
     seed: int
     fold: int
-    """From 1 in cross-validation, else 0."""
+    """Folds count from 1. A run outside cross-validation has 0."""
     learn: np.ndarray
     test: np.ndarray
 
 
 def runs_of(plan: StudyPlan, marks: Marks) -> list[Run]:
-    """Seed by seed, so that whole curves appear early. Every model gets the same subsets."""
+    """The runs go seed by seed, so that whole curves appear early. Every model gets the same subsets."""
     plan.check()
-    test, sizes = marks.test.index.to_numpy(), distinct_sizes(plan, marks.pool)
+    pool, test = marks.pool, marks.test.index.to_numpy()
+    sizes = distinct_sizes(plan, pool)
     parts = [
-        (size, seed, 0, subset(marks.pool, size, plan.unit, seed), test)
-        for seed in plan.seeds
-        for size in sizes
+        (size, seed, 0, subset(pool, size, plan.unit, seed), test) for seed in plan.seeds for size in sizes
     ]
-    parts += [
-        (0, plan.seeds[0], number, *fold)
-        for number, fold in enumerate(folds(marks.rows, plan.folds), start=1)
-    ]
+    parts += [(0, plan.seeds[0], n, *fold) for n, fold in enumerate(folds(marks.rows, plan.folds), start=1)]
     return [Run(model, *part) for part in parts for model in plan.models]
 
 
 def distinct_sizes(plan: StudyPlan, pool: pd.DataFrame) -> list[int]:
-    """Without those that only repeat a smaller one. Subsets are nested, so equal length means equal subset."""
+    """The sizes that do not repeat a smaller one. Subsets are nested, so equal length means equal subset."""
     examinees = pool["examinee_id"].nunique()
     if plan.unit == Unit.EXAMINEES and max(plan.sizes) > examinees:
         raise UserError(
@@ -129,7 +125,7 @@ def _balanced(pool: pd.DataFrame, x: int, seed: int) -> np.ndarray:
 
 
 def _fifth_of_each_item(rows: pd.DataFrame) -> pd.Series:
-    """The same for every seed, with each class in proportion."""
+    """Whether each row is tested. The choice is the same for every seed, with each class in proportion."""
     shuffled = rows.sample(frac=1, random_state=np.random.default_rng(_SPLIT_SEED))
     place = shuffled.iloc[np.argsort(_is_correct(shuffled), kind="stable")].groupby("item_id").cumcount()
     return place % HELD_OUT_ONE_IN == HELD_OUT_ONE_IN // 2

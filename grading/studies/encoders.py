@@ -14,7 +14,7 @@ from grading.training.encoders.download import fetch
 
 
 def prepare(plan: StudyPlan, progress: Progress) -> dict[str, Path]:
-    """By model. One that uses no encoder is left out."""
+    """The encoder's folder for each model that uses one."""
     folders = {model: fetch(name, progress) for model in plan.models if (name := plan.encoder(model))}
     adapting = [model for model in plan.models if model in ADAPTED and plan.settings.corpus]
     if not adapting:

@@ -1,6 +1,5 @@
-"""Running a study: each outcome is stored as it arrives, and none is worked out twice."""
+"""Running a study: each result is stored as it arrives, and none is worked out twice."""
 
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,16 +8,16 @@ from grading.common.errors import UserError
 from grading.common.progress import Progress, silent
 from grading.studies import encoders, fingerprints
 from grading.studies.design import Marks, Run, runs_of
-from grading.studies.findings import Findings, Record, Tally
+from grading.studies.findings import Findings, FindingsBuilder, StudyRecord
 from grading.studies.plan import StudyPlan, info
 from grading.studies.runner import Runner, RunResult
 
 Performer = Callable[[Runner], Iterator[tuple[str, RunResult]]]
-"""Gives the outcome of each of the runner's runs, in any order."""
+"""A performer gives the result of each of the runner's runs, in any order."""
 
 
 def here(runner: Runner) -> Iterator[tuple[str, RunResult]]:
-    """One at a time, since a run already uses every core, or the GPU."""
+    """Runs go one at a time, since each already uses every core, or the GPU."""
     return map(runner.perform, runner.runs)
 
 
@@ -31,44 +30,42 @@ def run_study(
     perform: Performer = here,
     progress: Progress = silent,
 ) -> Iterator[Findings]:
-    """The findings so far: once for the outcomes that were already in `store`, then after each new one."""
+    """The findings so far: once for the results that were already in `store`, then after each new one."""
     runs = runs_of(plan, marks)
     folders = encoders.prepare(plan, progress)
     names = fingerprints.of_runs(runs, marks, plan.settings, folders)
-    tally = Tally(plan, Record.of(source, plan, marks, runs, folders), marks)
+    builder = FindingsBuilder(plan, StudyRecord.of(source, plan, marks, runs, folders), marks)
 
-    def count(name: str, outcome: RunResult) -> None:
-        for run in (run for run, its_name in zip(runs, names, strict=True) if its_name == name):
-            tally.add(run, name, outcome)
+    def count(name: str, result: RunResult) -> None:
+        for run, its_name in zip(runs, names, strict=True):
+            if its_name == name:
+                builder.add(run, name, result)
 
     distinct, to_do = dict(zip(names, runs, strict=True)), {}
     for name, run in distinct.items():
-        if outcome := _stored(store / f"{name}.json"):
-            count(name, outcome)
+        if result := _stored(store / f"{name}.json"):
+            count(name, result)
         else:
             to_do[name] = run
-    if len(to_do) < len(distinct):
-        yield tally.findings()
+    if reused := len(distinct) - len(to_do):
+        yield builder.findings()
     if not to_do:
         return
 
-    reused = len(distinct) - len(to_do)
-    stage = "Training and testing" + (
-        f" ({reused:,} of {len(distinct):,} runs were stored)" if reused else ""
-    )
+    stored = f" ({reused:,} of {len(distinct):,} runs were stored)" if reused else ""
     done, total = 0, sum(map(_work, to_do.values()))
     # Loading libraries is much of the first run, and would spoil the estimate of the time left.
     progress("Starting the first run", 0, 0)
-    for name, outcome in perform(Runner(marks, plan.settings, folders, to_do)):
-        write_whole(store / f"{name}.json", outcome.to_json().encode())
-        count(name, outcome)
+    for name, result in perform(Runner(marks, plan.settings, folders, to_do)):
+        write_whole(store / f"{name}.json", result.to_json().encode())
+        count(name, result)
         done += _work(to_do[name])
-        progress(stage, done, total)
-        yield tally.findings()
+        progress(f"Training and testing{stored}", done, total)
+        yield builder.findings()
 
 
 def _work(run: Run) -> int:
-    """Roughly, in responses scored."""
+    """A run's rough cost, in responses scored."""
     return len(run.test) + len(run.learn) * (20 if info(run.model).uses_seed else 1)
 
 
@@ -88,8 +85,8 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def _stored(path: Path) -> RunResult | None:
-    """A damaged one is worked out again."""
+    """A damaged result counts as missing, and so is worked out again."""
     try:
         return RunResult.from_json(path.read_bytes())
-    except (OSError, json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -10,11 +10,11 @@ from grading.values.speed import Speed
 _ANSWER = ["item_id", "response"]
 _SECONDS_A_RUN = 0.5
 _SECONDS_A_RESPONSE = 5e-4
-"""Apart from the encoder: matching by spelling, the rules and the tables."""
+"""This is the cost apart from the encoder: matching by spelling, the rules and the tables."""
 
 
 def seconds_for(plan: StudyPlan, marks: Marks, speed: Speed, corpus_words: int) -> float | None:
-    """From nothing, apart from downloads. None for an encoder of unknown size."""
+    """The time with no run stored, apart from downloads; None for an encoder of unknown size."""
     runs = [run for run in runs_of(plan, marks) if run.seed == plan.seeds[0]]
     warm, nothing, seconds = replace(speed, startup_seconds=0), marks.rows.iloc[:0], speed.startup_seconds
     for model in plan.models:

@@ -1,6 +1,7 @@
 """A study's tables and charts, as plain values that the page and the report both draw."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import pandas as pd
@@ -26,6 +27,10 @@ _FIGURES = {
     "brier": "Brier score",
     "ece": "Calibration error",
 }
+_SPREAD = "Mean ± standard deviation, where seeds differ."
+_FOLDS = "Each part of the study's examinees is tested in turn. Mean ± standard deviation over the parts."
+_MARKS = {"training_marks": "Marks"}
+_PLACES = {"unmatched": 0, "wrong": 1, "responses": 0, "training_marks": 0}
 _SIZES = {Unit.EXAMINEES: "{:,} examinees", Unit.PERCENT: "{}%", Unit.PER_CLASS: "{:,} a class"}
 _AXES = {
     Unit.EXAMINEES: "Examinees learnt from",
@@ -35,15 +40,14 @@ _AXES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class StudyTable:
     title: str
     note: str
     cells: pd.DataFrame
-    """Text, under headings for people."""
 
 
 def usual_threshold(findings: Findings) -> float:
-    """The nearest to that of the ACTA paper's Table 1."""
+    """The study's threshold that is nearest to that of the ACTA paper's Table 1."""
     return min(findings.plan.thresholds, key=lambda threshold: abs(threshold - 0.95))
 
 
@@ -65,16 +69,14 @@ def by_threshold(findings: Findings, model: str) -> list[LineChart]:
     rows = _sized(findings.thresholds).query("model == @model")
     rows = rows.assign(line=rows["threshold"].map("{:g}".format))
     note = "One line a threshold. A higher one makes fewer errors, and leaves more for people."
-    total = findings.record.test_responses
+    name, total = MODELS[model], findings.record.test_responses
     return [
-        _chart(findings, rows, "f1", f"{MODELS[model]}: F1", note, f"{_f1(findings)} on matched"),
-        _chart(
-            findings, rows, "unmatched", f"{MODELS[model]}: unmatched", note, f"Need a human, of {total:,}"
-        ),
+        _chart(findings, rows, "f1", f"{name}: F1", note, f"{_f1(findings)} on matched"),
+        _chart(findings, rows, "unmatched", f"{name}: unmatched", note, f"Need a human, of {total:,}"),
     ]
 
 
-def at_threshold(findings: Findings, threshold: float) -> list[Table]:
+def at_threshold(findings: Findings, threshold: float) -> list[StudyTable]:
     """The ACTA paper's Table 1, and its cross-validation."""
     rows, folds = (
         findings.results(folds=crossed)
@@ -82,40 +84,31 @@ def at_threshold(findings: Findings, threshold: float) -> list[Table]:
         .assign(wrong=lambda rows: rows["wrongly_credited"] + rows["wrongly_refused"])
         for crossed in (False, True)
     )
-    columns = {
-        "training_marks": "Marks",
-        "f1": _f1(findings),
-        "wrong": "Wrong scores",
-        "unmatched": "Unmatched",
-    }
+    columns = _MARKS | {"f1": _f1(findings), "wrong": "Wrong scores", "unmatched": "Unmatched"}
     note = (
         f"Of {findings.record.test_responses:,} test responses, by the threshold alone. The unmatched need a human. "
         "F1 is on the rest, and is 1 when none of their scores is wrong."
     )
     if most := rows["held_for_one_score"].max():
         note += f" In use, up to {most:,} more would go to people, as their item's marks show only one score."
-    cells = _summary(findings, rows, ["model", "size"], columns)
-    tables = [Table(f"At a threshold of {threshold:g}", f"{note} {_SPREAD}", cells)]
+    tables = [_summary(findings, rows, columns, f"At a threshold of {threshold:g}", f"{note} {_SPREAD}")]
     if len(folds):
-        note = (
-            "Each part of the study's examinees is tested in turn. Mean ± standard deviation over the parts."
-        )
-        cells = _summary(findings, folds, ["model"], columns | {"responses": "Responses tested"})
-        tables.append(Table(f"{findings.plan.folds}-fold cross-validation", note, cells))
+        title = f"{findings.plan.folds}-fold cross-validation"
+        columns["responses"] = "Responses tested"
+        tables.append(_summary(findings, folds, columns, title, _FOLDS, by_size=False))
     return tables
 
 
-def at_equal_error(findings: Findings) -> Table:
+def at_equal_error(findings: Findings) -> StudyTable:
     note = (
         f"The share of {findings.record.test_responses:,} scored, each at its own best threshold. {_SPREAD}"
     )
-    columns = {"training_marks": "Marks", "coverage": "Coverage"}
-    return Table(
-        "Coverage by size", note, _summary(findings, _sized(findings.runs), ["model", "size"], columns)
+    return _summary(
+        findings, _sized(findings.runs), _MARKS | {"coverage": "Coverage"}, "Coverage by size", note
     )
 
 
-def without_threshold(findings: Findings) -> list[Table]:
+def without_threshold(findings: Findings) -> list[StudyTable]:
     runs = _sized(findings.runs)
     columns = {column: title for column, title in _FIGURES.items() if runs[column].notna().any()}
     note = (
@@ -124,16 +117,12 @@ def without_threshold(findings: Findings) -> list[Table]:
         "rare. The Brier score and calibration error judge probabilities; lower is better. Mean ± standard deviation."
     )
     return [
-        Table("Over all sizes and seeds", note, _summary(findings, runs, ["model"], columns)),
-        Table(
-            "By size",
-            _SPREAD,
-            _summary(findings, runs, ["model", "size"], {"training_marks": "Marks"} | columns),
-        ),
+        _summary(findings, runs, columns, "Over all sizes and seeds", note, by_size=False),
+        _summary(findings, runs, _MARKS | columns, "By size", _SPREAD),
     ]
 
 
-def comparisons(findings: Findings) -> list[Table]:
+def comparisons(findings: Findings) -> list[StudyTable]:
     runs, items, tests, counts = _sized(findings.runs), _sized(findings.items), [], []
     for baseline, model in combinations(findings.plan.models, 2):
         gains = statistics.gains(runs, baseline, model)
@@ -143,45 +132,37 @@ def comparisons(findings: Findings) -> list[Table]:
             gains.groupby("size")["gain"].mean(),
             statistics.gains_by_item(items, baseline, model),
         )
+        with_size = statistics.spearman(by_size.index.to_series(), by_size)
+        with_baseline = statistics.spearman(by_item["baseline"], by_item["gain"])
         changes = _sized(findings.changes).query("model == @model and baseline == @baseline")
         pair = {"Model": MODELS[model], "Against": MODELS[baseline]}
-        tests.append(
-            pair
-            | {
-                "Gain in accuracy": number(gains["gain"].mean(), 3),
-                "Wilcoxon W": _test(statistics.wilcoxon(gains["gain"]), 1, "pairs"),
-                "Spearman ρ, size and gain": _test(
-                    statistics.spearman(by_size.index.to_series(), by_size), 2, "sizes"
-                ),
-                "Spearman ρ, item's baseline and gain": _test(
-                    statistics.spearman(by_item["baseline"], by_item["gain"]), 2, "items"
-                ),
-            }
-        )
+        figures = {
+            "Gain in accuracy": number(gains["gain"].mean(), 3),
+            "Wilcoxon W": _test(statistics.wilcoxon(gains["gain"]), 1, "pairs"),
+            "Spearman ρ, size and gain": _test(with_size, 2, "sizes"),
+            "Spearman ρ, item's baseline and gain": _test(with_baseline, 2, "items"),
+        }
+        tests.append(pair | figures)
         sums = {"Fixed": changes["fixed"].sum(), "Broken": changes["broken"].sum()}
         sums["Of suggestions"] = len(changes) * findings.record.test_responses
         counts.append(pair | {name: f"{count:,}" for name, count in sums.items()})
     ceiling = "An item that is already easy has little to gain, which by itself makes the last correlation negative."
     repeats = "Suggestions made right, and made wrong. The same responses count again in each run, so this is no test."
     tables = [
-        Table("Tests", f"{_TESTS} {ceiling}", pd.DataFrame(tests)),
-        Table("Fixed and broken", repeats, pd.DataFrame(counts)),
+        StudyTable("Tests", f"{_TESTS} {ceiling}", pd.DataFrame(tests)),
+        StudyTable("Fixed and broken", repeats, pd.DataFrame(counts)),
     ]
     return tables if tests else []
 
 
-def by_item(findings: Findings) -> Table:
+def by_item(findings: Findings) -> StudyTable:
     items = _sized(findings.items)
     means = items.assign(accuracy=items["right"] / items["responses"]).pivot_table(
         "accuracy", ["item_id", "responses"], "model", sort=False
     )
     names = {"item_id": "Item", "responses": "Test responses"}
     cells = means.map(percent).rename(columns=MODELS).reset_index().rename(columns=names).astype(str)
-    return Table("By item", "Accuracy with no threshold, averaged over sizes and seeds.", cells)
-
-
-_SPREAD = "Mean ± standard deviation, where seeds differ."
-_PLACES = {"unmatched": 0, "wrong": 1, "responses": 0, "training_marks": 0}
+    return StudyTable("By item", "Accuracy with no threshold, averaged over sizes and seeds.", cells)
 
 
 def _sized(rows: pd.DataFrame) -> pd.DataFrame:
@@ -203,27 +184,32 @@ def _chart(
     return LineChart(title, note + bars, _AXES[findings.plan.unit], y_title, table, percentages=shares)
 
 
-def _summary(findings: Findings, rows: pd.DataFrame, by: list[str], columns: dict[str, str]) -> pd.DataFrame:
-    def cell(values: pd.Series, places: int) -> str:
-        if values.name == "coverage":
-            return percent(values.mean()) + (f" ± {percent(values.std())}" if values.nunique() > 1 else "")
-        if values.name == "wrong" and values.nunique() == 1:
-            places = 0
-        spread = f" ± {number(values.std(), places)}" if values.nunique() > 1 else ""
-        return number(values.mean(), places) + spread
-
+def _summary(
+    findings: Findings,
+    rows: pd.DataFrame,
+    columns: dict[str, str],
+    title: str,
+    note: str,
+    *,
+    by_size: bool = True,
+) -> StudyTable:
+    """A row for each model, or for each model and size. `columns` gives the heading of each figure."""
     lines = []
-    for (model, *size), group in rows.groupby(by, sort=False):
-        names = {"Model": MODELS[model]} | (
-            {"Size": _SIZES[findings.plan.unit].format(*size)} if size else {}
-        )
-        lines.append(
-            names | {title: cell(group[name], _PLACES.get(name, 3)) for name, title in columns.items()}
-        )
-    return pd.DataFrame(lines)
+    for (model, *size), group in rows.groupby(["model", "size"] if by_size else ["model"], sort=False):
+        sizes = {"Size": _SIZES[findings.plan.unit].format(*size)} if by_size else {}
+        lines.append({"Model": MODELS[model], **sizes, **{columns[c]: _mean(group[c]) for c in columns}})
+    return StudyTable(title, note, pd.DataFrame(lines))
 
 
-def _test(test: statistics.Test, places: int, noun: str) -> str:
+def _mean(values: pd.Series) -> str:
+    """The mean, with the standard deviation if the values differ."""
+    differ = values.nunique() > 1
+    places = 0 if values.name == "wrong" and not differ else _PLACES.get(str(values.name), 3)
+    shown = percent if values.name == "coverage" else partial(number, places=places)
+    return shown(values.mean()) + (f" ± {shown(values.std())}" if differ else "")
+
+
+def _test(test: statistics.TestResult, places: int, noun: str) -> str:
     if pd.isna(test.p):
         return number(None)
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"

@@ -23,20 +23,11 @@ from grading.training.adaptation.record import adaptation_in
 FORMAT = 1
 RUN = ["model", "size", "seed", "fold"]
 _TABLES = ("runs", "thresholds", "items", "changes")
-_BY_THRESHOLD = [
-    "threshold",
-    "f1",
-    "unmatched",
-    "matched",
-    "wrongly_credited",
-    "wrongly_refused",
-    "kappa",
-    "held_for_one_score",
-]
+_BY_THRESHOLD = ["threshold", "f1", "unmatched", "matched", "wrongly_credited", "wrongly_refused", "kappa"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class StudyRecord:
     """What was studied, and with what."""
 
     source: str
@@ -51,7 +42,7 @@ class Record:
     macro: bool
     """Whether F1 on matched is the mean over score levels."""
     sizes: list[int]
-    """The plan's, less those whose subsets repeat."""
+    """The plan's sizes, less those whose subsets repeat."""
     runs: int
     encoders: dict[str, str]
     versions: dict[str, str]
@@ -74,9 +65,7 @@ class Record:
             macro=marks.rows["score"].nunique() > 2,
             sizes=sorted({run.size for run in runs if not run.fold}),
             runs=len(runs),
-            encoders={
-                model: _describe(str(plan.encoder(model)), folder) for model, folder in folders.items()
-            },
+            encoders={model: _describe(plan, model, folder) for model, folder in folders.items()},
             versions=fingerprints.versions() | {"source code": fingerprints.of_code()},
             started_at=datetime.now(UTC).isoformat(),
         )
@@ -96,9 +85,9 @@ class Findings:
     """Every table starts with the `RUN` columns."""
 
     plan: StudyPlan
-    record: Record
+    record: StudyRecord
     runs: pd.DataFrame
-    """What each learnt from, its figures that know no threshold, and their bootstrap draws."""
+    """For each run: what it learnt from, its figures that know no threshold, and their bootstrap draws."""
     thresholds: pd.DataFrame
     items: pd.DataFrame
     """item_id, responses and right."""
@@ -134,42 +123,41 @@ class Findings:
         if fields["format"] > FORMAT:
             raise UserError("This study was made by a newer Second Marker. Update this one to open it.")
         tables = (pd.DataFrame(fields[name]) for name in _TABLES)
-        return cls(StudyPlan.from_dict(fields["plan"]), Record(**fields["record"]), *tables)
+        return cls(StudyPlan.from_dict(fields["plan"]), StudyRecord(**fields["record"]), *tables)
 
 
-class Tally:
-    """Gathers outcomes as they arrive, in any order, into tables in the order of the design."""
+class FindingsBuilder:
+    """It gathers results as they arrive, in any order, into tables in the order of the design."""
 
-    def __init__(self, plan: StudyPlan, record: Record, marks: Marks) -> None:
+    def __init__(self, plan: StudyPlan, record: StudyRecord, marks: Marks) -> None:
         self._plan, self._record, self._marks = plan, record, marks
         self._rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _TABLES}
         self._right: dict[tuple[int, int, int], dict[str, np.ndarray]] = {}
 
-    def add(self, run: Run, name: str, outcome: RunResult) -> None:
+    def add(self, run: Run, name: str, result: RunResult) -> None:
         plan, learn = self._plan, self._marks.rows.loc[run.learn]
-        rows = outcome.beside(self._marks.rows.loc[run.test])
+        rows = result.beside(self._marks.rows.loc[run.test])
         equal = comparison.at_equal_error(rows, plan.error_rate, guards=False)
         stops, rules = np.array(sorted(plan.thresholds)), Thresholds(0, guards=False)
-        curve = tradeoff.curve(rows.assign(hold=rows["hold"].mask(outcome.one_level, "")), stops, rules)
-        curve["held_for_one_score"] = tradeoff.curve(rows, stops, rules)["unmatched"] - curve["unmatched"]
+        curve = tradeoff.curve(rows.assign(hold=rows["hold"].mask(result.one_level, "")), stops, rules)
+        held = tradeoff.curve(rows, stops, rules)["unmatched"] - curve["unmatched"]
+        by_threshold = curve[_BY_THRESHOLD].assign(held_for_one_score=held)
         by_item = equal.groupby("item_id", sort=False)["right"].agg(responses="size", right="sum")
+        draws = statistics.draws(rows, plan.error_rate)
         figures = {
             "responses": len(rows),
             "training_examinees": learn["examinee_id"].nunique(),
             "training_marks": len(learn),
             "coverage": float(equal["scored"].mean()),
-            **asdict(outcome.overall),
-            **{
-                f"{measure}_draws": drawn
-                for measure, drawn in statistics.draws(rows, plan.error_rate).items()
-            },
-            "seconds": round(outcome.seconds, 1),
-            "device": outcome.device,
+            **asdict(result.overall),
+            **{f"{measure}_draws": drawn for measure, drawn in draws.items()},
+            "seconds": round(result.seconds, 1),
+            "device": result.device,
             "run": name,
         }
         which = {column: getattr(run, column) for column in RUN}
         self._rows["runs"].append(which | figures)
-        self._rows["thresholds"] += [which | row for row in curve[_BY_THRESHOLD].to_dict("records")]
+        self._rows["thresholds"] += [which | row for row in by_threshold.to_dict("records")]
         self._rows["items"] += [which | row for row in by_item.reset_index().to_dict("records")]
 
         right = self._right.setdefault((run.size, run.seed, run.fold), {})
@@ -182,26 +170,21 @@ class Tally:
                 )
 
     def findings(self) -> Findings:
-        """Once there is an outcome."""
+        """At least one result must have been added."""
         place = {model: number for number, model in enumerate(self._plan.models)}
 
         def order(row: dict[str, Any]) -> tuple[int, ...]:
-            return (
-                place[row["model"]],
-                row["fold"],
-                row["size"],
-                row["seed"],
-                place.get(row.get("baseline", ""), 0),
-            )
+            baseline = place.get(row.get("baseline", ""), 0)
+            return place[row["model"]], row["fold"], row["size"], row["seed"], baseline
 
         tables = (pd.DataFrame(sorted(self._rows[name], key=order)) for name in _TABLES)
         return Findings(self._plan, self._record, *tables)
 
 
-def _describe(name: str, folder: Path) -> str:
+def _describe(plan: StudyPlan, model: str, folder: Path) -> str:
     adapted = adaptation_in(str(folder))
     if adapted is None:
-        return name
+        return str(plan.encoder(model))
     return (
         f"{adapted.base}, adapted on {adapted.tokens:,} tokens of {', '.join(adapted.files)}; "
         f"passes: {adapted.passes}; held-out perplexity {adapted.perplexity_before:.2f} before "

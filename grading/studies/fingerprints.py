@@ -1,4 +1,4 @@
-"""Digests of all that a run's outcome depends on, so that a stored one is reused only for the same work."""
+"""Digests of all that a run's result depends on, so that a stored one is reused only for the same work."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ def versions() -> dict[str, str]:
 
 @cache
 def of_code() -> str:
-    """A checkout changes with no new version number."""
+    """The source itself is digested, since a checkout changes with no new version number."""
     package = Path(__file__).parents[1]
     names = sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py"))
     return _digest([(package / name).read_text("utf-8") for name in names if not name.startswith("_app/")])
@@ -39,24 +39,18 @@ def encoder_files(folder: Path) -> list[Path]:
 
 
 def of_runs(runs: Sequence[Run], marks: Marks, settings: Settings, encoders: Mapping[str, Path]) -> list[str]:
-    """Runs that differ only in a seed that their model ignores get the same one."""
+    """Runs that differ only in a seed that their model ignores get the same digest."""
     lexicon = shipped() if settings.lexicon is None else settings.lexicon
     choices = asdict(replace(settings, encoder=None, corpus=(), seed=0, passes=1, lexicon=lexicon))
     common = _digest([of_code(), versions(), of_marks(marks), choices])
     weights = {folder: _of_encoder(folder) for folder in set(encoders.values())}
-    return [
-        _digest(
-            [
-                common,
-                run.model,
-                weights[encoders[run.model]] if run.model in encoders else None,
-                run.seed if info(run.model).uses_seed else None,
-                run.learn.tolist(),
-                run.test.tolist(),
-            ]
-        )
-        for run in runs
-    ]
+
+    def of_run(run: Run) -> str:
+        encoder = weights[encoders[run.model]] if run.model in encoders else None
+        seed = run.seed if info(run.model).uses_seed else None
+        return _digest([common, run.model, encoder, seed, run.learn.tolist(), run.test.tolist()])
+
+    return list(map(of_run, runs))
 
 
 def _of_encoder(folder: Path) -> str:

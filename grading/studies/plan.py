@@ -12,7 +12,7 @@ from grading.scorers import SCORERS, ScorerInfo, encoder_for
 from grading.values.settings import Settings
 
 CONTROL = "control"
-"""DAPT, adapted on as many tokens of unrelated text."""
+"""The control is DAPT, adapted on as many tokens of unrelated text."""
 MODELS = {name: info.title for name, info in SCORERS.items()} | {CONTROL: "Control"}
 ADAPTED = ("dapt", CONTROL)
 THRESHOLDS = (0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98)
@@ -50,11 +50,11 @@ class StudyPlan:
     seeds: tuple[int, ...] = (0,)
     thresholds: tuple[float, ...] = THRESHOLDS
     folds: int = 0
-    """For cross-validation by examinee, beside the sizes. 0 for none."""
+    """The number of folds for cross-validation by examinee, beside the sizes; 0 for none."""
     error_rate: float = 0.01
-    """At which the models' coverage is compared."""
+    """The error rate at which the models' coverage is compared."""
     settings: Settings = field(default_factory=Settings)
-    """For every model. Only `dapt` reads the corpus, and the seed is each run's own."""
+    """All models share these, but only the adapted ones read the corpus, and each run has its own seed."""
     control: tuple[str, ...] = ()
     """Files of unrelated text."""
 
@@ -67,7 +67,7 @@ class StudyPlan:
         return cls(**values)
 
     def encoder(self, model: str) -> str | None:
-        """Before any adaptation."""
+        """The encoder that this model starts from, before any adaptation."""
         return encoder_for(scorer_name(model), self.settings)
 
     def check(self) -> None:
@@ -109,7 +109,7 @@ def info(model: str) -> ScorerInfo:
 
 
 def numbers_in(text: str, what: str, kind: type[int] | type[float]) -> tuple[Any, ...]:
-    """From a list with commas, ascending and without repeats."""
+    """The numbers in a list with commas, ascending and without repeats."""
     try:
         return tuple(sorted({kind(part) for part in text.replace(",", " ").split()}))
     except ValueError as error:
@@ -124,7 +124,7 @@ class Preset:
     plan: StudyPlan
 
     def fitted(self, examinees: int) -> StudyPlan:
-        """With sizes that an exam of this many training examinees can fill."""
+        """The plan, with sizes that an exam of this many training examinees can fill."""
         if self.plan.unit != Unit.EXAMINEES:
             return self.plan
         return replace(self.plan, sizes=tuple(sorted({min(size, examinees) for size in self.plan.sizes})))

@@ -1,5 +1,6 @@
 """A study as files: its tables as CSV, and one self-contained page."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import PurePath
 
@@ -7,7 +8,7 @@ from grading.files import to_csv
 from grading.reports.figures import counted, moment
 from grading.reports.page import render
 from grading.studies import exhibits
-from grading.studies.conclusions import reading
+from grading.studies.conclusions import conclusions_of
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
 
@@ -15,7 +16,7 @@ TABLES = ("results.csv", "by-item.csv", "fixed-and-broken.csv", "cross-validatio
 
 
 def tables(findings: Findings) -> dict[str, bytes]:
-    """Those of `TABLES` that have rows."""
+    """The CSV files, of those named in `TABLES`, that have rows."""
     frames = (findings.results(), findings.items, findings.changes, findings.results(folds=True))
     return {name: to_csv(frame) for name, frame in zip(TABLES, frames, strict=True) if len(frame)}
 
@@ -31,7 +32,7 @@ def describe_test(findings: Findings) -> str:
 def facts(findings: Findings) -> dict[str, str]:
     """What it would take to repeat the study."""
     plan, record, settings = findings.plan, findings.record, findings.plan.settings
-    dropped = sorted(set(plan.sizes) - set(record.sizes))
+    dropped, lexicon = sorted(set(plan.sizes) - set(record.sizes)), settings.lexicon
     listed = {
         "Data": f"{record.source}: {counted(record.items, 'item')}; fingerprint {record.digest}",
         "Training pool": f"{counted(record.pool_responses, 'mark')} of {counted(record.pool_examinees, 'examinee')}",
@@ -49,9 +50,7 @@ def facts(findings: Findings) -> dict[str, str]:
         "Training": f"Recipe: {settings.recipe}. Epochs: {settings.epochs or 'automatic'}. "
         f"Learning rate: {settings.learning_rate or 'automatic'}.",
         "INCITE-style threshold": settings.length_dependent and "Depends on length",
-        "Lexicon": "As shipped"
-        if settings.lexicon is None
-        else counted(len(settings.lexicon), "entry", "entries"),
+        "Lexicon": "As shipped" if lexicon is None else counted(len(lexicon), "entry", "entries"),
         "Runs": f"{len(findings.runs):,} of {record.runs:,}, on: {'; '.join(findings.runs['device'].unique())}",
         "Started": moment(datetime.fromisoformat(record.started_at)),
         "Versions": ", ".join(f"{name} {version}" for name, version in record.versions.items()),
@@ -65,7 +64,7 @@ def page(findings: Findings) -> bytes:
         "study.html",
         findings=findings,
         test=describe_test(findings),
-        reading=reading(findings),
+        conclusions=conclusions_of(findings),
         curves=exhibits.learning_curves(findings),
         coverage=exhibits.at_equal_error(findings),
         at_threshold=exhibits.at_threshold(findings, exhibits.usual_threshold(findings)),
@@ -76,5 +75,5 @@ def page(findings: Findings) -> bytes:
     )
 
 
-def _list(values: tuple[object, ...] | list[int] | list[str]) -> str:
+def _list(values: Iterable[object]) -> str:
     return ", ".join(map(str, values))

@@ -27,7 +27,7 @@ class RunResult:
     confidence: list[float]
     held: list[bool]
     one_level: list[bool]
-    """Held because the item's marks show only one score: a caution that the papers do not have."""
+    """Whether it was held only for its item's marks showing one score: a caution that the papers lack."""
     overall: Overall
     seconds: float
     device: str
@@ -59,7 +59,7 @@ class Runner:
     settings: Settings
     encoders: Mapping[str, Path]
     runs: Mapping[str, Run]
-    """By the name that each one's outcome is stored under."""
+    """The runs, by the name that each one's result is stored under."""
     memo: Memo = field(default_factory=Memo)
 
     def perform(self, name: str) -> tuple[str, RunResult]:

@@ -5,6 +5,7 @@ from math import inf, nan
 
 import numpy as np
 import pandas as pd
+import scipy  # It loads `stats` on first use, and so not at the start.
 
 MEASURES = ("accuracy", "coverage")
 DRAWS = 200
@@ -24,8 +25,8 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Test:
-    """NaN where it is undefined."""
+class TestResult:
+    """The statistic and p are NaN where the test is undefined."""
 
     statistic: float
     p: float
@@ -58,8 +59,6 @@ def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> Gap:
 
     Two sources of noise add up: who was tested (from the bootstrap) and the seed (Student's t over seeds).
     """
-    from scipy import stats  # Slow to import, and most commands never need it.
-
     one_size = before["size"].nunique() == after["size"].nunique() == 1
     pairs = before.merge(after, on=["seed"] if one_size else ["size", "seed"])
     if pairs.empty:
@@ -67,50 +66,43 @@ def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> Gap:
     by_seed = (pairs[f"{measure}_y"] - pairs[f"{measure}_x"]).groupby(pairs["seed"]).mean()
     drawn = np.array(pairs[f"{measure}_draws_y"].tolist()) - np.array(pairs[f"{measure}_draws_x"].tolist())
     quantile = (1 + LEVEL) / 2
-    of_test = stats.norm.ppf(quantile) * drawn.mean(axis=0).std(ddof=1)
-    of_seed = stats.t.ppf(quantile, len(by_seed) - 1) * by_seed.sem() if len(by_seed) > 1 else 0
+    of_test = scipy.stats.norm.ppf(quantile) * drawn.mean(axis=0).std(ddof=1)
+    of_seed = scipy.stats.t.ppf(quantile, len(by_seed) - 1) * by_seed.sem() if len(by_seed) > 1 else 0
     return Gap(float(by_seed.mean()), float(np.hypot(of_test, of_seed)))
 
 
 def gains(runs: pd.DataFrame, baseline: str, model: str) -> pd.DataFrame:
     """size, seed and the `gain` in accuracy. A pair of runs that several seeds share is there once."""
-    pairs = runs[runs["model"] == baseline].merge(runs[runs["model"] == model], on=["size", "seed"])
-    pairs = pairs.drop_duplicates(["run_x", "run_y"])
+    pairs = _paired(runs, baseline, model).drop_duplicates(["run_x", "run_y"])
     # Rounded, so that gains of the same number of responses tie.
     return pairs[["size", "seed"]].assign(gain=(pairs["accuracy_y"] - pairs["accuracy_x"]).round(12))
 
 
 def gains_by_item(items: pd.DataFrame, baseline: str, model: str) -> pd.DataFrame:
     """For each item, over the runs that both models have: the `baseline` accuracy and the `gain`."""
-    pairs = items[items["model"] == baseline].merge(
-        items[items["model"] == model], on=["size", "seed", "item_id"]
-    )
+    pairs = _paired(items, baseline, model, "item_id")
     sums = pairs.groupby("item_id", sort=False)[["responses_x", "right_x", "right_y"]].sum()
-    return pd.DataFrame(
-        {
-            "baseline": sums["right_x"] / sums["responses_x"],
-            "gain": (sums["right_y"] - sums["right_x"]) / sums["responses_x"],
-        }
-    )
+    right = pd.DataFrame({"baseline": sums["right_x"], "gain": sums["right_y"] - sums["right_x"]})
+    return right.div(sums["responses_x"], axis="index")
 
 
-def wilcoxon(differences: pd.Series) -> Test:
-    """Signed ranks, two-sided, leaving out pairs that do not differ."""
-    from scipy import stats
+def _paired(rows: pd.DataFrame, baseline: str, model: str, *also: str) -> pd.DataFrame:
+    return rows[rows["model"] == baseline].merge(rows[rows["model"] == model], on=["size", "seed", *also])
 
+
+def wilcoxon(differences: pd.Series) -> TestResult:
+    """The signed-rank test is two-sided, and leaves out pairs that do not differ."""
     differing = differences[differences != 0]
     if differing.empty:
-        return Test(nan, nan, 0)
-    result = stats.wilcoxon(differing)
-    return Test(float(result.statistic), float(result.pvalue), len(differing))
+        return TestResult(nan, nan, 0)
+    result = scipy.stats.wilcoxon(differing)
+    return TestResult(float(result.statistic), float(result.pvalue), len(differing))
 
 
-def spearman(one: pd.Series, other: pd.Series) -> Test:
-    from scipy import stats
-
+def spearman(one: pd.Series, other: pd.Series) -> TestResult:
     if len(one) < 3 or one.nunique() < 2 or other.nunique() < 2:
-        return Test(nan, nan, len(one))
+        return TestResult(nan, nan, len(one))
     # The usual approximation of p gives 0 for three points in a line, which happens by chance one time in three.
-    method = stats.PermutationMethod(rng=0)
-    result = stats.pearsonr(one.rank(), other.rank(), method=method)
-    return Test(float(result.statistic), float(result.pvalue), len(one))
+    method = scipy.stats.PermutationMethod(rng=0)
+    result = scipy.stats.pearsonr(one.rank(), other.rank(), method=method)
+    return TestResult(float(result.statistic), float(result.pvalue), len(one))

@@ -6,9 +6,9 @@ import pandas as pd
 from grading.evaluation.overall import overall
 from grading.reports.lines import LineChart
 from grading.studies import design, exhibits, report
-from grading.studies.conclusions import reading
+from grading.studies.conclusions import conclusions_of
 from grading.studies.design import Marks
-from grading.studies.findings import Record, Tally
+from grading.studies.findings import FindingsBuilder, StudyRecord
 from grading.studies.plan import Split, StudyPlan
 from grading.studies.runner import RunResult
 
@@ -30,7 +30,7 @@ def findings_of(wrong, *, stop_after=None):
         for size in plan.sizes
         for model in wrong
     ]
-    tally = Tally(plan, Record.of("<b>finals</b>", plan, marks, runs, {}), marks)
+    builder = FindingsBuilder(plan, StudyRecord.of("<b>finals</b>", plan, marks, runs, {}), marks)
     for run in runs[:stop_after]:
         errors = np.arange(200) < wrong[run.model][plan.sizes.index(run.size)]
         suggested, none = np.where(errors, 1 - truth, truth), [False] * 200
@@ -38,12 +38,12 @@ def findings_of(wrong, *, stop_after=None):
         outcome = RunResult(
             suggested.tolist(), np.where(errors, 0.5, 1).tolist(), none, none, figures, 1, "CPU"
         )
-        tally.add(run, f"{run.model}{run.size}", outcome)
-    return tally.findings()
+        builder.add(run, f"{run.model}{run.size}", outcome)
+    return builder.findings()
 
 
 def words(wrong, **options):
-    return {point.heading: point.text for point in reading(findings_of(wrong, **options))}
+    return conclusions_of(findings_of(wrong, **options))
 
 
 def test_a_clear_winner_that_is_still_improving():

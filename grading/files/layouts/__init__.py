@@ -18,7 +18,7 @@ LAYOUTS = {layout.NAME: layout for layout in [*SYSTEMS, *PLAIN]}
 
 
 def layout_of(table: Table, name: str | None = None) -> Layout:
-    """The one named, or else recognised. A table that fits none is taken as long, to be mapped by hand."""
+    """The layout that is named, or else recognised. A table that fits none is long, to be mapped by hand."""
     if name is None:
         return _recognised(list(table.headings.values())) or long
     if name not in LAYOUTS:

@@ -20,17 +20,13 @@ def recognises(header: Sequence[str]) -> bool:
 def plan(table: Table) -> ColumnPlan:
     def each(name: str) -> dict[str, str]:
         """The download "by question and user" has one unnumbered slot a row."""
-        return numbered(table.columns, name) or dict.fromkeys([""], table.first_named(name) or "")
+        only = table.first_named(name)
+        return numbered(table.columns, name) or ({"": only} if only else {})
 
     questions, auto, manual = each("question"), each("autoscore"), each("manualscore")
     return ColumnPlan(
         [
-            Slot(
-                column,
-                auto.get(n) or None,
-                question_column=questions.get(n) or None,
-                manual_score=manual.get(n) or None,
-            )
+            Slot(column, auto.get(n), question_column=questions.get(n), manual_score=manual.get(n))
             for n, column in each("answer").items()
         ],
         identities=table.named("username, student id"),

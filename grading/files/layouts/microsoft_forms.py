@@ -13,6 +13,7 @@ NAME = "microsoft-forms"
 TITLE = "Microsoft Forms"
 
 _BESIDE = re.compile(r"(?:(?P<score>points)|feedback) ?[-–] ?(?P<question>.*)", re.IGNORECASE)
+_UNUSED = "id, start time, total points, quiz feedback, last modified time, grade posted time"
 
 
 def recognises(header: Sequence[str]) -> bool:
@@ -27,8 +28,6 @@ def plan(table: Table) -> ColumnPlan:
         _BESIDE,
         accounts=table.named("email, name"),
         time=table.first_named("completion time"),
-        unused=table.named(
-            "id, start time, total points, quiz feedback, last modified time, grade posted time"
-        ),
+        unused=table.named(_UNUSED),
     )
     return replace(found, row_counter=table.first_named("id"))

@@ -30,7 +30,7 @@ def plan(table: Table) -> ColumnPlan:
 
 
 def is_report(header: Sequence[str]) -> bool:
-    """Whether it has the start that both of Moodle's reports share."""
+    """Whether the header has the first columns that both of Moodle's reports share."""
     names = set(map(simplify, header))
     signs = [{"state", "status"}, {"startedon", "started"}, {"completed"}, {"timetaken", "duration"}]
     return sum(bool(names & sign) for sign in signs) >= 3

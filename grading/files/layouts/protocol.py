@@ -18,9 +18,9 @@ class Slot:
     item_column: str | None = None
     question_column: str | None = None
     manual_score: str | None = None
-    """Surely a person's. Where it is filled, it overrides `score`."""
+    """This column holds a person's score, which overrides `score` wherever it is filled."""
     number: str = ""
-    """Its place in the attempt, for joining two reports."""
+    """The slot's number in the attempt, on which two reports are joined."""
 
     @property
     def columns(self) -> list[str]:
@@ -38,22 +38,21 @@ class ColumnPlan:
     """Columns that together name an examinee who has no identifier."""
     row_counter: str | None = None
     started: str | None = None
-    """When the attempt began, for joining two reports."""
+    """The column of the attempt's start, on which two reports are joined."""
     unfinished_rows: Sequence[int] = ()
     header_rows: Sequence[int] = ()
-    """Further ones, below the first."""
+    """The numbers of any header rows below the first."""
     gradebook: Mapping[str, str] = field(default_factory=dict)
     """The columns that scores need to go back, each with the system's own name for it."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The system's own names for further columns."""
     unused: Sequence[str] = ()
-    """Not worth keeping."""
     withheld: Sequence[str] = ()
-    """Never shown, offered or kept."""
+    """Columns, such as an IP address, that are never shown, offered or kept."""
     blanks: Sequence[str] = ()
     """What the system writes for a blank response."""
     as_text: Callable[[str], str] | None = None
-    """Takes the system's markup off a question or a response."""
+    """A function that takes the system's markup off a question or a response."""
     newest_first: bool = False
     empty_is_absent: bool = False
     """Whether a slot with nothing in it was never presented, rather than left blank."""
@@ -62,7 +61,7 @@ class ColumnPlan:
 
 class Layout(Protocol):
     NAME: str
-    """Stored with a sitting."""
+    """The name is stored with a sitting, so it must never change."""
     TITLE: str
 
     def recognises(self, header: Sequence[str]) -> bool: ...

@@ -47,22 +47,14 @@ def plan(table: Table) -> ColumnPlan:
 
     asked = [column for column in names if is_question(column)]
     about_people = {column: labels[column] for column in asked if is_personal(labels[column])}
+    questions = [column for column in asked if column not in about_people]
+    references, cells = own("external reference, external data reference"), table.cells
     return ColumnPlan(
-        [
-            Slot(c, item=re.sub(r"^q(?=\d)", "Q", c), question=labels[c])
-            for c in asked
-            if c not in about_people
-        ],
-        identities=[
-            *own("external reference, external data reference"),
-            *identifying(about_people),
-            *own("response id"),
-        ],
+        [Slot(c, item=re.sub(r"^q(?=\d)", "Q", c), question=labels[c]) for c in questions],
+        identities=[*references, *identifying(about_people), *own("response id")],
         time=next(iter(own("end date, recorded date")), None),
         unfinished_rows=[
-            row
-            for c in own("finished")
-            for row in table.cells.index[table.cells[c].str.lower().isin(["0", "false"])]
+            row for c in own("finished") for row in cells.index[cells[c].str.lower().isin(["0", "false"])]
         ],
         header_rows=sorted({*label_rows, *id_rows}),
         renamed=names | about_people,

@@ -133,6 +133,6 @@ def _number(line: str) -> str | None:
 
 
 def _subject(line: str) -> str:
-    """The same for "Q1", "Answer 1" and "Q1: Which drug?"."""
+    """A key that is the same for "Q1", "Answer 1" and "Q1: Which drug?"."""
     line = _rest(_RESPONSE, line) or line
     return _number(re.split("[:)]|[.-] ", line)[0].strip()) or simplify(line)

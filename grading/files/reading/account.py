@@ -19,7 +19,7 @@ class AccountLine:
     count: int
     rows: tuple[int, ...]
     file: str = ""
-    """Named only when it is not the file of responses."""
+    """The file's name, given only when it is not the file of responses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,10 @@ class Reading:
     file: str = ""
     layout: str = "long"
     places: pd.Series | None = None
-    """For each response, what a grades report that comes later is joined on."""
+    """For each response, the key on which a later grades report is joined."""
 
 
 def account_for(rows_by_kind: Mapping[str, Collection[int]]) -> tuple[AccountLine, ...]:
-    """A line for each kind that has rows."""
     return tuple(
         AccountLine(what, len(rows), tuple(map(int, islice(rows, FIRST_FEW))))
         for what, rows in rows_by_kind.items()

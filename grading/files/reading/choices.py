@@ -12,20 +12,19 @@ class Choices:
     """With the defaults, every row is kept, scores are people's marks, and what is unclear becomes a warning."""
 
     layout: str | None = None
-    """In place of the one that is recognised."""
     questions: tuple[tuple[str, str | None], ...] | None = None
     """For the plain wide layout: each column of responses, with its column of scores."""
     raters: tuple[str, ...] = ()
     """For the plain long layout: several people's columns of marks, whose majority is the score."""
     not_marked: tuple[str, ...] = ()
-    """Codes such as -1."""
+    """Scores, such as -1, that mean "not marked"."""
     scores: ScoreSource | None = None
     attempts: Attempts | None = None
     day_first: bool | None = None
     left_out: tuple[str, ...] = ()
-    """Items."""
+    """The items that are not to be imported."""
     kept: tuple[str, ...] | None = None
-    """Other columns. By default all of a plain file's, and of a system's only what its gradebook needs."""
+    """The other columns to keep: by default all of a plain file's, and what a system's gradebook needs."""
 
 
 DEFAULT_CHOICES = Choices()

@@ -1,12 +1,14 @@
-"""Which of a table's columns holds what."""
+"""Which of a table's columns holds what, and reading those of identifiers and questions."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 
+import pandas as pd
+
 from grading.common.errors import UserError
-from grading.common.quoting import quote, quote_some
+from grading.common.quoting import name_rows, quote, quote_some
 from grading.files.tables.cells import Table
-from grading.files.tables.headers import SPELLINGS, simplify, simplify_all
+from grading.files.tables.headers import SPELLINGS, headers_spelled
 
 _HOLDS = {
     "examinee_id": "examinee",
@@ -30,7 +32,6 @@ class Columns:
     submitted_at: str | None = None
 
     def chosen(self) -> dict[str, str]:
-        """The header for each field that has one."""
         return {field: header for field, header in asdict(self).items() if header is not None}
 
 
@@ -45,7 +46,7 @@ def guess_columns(table: Table) -> Columns:
 
 
 def mapped_columns(table: Table, given: Columns) -> Columns:
-    """The guess, but for the fields and headers that are given."""
+    """The given columns, with the rest guessed from the headers that remain."""
     named = given.chosen()
     others = table.cells.drop(columns=list(named.values()), errors="ignore")
     return replace(guess_columns(replace(table, cells=others)), **named)
@@ -58,13 +59,6 @@ def check_present(table: Table, headers: Collection[str], *, withheld: Collectio
             f"{table.where()}: there is no column {quote(missing[0])} to use. "
             f"Choose from {quote_some(offered, limit=12)}."
         )
-
-
-def headers_spelled(headers: Collection[str], spellings: str) -> list[str]:
-    """The headers that have the first of these spellings that any has."""
-    simple = {header: simplify(header) for header in headers}
-    spelling = next((each for each in simplify_all(spellings) if each in simple.values()), None)
-    return [header for header in headers if simple[header] == spelling]
 
 
 def check_columns(table: Table, columns: Columns, *, required: Collection[str]) -> None:
@@ -86,3 +80,31 @@ def check_columns(table: Table, columns: Columns, *, required: Collection[str]) 
                 f"and for the {_HOLDS[field]}. Choose another column for one of them."
             )
         fields[header] = field
+
+
+def read_identifiers(table: Table, column: str, what: str) -> pd.Series:
+    identifiers = table.cells[column].str.strip().str.replace("\xa0", " ").str.normalize("NFC")
+    missing = identifiers.index[identifiers == ""]
+    if len(missing):
+        others = f" The same goes for {name_rows(missing[1:])}." if len(missing) > 1 else ""
+        raise UserError(
+            f"{table.where(missing[0], column)}: the {what} is missing. "
+            f"Fill it in, or delete the row.{others}"
+        )
+    return identifiers
+
+
+def first_questions(texts: pd.Series, items: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Each row's question, which is the first that its item was given, and any warning."""
+    given = pd.DataFrame({"item": items.array, "text": texts.array}, index=items.index)
+    given = given[given["text"] != ""].drop_duplicates()
+    given = given[~given.assign(text=given["text"].str.replace(r"\s+", " ", regex=True)).duplicated()]
+    is_later = given.duplicated("item")
+    questions = items.map(given[~is_later].set_index("item")["text"]).astype("str").fillna("")
+    if not is_later.any():
+        return questions, []
+    return questions, [
+        f"There is more than one question text for item {quote_some(given['item'][is_later].unique())} "
+        f"({name_rows(given.index[is_later])}). The first is shown. If they are different questions, "
+        "give them different items."
+    ]

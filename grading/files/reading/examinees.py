@@ -4,7 +4,7 @@ import pandas as pd
 
 from grading.common.quoting import name_rows
 from grading.files.layouts.protocol import ColumnPlan
-from grading.files.reading.fields import read_identifiers
+from grading.files.reading.columns import read_identifiers
 from grading.files.tables.cells import Table
 
 _SUMMARY = r"\s*((overall|group|class|grand) )?(average|mean|total|sum)s?( \(\d+\))?:?\s*"
@@ -34,12 +34,12 @@ def best_identity(table: Table, plan: ColumnPlan) -> str | None:
 def read_examinees(
     table: Table, plan: ColumnPlan, column: str | None, times: pd.Series
 ) -> tuple[pd.Series, list[str]]:
-    """From this column; or, with none, from whatever each row has. Anonymous rows are kept apart."""
+    """Each row's examinee, from `column` or else from whatever the row has. Anonymous rows are kept apart."""
     if column is not None:
         return read_identifiers(table, column, "examinee"), []
     cells = table.cells
     found = pd.Series(pd.NA, index=cells.index, dtype="str")
-    name = pd.Series("", index=cells.index, dtype="str")
+    name = table.column(None)
     for part in plan.names:
         name += " " + cells[part].str.strip()
     for candidate in [*(cells[each] for each in plan.identities), name]:
@@ -47,16 +47,13 @@ def read_examinees(
     if found.notna().all():
         return found, []
     # The time keeps them apart from the anonymous examinees of another file.
-    count = cells[plan.row_counter].str.strip() if plan.row_counter else _ordinals(cells.index)
+    ordinals = pd.Series(range(1, len(cells) + 1), index=cells.index).astype("str")
+    count = cells[plan.row_counter].str.strip() if plan.row_counter else ordinals
     stand_ins = "Anonymous " + count + times.dt.strftime(" (%Y-%m-%d %H:%M:%S)").astype("str").fillna("")
     return found.fillna(stand_ins), [
         f"Nothing identifies the examinee in {name_rows(cells.index[found.isna()])}. Each such row is taken as "
         "a different person."
     ]
-
-
-def _ordinals(index: pd.Index) -> pd.Series:
-    return pd.Series(range(1, len(index) + 1), index=index).astype("str")
 
 
 def _known(cells: pd.Series) -> pd.Series:

@@ -17,12 +17,8 @@ from grading.files.reading.unfolding import Unfolded, unfold
 from grading.files.tables.cells import Table
 
 
-class UnrelatedGradesError(UserError):
-    """None of a grades report's attempts is among the responses."""
-
-
 @dataclass(frozen=True, eq=False)
-class Joined:
+class JoinedGrades:
     """A score for each response, and the account of the grades report's rows."""
 
     scores: pd.Series
@@ -34,8 +30,8 @@ def is_grades_report(table: Table) -> bool:
     return layout_of(table) is moodle_grades
 
 
-def places(unfolded: Unfolded) -> pd.Series:
-    """For each response, the start of its attempt and its slot. Empty for a layout that is never joined."""
+def join_keys(unfolded: Unfolded) -> pd.Series:
+    """For each response, the start of its attempt and its slot; empty for a layout that is never joined."""
     rows, plan = unfolded.rows, unfolded.plan
     if not plan.slots[0].number:
         return pd.Series("", index=rows.index, dtype="str")
@@ -46,12 +42,17 @@ def places(unfolded: Unfolded) -> pd.Series:
     return rows["row"].map(keys) + " slot " + rows["number"]
 
 
-def join_grades(responses: pd.DataFrame, grades: Table, choices: Choices, *, source: str) -> Joined:
+def is_report_for(grades: Table, unfolded: Unfolded, choices: Choices) -> bool:
+    """Whether any of a grades report's attempts is among these responses."""
+    return bool((_best_match(unfolded.rows.assign(place=join_keys(unfolded)), grades, choices)[1] >= 0).any())
+
+
+def join_grades(responses: pd.DataFrame, grades: Table, choices: Choices, *, source: str) -> JoinedGrades:
     """`responses` has examinee_id, response and place, and `source` says what they are."""
     report, at = _best_match(responses, grades, choices)
     found = at >= 0
     if not found.any():
-        raise UnrelatedGradesError(
+        raise UserError(
             f"{grades.where()}: none of its attempts is in {source}. They are matched on the person and the "
             "start time, so download both of Moodle's reports from the same quiz."
         )
@@ -78,7 +79,7 @@ def join_grades(responses: pd.DataFrame, grades: Table, choices: Choices, *, sou
     if not found.all():
         warnings.append(f"There is no grade for {(~found).sum():,} of {len(found):,} responses in {source}.")
     kinds = {**report.set_aside, "Joined to responses": joined, "With no responses": spare}
-    return Joined(
+    return JoinedGrades(
         scores,
         tuple(replace(line, file=grades.name) for line in grades.account + account_for(kinds)),
         tuple(f"{grades.name}: {warning}" for warning in [*grades.warnings, *warnings]),
@@ -91,7 +92,7 @@ def _best_match(responses: pd.DataFrame, grades: Table, choices: Choices) -> tup
 
     def match(column: str | None) -> tuple[Unfolded, pd.Series]:
         report = unfold(grades, Columns(column), Choices(day_first=choices.day_first))
-        keys = _keys(report.rows["examinee_id"], places(report)).drop_duplicates(keep=False)
+        keys = _keys(report.rows["examinee_id"], join_keys(report)).drop_duplicates(keep=False)
         return report, wanted.map(pd.Series(keys.index, index=keys)).fillna(-1).astype("int64")
 
     report, at = match(None)

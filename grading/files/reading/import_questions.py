@@ -18,11 +18,10 @@ _MOST_CODES = 50
 class ImportQuestions:
     items: tuple[str, ...]
     multiple_choice: tuple[str, ...]
-    """The items that look like it."""
     repeaters: int
     """How many examinees made more than one attempt."""
     date: str | None
-    """One whose day and month could be either way round."""
+    """An example of a date whose day and month could be either way round."""
     written_scores: tuple[str, ...]
     """The different things in the columns of scores, any of which may be a code for "not marked"."""
 
@@ -42,9 +41,8 @@ def questions_about(unfolded: Unfolded, choices: Choices) -> ImportQuestions:
 
 def _multiple_choice(rows: pd.DataFrame) -> tuple[str, ...]:
     """Typed answers vary in spelling. Chosen ones are a few exact texts, or letters."""
-    counts = (
-        rows[rows["response"] != ""].groupby(["item_id", "response"], sort=False).size().reset_index(name="n")
-    )
+    written = rows[rows["response"] != ""]
+    counts = written.groupby(["item_id", "response"], sort=False).size().reset_index(name="n")
     counts["option"] = counts["response"].str.strip().str.fullmatch(_OPTION, case=False)
     items = counts.groupby("item_id", sort=False).agg(
         texts=("n", "size"), given=("n", "sum"), options=("option", "all")

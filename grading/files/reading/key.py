@@ -6,11 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.files.reading.columns import check_columns, guess_columns, headers_spelled
-from grading.files.reading.fields import read_identifiers, read_questions, require_rows
+from grading.files.reading.columns import check_columns, first_questions, guess_columns, read_identifiers
 from grading.files.reading.scores import read_scores
 from grading.files.tables.cells import Table
-from grading.files.tables.headers import KEY_SPELLINGS
+from grading.files.tables.headers import KEY_SPELLINGS, headers_spelled
 from grading.files.tables.table import open_table
 
 
@@ -24,8 +23,9 @@ def understand_key(table: Table) -> pd.DataFrame:
     if answers := headers_spelled(table.columns, KEY_SPELLINGS):
         columns = replace(columns, response=columns.response or answers[0])
     check_columns(table, columns, required=("item_id", "response"))
-    require_rows(table)
-    if columns.examinee_id is not None and columns.score is None and _names_examinees(columns.examinee_id):
+    table.require_rows()
+    # A key may well number or name its own rows.
+    if columns.examinee_id and columns.examinee_id.casefold() not in ("id", "name") and columns.score is None:
         raise UserError(
             f"{table.where(column=columns.examinee_id)}: this looks like examinees' responses, and as a key "
             "all of them would count as correct. Choose the answer key, or delete this column."
@@ -38,14 +38,11 @@ def understand_key(table: Table) -> pd.DataFrame:
     if columns.score is not None:
         scores, _ = read_scores(table, table.cells[columns.score])
         _require(table, scores.notna(), columns.score, "score")
-    questions, _ = read_questions(table, columns.question, items)
+    questions = (
+        first_questions(table.cells[columns.question].str.strip(), items)[0] if columns.question else ""
+    )
     key = pd.DataFrame({"item_id": items, "question": questions, "response": responses, "score": scores})
     return key.reset_index(drop=True)
-
-
-def _names_examinees(header: str) -> bool:
-    """A key may well number or name its own rows."""
-    return header.casefold() not in ("id", "name")
 
 
 def _require(table: Table, present: pd.Series, column: str, what: str) -> None:

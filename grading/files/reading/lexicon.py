@@ -4,10 +4,9 @@ from pathlib import Path
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote_some
-from grading.files.reading.columns import headers_spelled
-from grading.files.reading.fields import read_identifiers
+from grading.files.reading.columns import read_identifiers
 from grading.files.tables.cells import Table
-from grading.files.tables.headers import SPELLINGS
+from grading.files.tables.headers import SPELLINGS, headers_spelled
 from grading.files.tables.table import open_table
 from grading.language.lexicon import check_entries
 from grading.values.settings import LexiconEntry

@@ -24,7 +24,7 @@ Cells = list[list[Any]]
 class Returned:
     name: str
     marker: str
-    """Empty if they did not type their name."""
+    """The name that the marker typed, if any."""
     rows: pd.DataFrame
     """Every row under a header that is not empty: sheet, row, and as text item_id, response, score, comment
     and code."""

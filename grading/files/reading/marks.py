@@ -16,14 +16,12 @@ def read_marks(unfolded: Unfolded, rows: pd.DataFrame, choices: Choices) -> tupl
     """The scores of some of `unfolded.rows`. A model that learnt from our export would mark its own work."""
     table, texts, warnings = unfolded.table, rows["score"], []
     if is_export(table.columns) and unfolded.plan.slots[0].score == "score":
-        by_people = (
-            (table.cells["status"].str.strip().str.lower() == "marked").reindex(rows["row"]).to_numpy()
-        )
-        texts = texts.where(by_people, "")
-        if not by_people.all():
+        marked = table.cells["status"].str.strip().str.lower().eq("marked").reindex(rows["row"]).to_numpy()
+        texts = texts.where(marked, "")
+        if not marked.all():
             warnings.append(
                 'This file is a Second Marker export. Only rows with the status "marked" keep their score '
-                f"({by_people.sum():,} of {len(rows):,}), since the machine's scores are not people's marks."
+                f"({marked.sum():,} of {len(rows):,}), since the machine's scores are not people's marks."
             )
     scores, score_warnings = read_scores(
         table, texts.set_axis(rows["row"]), columns=rows["score_column"], not_marked=choices.not_marked

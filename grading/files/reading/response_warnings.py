@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from grading.common.quoting import name_rows, quote, quote_some
-from grading.files.reading.columns import Columns, headers_spelled
+from grading.files.reading.columns import Columns
 from grading.files.tables.cells import Table
-from grading.files.tables.headers import RATER, SPELLINGS
+from grading.files.tables.headers import RATER, SPELLINGS, headers_spelled
 
 # What Excel leaves of "1/2" or "3-4" in a file that it has opened and saved: a date, or its serial number.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -31,6 +31,11 @@ def check_responses(responses: pd.DataFrame, *, repeats: bool) -> Iterator[str]:
                 f"Some {what} differ only in letter case and are kept apart: {quote_some(alike)}. "
                 "If they are the same, spell them the same."
             )
+
+
+def check_finished(unfinished_rows: pd.Index) -> Iterator[str]:
+    if len(unfinished_rows):
+        yield f"The attempt was not finished in {name_rows(unfinished_rows)}. It is kept."
 
 
 def check_spreadsheet_damage(table: Table, columns: Sequence[str], responses: pd.DataFrame) -> Iterator[str]:

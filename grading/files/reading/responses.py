@@ -2,21 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.common.quoting import name_rows
 from grading.files.layouts import layout_of, long
 from grading.files.reading import marks
 from grading.files.reading.account import FIELDS, AccountLine, Reading, account_for
 from grading.files.reading.choices import DEFAULT_CHOICES, Attempts, Choices
-from grading.files.reading.columns import Columns, mapped_columns
-from grading.files.reading.fields import first_questions
-from grading.files.reading.grades import UnrelatedGradesError, is_grades_report, join_grades, places
-from grading.files.reading.response_warnings import check_responses, check_spreadsheet_damage
+from grading.files.reading.columns import Columns, first_questions, mapped_columns
+from grading.files.reading.grades import is_grades_report, is_report_for, join_grades, join_keys
+from grading.files.reading.response_warnings import check_finished, check_responses, check_spreadsheet_damage
 from grading.files.reading.unfolding import Unfolded, unfold
 from grading.files.tables.cells import Table
 from grading.files.tables.table import open_table
@@ -44,18 +41,18 @@ def read_files(
     for table in [table for table in tables if table not in reports] or reports:
         is_long = layout_of(table, choices.layout) is long
         unfolded = unfold(table, mapped_columns(table, columns) if columns and is_long else columns, choices)
-        if (
-            columns
-            and not is_long
-            and (choices.raters or set(columns.chosen()) - {"examinee_id", "submitted_at"})
-        ):
+        only_for_long = columns and (
+            choices.raters or set(columns.chosen()) - {"examinee_id", "submitted_at"}
+        )
+        if only_for_long and not is_long:
             raise UserError(
                 f"{table.where()}: it is read as {unfolded.layout.TITLE}, where only the columns for examinee_id "
                 "and submitted_at can be named.",
                 command_line_hint="If it has a row for each response, add --layout long.",
             )
-        related = reports if len(tables) - len(reports) < 2 else _related(unfolded, reports, choices)
-        readings.append(finish(unfolded, choices, related))
+        is_alone = len(tables) - len(reports) < 2
+        related = [report for report in reports if is_alone or is_report_for(report, unfolded, choices)]
+        readings.append(_reading(unfolded, choices, related))
         used.update(related)
     for report in set(reports) - used:
         raise UserError(
@@ -71,55 +68,44 @@ def understand(
     grades: Sequence[Table] = (),
 ) -> Reading:
     """Without `columns`, they are guessed. `grades` are Moodle's grades reports."""
-    return finish(unfold(table, columns, choices), choices, grades)
+    return _reading(unfold(table, columns, choices), choices, grades)
 
 
-def finish(unfolded: Unfolded, choices: Choices, grades: Sequence[Table] = ()) -> Reading:
+def _reading(unfolded: Unfolded, choices: Choices, grades: Sequence[Table] = ()) -> Reading:
     table, plan = unfolded.table, unfolded.plan
     if plan.slots[0].response is None:
         raise UserError(
             f"{table.where()}: this is Moodle's grades report, which holds no responses. Give it together with "
             "the responses report (in the quiz, Results, then Responses)."
         )
-    every = unfolded.rows.assign(place=places(unfolded))
+    every = unfolded.rows.assign(place=join_keys(unfolded))
     wanted = every[~every["item_id"].isin(choices.left_out)]
     if wanted.empty:
         raise UserError(f"{table.where()}: every item is left out. Keep at least one.")
     rows = _attempts(wanted, choices.attempts, by_item=len(plan.slots) == 1)
     raters = marks.read_raters(unfolded, rows, choices) if choices.scores != "unread" else rows[[]]
     scores, score_account, score_warnings = _scores(unfolded, rows, raters, choices, grades)
-    questions, question_warnings = first_questions(
-        *(rows.set_index("row")[c] for c in ("question", "item_id"))
-    )
+    by_row = rows.set_index("row")
+    questions, question_warnings = first_questions(by_row["question"], by_row["item_id"])
     responses = rows.assign(question=questions.array, score=scores)[list(FIELDS)]
 
     kept, marked = (pd.Index(each["row"].unique()).sort_values() for each in (rows, rows[scores.notna()]))
-    what = (
-        ("Marked responses", "Unmarked responses")
-        if unfolded.layout is long
-        else ("Attempts with marks", "Attempts with no marks")
-    )
+    is_long = unfolded.layout is long
     kinds = unfolded.set_aside | {
         "Items left out": pd.Index(every["row"].unique()).difference(wanted["row"].unique()),
         "Repeat attempts left out": pd.Index(wanted["row"].unique()).difference(kept),
-        what[0]: marked,
-        what[1]: kept.difference(marked),
+        "Marked responses" if is_long else "Attempts with marks": marked,
+        "Unmarked responses" if is_long else "Attempts with no marks": kept.difference(marked),
     }
-    unfinished = kept.intersection(list(plan.unfinished_rows))
+    others = _attributes(unfolded, rows, raters, choices)
     return Reading(
-        responses=pd.concat(
-            [responses, _attributes(unfolded, rows, raters, choices)], axis="columns"
-        ).reset_index(drop=True),
+        responses=pd.concat([responses, others], axis="columns").reset_index(drop=True),
         account=table.account + account_for(kinds) + score_account,
         warnings=(
             *unfolded.warnings,
             *score_warnings,
             *check_responses(responses.set_axis(rows["row"]), repeats=choices.attempts is None),
-            *(
-                [f"The attempt was not finished in {name_rows(unfinished)}. It is kept."]
-                if len(unfinished)
-                else []
-            ),
+            *check_finished(kept.intersection(list(plan.unfinished_rows))),
             *question_warnings,
             *check_spreadsheet_damage(table, [slot.response for slot in plan.slots if slot.response], rows),
         ),
@@ -127,15 +113,6 @@ def finish(unfolded: Unfolded, choices: Choices, grades: Sequence[Table] = ()) -
         layout=unfolded.layout.NAME,
         places=rows["place"].reset_index(drop=True),
     )
-
-
-def _related(unfolded: Unfolded, reports: Sequence[Table], choices: Choices) -> list[Table]:
-    related, rows = [], unfolded.rows.assign(place=places(unfolded))
-    for report in reports:
-        with suppress(UnrelatedGradesError):
-            join_grades(rows, report, choices, source=unfolded.table.name)
-            related.append(report)
-    return related
 
 
 def _attempts(rows: pd.DataFrame, which: Attempts | None, *, by_item: bool) -> pd.DataFrame:

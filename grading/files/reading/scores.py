@@ -66,7 +66,7 @@ def _plain(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """The same for "-1" and "-1,00"."""
+    """A key that is the same for "-1" and "-1,00"."""
     return re.sub(r"[.,]0+$", "", _plain(text))
 
 

@@ -17,10 +17,10 @@ _ZONE_NAME = r" (?:[A-Z]{2,4}T|UTC|[CEMP]T|MSK|MES?Z)$"
 
 
 class _DoubtfulTimeError(Exception):
-    """A row, and what is wrong with its time."""
+    """Its arguments are a row and what is wrong with that row's time."""
 
 
-def no_times(index: pd.Index) -> pd.Series:
+def _no_times(index: pd.Index) -> pd.Series:
     return pd.Series(pd.NaT, index=index, dtype="datetime64[us]")
 
 
@@ -29,14 +29,14 @@ def read_times(cells: pd.Series, *, day_first: bool | None = None) -> tuple[pd.S
     texts = cells.str.strip()
     distinct = texts[~texts.isin(["", "-", "'-"])].drop_duplicates()
     if distinct.empty:
-        return no_times(cells.index), []
+        return _no_times(cells.index), []
     try:
         times = _parse(_month_first(distinct, day_first))
         if times.isna().any():
             raise _DoubtfulTimeError(times.isna().idxmax(), "cannot be read as a date")
     except _DoubtfulTimeError as doubt:
         row, problem = doubt.args
-        return no_times(cells.index), [
+        return _no_times(cells.index), [
             f"The time {quote(texts[row])} in row {row}, column {quote(str(cells.name))}, {problem}, so the "
             "file's order is used instead of times. To use them, write them like 2026-03-24 09:30."
         ]
@@ -77,8 +77,7 @@ def _month_first(texts: pd.Series, day_first: bool | None) -> pd.Series:
 
 
 def _parse(texts: pd.Series, forms: tuple[str | None, ...] = ("ISO8601", None, "mixed")) -> pd.Series:
-    """NaT where unreadable."""
-    times = no_times(texts.index)
+    times = _no_times(texts.index)
     is_serial = texts.str.fullmatch(_SERIAL)
     days = pd.to_numeric(texts[is_serial].str.replace(",", "."), errors="coerce").astype(float)
     times[days.index] = (_DAY_ZERO + pd.to_timedelta(days, unit="D")).dt.round("s").dt.as_unit("us")

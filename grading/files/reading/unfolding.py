@@ -2,7 +2,6 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -11,10 +10,9 @@ from grading.common.errors import UserError
 from grading.files.layouts import PLAIN, layout_of, long, wide
 from grading.files.layouts.protocol import ColumnPlan, Layout, Slot
 from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns, check_present
+from grading.files.reading.columns import Columns, check_present, read_identifiers
 from grading.files.reading.examinees import best_identity, read_examinees, summary_rows
-from grading.files.reading.fields import read_identifiers, require_rows
-from grading.files.reading.times import no_times, read_times
+from grading.files.reading.times import read_times
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import is_personal
 
@@ -43,7 +41,7 @@ class Unfolded:
 
     @property
     def other_columns(self) -> list[str]:
-        """Those that can be kept beside the responses."""
+        """The columns that can be kept beside the responses."""
         plan = self.plan
         taken = {plan.time, *plan.unused, *plan.withheld, *(c for slot in plan.slots for c in slot.columns)}
         taken |= {self.examinee_column} if self.is_plain else set()
@@ -51,7 +49,7 @@ class Unfolded:
 
     @property
     def harmless_columns(self) -> list[str]:
-        """Those to suggest keeping: what a gradebook needs, or a plain file's that are not personal."""
+        """The columns to suggest keeping: what a gradebook needs, or a plain file's that are not personal."""
         if self.is_plain:
             return [column for column in self.other_columns if not is_personal(column)]
         return [column for column in self.other_columns if column in self.plan.gradebook]
@@ -68,26 +66,22 @@ def unfold(table: Table, columns: Columns | None, choices: Choices) -> Unfolded:
         asked = [slot for slot in plan.slots if slot.response != given.examinee_id]
         plan = replace(plan, slots=asked, identities=[given.examinee_id, *plan.identities])
     plan = replace(plan, time=given.submitted_at or plan.time)
-    table = _without(table, plan.header_rows)
+    table = table.without_rows(plan.header_rows)
     summaries = summary_rows(table, plan)
-    table = _without(table, summaries)
-    require_rows(table)
+    table = table.without_rows(summaries)
+    table.require_rows()
     if not plan.slots:
         raise UserError(
             f"{table.where(table.header_row)}: no column holds a question. Export the file afresh."
         )
 
-    times, time_warnings = (
-        read_times(table.cells[plan.time], day_first=choices.day_first)
-        if plan.time
-        else (no_times(table.cells.index), [])
-    )
+    times, time_warnings = read_times(table.column(plan.time), day_first=choices.day_first)
     column = plan.identities[0] if layout in PLAIN else given.examinee_id or best_identity(table, plan)
     examinees, examinee_warnings = read_examinees(table, plan, column, times)
     rows = pd.concat([_slot_rows(table, plan, slot) for slot in plan.slots]).reset_index()
     rows["examinee_id"] = examinees.reindex(rows["row"]).array
     rows["submitted_at"] = times.reindex(rows["row"]).array
-    if len(plan.slots) > 1 or layout is not long:
+    if layout is not long:
         rows = _in_order(_with_items(table, rows), plan)
     if rows.empty:
         raise UserError(
@@ -102,7 +96,7 @@ def unfold(table: Table, columns: Columns | None, choices: Choices) -> Unfolded:
     return Unfolded(table, layout, plan, column, rows, set_aside, warnings)
 
 
-def item_for(question: str) -> str:
+def _item_for(question: str) -> str:
     """An identifier that is the same in every file that asks this question, wherever it stands."""
     line = unicodedata.normalize("NFC", " ".join(question.split()))
     if len(line) <= _LONGEST_ITEM:
@@ -111,15 +105,8 @@ def item_for(question: str) -> str:
     return f"{line[: _LONGEST_ITEM - 12].rpartition(' ')[0]}… {digest}"
 
 
-def _without(table: Table, rows: Collection[int]) -> Table:
-    """Pandas would copy every cell even to drop nothing."""
-    return replace(table, cells=table.cells.drop(index=list(rows))) if len(rows) else table
-
-
 def _slot_rows(table: Table, plan: ColumnPlan, slot: Slot) -> pd.DataFrame:
-    def cells(column: str | None, otherwise: str = "") -> pd.Series:
-        return table.cells[column] if column else pd.Series(otherwise, index=table.cells.index, dtype="str")
-
+    cells = table.column
     response, question = cells(slot.response), cells(slot.question_column, slot.question)
     manual = cells(slot.manual_score).str.strip()
     by_hand = manual.str.contains(r"\d")
@@ -151,7 +138,7 @@ def _with_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """Name items after their questions where need be. The same name twice in one row is two items."""
     questions = rows["question"].mask(rows["question"] == "-", "")
     items = rows["item_id"].mask(
-        rows["item_id"] == "", questions.map({q: item_for(q) for q in questions.unique()})
+        rows["item_id"] == "", questions.map({q: _item_for(q) for q in questions.unique()})
     )
     if len(lost := rows[(items == "") & (rows["response"].str.strip() != "")]):
         raise UserError(

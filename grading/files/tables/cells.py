@@ -1,12 +1,31 @@
 """A file as text cells under a header, whatever its format or layout."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
+from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.files.reading.account import AccountLine
 from grading.files.tables.headers import simplify, simplify_all
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of text, from the file's first row on, before any is taken as the header.
+
+    `dates` and `formulas` are the (row, column) positions, from zero, of cells that Excel holds as such.
+    """
+
+    rows: list[list[str]]
+    name: str | None = None
+    all_names: tuple[str, ...] = ()
+    dates: Sequence[tuple[int, int]] = ()
+    formulas: Sequence[tuple[int, int]] = ()
+    warnings: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +56,20 @@ class Table:
     def head(self, n: int = 5) -> pd.DataFrame:
         return self.cells.head(n)
 
+    def column(self, name: str | None, otherwise: str = "") -> pd.Series:
+        """A column's cells; with no name, the text `otherwise` in every row."""
+        return self.cells[name] if name else pd.Series(otherwise, index=self.cells.index, dtype="str")
+
+    def without_rows(self, rows: Collection[int]) -> Self:
+        # pandas would copy every cell even to drop nothing.
+        return replace(self, cells=self.cells.drop(index=list(rows))) if len(rows) else self
+
+    def require_rows(self) -> None:
+        if self.cells.empty:
+            raise UserError(
+                f"{self.where()}: there is nothing below the header. Add a row for each response."
+            )
+
     def named(self, spellings: str) -> tuple[str, ...]:
         """The first column with each of these names, in their order."""
         columns = {simplify(heading): column for column, heading in reversed(self.headings.items())}
@@ -47,11 +80,10 @@ class Table:
 
     def where(self, row: int | None = None, column: str | None = None) -> str:
         """The start of a message: file, sheet, row and column."""
-        parts = [self.name]
-        if self.sheet is not None and len(self.sheets) > 1:
-            parts.append(f"sheet {quote(self.sheet)}")
-        if row is not None:
-            parts.append(f"row {row}")
-        if column is not None:
-            parts.append(f"column {quote(column)}")
-        return ", ".join(parts)
+        parts = [
+            self.name,
+            self.sheet and len(self.sheets) > 1 and f"sheet {quote(self.sheet)}",
+            row and f"row {row}",
+            column and f"column {quote(column)}",
+        ]
+        return ", ".join(part for part in parts if part)

@@ -13,8 +13,8 @@ from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.files.layouts import find_header
 from grading.files.tables import limits
+from grading.files.tables.cells import Sheet
 from grading.files.tables.headers import HEADER_SEARCH_ROWS
-from grading.files.tables.sheet import Sheet
 
 _SEPARATORS = ",;\t|"
 _LEGACY_ENCODINGS = {"cp1252": "Windows", "mac-roman": "Mac"}
@@ -42,15 +42,11 @@ def read_delimited(name: str, data: bytes) -> Sheet:
     )
     if not text.strip():
         raise UserError(f"{name}: the file is empty. Choose a file with a header row and responses.")
-    return Sheet(_split(name, text), warnings=_encoding_warnings(text, encoding))
-
-
-def _split(name: str, text: str) -> list[list[str]]:
     dialect = _dialect(name, text)
     limits.check_size(name, cells=text.count(dialect.delimiter))
     if max(text.count("\n"), text.count("\r")) > limits.ROWS:
         limits.check_size(name, rows=sum(1 for _ in islice(_rows(name, text, dialect), limits.ROWS + 1)))
-    return list(_rows(name, text, dialect))
+    return Sheet(list(_rows(name, text, dialect)), warnings=_encoding_warnings(text, encoding))
 
 
 def _rows(name: str, text: str, dialect: type[csv.Dialect]) -> Iterator[list[str]]:
@@ -76,7 +72,7 @@ def _rows(name: str, text: str, dialect: type[csv.Dialect]) -> Iterator[list[str
 
 
 def _lines(text: str) -> Iterator[str]:
-    """With their ends. Unlike StringIO, this does not take four bytes for each character."""
+    """The lines, with their ends. Unlike StringIO, this does not take four bytes for each character."""
     return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
 
@@ -92,12 +88,11 @@ def _has_bare_quotes(text: str) -> bool:
 
 
 def _dialect(name: str, text: str) -> type[csv.Dialect]:
-    """That of the header line: titles have no separators, and responses are full of commas and quotes."""
+    """Only the header line is sniffed: titles have no separators, and responses are full of commas."""
     unquoted = _QUOTED.sub(lambda cell: re.sub(rf"[{_SEPARATORS}\r\n]", " ", cell[1]).strip(), text[:_SAMPLE])
     lines = [re.sub("[\"'\r\n]", "", line) for line in islice(_lines(unquoted), HEADER_SEARCH_ROWS)]
-    header = lines[
-        find_header([re.split(f"[{_SEPARATORS}]", line, maxsplit=limits.COLUMNS) for line in lines])
-    ]
+    rows = [re.split(f"[{_SEPARATORS}]", line, maxsplit=limits.COLUMNS) for line in lines]
+    header = lines[find_header(rows)]
     sniffer = csv.Sniffer()
     # A header may be a question, whose own commas have a space after them.
     sniffer.preferred = sorted(

@@ -11,9 +11,9 @@ from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
 from grading.files.layouts import holds_responses
 from grading.files.tables import limits
+from grading.files.tables.cells import Sheet
 from grading.files.tables.formulas import Formula, read_formulas
 from grading.files.tables.headers import HEADER_SEARCH_ROWS
-from grading.files.tables.sheet import Sheet
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DATE_TYPES = frozenset({datetime.datetime, datetime.date, datetime.time, datetime.timedelta})
@@ -21,7 +21,7 @@ _CALCULATION = re.compile(r"[A-Z]\$?\d|[A-Z]\(|\[|^=$")
 
 
 def is_workbook(data: bytes) -> bool:
-    """By content, since exam systems give text files the name .xls."""
+    """The content decides, since exam systems give text files the name .xls."""
     return data.startswith(_SIGNATURES)
 
 
@@ -60,7 +60,7 @@ def _read(name: str, data: bytes, wanted: str | None) -> Sheet:
 
 
 def _sheets_with_cells(workbook: CalamineWorkbook) -> dict[str, CalamineSheet]:
-    """In the workbook's order, but hidden sheets last."""
+    """The sheets keep the workbook's order, but hidden ones come last."""
     listed = sorted(workbook.sheets_metadata, key=lambda each: each.visible != SheetVisibleEnum.Visible)
     sheets = (workbook.get_sheet_by_name(each.name) for each in listed if each.typ == SheetTypeEnum.WorkSheet)
     return {sheet.name: sheet for sheet in sheets if sheet.start is not None}

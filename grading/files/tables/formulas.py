@@ -22,7 +22,7 @@ class Formula:
 
 
 def read_formulas(data: bytes, sheet: str) -> list[Formula]:
-    """Empty for the formats other than .xlsx."""
+    """Only an .xlsx workbook gives any."""
     xml = _sheet_xml(data, sheet)
     if not _FORMULA_OR_ERROR.search(xml):
         return []

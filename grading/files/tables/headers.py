@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from statistics import median
 
@@ -43,7 +43,6 @@ RATER = re.compile(r"(rater|marker|grader|examiner|judge|[rg])[ _-]?(\d+|[a-d])"
 _SCALE = re.compile(r"\((out of |max )?\d[^)]*\)$|/ ?[\d.,]+$")
 _POSSESSIVE = re.compile(r"['’]s\b")
 
-
 _ASKING = "(whatis|whats|please|enter|type|write|give|state|select|choose)*(your)?"
 _WHOSE = "(student|candidate|examinee|participant|learner|university|user|exam|sis|login|registration|matriculation)"
 _NUMBER = re.compile(rf"{_ASKING}({_WHOSE}+(id|idnumber|number|no|code)|id|idnumber)\d?")
@@ -71,6 +70,13 @@ def is_spelled(header: str, spellings: str) -> bool:
     return simplify(header) in simplify_all(spellings)
 
 
+def headers_spelled(headers: Collection[str], spellings: str) -> list[str]:
+    """The headers that have the first of these spellings that any has."""
+    simple = {header: simplify(header) for header in headers}
+    spelling = next((each for each in simplify_all(spellings) if each in simple.values()), None)
+    return [header for header in headers if simple[header] == spelling]
+
+
 def numbered(headers: Iterable[str], stem: str) -> dict[str, str]:
     """Headers such as "Response 2", by their numbers and in that order."""
     found = {int(n[1]): h for h in headers if (n := re.fullmatch(rf"{stem}(\d{{1,6}})", simplify(h)))}
@@ -78,7 +84,7 @@ def numbered(headers: Iterable[str], stem: str) -> dict[str, str]:
 
 
 def is_personal(header: str) -> bool:
-    """Whether it asks who the examinee is, as "Your name" does and "Name the nerve" does not."""
+    """Whether the header asks who the examinee is, as "Your name" does and "Name the nerve" does not."""
     return any(each.fullmatch(simplify(header)) for each in (_NUMBER, _EMAIL, _FULL_NAME, _OTHER_PERSONAL))
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from typing import IO
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
@@ -32,18 +33,20 @@ def check_workbook(name: str, data: bytes) -> None:
             limit = f"{UNPACKED_BYTES // 10**6:,} MB"
             raise UserError(f"{name}: unpacked, the workbook is over the limit of {limit}. {_SPLIT}")
         for part in archive.infolist():
-            # Reading every part also proves that none is larger than it claims.
             with archive.open(part) as content:
-                rows = columns = 0
-                while xml := content.read(2**24) + content.readline(200):
-                    if "worksheets/" in part.filename and (columns or _FAR_CELL.search(xml)):
-                        letters, numbers = zip(*_FILLED_CELL.findall(xml), (b"A", b"1"), strict=True)
-                        rows = max(rows, *map(int, set(numbers)))
-                        columns = max(
-                            columns, *(xl_cell_to_rowcol(f"{c.decode()}1")[1] + 1 for c in set(letters))
-                        )
-                        corner = f"{xl_col_to_name(columns - 1)}{rows}"
-                        check_size(f"{name}, reaching as far as cell {corner}", rows=rows, columns=columns)
+                _check_part(name, content, is_sheet="worksheets/" in part.filename)
+
+
+def _check_part(name: str, content: IO[bytes], *, is_sheet: bool) -> None:
+    """Reading a part to its end also proves that it is no larger than it claims."""
+    rows = columns = 0
+    while xml := content.read(2**24) + content.readline(200):
+        if is_sheet and (columns or _FAR_CELL.search(xml)):
+            letters, numbers = zip(*_FILLED_CELL.findall(xml), (b"A", b"1"), strict=True)
+            rows = max(rows, *map(int, set(numbers)))
+            columns = max(columns, *(xl_cell_to_rowcol(f"{c.decode()}1")[1] + 1 for c in set(letters)))
+            corner = f"{xl_col_to_name(columns - 1)}{rows}"
+            check_size(f"{name}, reaching as far as cell {corner}", rows=rows, columns=columns)
 
 
 def check_size(name: str, *, rows: int = 0, columns: int = 0, cells: int = 0) -> None:

@@ -13,29 +13,31 @@ from grading.files.escaping import is_escaped, unescape
 from grading.files.layouts import find_header
 from grading.files.reading.account import account_for
 from grading.files.tables import limits
-from grading.files.tables.cells import Table
+from grading.files.tables.cells import Sheet, Table
 from grading.files.tables.delimited import read_delimited
 from grading.files.tables.excel import is_workbook, read_workbook
 from grading.files.tables.headers import HEADER_SEARCH_ROWS
-from grading.files.tables.sheet import Sheet
 from grading.files.writing.marking_workbook import refuse_as_responses
 
 
 def read_table(name: str, data: bytes, *, sheet: str | None = None) -> Table:
     """Read CSV, TSV or Excel. Without `sheet`, a workbook gives the first that looks like responses."""
     limits.check_file(name, len(data))
-    return _tabulate(
-        name, read_workbook(name, data, sheet) if is_workbook(data) else read_delimited(name, data)
-    )
+    cells = read_workbook(name, data, sheet) if is_workbook(data) else read_delimited(name, data)
+    return _tabulate(name, cells)
 
 
 def open_table(path: str | Path, *, sheet: str | None = None) -> Table:
+    return read_table(str(path), read_file(path, check_size=True), sheet=sheet)
+
+
+def read_file(path: str | Path, *, check_size: bool = False) -> bytes:
     try:
-        limits.check_file(str(path), Path(path).stat().st_size)
-        data = Path(path).read_bytes()
+        if check_size:
+            limits.check_file(str(path), Path(path).stat().st_size)
+        return Path(path).read_bytes()
     except OSError as error:
         raise UserError(f"{path}: cannot be opened ({error.strerror}). Check its name and folder.") from error
-    return read_table(str(path), data, sheet=sheet)
 
 
 def _tabulate(name: str, sheet: Sheet) -> Table:

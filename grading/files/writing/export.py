@@ -32,7 +32,7 @@ _CELLS_AT_ONCE = 500_000
 
 
 def to_csv(frame: pd.DataFrame, *, for_spreadsheet: bool = True) -> bytes:
-    """UTF-8. For a spreadsheet, text that would run as a formula gets an apostrophe before it."""
+    """The file is UTF-8. For a spreadsheet, text that would run as a formula gets an apostrophe before it."""
     headers = pd.DataFrame([map(str, frame.columns)], dtype="str")
     parts = [_csv_rows(part, for_spreadsheet=for_spreadsheet) for part in (headers, *_parts(frame))]
     # Before Python 3.13 the csv module does not quote a carriage return unless lines end with one.
@@ -44,7 +44,6 @@ def to_csv(frame: pd.DataFrame, *, for_spreadsheet: bool = True) -> bytes:
 
 
 def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
-    """An .xlsx workbook with a sheet for each frame."""
     for name, frame in sheets.items():
         _check_size(name, frame)
     if sum(frame.size for frame in sheets.values()) <= _CELLS_IN_MEMORY:
@@ -60,7 +59,7 @@ def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
 
 
 def write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> None:
-    """Never as a formula, a number or a link."""
+    """The text is never taken for a formula, a number or a link."""
     if text.startswith("<r>") and text.endswith("</r>") and not sheet.constant_memory:
         # XlsxWriter would copy such a string into the workbook as markup.
         sheet.write_rich_string(row, at, text[0], text[1], text[2:], look)
@@ -71,7 +70,7 @@ def write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> 
 
 
 def _parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Some rows at a time, since Python's own values take many times the frame's memory."""
+    """The frame is converted in parts, since Python's own values take many times its memory."""
     rows = _CELLS_AT_ONCE // max(len(frame.columns), 1)
     return (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
 
@@ -135,7 +134,7 @@ def _workbook(sheets: dict[str, pd.DataFrame], **storage: object) -> bytes:
 
 
 def _write_sheet(sheet: Worksheet, frame: pd.DataFrame, bold: Format, plain: Format) -> None:
-    """Row by row, which is the only order that XlsxWriter can put on disk as it goes."""
+    """Cells are written row by row, the only order that XlsxWriter can put on disk as it goes."""
     headers = [str(header) for header in frame.columns]
     sheet.freeze_panes(1, 0)
     for at, (_, column) in enumerate(frame.head(200).items()):

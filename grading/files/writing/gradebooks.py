@@ -43,7 +43,7 @@ class Gradebook:
 
 
 def gradebook(people: pd.DataFrame, system: System, field: str, title: str) -> Gradebook:
-    """From examinee_id, identifier, name, section and total. The identifier goes under `field`.
+    """`people` has examinee_id, identifier, name, section and total. The identifier goes under `field`.
 
     Whoever cannot be written has no row at all, since an empty cell can erase a grade that is already there.
     """

@@ -27,7 +27,7 @@ HEADERS = {
 }
 _WIDTHS = dict(zip(HEADERS, (9, 42, 30, 42, 9, 9, 24, 11, 24), strict=True))
 _LONGEST = 16_000
-"""Half of what a cell holds, since Excel counts an emoji as two characters."""
+"""The limit is half of what a cell holds, since Excel counts an emoji as two characters."""
 _STEP_HEIGHT = 36
 _TO_FILL = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#BFBFBF"}
 _STEPS = (
@@ -61,7 +61,7 @@ def shown(response: str) -> str:
 
 
 def refuse_as_responses(name: str, first_rows: Iterable[Iterable[object]]) -> None:
-    """For readers of responses: the top of either sheet gives the workbook away, even when saved as CSV."""
+    """The top of either sheet gives a marking workbook away, even when it was saved as CSV."""
     if any(cell in (TITLE, HEADERS["code"]) for row in first_rows for cell in row):
         raise UserError(
             f"{name}: this is a workbook for marking offline, and names no examinees. To store its marks, "

@@ -8,7 +8,7 @@ import streamlit as st
 from grading import files
 from grading.reports.lines import LineChart
 from grading.studies import exhibits, report
-from grading.studies.conclusions import ranking, reading
+from grading.studies.conclusions import conclusions_of, ranking
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
 from grading.ui.common import charts, controls, text
@@ -37,12 +37,12 @@ def show_study(exam: Exam, study: Study) -> None:
         "" if findings.is_complete else f"So far, {len(findings.runs):,} of {findings.record.runs:,} runs. "
     )
     text.quiet(done + report.describe_test(findings))
-    if points := reading(findings):
-        *answers, noise = points
-        lines = "\n".join(f"<b>{point.heading}.</b> {escape(point.text)}" for point in answers)
+    if conclusions := conclusions_of(findings):
+        noise = conclusions.pop("Noise")
+        lines = "\n".join(f"<b>{heading}.</b> {escape(answer)}" for heading, answer in conclusions.items())
         st.html(f'<div class="sm-text sm-notice sm-info" role="status">{lines}</div>')
         with st.expander("How much of this could be chance?", type="compact"):
-            text.quiet(noise.text)
+            text.quiet(noise)
     if findings.runs["fold"].all():
         return
     _show_details(findings)
@@ -107,7 +107,7 @@ def _show_charts(shown: Sequence[LineChart]) -> None:
             text.quiet(chart.note)
 
 
-def _show_tables(shown: Sequence[exhibits.Table]) -> None:
+def _show_tables(shown: Sequence[exhibits.StudyTable]) -> None:
     for table in shown:
         with st.container(gap="xsmall"):
             text.heading(table.title)
