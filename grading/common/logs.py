@@ -7,15 +7,11 @@ from typing import Any
 
 def describe(error: BaseException) -> str:
     """A traceback, with its causes, and with no messages."""
-    parts = []
-    link: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
-    cause: BaseException | None = error
-    while link and cause:
-        parts.append(
-            f"Traceback (most recent call last):\n{''.join(link.stack.format())}{type(cause).__name__}"
-        )
-        link, cause = link.__cause__ or link.__context__, cause.__cause__ or cause.__context__
-    return "\n\nThat led to:\n\n".join(reversed(parts))
+    chain = [error]
+    while (cause := chain[0].__cause__ or chain[0].__context__) is not None and cause not in chain:
+        chain.insert(0, cause)
+    parts = ("".join(traceback.format_tb(each.__traceback__)) + type(each).__name__ for each in chain)
+    return "\n\nThat led to:\n\n".join(f"Traceback (most recent call last):\n{part}" for part in parts)
 
 
 class _DiscreetRecord(logging.LogRecord):

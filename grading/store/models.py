@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Select, Text, exists, func, select, type_coer
 
 from grading.common import paths
 from grading.scorers import ScorerInfo, scorer_info
-from grading.store.database import schema
+from grading.store.database import schema, transactions
 from grading.store.database.bulk import insert_frame
 from grading.store.database.transactions import digest_of_ids, frame, insert_row, next_number
 from grading.values.predictions import COLUMNS, Evidence
@@ -152,6 +152,16 @@ def count_predictions(db: Connection, model_id: int | None) -> int:
 def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
     text = db.scalar(select(schema.predictions.c.evidence).filter_by(model_id=model_id, answer_id=answer_id))
     return Evidence.from_json(text) if text else Evidence()
+
+
+def report(db: Connection, model_id: int, kind: str) -> pd.DataFrame | None:
+    """A table that a job worked out about the model, which is kept until the job is run again."""
+    stored = db.scalar(select(schema.reports.c.rows).filter_by(model_id=model_id, kind=kind))
+    return None if stored is None else transactions.from_text(stored)
+
+
+def save_report(db: Connection, model_id: int, kind: str, rows: pd.DataFrame) -> None:
+    transactions.put_row(db, schema.reports, model_id=model_id, kind=kind, rows=transactions.as_text(rows))
 
 
 def _records(db: Connection, query: Select[Any]) -> list[ModelRecord]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Table, func, select, update
 
-from grading.store import reports
+from grading.store import models
 from grading.store.database import schema
 from grading.store.database.transactions import digest_of_ids, from_text, put_row
 
@@ -81,4 +81,4 @@ def _shift_within_cells(source: Connection, db: Connection, shifts: Shifts) -> N
         rows = from_text(stored)
         for name in rows.columns.intersection(["sitting_id", "response_id", "answer_id"]):
             rows[name] += shifts[f"{name.removesuffix('_id')}s"]
-        reports.put(db, old_id + shifts["models"], kind, rows)
+        models.save_report(db, old_id + shifts["models"], kind, rows)

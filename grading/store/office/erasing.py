@@ -166,11 +166,9 @@ def _erase_identifier(db: Connection, found: Traces, pseudonym: str, scrub: Call
 
 def _rewrite(db: Connection, table: Table, where: ColumnElement[bool], **edits: Callable[[Any], Any]) -> None:
     for rowid, *values in db.execute(select(_ROWID, *(table.c[name] for name in edits)).where(where)).all():
-        edited = [
-            None if old is None else edit(old) for edit, old in zip(edits.values(), values, strict=True)
-        ]
-        if edited != values:
-            db.execute(update(table).where(rowid == _ROWID).values(dict(zip(edits, edited, strict=True))))
+        stored = {name: old for name, old in zip(edits, values, strict=True) if old is not None}
+        if (edited := {name: edits[name](old) for name, old in stored.items()}) != stored:
+            db.execute(update(table).where(rowid == _ROWID).values(edited))
 
 
 def _respelt(spelt: dict[str, str], text: str) -> str:

@@ -156,11 +156,8 @@ class _AdviceUpdater:
         self._caught_up_to = moment
 
 
-def _by_item(rows: pd.DataFrame, score: str) -> dict[str, dict[str, float]]:
-    found: dict[str, dict[str, float]] = {}
-    for item_id, response, value in zip(rows["item_id"], rows["response"], rows[score], strict=True):
-        found.setdefault(item_id, {})[response] = value
-    return found
+def _by_item(rows: pd.DataFrame, score: str) -> dict[Any, dict[Any, float]]:
+    return {item_id: each.set_index("response")[score].to_dict() for item_id, each in rows.groupby("item_id")}
 
 
 @lru_cache(maxsize=8)

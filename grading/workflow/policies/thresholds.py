@@ -19,7 +19,7 @@ from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
 from grading.workflow.access import people
-from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.access.rights import Role, needs
 from grading.workflow.models import training
 
 _STOPS = np.arange(1001) / 1000
@@ -70,7 +70,6 @@ class Trial:
         return tradeoff.stopped_by_guards(self.rows, thresholds)
 
 
-@open_to_all
 def stops_for(model: ModelRecord) -> np.ndarray:
     """The thresholds at which the model's slider can stop."""
     return _STOPS[_first_stop(model) :]

@@ -14,7 +14,7 @@ from grading.language.normalising import normalise
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.policy.thresholds import Thresholds, decide
-from grading.store import models, reports
+from grading.store import models
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
 from grading.workflow.access.rights import Role, needs
@@ -47,7 +47,7 @@ def _loaded(folder: str) -> Model:
 def gaming_report(model: ModelRecord, rules: Thresholds) -> pd.DataFrame | None:
     """How the gamed answers fare under these thresholds; None until `start_gaming` has run for the model."""
     with reading() as db:
-        rows = reports.get(db, model.id, _GAMING)
+        rows = models.report(db, model.id, _GAMING)
     return None if rows is None else gaming.judge(rows, rules)
 
 
@@ -62,14 +62,14 @@ def try_gamed_answers(scratch: Path, progress: Progress, *, model_id: int) -> qu
         model = Model.load(models.model(db, model_id).path)
     answers = gaming.gamed_answers(model.items)
     rows = answers.join(model.predict(answers, progress=progress).drop(columns="evidence"))
-    return lambda db: reports.put(db, model_id, _GAMING, rows)
+    return lambda db: models.save_report(db, model_id, _GAMING, rows)
 
 
 @needs(Role.MARKER)
 def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
     """The marks that may be wrong, most suspect first; None until the search for them has run."""
     with reading() as db:
-        return reports.get(db, model.id, _SUSPECTS)
+        return models.report(db, model.id, _SUSPECTS)
 
 
 @needs(Role.ADMINISTRATOR)
@@ -100,4 +100,4 @@ def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> q
     rows = pd.concat([among_marks, disputed.assign(priority=disputed["confidence"], why=why)])
     rows = rows.sort_values("priority", ascending=False, kind="stable")
     rows = rows.drop_duplicates(["sitting_id", "answer_id", "mark"])
-    return lambda db: reports.put(db, model_id, _SUSPECTS, rows[SUSPECT_COLUMNS])
+    return lambda db: models.save_report(db, model_id, _SUSPECTS, rows[SUSPECT_COLUMNS])
