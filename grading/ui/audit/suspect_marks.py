@@ -57,5 +57,5 @@ def show_suspects(model: ModelRecord) -> None:
     if not rights.administers(model.exam_id):
         text.quiet(f"An administrator can look {'for them' if found is None else 'again'}.")
     elif st.button("Look for suspect marks" if found is None else "Look again"):
-        weak_spots.start_doubting(model)
+        weak_spots.start_suspect_search(model)
         st.rerun()

@@ -10,7 +10,7 @@ import streamlit as st
 from grading.ui.common import controls, layout, text
 from grading.workflow.access import people
 from grading.workflow.marking import decisions
-from grading.workflow.marking.decisions import Conflict, Kind, Sitting, Step
+from grading.workflow.marking.decisions import Conflict, Kind, Sitting, UndoStep
 
 _SCRIPT = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 
@@ -53,7 +53,7 @@ class DecisionButtons:
             self._then()
 
 
-def show_undo(sitting: Sitting, rows: pd.DataFrame) -> Step | None:
+def show_undo(sitting: Sitting, rows: pd.DataFrame) -> UndoStep | None:
     """Says what was last saved, which is also what Undo would take back. Returns that step once it is undone."""
     who = people.marker_name()
     last = decisions.last_step(sitting, who)

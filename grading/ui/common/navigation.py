@@ -9,7 +9,7 @@ from grading.common.paths import APP_FOLDER
 from grading.ui.common import text
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams.exams import Step
+from grading.workflow.exams.exams import NextStep
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,13 @@ SUMMARY = Destination("Summary", "bar_chart", (Role.VIEWER,))
 ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, SUMMARY, STUDIES, OFFICE)
 
 FOR_STEP = {
-    Step.UPLOAD: RESPONSES,
-    Step.ADD_MARKS: MARKING,
-    Step.TRAIN: MODELS,
-    Step.CHOOSE_THRESHOLD: THRESHOLD,
-    Step.APPLY_POLICY: RESULTS,
-    Step.AUDIT: AUDIT,
-    Step.SEE_RELEASE: RESULTS,
+    NextStep.UPLOAD: RESPONSES,
+    NextStep.ADD_MARKS: MARKING,
+    NextStep.TRAIN: MODELS,
+    NextStep.CHOOSE_THRESHOLD: THRESHOLD,
+    NextStep.APPLY_POLICY: RESULTS,
+    NextStep.AUDIT: AUDIT,
+    NextStep.SEE_RELEASE: RESULTS,
 }
 
 

@@ -6,7 +6,7 @@ from grading.reports import figures
 from grading.ui.common import navigation, text
 from grading.workflow.access import rights
 from grading.workflow.marking import blind_check
-from grading.workflow.marking.blind_check import Check
+from grading.workflow.marking.blind_check import BlindCheck
 from grading.workflow.marking.desk import Desk
 
 
@@ -50,7 +50,7 @@ def offer_sample(desk: Desk) -> None:
         st.rerun()
 
 
-def show_verdict(check: Check) -> bool:
+def show_verdict(check: BlindCheck) -> bool:
     """Returns whether to go on checking."""
     verdict, limit = check.verdict, f"{100 * check.limit:g} in 100"
     agreed = (

@@ -11,8 +11,8 @@ from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import workbook_marks, workbooks
 from grading.workflow.marking.desk import Desk, Task, open_desk
-from grading.workflow.marking.workbook_marks import OnConflict, Stored
-from grading.workflow.marking.workbooks import Review, RowStatus
+from grading.workflow.marking.workbook_marks import OnConflict, StoredWorkbook
+from grading.workflow.marking.workbooks import RowStatus, WorkbookReview
 from grading.workflow.results import result_tables
 
 _SHOWN_ROWS = 2000
@@ -111,7 +111,7 @@ def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
 def _offer_storing(
     desk: Desk,
     returned: Returned,
-    shown: Review,
+    shown: WorkbookReview,
     upload_id: str,
     on_conflict: OnConflict,
     without_problems: bool,
@@ -172,7 +172,7 @@ def _show_rows(rows: pd.DataFrame) -> None:
 
 
 def _show_stored(desk: Desk) -> None:
-    def take_back(workbook: Stored) -> None:
+    def take_back(workbook: StoredWorkbook) -> None:
         with layout.errors_remembered():
             workbook_marks.take_back(desk.now.sitting, workbook, who=desk.who)
             layout.remember(

@@ -72,7 +72,7 @@ def show_log() -> None:
 
 
 @st.dialog("Erase this examinee?", width="medium")
-def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.Preview) -> None:
+def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.ErasurePreview) -> None:
     text.notice(
         "warning",
         f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}. "

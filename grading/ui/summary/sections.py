@@ -6,7 +6,7 @@ import streamlit as st
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports import figures
 from grading.ui.common import charts, tables, text
-from grading.workflow.results.summary import Results, Summary
+from grading.workflow.results.summary import ResultSummary, Summary
 
 
 def show_progress(shown: Summary) -> None:
@@ -17,7 +17,7 @@ def show_progress(shown: Summary) -> None:
     last.metric("Complete totals", f"{shown.complete:,} of {shown.examinees:,}", border=True)
 
 
-def show_totals(results: Results) -> None:
+def show_totals(results: ResultSummary) -> None:
     if results.pass_mark is None:
         text.heading("No pass mark is set.")
     else:
@@ -34,7 +34,7 @@ def show_totals(results: Results) -> None:
     )
 
 
-def show_items(results: Results) -> None:
+def show_items(results: ResultSummary) -> None:
     rows = [
         {
             "item_id": item["item_id"],

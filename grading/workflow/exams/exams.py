@@ -20,7 +20,7 @@ from grading.workflow.access import anonymise, people, rights
 from grading.workflow.access.rights import Role, needs, needs_site, open_to_all
 
 
-class Step(Enum):
+class NextStep(Enum):
     UPLOAD = "Upload responses"
     ADD_MARKS = "Start marking"
     TRAIN = "Train a model"
@@ -36,7 +36,7 @@ class Overview:
     sittings: int
     responses: int
     uploaded_marks: int
-    next_step: Step
+    next_step: NextStep
 
 
 @open_to_all
@@ -65,17 +65,17 @@ def overview(exam: Exam) -> Overview:
         held = exams.sittings(db, exam.id)
         total, marked = exams.count_responses(db, exam.id)
         if not held:
-            step = Step.UPLOAD
+            step = NextStep.UPLOAD
         elif releases.releases(db, held[-1].id):
-            step = Step.SEE_RELEASE
+            step = NextStep.SEE_RELEASE
         elif not marked and not any(sitting.policy_id for sitting in held):
-            step = Step.ADD_MARKS
+            step = NextStep.ADD_MARKS
         elif not models.models(db, exam.id):
-            step = Step.TRAIN
+            step = NextStep.TRAIN
         elif not policies.policies(db, exam.id):
-            step = Step.CHOOSE_THRESHOLD
+            step = NextStep.CHOOSE_THRESHOLD
         else:
-            step = Step.APPLY_POLICY if held[-1].policy_id is None else Step.AUDIT
+            step = NextStep.APPLY_POLICY if held[-1].policy_id is None else NextStep.AUDIT
     return Overview(exam, len(held), total, marked, step)
 
 

@@ -26,7 +26,7 @@ _LARGEST = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class MachineComparison:
     source: str
     rows: pd.DataFrame
     """Rows of response_id, answer_id, examinee_id, item_id, response, mark and machine (NaN if unmatched)."""
@@ -39,10 +39,10 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class BlindCheck:
     sitting: Sitting
     limit: float
-    done: Comparison
+    done: MachineComparison
     """The sample up to its first unchecked response. Leaving out a hard one would flatter the machine."""
     waiting: pd.DataFrame
     """The unchecked responses, in the order drawn."""
@@ -86,7 +86,7 @@ def draw(sitting: Sitting, limit: float) -> None:
 
 
 @needs(Role.MARKER)
-def check_of(now: Standings) -> Check | None:
+def check_of(now: Standings) -> BlindCheck | None:
     if now.policy is None:
         return None
     with reading() as db:
@@ -107,7 +107,7 @@ def check_of(now: Standings) -> Check | None:
     else:
         source += ", from examinees that the model did not train on."
     limit = float(drawn["error_limit"].iloc[0])
-    return Check(now.sitting, limit, Comparison(source, done, True), rows[rows["mark"].isna()])
+    return BlindCheck(now.sitting, limit, MachineComparison(source, done, True), rows[rows["mark"].isna()])
 
 
 @needs(Role.MARKER)
@@ -117,7 +117,7 @@ def unseen_machine_scores(now: Standings) -> pd.Series:
 
 
 @needs(Role.MARKER)
-def comparisons(now: Standings) -> list[Comparison]:
+def comparisons(now: Standings) -> list[MachineComparison]:
     """Every fair measure of the machine that this sitting has."""
     check = check_of(now)
     found = [check.done] if check and len(check.done.rows) else []
@@ -128,7 +128,7 @@ def comparisons(now: Standings) -> list[Comparison]:
             f"{counted(len(rows), 'uploaded mark')} of {counted(rows['examinee_id'].nunique(), 'examinee')} "
             "that the model did not train on."
         )
-        found.append(Comparison(source, rows, False))
+        found.append(MachineComparison(source, rows, False))
     return found
 
 

@@ -20,7 +20,7 @@ _NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """One press of a key, on an answer or a group of them."""
 
     batch: int
@@ -111,7 +111,7 @@ def score_choices(sitting: Sitting, item_id: str) -> list[float]:
 
 
 @needs(Role.MARKER)
-def last_step(sitting: Sitting, who: str) -> Step | None:
+def last_step(sitting: Sitting, who: str) -> UndoStep | None:
     """What Undo would take back. An appeal is changed only by another."""
     with reading() as db:
         made = _undoable(db, sitting, who)
@@ -119,11 +119,11 @@ def last_step(sitting: Sitting, who: str) -> Step | None:
         return None
     last = made[made["batch"] == made["batch"].iloc[-1]]
     batch, kind = last[["batch", "kind"]].iloc[0]
-    return Step(int(batch), Kind(kind), marks.score_of(last), last["answer_id"].tolist())
+    return UndoStep(int(batch), Kind(kind), marks.score_of(last), last["answer_id"].tolist())
 
 
 @needs(Role.MARKER)
-def undo(sitting: Sitting, step: Step, who: str) -> None:
+def undo(sitting: Sitting, step: UndoStep, who: str) -> None:
     """Undoing a step twice, as from two tabs, undoes it once."""
     with writing() as db:
         made = _undoable(db, sitting, who)

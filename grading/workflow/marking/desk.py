@@ -19,7 +19,7 @@ from grading.store.marks import Kind
 from grading.workflow.access import anonymise
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import blind_check, decisions, second_marking
-from grading.workflow.marking.blind_check import Check
+from grading.workflow.marking.blind_check import BlindCheck
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.results import scores, standings
 from grading.workflow.results.scores import Scores
@@ -76,7 +76,7 @@ class Desk:
     who: str
 
     @cached_property
-    def check(self) -> Check | None:
+    def check(self) -> BlindCheck | None:
         return blind_check.check_of(self.now)
 
     @cached_property

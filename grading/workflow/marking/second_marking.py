@@ -14,7 +14,7 @@ from grading.store.database.transactions import reading
 from grading.store.marks import OPINIONS, REVISIONS, Kind
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import blind_check, decisions
-from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.marking.blind_check import MachineComparison
 from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
@@ -22,7 +22,7 @@ _RATER = re.compile(r"(rater|marker|grader|examiner|judge|score|mark|[rg])[ _-]?
 
 
 @dataclass(frozen=True)
-class Pair:
+class MarkerPair:
     between: str
     agreed: Share
     kappa: float
@@ -70,7 +70,7 @@ def rater_columns(attributes: pd.DataFrame) -> list[str]:
 
 @needs(Role.MARKER)
 @derived
-def agreement(now: Standings) -> list[Pair]:
+def agreement(now: Standings) -> list[MarkerPair]:
     """How far each pair of markers agreed in their first marks. It counts responses, as the machine's does."""
     rows = now.rows
     with reading() as db:
@@ -88,7 +88,7 @@ def agreement(now: Standings) -> list[Pair]:
 
 
 @open_to_all
-def with_machine(comparison: Comparison) -> Pair | None:
+def with_machine(comparison: MachineComparison) -> MarkerPair | None:
     rows, people = comparison.rows, "Blind check" if comparison.is_sample else "Uploaded marks"
     return _pair(f"{people} and the machine", rows["mark"], rows["machine"], rows["examinee_id"])
 
@@ -106,14 +106,14 @@ def _first_and_second(rows: pd.DataFrame, made: pd.DataFrame) -> tuple[pd.Series
     return rows["uploaded_mark"].fillna(first), second
 
 
-def _pair(between: str, one: pd.Series, other: pd.Series, clusters: pd.Series) -> Pair | None:
+def _pair(between: str, one: pd.Series, other: pd.Series, clusters: pd.Series) -> MarkerPair | None:
     both = one.notna() & other.notna()
     if not both.any():
         return None
     one, other = one[both], other[both]
     agreed = share(one == other, clusters[both])
     chance = (one.value_counts(normalize=True) * other.value_counts(normalize=True)).sum()
-    return Pair(between, agreed, (agreed.value - chance) / (1 - chance) if chance < 1 else nan)
+    return MarkerPair(between, agreed, (agreed.value - chance) / (1 - chance) if chance < 1 else nan)
 
 
 def _numbers(column: pd.Series) -> pd.Series:

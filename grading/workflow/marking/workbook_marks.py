@@ -15,7 +15,7 @@ from grading.store.marks import Kind
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import workbooks
-from grading.workflow.marking.workbooks import Review, RowStatus
+from grading.workflow.marking.workbooks import RowStatus, WorkbookReview
 
 
 class OnConflict(Enum):
@@ -28,7 +28,7 @@ _KINDS = {OnConflict.ADJUDICATE: Kind.SECOND, OnConflict.REPLACE: Kind.OVERRULE}
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredWorkbook:
     """What one person's workbook added, and is still in force."""
 
     who: str
@@ -39,7 +39,7 @@ class Stored:
 
 
 @open_to_all
-def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
+def decisions(shown: WorkbookReview, on_conflict: OnConflict) -> pd.DataFrame:
     """What `store` would add: answer_id, kind, score and comment."""
     rows = shown.rows
     kinds = {RowStatus.NEW: Kind.MARK, RowStatus.CONFLICT: _KINDS.get(on_conflict)}
@@ -53,7 +53,7 @@ def decisions(shown: Review, on_conflict: OnConflict) -> pd.DataFrame:
 def store(
     sitting: Sitting,
     returned: Returned,
-    shown: Review,
+    shown: WorkbookReview,
     *,
     who: str,
     on_conflict: OnConflict = OnConflict.KEEP,
@@ -79,17 +79,17 @@ def store(
 
 
 @open_to_all
-def stored(made: pd.DataFrame) -> list[Stored]:
+def stored(made: pd.DataFrame) -> list[StoredWorkbook]:
     """The workbooks behind a sitting's decisions, newest first."""
     found = workbooks.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
     return [
-        Stored(str(who), str(name), int(given.count()), int(given.isna().sum()))
+        StoredWorkbook(str(who), str(name), int(given.count()), int(given.isna().sum()))
         for (who, name), given in found
     ]
 
 
 @needs(Role.MARKER)
-def take_back(sitting: Sitting, workbook: Stored, *, who: str) -> None:
+def take_back(sitting: Sitting, workbook: StoredWorkbook, *, who: str) -> None:
     """Undo a whole workbook at once, where Undo on a card takes one score's worth at a time."""
     if workbook.who != who and not rights.administers(sitting.exam_id):
         raise UserError("Those marks are someone else's. Ask an administrator to take them back.")

@@ -44,7 +44,7 @@ class RowStatus(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class WorkbookReview:
     file_name: str
     rows: pd.DataFrame
     """The workbook's sheet, row, item_id, response and comment, and its score as `typed`, with:
@@ -75,12 +75,12 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
 
 
 @needs(Role.MARKER)
-def review(sitting: Sitting, returned: Returned) -> Review:
+def review(sitting: Sitting, returned: Returned) -> WorkbookReview:
     with reading() as db:
         return review_within(db, sitting, returned)
 
 
-def review_within(db: Connection, sitting: Sitting, returned: Returned) -> Review:
+def review_within(db: Connection, sitting: Sitting, returned: Returned) -> WorkbookReview:
     _check_sitting(db, sitting, returned)
     answers = _answers(db, sitting)
     rows = returned.rows.rename(columns={"score": "typed"})
@@ -110,7 +110,7 @@ def review_within(db: Connection, sitting: Sitting, returned: Returned) -> Revie
             (scored | (rows["comment"] != ""), RowStatus.STORED.value),
         ]
     )
-    return Review(returned.name, rows.drop(columns=["code", "full_marks"]))
+    return WorkbookReview(returned.name, rows.drop(columns=["code", "full_marks"]))
 
 
 def note(file_name: str, comment: str) -> str:

@@ -22,7 +22,7 @@ from grading.workflow.results import scores
 
 
 @dataclass(frozen=True)
-class Preview:
+class ErasurePreview:
     responses: int
     own_answers: int
     """How many of their answers nobody else gave."""
@@ -45,7 +45,7 @@ class ErasureResult:
 
 
 @needs(Role.ADMINISTRATOR)
-def preview(exam: Exam, examinee_id: str) -> Preview:
+def preview(exam: Exam, examinee_id: str) -> ErasurePreview:
     with reading() as db:
         _check_examinee(db, exam, examinee_id)
         found = traces.find(db, exam.id, examinee_id)
@@ -55,7 +55,7 @@ def preview(exam: Exam, examinee_id: str) -> Preview:
             int((rows["answer_id"].isin(found.own_answers) & rows["score"].isna()).sum())
             for rows in (scores.within(db, sitting).rows for sitting in exams.sittings(db, exam.id))
         )
-    return Preview(len(found.rows), len(found.own_answers), unscored, found.in_key, found.models, also)
+    return ErasurePreview(len(found.rows), len(found.own_answers), unscored, found.in_key, found.models, also)
 
 
 @needs(Role.ADMINISTRATOR)

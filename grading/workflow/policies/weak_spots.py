@@ -73,7 +73,7 @@ def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
 
 
 @needs(Role.ADMINISTRATOR)
-def start_doubting(model: ModelRecord) -> int:
+def start_suspect_search(model: ModelRecord) -> int:
     title = "Looking for suspect marks"
     return queue.submit(model.exam_id, title, f"{__name__}:find_suspect_marks", {"model_id": model.id})
 

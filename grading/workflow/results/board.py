@@ -24,8 +24,8 @@ from grading.store.policies import Policy
 from grading.store.releases import Release
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import blind_check, second_marking
-from grading.workflow.marking.blind_check import Comparison
-from grading.workflow.marking.second_marking import Pair
+from grading.workflow.marking.blind_check import MachineComparison
+from grading.workflow.marking.second_marking import MarkerPair
 from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import fairness, releasing
 from grading.workflow.results.fairness import Breakdown
@@ -106,7 +106,7 @@ class BoardReport:
     choice: ThresholdChoice | None
     guarantee: GuaranteeTest | None
     checks: list[Agreement]
-    pairs: list[Pair]
+    pairs: list[MarkerPair]
     errors: Errors
     items: list[Any]
     """Rows of `Standings.items`, with the columns of `items.analyse`."""
@@ -194,7 +194,7 @@ def _results(standings: Standings) -> ResultFigures:
     )
 
 
-def _agreement(comparison: Comparison, rows: pd.DataFrame) -> Agreement:
+def _agreement(comparison: MachineComparison, rows: pd.DataFrame) -> Agreement:
     asked = comparison.rows
     scored = asked.dropna(subset="machine")
     final = scored["response_id"].map(rows.set_index("response_id")["score"])

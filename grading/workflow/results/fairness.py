@@ -13,12 +13,12 @@ from grading.store import exams, models
 from grading.store.database.transactions import reading
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import blind_check, second_marking
-from grading.workflow.marking.blind_check import Comparison
+from grading.workflow.marking.blind_check import MachineComparison
 from grading.workflow.results.standings import Standings
 
 
 @dataclass(frozen=True)
-class Finding:
+class GroupFinding:
     sentence: str
     flagged: bool = False
 
@@ -30,9 +30,9 @@ class Workloads:
     withheld: int
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> GroupFinding:
         if len(self.groups) < 2:
-            return Finding(_too_few("how often a human is needed", "that the model did not train on"))
+            return GroupFinding(_too_few("how often a human is needed", "that the model did not train on"))
         least, *_, most = sorted(self.groups, key=lambda group: group.unmatched.value)
         verdict = (
             "Their intervals overlap, so this could be chance."
@@ -41,8 +41,10 @@ class Workloads:
         )
         low, high = (figures.out_of(g.unmatched.count, g.unmatched.total) for g in (least, most))
         if least.unmatched.value == most.unmatched.value:
-            return Finding(f"Every group needs a human equally often, as with {low} for “{least.group}”.")
-        return Finding(
+            return GroupFinding(
+                f"Every group needs a human equally often, as with {low} for “{least.group}”."
+            )
+        return GroupFinding(
             f"Responses that need a human range from {low} for “{least.group}” to {high} for “{most.group}”. {verdict}"
         )
 
@@ -58,26 +60,28 @@ class Accuracies:
     """Everyone's standardised mean difference, if there are enough examinees to show it."""
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[GroupFinding]:
         found = [_flag(g, self.basis) for g in self.groups if g.difference.flagged] or [self._no_flag()]
         if self.overall and self.overall.flagged:
             lead = (
                 f"On {self.basis}, the machine is {_leaning(self.overall)} than people to everyone together"
             )
             found.append(
-                Finding(f"{lead}: {figures.difference(self.overall)}. {_chance(self.overall)}", True)
+                GroupFinding(f"{lead}: {figures.difference(self.overall)}. {_chance(self.overall)}", True)
             )
         return found
 
-    def _no_flag(self) -> Finding:
+    def _no_flag(self) -> GroupFinding:
         if len(self.groups) < 2:
-            return Finding(_too_few(f"errors on {self.basis}", "whose machine scores have a mark to compare"))
+            return GroupFinding(
+                _too_few(f"errors on {self.basis}", "whose machine scores have a mark to compare")
+            )
         differences = [group.difference for group in self.groups]
         if any(pd.isna(each.value) for each in differences):
-            return Finding(f"On {self.basis}, the scores do not vary, so no difference can be measured.")
+            return GroupFinding(f"On {self.basis}, the scores do not vary, so no difference can be measured.")
         unsure = sum(not (each.low >= -FLAG_ABOVE and each.high <= FLAG_ABOVE) for each in differences)
         caution = f" For {unsure:,} of them there are too few marks to rule one out." if unsure else ""
-        return Finding(
+        return GroupFinding(
             f"On {self.basis}, none of the {len(differences):,} groups has a difference above {FLAG_ABOVE:.2f} "
             f"between the machine and people.{caution}"
         )
@@ -92,7 +96,7 @@ class Breakdown:
     accuracies: list[Accuracies]
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[GroupFinding]:
         return [*(finding for part in self.accuracies for finding in part.findings), self.workloads.finding]
 
 
@@ -134,7 +138,7 @@ def _workloads(unseen: pd.DataFrame, groups: pd.Series) -> Workloads:
     return Workloads(source, fairness.workload(rows) if rows["group"].nunique() > 1 else [], withheld)
 
 
-def _accuracies(comparison: Comparison, groups: pd.Series) -> Accuracies:
+def _accuracies(comparison: MachineComparison, groups: pd.Series) -> Accuracies:
     rows, withheld = _grouped(comparison.rows.dropna(subset="machine"), groups)
     return Accuracies(
         comparison.source,
@@ -149,8 +153,8 @@ def _grouped(rows: pd.DataFrame, groups: pd.Series) -> tuple[pd.DataFrame, int]:
     return fairness.withhold(rows.join(groups.rename("group"), on="response_id", how="inner"))
 
 
-def _flag(group: Accuracy, basis: str) -> Finding:
-    return Finding(
+def _flag(group: Accuracy, basis: str) -> GroupFinding:
+    return GroupFinding(
         f"On {basis}, the machine is {_leaning(group.difference)} to “{group.group}” than to examinees as a whole, "
         f"judged against people's marks: {figures.difference(group.difference)} standard deviations, on "
         f"{figures.counted(group.wrongly_credited.total, 'response')}. {_chance(group.difference)}",

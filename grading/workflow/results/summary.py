@@ -23,7 +23,7 @@ _WITHHELD = "(not shown)"
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class ResultSummary:
     pass_mark: float | None
     possible: float
     outcomes: dict[str, int]
@@ -42,7 +42,7 @@ class Summary:
     """How many responses have each status."""
     examinees: int
     complete: int
-    results: Results | None
+    results: ResultSummary | None
     """The results are None while there are too few complete totals."""
     policy: str
     held_out: Figures | None
@@ -100,9 +100,9 @@ def _has_enough(shown: Standings) -> bool:
     return bool(shown.totals["total"].count() >= FEWEST_EXAMINEES)
 
 
-def _results(shown: Standings) -> Results:
+def _results(shown: Standings) -> ResultSummary:
     pass_mark = shown.standard.pass_mark
-    return Results(
+    return ResultSummary(
         pass_mark,
         shown.possible,
         {} if pass_mark is None else shown.totals["result"].value_counts().to_dict(),

@@ -7,7 +7,7 @@ from alembic import command
 from grading.common.errors import UserError
 from grading.store.database import engines, faults, transactions
 from grading.workflow.exams import contents, exams
-from grading.workflow.exams.exams import Step
+from grading.workflow.exams.exams import NextStep
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
 from tests.workflow.cohort import give
 
@@ -66,11 +66,11 @@ def test_new_items_and_changed_questions_are_noticed():
 
 def test_the_next_step_follows_the_work(tiny_encoder):
     exam = make_exam(text=HEADER + "A,Q1,insulin,\n")
-    assert exams.overview(exam).next_step == Step.ADD_MARKS
+    assert exams.overview(exam).next_step == NextStep.ADD_MARKS
     add_sitting(exam, marked_csv())
-    assert exams.overview(exam).next_step == Step.TRAIN
+    assert exams.overview(exam).next_step == NextStep.TRAIN
     train_here(exam, tiny_encoder)
-    assert exams.overview(exam).next_step == Step.CHOOSE_THRESHOLD
+    assert exams.overview(exam).next_step == NextStep.CHOOSE_THRESHOLD
 
 
 def test_marks_reach_a_reworded_question_but_never_a_new_one():

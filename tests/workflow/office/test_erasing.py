@@ -128,7 +128,7 @@ def test_a_shared_answer_goes_with_the_last_who_gave_it():
 def test_the_key_keeps_its_entries_and_the_preview_says_so(exam):
     keys.set_entry(exam, "Q2", "Marzipan aorta", 0)
     make_exam("Resits", HEADER + f"{SUBJECT},Q1,insulin,1\n")
-    assert erasing.preview(exam, SUBJECT) == erasing.Preview(4, 3, 0, 1, [1], ["Resits"])
+    assert erasing.preview(exam, SUBJECT) == erasing.ErasurePreview(4, 3, 0, 1, [1], ["Resits"])
     erasing.erase_examinee(exam, SUBJECT)
     assert "Marzipan aorta" in keys.key(exam)["response"].tolist()
 

@@ -132,7 +132,7 @@ def test_suspect_marks_are_ranked():
     slips = "A,Q1,Insulin,0\nB,Q2,the left ventricel,0\nC,Q1,insulin 99 units,0\n"
     exam = make_exam(text=HEADER + slips + wrong + marked_csv().removeprefix(HEADER))
     model = train_here(exam, None, "exact")
-    weak_spots.start_doubting(model)
+    weak_spots.start_suspect_search(model)
     wait_for_jobs()
     found = weak_spots.suspect_marks(model)
     ranked = found["response"].tolist()
