@@ -23,13 +23,13 @@ from grading.files.reading.import_questions import questions_about
 from grading.files.reading.unfolding import unfold
 from grading.policy.thresholds import UNMATCHED
 from grading.values.settings import Settings
-from grading.workflow.exams import background_jobs, contents, exams, merging
+from grading.workflow.exams import background_jobs, contents, exams, merges
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.marking import audit, suggestions
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.models import training
 from grading.workflow.policies import guarantees, thresholds
-from grading.workflow.results import releasing, result_tables, scores, standings
+from grading.workflow.results import releases, result_tables, scores, standings
 
 SMALL, LARGE, ONE_ITEM = 500, 5_000, 50_000
 """These are numbers of examinees."""
@@ -155,7 +155,7 @@ class _Job:
 
         standings.change_standard(self.sitting, pass_mark=standings.current(self.sitting).possible / 2)
         result_tables.totals(standings.current(self.sitting))
-        releasing.obstacles(standings.current(self.sitting))
+        releases.obstacles(standings.current(self.sitting))
 
     def write_remaining_marks(self) -> int:
         """Stands for the people who mark what the machine left. Returns how many responses that is."""
@@ -165,14 +165,14 @@ class _Job:
 
     def add_marks(self) -> None:
         upload = self._read("marks.csv")
-        merging.merge(self.sitting, upload, merging.compare(self.sitting, upload))
+        merges.merge(self.sitting, upload, merges.compare(self.sitting, upload))
 
     def release(self) -> None:
-        made = releasing.release(self.sitting, waiver="A benchmark")
+        made = releases.release(self.sitting, waiver="A benchmark")
         result_tables.totals(standings.released(self.sitting, made))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return result_tables.sheets(standings.released(self.sitting, releasing.all_releases(self.sitting)[0]))
+        return result_tables.sheets(standings.released(self.sitting, releases.all_releases(self.sitting)[0]))
 
     def _read(self, name: str) -> Reading:
         content = (self.folder / name).read_bytes()

@@ -13,7 +13,7 @@ from grading.values.settings import Settings
 from grading.workflow.exams import background_jobs, exams
 from grading.workflow.marking import decisions
 from grading.workflow.models import training
-from grading.workflow.results import releasing, standings
+from grading.workflow.results import releases, standings
 
 ACTIVITIES = ("importing", "training", "marking", "releasing")
 EXAMINEES = 40
@@ -40,5 +40,5 @@ def serve(doing: str, seed: int) -> None:
             decisions.decide(sitting, [answer_id], Kind.OVERRULE, score, who="Marker", why=f"mark-{token}")
             marks[answer_id] = score
             if doing == "releasing":
-                releasing.release(sitting, why=token)
+                releases.release(sitting, why=token)
         print(f"mark-{token}" if doing == "marking" else token, flush=True)

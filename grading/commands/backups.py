@@ -40,9 +40,9 @@ def restore(
     yes: Annotated[bool, Option("--yes", help="Do not ask before going on.")] = False,
 ) -> None:
     """Restore a backup, all or nothing. What it replaces is backed up first."""
-    from grading.workflow.office import restoring
+    from grading.workflow.office import restoration
 
-    plan = restoring.plan(file, exam=exam, beside=beside)
+    plan = restoration.plan(file, exam=exam, beside=beside)
     terminal.say(plan.summary)
     if not yes and (plan.replaced or plan.warnings):
         for warning in plan.warnings:
@@ -50,7 +50,7 @@ def restore(
         if not sys.stdin.isatty():
             raise UserError("Nothing was restored. Add --yes to go on.")
         typer.confirm("Go on?", abort=True, err=True)
-    outcome = restoring.restore(plan, erase_again=not with_erased)
+    outcome = restoration.restore(plan, erase_again=not with_erased)
     for note in outcome.notes:
         terminal.say(note)
     terminal.say("Restored." + (f" What was here is in {outcome.earlier.file}." if outcome.earlier else ""))

@@ -11,7 +11,7 @@ from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
-from grading.workflow.results import releasing
+from grading.workflow.results import releases
 
 
 def test_kills_lose_nothing_that_was_acknowledged():
@@ -30,7 +30,7 @@ def test_markers_at_once_beside_a_training_job_lose_nothing_and_see_no_error():
 def test_the_check_notices_what_is_half_written(table):
     (sitting,) = exams.sittings(cohorts.marked_exam("Finals", kills.EXAMINEES, random.Random(0)))
     decisions.decide(sitting, [1], Kind.OVERRULE, 1, who="One", why="token")
-    releasing.release(sitting)
+    releases.release(sitting)
     with writing() as db:
         assert kills.is_sound(db)
         assert "token" in kills.stored_tokens(db)

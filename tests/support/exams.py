@@ -8,7 +8,7 @@ from grading.common import paths
 from grading.common.progress import silent
 from grading.jobs import queue
 from grading.store.database.transactions import reading, writing
-from grading.store.office.erasing import examinees
+from grading.store.office.redaction import examinees
 from grading.values.settings import Settings
 from grading.workflow.exams import exams
 from grading.workflow.models import tasks, training

@@ -16,7 +16,7 @@ from grading.workflow.access.rights import Person, Role
 from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.policies import thresholds
-from grading.workflow.results import appeals, releasing, standings
+from grading.workflow.results import appeals, releases, standings
 from tests.support.exams import add_sitting, make_exam, marked_csv, train_here
 
 CHIEF = Person("chief@example.org", "Chief", runs_site=True)
@@ -72,7 +72,7 @@ def set_up_office():
         standings.change_standard(sitting, pass_mark=1, second_share=1)
 
     decisions.decide(done, [answer(done, "zodd one")], Kind.MARK, 0, who="Staff", why="As ZQ210 asked")
-    release = releasing.release(done, waiver="Formative")
+    release = releases.release(done, waiver="Formative")
     appealed = standings.current(done).rows.query("response == 'zodd one'").iloc[0]
     appeals.decide(done, release, int(appealed["response_id"]), 1, why="Zgrounds: zodd one is right")
     decisions.decide(done, [answer(done, "zodd one")], Kind.FLAG, None, who="Staff")

@@ -9,7 +9,7 @@ from grading.ui.common import navigation
 from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releasing, standings
+from grading.workflow.results import releases, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
 
 NEW = HEADER + (
@@ -42,7 +42,7 @@ def released(sitting):
     mark(sitting, "<b>zzz</b>", 0)
     mark(sitting, "aspirin", 0)
     standings.change_standard(sitting, pass_mark=0.5, margin=0)
-    releasing.release(sitting)
+    releases.release(sitting)
     return sitting
 
 
@@ -111,7 +111,7 @@ def test_a_waiver_needs_a_reason_and_is_shown_with_the_release(sitting):
     assert widget(app, "Release the results").disabled
     widget(app, "formative").check()
     assert "A waiver needs a reason" in press(rerun(app), "Release the results")
-    assert releasing.all_releases(sitting) == []
+    assert releases.all_releases(sitting) == []
     assert "Release 1 is made" in press(app, "Release the results", {"Reason for the waiver": "<i>Mock"})
     assert "waived: &lt;i&gt;Mock" in words(opened("Totals"))
 
@@ -136,7 +136,7 @@ def test_an_appeal_makes_a_second_release_and_keeps_the_first(released):
     assert "N3 has 1 of 2: a pass" in page
     assert "1 from fail to pass" in page
     assert "0 fail." in words(opened("Totals"))
-    first = opened("Totals", release=str(releasing.all_releases(released)[-1].id))
+    first = opened("Totals", release=str(releases.all_releases(released)[-1].id))
     assert "Release 2 has replaced this one" in words(first)
     assert first.dataframe[0].value["result"].tolist() == ["pass", "pass", "fail"]
 

@@ -14,9 +14,9 @@ from grading.workflow.exams import contents, exams, keys
 from grading.workflow.marking import audit, blind_check
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.models import training
-from grading.workflow.office import erasing
+from grading.workflow.office import erasures
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releasing, scores, standings
+from grading.workflow.results import releases, scores, standings
 from tests.support.exams import HEADER, add_sitting, train_here
 from tests.workflow.cohort import answer, give, keyed, row, undo
 
@@ -24,7 +24,7 @@ from tests.workflow.cohort import answer, give, keyed, row, undo
 def on_show(exam):
     sitting = exams.sittings(exam)[0]
     now, desk = standings.current(sitting), open_desk(sitting, "First")
-    released = [standings.released(sitting, release) for release in releasing.all_releases(sitting)]
+    released = [standings.released(sitting, release) for release in releases.all_releases(sitting)]
     frames = [
         *(frame for each in (now, *released) for frame in (each.rows, each.items, each.totals)),
         *(desk.waiting(task) for task in Task),
@@ -49,8 +49,8 @@ def test_every_change_is_seen_at_once(home):
             train_here(exam, None, "exact"), Thresholds(0.9), [sitting.id], "Staff"
         ),
         "sample": lambda: blind_check.draw(sitting, 0.05),
-        "release": lambda: releasing.release(sitting, waiver="Formative"),
-        "erasure": lambda: erasing.erase_examinee(exam, "007"),
+        "release": lambda: releases.release(sitting, waiver="Formative"),
+        "erasure": lambda: erasures.erase_examinee(exam, "007"),
     }
     for name, change in changes.items():
         before = on_show(exam)

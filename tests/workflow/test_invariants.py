@@ -10,14 +10,14 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from grading.common.errors import UserError
 from grading.evaluation.totals import TREATMENTS
 from grading.policy.thresholds import Thresholds
-from grading.store import releases
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
+from grading.store.releases import table
 from grading.workflow.exams import keys
 from grading.workflow.marking import decisions
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
-from grading.workflow.results import appeals, releasing, result_tables, standings
+from grading.workflow.results import appeals, releases, result_tables, standings
 from tests.support.exams import train_here
 from tests.workflow.cohort import keyed
 
@@ -76,11 +76,11 @@ class Work(RuleBasedStateMachine):
     @rule()
     def release(self):
         with suppress(UserError):
-            self.keep(releasing.release(self.sitting, why="Again", waiver="Formative"))
+            self.keep(releases.release(self.sitting, why="Again", waiver="Formative"))
 
     @rule(at=ROWS, score=SCORES)
     def appeal(self, at, score):
-        newest = releasing.all_releases(self.sitting)[0]
+        newest = releases.all_releases(self.sitting)[0]
         with suppress(UserError):
             self.keep(appeals.decide(self.sitting, newest, int(self.rows["response_id"][at]), score, why="x"))
             self.appealed[at] = score
@@ -91,7 +91,7 @@ class Work(RuleBasedStateMachine):
     def contents(self, release):
         found = standings.released(self.sitting, release)
         with reading() as db:
-            tables = [found.rows, found.items, found.totals, releases.table(db, release, "key")]
+            tables = [found.rows, found.items, found.totals, table(db, release, "key")]
         return release, found.standard, found.policy, [table.to_csv() for table in tables]
 
     def expected_mark(self, at, answer_id):
@@ -101,7 +101,7 @@ class Work(RuleBasedStateMachine):
 
     @invariant()
     def no_release_changes(self):
-        assert {r.number: self.contents(r) for r in releasing.all_releases(self.sitting)} == self.frozen
+        assert {r.number: self.contents(r) for r in releases.all_releases(self.sitting)} == self.frozen
 
     @invariant()
     def every_mark_stands_and_nothing_unmatched_has_a_score(self):

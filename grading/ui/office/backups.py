@@ -10,7 +10,7 @@ from grading.common.quoting import quote_some
 from grading.ui.common import controls, layout, text
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
-from grading.workflow.office import backups, restoring
+from grading.workflow.office import backups, restoration
 from grading.workflow.office.backups import Backup, Reason
 
 _SHOWN = 20
@@ -104,7 +104,7 @@ def _confirm_restoring(backup: Backup) -> None:
         )
     beside = st.checkbox("Keep what is here, and add a copy beside it")
     with text.errors_shown():
-        plan = restoring.plan(backup.file, exam=exam, beside=beside)
+        plan = restoration.plan(backup.file, exam=exam, beside=beside)
         # The press that goes ahead runs this again, and must act on what was in view.
         shown, st.session_state["restore-plan"] = st.session_state.get("restore-plan"), plan
         text.notice("warning" if plan.replaced or plan.rescues else "info", plan.summary)
@@ -115,7 +115,7 @@ def _confirm_restoring(backup: Backup) -> None:
             if shown != plan:
                 raise UserError("What this would do has just changed. Read it, then press again.")
             with st.spinner("Checking and restoring"):
-                outcome = restoring.restore(plan, erase_again=again)
+                outcome = restoration.restore(plan, erase_again=again)
             st.cache_resource.clear()
             earlier = [f"What was here is in {outcome.earlier.file.name}."] if outcome.earlier else []
             layout.remember(" ".join(["Restored.", *earlier, *outcome.notes]))

@@ -12,8 +12,8 @@ from grading.ui.office.backups import confirm_deleting
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
-from grading.workflow.office import backups, erasing
-from grading.workflow.office.erasing import ErasureResult
+from grading.workflow.office import backups, erasures
+from grading.workflow.office.erasures import ErasureResult
 
 _ELSEWHERE = "Files that people have downloaded are out of Second Marker's reach."
 _LOG_COLUMNS = ["When", "Who", "Exam", "What", "responses", "Still in models", "May still be in backups"]
@@ -30,7 +30,7 @@ def offer_erasing(exam: Exam) -> None:
             asked = st.form_submit_button("Erase")
         if asked:
             with text.errors_shown():
-                _confirm_erasing(exam, typed.strip(), erasing.preview(exam, typed.strip()))
+                _confirm_erasing(exam, typed.strip(), erasures.preview(exam, typed.strip()))
     with right:
         st.header("Delete this exam", anchor=False)
         text.quiet("Its responses, marks, releases, history, models and studies all go. No backup is made.")
@@ -40,7 +40,7 @@ def offer_erasing(exam: Exam) -> None:
 
 def show_log() -> None:
     st.header("What has been erased", anchor=False)
-    lines, kept = erasing.log(), backups.kept()
+    lines, kept = erasures.log(), backups.kept()
     if not lines:
         text.quiet("Nothing yet.")
         return
@@ -48,7 +48,7 @@ def show_log() -> None:
         text.notice("warning", "An erasure was cut short, so some of its text may still be on the disk.")
         if st.button("Finish erasing", type="primary"):
             with text.errors_shown():
-                erasing.finish()
+                erasures.finish()
                 st.rerun()
     present = {exam.created_at for exam in exams.all_exams()}
     rows = [
@@ -72,7 +72,7 @@ def show_log() -> None:
 
 
 @st.dialog("Erase this examinee?", width="medium")
-def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.ErasurePreview) -> None:
+def _confirm_erasing(exam: Exam, examinee_id: str, found: erasures.ErasurePreview) -> None:
     text.notice(
         "warning",
         f"{quote(examinee_id)} has {text.count(found.responses, 'response')} in {quote(exam.name)}. "
@@ -100,7 +100,7 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasing.ErasurePreview
         text.quiet(str(line))
     if st.button("Erase for good", type="primary"):
         with text.errors_shown(), st.spinner("Erasing"):
-            outcome = erasing.erase_examinee(exam, examinee_id)
+            outcome = erasures.erase_examinee(exam, examinee_id)
             _report(f"Erased. They are now called {outcome.erasure.pseudonym}.", outcome)
 
 
@@ -121,7 +121,7 @@ def _confirm_deleting(exam: Exam) -> None:
                 raise UserError(
                     "That is not this exam's name, so nothing was deleted. Type it as it is above."
                 )
-            outcome = erasing.delete_exam(exam)
+            outcome = erasures.delete_exam(exam)
             st.query_params.pop("exam", None)
             _report("The exam is deleted.", outcome)
 

@@ -17,7 +17,7 @@ from grading.ui.common import controls, text, upload
 from grading.ui.responses import import_questions
 from grading.ui.responses.column_choice import choose_columns
 from grading.ui.responses.merge_form import choose_sitting, offer_merge
-from grading.workflow.exams import contents, exams, mappings, merging
+from grading.workflow.exams import contents, exams, mappings, merges
 from grading.workflow.exams.exams import Exam
 
 Stored = tuple[int, str]
@@ -80,7 +80,7 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
 
 def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Stored | None:
     if exam and (sittings := exams.sittings(exam)):
-        known = (s for s in sittings[::-1] if merging.compare(s, reading).known > len(reading.responses) / 2)
+        known = (s for s in sittings[::-1] if merges.compare(s, reading).known > len(reading.responses) / 2)
         if sitting := choose_sitting(sittings, key, likeliest=next(known, None), or_new=True):
             done = offer_merge(sitting, reading, key, ready=ready)
             return (exam.id, done) if done else None
@@ -110,7 +110,7 @@ def _import_grades(exam: Exam | None, report: Table, key: str) -> Stored | None:
         )
         return None
     source = import_questions.ask_who_scored(key)
-    reading = merging.grades_for(sitting, report, Choices(scores=source))
+    reading = merges.grades_for(sitting, report, Choices(scores=source))
     for warning in reading.warnings:
         text.notice("warning", warning)
     if done := offer_merge(sitting, reading, key, ready=source is not None):

@@ -7,9 +7,9 @@ from streamlit.column_config import NumberColumn, TextColumn
 from grading.common.quoting import quote_some
 from grading.files import Reading
 from grading.ui.common import tables, text
-from grading.workflow.exams import merging
+from grading.workflow.exams import merges
 from grading.workflow.exams.exams import Sitting
-from grading.workflow.results import releasing
+from grading.workflow.results import releases
 
 _SHOWN_ROWS = 1000
 _COLUMNS = {
@@ -39,7 +39,7 @@ def choose_sitting(
 
 def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> str | None:
     """Once the upload is merged, returns what to tell the user."""
-    found, key = merging.compare(sitting, upload), f"{sitting.id}-{key}"
+    found, key = merges.compare(sitting, upload), f"{sitting.id}-{key}"
     text.notice(
         "info",
         f'New to "{sitting.name}": {text.count(len(found.new), "response")} and '
@@ -75,11 +75,11 @@ def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> 
         )
         add_attempts = st.checkbox("Add these too, as further attempts", key=f"attempts-too-{key}")
     changes = bool(len(found.new) or len(found.new_marks) or replace_marks or add_attempts)
-    if changes and releasing.all_releases(sitting):
+    if changes and releases.all_releases(sitting):
         text.quiet("Results that are already released stay as they are, until you release again.")
     with text.errors_shown():
         if st.button("Merge into this sitting", type="primary", disabled=not (ready and changes)):
-            return merging.merge(
+            return merges.merge(
                 sitting, upload, found, replace_marks=replace_marks, add_attempts=add_attempts
             )
     return None

@@ -11,13 +11,13 @@ from grading.ui.results import history
 from grading.values.predictions import Basis, Evidence
 from grading.workflow.exams.exams import Sitting
 from grading.workflow.marking import audit
-from grading.workflow.results import appeals, releasing, result_tables, scores, standings
-from grading.workflow.results.releasing import Release
+from grading.workflow.results import appeals, releases, result_tables, scores, standings
+from grading.workflow.results.releases import Release
 from grading.workflow.results.standings import Standings
 
 
 def show_appeal(sitting: Sitting) -> None:
-    made = releasing.all_releases(sitting)
+    made = releases.all_releases(sitting)
     if not made:
         text.notice(
             "info", "An appeal is against released results. Make a release first, on the Release tab."
@@ -64,7 +64,7 @@ def show_appeal(sitting: Sitting) -> None:
         _list_responses(theirs, position)
         _offer_change(shown, release, card, item["full_marks"])
         _show_history(sitting, card)
-    changes = releasing.since_release_before(shown)
+    changes = releases.since_release_before(shown)
     if changes and card["examinee_id"] in {*changes.scores["examinee_id"], *changes.totals["examinee_id"]}:
         st.header(f"From release {release.number - 1} to release {release.number}", anchor=False)
         show_differences(changes)

@@ -8,8 +8,8 @@ from grading.ui.common import controls, layout, navigation, tables, text
 from grading.ui.common.differences import show_differences
 from grading.ui.results import history, pass_mark, totals
 from grading.workflow.marking import machine_scoring
-from grading.workflow.results import releasing, standings
-from grading.workflow.results.releasing import Obstacle, Release, Rule
+from grading.workflow.results import releases, standings
+from grading.workflow.results.releases import Obstacle, Release, Rule
 from grading.workflow.results.standings import Standings
 
 _MENDED_BY = {
@@ -22,13 +22,13 @@ _MENDED_BY = {
 
 
 def show_release(now: Standings) -> None:
-    made = releasing.all_releases(now.sitting)
+    made = releases.all_releases(now.sitting)
     newest = standings.released(now.sitting, made[0]) if made else None
     text.heading(totals.passes_in_words(now))
-    if newest and releasing.is_unchanged(newest, now):
+    if newest and releases.is_unchanged(newest, now):
         text.notice("info", f"Nothing has changed since release {made[0].number}, so it still stands.")
     else:
-        found = releasing.obstacles(now)
+        found = releases.obstacles(now)
         with st.container():
             _show_obstacles(now, found)
             _warn_of_old_model(now)
@@ -52,7 +52,7 @@ def _show_obstacles(now: Standings, found: list[Obstacle]) -> None:
                 )
             else:
                 _link(now, *_MENDED_BY[obstacle.rule])
-    unfinished = releasing.unfinished(now)
+    unfinished = releases.unfinished(now)
     for rule, what in unfinished.items():
         with controls.notice_row(
             "warning",
@@ -99,7 +99,7 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
             layout.remember("A waiver needs a reason. Type one, then release.", "error")
             return
         with layout.errors_remembered():
-            made = releasing.release(now.sitting, why=why, waiver=waiver)
+            made = releases.release(now.sitting, why=why, waiver=waiver)
             layout.remember(f"Release {made.number} is made.")
             st.query_params["release"] = str(made.id)
             st.session_state["tab"] = totals.TAB

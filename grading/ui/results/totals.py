@@ -9,8 +9,8 @@ from grading.ui.common.differences import show_differences
 from grading.ui.results import downloads
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releasing, result_tables, scores, standings
-from grading.workflow.results.releasing import Release
+from grading.workflow.results import releases, result_tables, scores, standings
+from grading.workflow.results.releases import Release
 from grading.workflow.results.standings import Standings
 
 TAB = "Totals"
@@ -19,7 +19,7 @@ _SHOWN_ROWS = 2000
 
 def choose_standings(exam: Exam, sitting: Sitting, *, busy: bool) -> Standings:
     """The newest release comes first, so that nobody hands out a draft by mistake."""
-    made = releasing.all_releases(sitting)
+    made = releases.all_releases(sitting)
     row = controls.row()
     release = None
     if made:
@@ -119,7 +119,7 @@ def show_totals(exam: Exam, shown: Standings) -> None:
         table = table.drop(columns="result")
     tables.show(table.head(_SHOWN_ROWS), height=280)
     _say_if_cut(len(table))
-    if shown.release and (changes := releasing.since_release_before(shown)):
+    if shown.release and (changes := releases.since_release_before(shown)):
         st.header(f"Since release {shown.release.number - 1}", anchor=False)
         show_differences(changes)
 

@@ -12,7 +12,7 @@ from grading.values.settings import Settings
 from grading.workflow.access.rights import needs_site
 from grading.workflow.exams.exams import store_sitting
 from grading.workflow.models import training
-from grading.workflow.office import erasing
+from grading.workflow.office import erasures
 
 NAME = "Demo: an invented medical exam"
 SITTINGS = {"First sitting (marked)": "marked.csv", "Second sitting (unmarked)": "unmarked.csv"}
@@ -42,7 +42,7 @@ def open_demo() -> Exam:
 @needs_site
 def start_again() -> Exam:
     """Delete the demo, with all that was done in it, and make it afresh."""
-    erasing.delete_exam(_demo_exam())
+    erasures.delete_exam(_demo_exam())
     return open_demo()
 
 

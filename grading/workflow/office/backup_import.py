@@ -12,7 +12,7 @@ from grading.common import paths
 from grading.store import exams, history, models
 from grading.store.database import schema
 from grading.store.database.transactions import digest_of_ids
-from grading.store.office import copying, erasures
+from grading.store.office import erasure_log, exam_copy
 from grading.store.office.backup_files import SHARED, Backup
 from grading.workflow.policies import guarantees
 
@@ -34,12 +34,12 @@ class Staged:
 def copy(staged: Staged, db: Connection, who: str, undo: ExitStack) -> list[str]:
     """Copy the backup's exams in, and return notes for the user."""
     source = staged.db
-    shifts, incoming = copying.copy_exams(source, db), exams.all_exams(source)
+    shifts, incoming = exam_copy.copy_exams(source, db), exams.all_exams(source)
     if staged.is_whole:
-        copying.copy_preferences(source, db)
-    for erasure in erasures.log(source):
+        exam_copy.copy_preferences(source, db)
+    for erasure in erasure_log.log(source):
         if staged.is_whole or any(exam.created_at == erasure.exam_created_at for exam in incoming):
-            erasures.add(db, replace(erasure, leftovers=None))
+            erasure_log.add(db, replace(erasure, leftovers=None))
     detail = f"From a backup of {staged.backup.created_at:%Y-%m-%d %H:%M} UTC"
     for exam in incoming:
         exam_id = exam.id + shifts["exams"]
@@ -56,7 +56,7 @@ def set_aside(path: Path, staged: Staged, undo: ExitStack) -> None:
     _move(path, staged.folder / "old" / uuid.uuid4().hex, undo)
 
 
-def _move_studies(staged: Staged, exam_id: int, shifts: copying.Shifts, undo: ExitStack) -> None:
+def _move_studies(staged: Staged, exam_id: int, shifts: exam_copy.Shifts, undo: ExitStack) -> None:
     folder, ids = staged.folder / "studies" / str(exam_id), schema.studies.c.id
     # The highest first, so that no file takes the name of one that is yet to be renamed.
     for study_id in staged.db.scalars(select(ids).filter_by(exam_id=exam_id).order_by(ids.desc())):

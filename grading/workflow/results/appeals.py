@@ -14,7 +14,8 @@ from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.marking import decisions
-from grading.workflow.results import releasing, scores, standings
+from grading.workflow.results import scores, standings
+from grading.workflow.results.releases import freeze
 
 
 @open_to_all
@@ -83,4 +84,4 @@ def decide(
             facts = {"who": who, "why": row.why, "response_id": row.response_id}
             marks.add_decisions(db, sitting, [row.answer_id], Kind.APPEAL, row.score, **facts)
         key, up_to = releases.table(db, release, "key"), release.last_decision_id
-        return releasing.freeze(db, after, key, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)
+        return freeze(db, after, key, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)

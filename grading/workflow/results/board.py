@@ -27,7 +27,7 @@ from grading.workflow.marking import blind_check, second_marking
 from grading.workflow.marking.blind_check import MachineComparison
 from grading.workflow.marking.second_marking import MarkerPair
 from grading.workflow.policies import guarantees, thresholds
-from grading.workflow.results import fairness, releasing
+from grading.workflow.results import fairness, releases
 from grading.workflow.results.fairness import Breakdown
 from grading.workflow.results.standings import Standings
 
@@ -141,14 +141,14 @@ def gather(standings: Standings) -> BoardReport:
     wrong = items.commonest_wrong(
         rows, full_marks, most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER
     )
-    changes = releasing.since_release_before(standings)
+    changes = releases.since_release_before(standings)
     return BoardReport(
         exam=exam.name,
         sitting=sitting,
         made_at=schema.now(),
         release=release and replace(release, why=hide(release.why), waiver=hide(release.waiver)),
         changes=changes.summary if changes else "",
-        unfinished=list(releasing.unfinished(standings).values()),
+        unfinished=list(releases.unfinished(standings).values()),
         results=_results(standings),
         responses=len(rows),
         statuses=standings.statuses,

@@ -12,7 +12,7 @@ from grading.reports.histogram import Histogram, histogram
 from grading.store.exams import Sitting
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.policies import thresholds
-from grading.workflow.results import board, releasing, standings
+from grading.workflow.results import board, releases, standings
 from grading.workflow.results.standings import Standings
 
 TOO_FEW = (
@@ -92,7 +92,7 @@ def report(sitting: Sitting, *, released: bool) -> bytes:
 
 
 def _standings(sitting: Sitting, released: bool) -> Standings:
-    made = releasing.all_releases(sitting) if released else []
+    made = releases.all_releases(sitting) if released else []
     return standings.released(sitting, made[0]) if made else standings.current(sitting)
 
 

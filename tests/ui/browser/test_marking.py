@@ -4,7 +4,7 @@ import io
 from playwright.sync_api import expect
 
 from grading.workflow.exams import exams
-from grading.workflow.results import releasing, result_tables, standings
+from grading.workflow.results import releases, result_tables, standings
 from tests.ui.driving import download, go_to, open_tab, press, settle, upload
 
 ANSWERS = {
@@ -117,7 +117,7 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
     assert [float(row["total"]) for row in totals] == [2, 2, 1, 1]
     (sitting,) = exams.sittings(exams.all_exams()[0])
     outcomes = [
-        standings.released(sitting, r).totals["result"].iloc[-1] for r in releasing.all_releases(sitting)
+        standings.released(sitting, r).totals["result"].iloc[-1] for r in releases.all_releases(sitting)
     ]
     assert outcomes == ["pass", "fail"]
     assert "It names the chamber" in result_tables.history_table(sitting.exam_id)["why"].tolist()

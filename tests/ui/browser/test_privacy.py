@@ -29,7 +29,7 @@ from grading.workflow.exams import exams, keys
 from grading.workflow.marking import decisions
 from grading.workflow.models import studies, training
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releasing, standings
+from grading.workflow.results import releases, standings
 from tests.support.browser import COMMAND
 from tests.support.exams import wait_for_jobs
 from tests.ui import markup
@@ -213,7 +213,7 @@ def release(sitting, text):
     for answer_id in rows.loc[rows["score"].isna(), "answer_id"].unique():
         decisions.decide(sitting, [int(answer_id)], Kind.MARK, 0, who=tricky("marker"), why=text("reason"))
     standings.change_standard(sitting, pass_mark=1)
-    releasing.release(sitting, why=text("reason"), waiver=text("waiver"))
+    releases.release(sitting, why=text("reason"), waiver=text("waiver"))
 
 
 @pytest.fixture(scope="module")

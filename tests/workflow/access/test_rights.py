@@ -97,7 +97,7 @@ def is_guarded(function):
 
 def test_every_function_that_a_page_calls_has_a_rule():
     called = called_by_pages()
-    assert {"desk.open_desk", "releasing.release", "background_jobs.cancel"} <= called.keys()
+    assert {"desk.open_desk", "releases.release", "background_jobs.cancel"} <= called.keys()
     assert [name for name, function in called.items() if not hasattr(function, "has_rule")] == []
 
 

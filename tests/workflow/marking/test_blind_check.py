@@ -6,7 +6,7 @@ from grading.store.marks import Kind
 from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releasing, standings
+from grading.workflow.results import releases, standings
 from tests.support.exams import train_here
 from tests.workflow.cohort import give, keyed, undo, unscored
 
@@ -82,7 +82,7 @@ def test_a_release_keeps_the_check_as_it_stood():
     give(sitting, "left side", 1)
     blind_check.draw(sitting, 0.05)
     check_all(sitting)
-    release = releasing.release(sitting, waiver="Formative")
+    release = releases.release(sitting, waiver="Formative")
     undo(sitting)
     assert len(check(sitting).done.rows) < 14
     assert blind_check.check_of(standings.released(sitting, release)).done.agreed.count == 14

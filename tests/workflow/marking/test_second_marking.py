@@ -6,7 +6,7 @@ from grading.store.marks import Kind
 from grading.workflow.exams import exams
 from grading.workflow.marking import decisions, second_marking, suggestions
 from grading.workflow.marking.desk import Task, open_desk
-from grading.workflow.results import appeals, releasing, standings
+from grading.workflow.results import appeals, releases, standings
 from tests.support.exams import make_exam
 from tests.workflow.cohort import answer, give, keyed, made, row, undo, unscored
 
@@ -52,7 +52,7 @@ def test_an_answer_left_with_one_mark_by_an_undo_is_due_again(sitting):
 
 
 def test_an_appeal_is_not_marked_again(sitting):
-    release = releasing.release(sitting, waiver="Formative")
+    release = releases.release(sitting, waiver="Formative")
     appeals.decide(sitting, release, int(row(sitting, "D", "Q2")["response_id"]), 1, why="Upheld")
     assert due_for(sitting, "Second") == {"left side"}
 

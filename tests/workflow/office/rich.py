@@ -23,7 +23,7 @@ from grading.workflow.exams import exams, keys
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.models import materials, studies
 from grading.workflow.policies import guarantees, thresholds, weak_spots
-from grading.workflow.results import appeals, releasing, standings
+from grading.workflow.results import appeals, releases, standings
 from tests.support.exams import add_sitting, make_exam, marked_csv, train_here
 
 SUBJECT = "ZQ-4471"
@@ -79,7 +79,7 @@ def rich_exam(name="Finals"):
     give("insulin drip zebrawod", 1, Kind.OVERRULE, "A slip of the pen")
     give("left ventricle xylophone", 0, Kind.OVERRULE, "The last word is smudged")
     standings.change_standard(sitting, pass_mark=2.0)
-    first = releasing.release(sitting, waiver="Formative, as Quillfeather asked")
+    first = releases.release(sitting, waiver="Formative, as Quillfeather asked")
     appealed = int(rows.loc["left ventricle xylophone", "response_id"])
     appeals.decide(sitting, first, appealed, 1, why="A bereavement in the family")
     with writing() as db:
@@ -111,7 +111,7 @@ def rows_of(file=None):
 def as_seen(exam):
     """What people see of an exam, with no id in it."""
     sitting, seen = exams.sittings(exam)[-1], {}
-    shown = [standings.released(sitting, release) for release in releasing.all_releases(sitting)]
+    shown = [standings.released(sitting, release) for release in releases.all_releases(sitting)]
     for number, each in enumerate([standings.current(sitting), *shown]):
         columns = ["examinee_id", "item_id", "response", "score", "status", "reason", "nearest_response"]
         seen[number] = (each.rows[columns].to_csv(), each.totals.to_csv(), each.policy.label)

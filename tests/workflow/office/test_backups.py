@@ -24,13 +24,13 @@ from grading.store.database import schema
 from grading.store.database.faults import FILE_NAME
 from grading.store.database.transactions import reading, writing
 from grading.store.marks import Kind
-from grading.store.office import copying
+from grading.store.office import exam_copy
 from grading.values.settings import Settings
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.marking import decisions as deciding
 from grading.workflow.models import studies, training
-from grading.workflow.office import backups, erasing, restoring
+from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.policies import guarantees, thresholds, weak_spots
 from grading.workflow.results import standings
 from tests.support.exams import examinees_of, make_exam, train_here
@@ -38,7 +38,7 @@ from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_
 
 
 def restore(backup, *, erase_again=True, **options):
-    return restoring.restore(restoring.plan(backup.file, **options), erase_again=erase_again)
+    return restoration.restore(restoration.plan(backup.file, **options), erase_again=erase_again)
 
 
 def named(name):
@@ -77,12 +77,12 @@ def database_in(backup, folder, script=""):
 def test_every_table_and_id_is_covered(exam):
     """A new table needs a row in rich.py, so that the tests below restore it."""
     assert {name for name, rows in rows_of().items() if not rows} == {"erasures"}
-    for table in copying.exam_tables():
+    for table in exam_copy.exam_tables():
         owners = [key for key in table.foreign_keys if key.ondelete == "CASCADE" and not key.parent.nullable]
         assert owners or table is schema.exams, f"{table} would outlive its exam"
     ids = [
         c
-        for t in copying.exam_tables()
+        for t in exam_copy.exam_tables()
         for c in t.c
         if c.name.endswith(("_id", "_ids")) and not c.foreign_keys
     ]
@@ -90,14 +90,14 @@ def test_every_table_and_id_is_covered(exam):
         str(c) for c in ids if "id_in" not in c.info and (isinstance(c.type, Integer) or c.name[-1] == "s")
     }
     assert unmapped == {"models.sitting_ids"}, (
-        "Declare it with _loose, or shift it in store/office/copying.py"
+        "Declare it with _loose, or shift it in store/office/exam_copy.py"
     )
 
 
 def test_everything_comes_back_on_another_computer_row_for_row(exam, move_house):
     backup, before, seen = backups.back_up_everything(), rows_of(), as_seen(exam)
     move_house()
-    assert restore(backup) == restoring.RestoreResult([], None)
+    assert restore(backup) == restoration.RestoreResult([], None)
     after = rows_of()
     assert after.pop("history")[:-1] == before["history"]
     assert {name for name in after if after[name] != before[name]} == {"sittings", "models", "jobs", "claims"}
@@ -115,11 +115,11 @@ def test_a_copy_beside_others_has_every_id_changed(exam):
     )
     assert "workbooks" in restore(backup, beside=True).notes[0]
     assert all(set(rows) <= set(rows_of()[name]) for name, rows in before.items())
-    erasing.delete_exam(exam)
+    erasures.delete_exam(exam)
 
     copy = named("Finals (restored)")
     assert as_seen(copy) == seen
-    for table in copying.exam_tables():
+    for table in exam_copy.exam_tables():
         assert len(rows_of()[table.name]) == len(before[table.name]) + (table is schema.history), table
     (twin,), sittings = training.trained_models(copy), exams.sittings(copy)
     assert twin.sitting_ids == [sittings[0].id] != model.sitting_ids
@@ -241,7 +241,7 @@ def test_a_bad_file_is_refused_and_changes_nothing(exam, tmp_path, change, messa
         altered(backup, file, change)
     before = state()
     with pytest.raises(UserError, match=message):
-        restoring.restore(restoring.plan(file))
+        restoration.restore(restoration.plan(file))
     assert state() == before
     assert list(paths.home().glob("backups/*")) == [backup.file]
 
@@ -258,28 +258,28 @@ def test_a_failure_at_the_last_step_undoes_the_whole_restore(exam, monkeypatch):
 
 
 def test_a_plan_that_events_have_overtaken_is_refused(exam):
-    plan = restoring.plan(backups.back_up_everything().file)
+    plan = restoration.plan(backups.back_up_everything().file)
     make_exam("Resits")
     with pytest.raises(UserError, match="changed meanwhile"):
-        restoring.restore(plan)
+        restoration.restore(plan)
 
 
 def test_restoring_someone_erased_says_so_and_erases_them_again_unless_told_not_to(exam):
     backup = backups.back_up_everything()
-    erasing.erase_examinee(exam, SUBJECT)
+    erasures.erase_examinee(exam, SUBJECT)
     seen = as_seen(exam)
-    assert "An examinee was erased" in restoring.plan(backup.file).warnings[0]
-    assert restoring.plan(backups.back_up_everything().file).warnings == []
+    assert "An examinee was erased" in restoration.plan(backup.file).warnings[0]
+    assert restoration.plan(backups.back_up_everything().file).warnings == []
     assert restore(backup).notes[0].endswith("erased again.")
-    assert (as_seen(exam), holders(SUBJECT), len(erasing.log())) == (seen, set(), 1)
+    assert (as_seen(exam), holders(SUBJECT), len(erasures.log())) == (seen, set(), 1)
     assert "may hold them" in restore(backup, erase_again=False).notes[0]
     assert SUBJECT in examinees_of(exam)
-    assert restoring.plan(backups.back_up_everything().file).warnings
+    assert restoration.plan(backups.back_up_everything().file).warnings
 
 
 def test_restoring_a_deleted_exam_says_so(exam):
     backup, seen = backups.back_up_exam(exam), as_seen(exam)
-    erasing.delete_exam(exam)
+    erasures.delete_exam(exam)
     assert "was deleted on" in restore(backup).notes[0]
     assert as_seen(exam) == seen
 

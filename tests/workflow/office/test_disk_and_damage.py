@@ -20,7 +20,7 @@ from grading.store.database.transactions import reading
 from grading.store.office.backup_files import Reason
 from grading.workflow.exams import exams
 from grading.workflow.models import training
-from grading.workflow.office import backups, restoring
+from grading.workflow.office import backups, restoration
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv
 from tests.workflow.office.rich import as_seen, rows_of
 
@@ -135,7 +135,7 @@ def test_a_damaged_model_says_so_and_its_scores_stay(exam, name):
     ):
         Model.load(folder)
     assert as_seen(exam) == seen
-    restoring.restore(restoring.plan(backup.file))
+    restoration.restore(restoration.plan(backup.file))
     assert Model.load(training.trained_models(exam)[0].path).name == "incite"
 
 
@@ -157,12 +157,12 @@ def test_a_damaged_database_says_so_and_a_restore_keeps_it(exam, home, edit):
         backups.back_up_everything()
     assert (home / FILE_NAME).read_bytes() == spoilt
 
-    outcome = restoring.restore(restoring.plan(backup.file))
+    outcome = restoration.restore(restoration.plan(backup.file))
     assert (as_seen(exam), len(list(home.glob("models/*")))) == (seen, 1)
     with zipfile.ZipFile(outcome.earlier.file) as archive:
         assert archive.read(FILE_NAME) == spoilt
     with pytest.raises(UserError, match="copy of damaged data"):
-        restoring.restore(restoring.plan(outcome.earlier.file))
+        restoration.restore(restoration.plan(outcome.earlier.file))
 
 
 def test_an_open_dashboard_follows_a_rescue_from_the_command_line(exam, home):
@@ -186,7 +186,7 @@ def test_a_newer_database_is_left_byte_for_byte(exam, home):
     with closing(sqlite3.connect(home / FILE_NAME)) as db:
         db.executescript("UPDATE alembic_version SET version_num = '9999'")
     before = contents(home)
-    for deed in (exams.all_exams, backups.back_up_everything, lambda: restoring.plan(backup.file)):
+    for deed in (exams.all_exams, backups.back_up_everything, lambda: restoration.plan(backup.file)):
         with pytest.raises(UserError, match="newer Second Marker"):
             deed()
     assert contents(home) == before
@@ -215,7 +215,7 @@ def test_an_older_backup_is_migrated_as_it_is_restored(exam, update, move_house)
     backup, seen = backups.back_up_everything(), as_seen(exam)
     update(then="""op.execute("UPDATE items SET question = 'Migrated'")""")
     move_house()
-    restoring.restore(restoring.plan(backup.file))
+    restoration.restore(restoration.plan(backup.file))
     assert (as_seen(exam), set(exams.questions(exam).values()), backups.kept()) == (seen, {"Migrated"}, [])
 
 

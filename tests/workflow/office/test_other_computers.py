@@ -23,7 +23,7 @@ from grading.store.office.backup_files import WORK_PREFIX
 from grading.values.settings import Settings
 from grading.workflow.exams import exams
 from grading.workflow.models import materials, model_files, training
-from grading.workflow.office import backups, erasing, housekeeping, restoring
+from grading.workflow.office import backups, erasures, housekeeping, restoration
 from tests.scorers.frames import GOUT
 from tests.support.windows import fake_registry
 
@@ -111,7 +111,7 @@ def test_a_backup_that_holds_a_devices_name_is_restored_under_another(exam, move
     with zipfile.ZipFile(backup.file) as held:
         assert "teaching/0123/con.txt" in held.namelist()
     home = move_house()
-    restoring.restore(restoring.plan(backup.file))
+    restoration.restore(restoration.plan(backup.file))
     (restored,) = training.trained_models(exams.all_exams()[0])[0].settings.corpus
     assert [Path(restored)] == list(home.glob("teaching/*/*")) == [home / "teaching/0123/con_.txt"]
     assert Path(restored).read_text() == TEXT
@@ -138,7 +138,7 @@ def mapped(exam, home, monkeypatch):
 
 
 def test_deleting_an_exam_deletes_a_model_that_is_loaded(exam, mapped):
-    assert not erasing.delete_exam(exam).problem
+    assert not erasures.delete_exam(exam).problem
     assert not mapped.exists()
 
 
@@ -148,7 +148,7 @@ def test_restoring_replaces_a_model_that_is_loaded(exam, mapped, home, is_damage
     if is_damaged:
         engines.close(home)
         (home / FILE_NAME).write_bytes(b"not a database" * 1000)
-    restoring.restore(restoring.plan(backup.file))
+    restoration.restore(restoration.plan(backup.file))
     assert not mapped.exists()
     assert training.trained_models(exams.all_exams()[0])[0].path.is_dir()
 

@@ -11,7 +11,7 @@ from grading.store.database.faults import FILE_NAME
 from grading.store.database.transactions import writing
 from grading.ui.common import navigation
 from grading.values.speed import Speed
-from grading.workflow.office import backups, erasing
+from grading.workflow.office import backups, erasures
 from tests.workflow.office.rich import SECRETS, SUBJECT
 
 
@@ -33,7 +33,7 @@ def words_of(app):
 def test_every_page_works_after_an_erasure_and_shows_nothing_of_them(exam, monkeypatch):
     with writing() as db:
         preferences.put(db, "speed", vars(Speed("CPU, float32", False, "", 1, [1e-5, 4e-5], [1e-5, 4e-5])))
-    erasing.erase_examinee(exam, SUBJECT)
+    erasures.erase_examinee(exam, SUBJECT)
     for place in navigation.ALL:
         shown = words_of(run(place.title, monkeypatch))
         assert shown

@@ -4,7 +4,7 @@ from grading.common.errors import UserError
 from grading.store.marks import Kind
 from grading.workflow.access import people
 from grading.workflow.marking import decisions
-from grading.workflow.results import appeals, releasing, result_tables, standings
+from grading.workflow.results import appeals, releases, result_tables, standings
 from tests.workflow.cohort import give, keyed, made, row, totals_of
 
 
@@ -15,13 +15,13 @@ def sitting():
     standings.change_standard(sitting, pass_mark=1, margin=0)
     for text, score in [("left side", 1), ("insulin", 1), ("aspirin", 0), ("aorta", 0), ("no", 0)]:
         give(sitting, text, score)
-    releasing.release(sitting)
+    releases.release(sitting)
     return sitting
 
 
 def appeal(sitting, examinee, item, score, why="Upheld", **options):
     response_id = int(row(sitting, examinee, item)["response_id"])
-    newest = releasing.all_releases(sitting)[0]
+    newest = releases.all_releases(sitting)[0]
     return standings.released(
         sitting, appeals.decide(sitting, newest, response_id, score, why=why, **options)
     )
@@ -29,13 +29,13 @@ def appeal(sitting, examinee, item, score, why="Upheld", **options):
 
 def test_an_appeal_changes_one_mark_in_a_new_release_and_the_old_one_stays(sitting):
     after = appeal(sitting, "D", "Q2", 1)
-    before = standings.released(sitting, releasing.all_releases(sitting)[1])
+    before = standings.released(sitting, releases.all_releases(sitting)[1])
     changes = standings.differences(before, after)
     reason = f"Marked on appeal by {people.marker_name()}: Upheld"
     assert changes.scores.to_numpy().tolist() == [["D", "Q2", "aorta", 0, 1, reason]]
     assert changes.totals.to_numpy().tolist() == [["D", 0, 1, "fail", "pass"]]
     assert (totals_of(before), after.release.number) == ([3, 2, 1, 0, 3], 2)
-    assert releasing.is_unchanged(after, standings.current(sitting))
+    assert releases.is_unchanged(after, standings.current(sitting))
     assert result_tables.history_table(sitting.exam_id).loc[1, ["action", "examinee_id"]].tolist() == [
         "appeal",
         "D",
@@ -46,7 +46,7 @@ def test_an_appeal_has_its_own_reliability_and_keeps_the_margin():
     _, sitting = keyed()
     give(sitting, "left side", 1)
     standings.change_standard(sitting, pass_mark=1)
-    first = releasing.release(sitting, waiver="Formative")
+    first = releases.release(sitting, waiver="Formative")
     after = appeal(sitting, "D", "Q2", 1)
     # Totals of 3, 2, 1, 1 and 3 have a variance of 1. The items' are 0.2, 0.2 and 0.3.
     assert (after.reliability, after.sem) == pytest.approx((0.45, 0.55**0.5))
@@ -93,11 +93,11 @@ def test_a_refused_appeal_leaves_nothing_behind(sitting, score, why, message):
     before = len(made(sitting))
     with pytest.raises(UserError, match=message):
         appeal(sitting, "D", "Q2", score, why)
-    assert (len(made(sitting)), len(releasing.all_releases(sitting))) == (before, 1)
+    assert (len(made(sitting)), len(releases.all_releases(sitting))) == (before, 1)
 
 
 def test_an_appeal_against_a_replaced_release_or_a_strange_response_is_refused(sitting):
-    first = releasing.all_releases(sitting)[0]
+    first = releases.all_releases(sitting)[0]
     with pytest.raises(UserError, match="not in this release"):
         appeals.decide(sitting, first, 999, 1, why="Upheld")
     appeal(sitting, "D", "Q2", 1)

@@ -10,7 +10,7 @@ from grading.store.marks import Kind
 from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
 from grading.workflow.policies import guarantees, thresholds
-from grading.workflow.results import appeals, board, releasing, standings
+from grading.workflow.results import appeals, board, releases, standings
 from tests.reports.cohort import check_sample, cohort_csv, under_policy
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here
 
@@ -92,7 +92,7 @@ def test_a_blind_sample_gives_accuracy(exam):
 def test_a_releases_report_stays_as_it_was(exam, with_policy):
     sitting = under_policy(exam, cohort_csv()) if with_policy else add_sitting(exam, cohort_csv())
     standings.change_standard(sitting, pass_mark=1)
-    release = releasing.release(sitting, why="Summer board")
+    release = releases.release(sitting, why="Summer board")
 
     def released():
         return words(standings.released(exams.sittings(exam)[-1], release)).partition("UTC")[2]
@@ -114,7 +114,7 @@ def test_a_releases_report_stays_as_it_was(exam, with_policy):
 def test_a_waiver_is_shown_with_what_it_left_unchecked(exam):
     sitting = under_policy(exam, HEADER + "A1,Q1,aspirin,\nA1,Q2,aorta,\nA2,Q1,insulin,\nA2,Q2,LV,\n")
     standings.change_standard(sitting, pass_mark=1, margin=0)
-    shown = words(standings.released(sitting, releasing.release(sitting, waiver="Formative")))
+    shown = words(standings.released(sitting, releases.release(sitting, waiver="Formative")))
     assert re.search("Waived: .* Reason: Formative", shown)
     assert "rest on 2 machine scores that nobody has checked" in shown
 
@@ -122,7 +122,7 @@ def test_a_waiver_is_shown_with_what_it_left_unchecked(exam):
 def test_no_examinee_is_named(exam):
     sitting = under_policy(exam, cohort_csv(wrong="as C01 told me"))
     standings.change_standard(sitting, pass_mark=1)
-    first = releasing.release(sitting)
+    first = releases.release(sitting)
     response_id = int(standings.current(sitting).rows["response_id"].iloc[0])
     second = appeals.decide(sitting, first, response_id, 1, why="C00 was right")
     shown = words(standings.released(sitting, second))
@@ -134,7 +134,7 @@ def test_no_examinee_is_named(exam):
 def test_users_text_stays_text_and_nothing_is_fetched(home):
     exam = make_exam(MARKUP)
     sitting = under_policy(exam, cohort_csv(north=MARKUP, attribute=MARKUP, wrong=MARKUP))
-    now = standings.released(sitting, releasing.release(sitting, why=MARKUP, waiver=MARKUP))
+    now = standings.released(sitting, releases.release(sitting, why=MARKUP, waiver=MARKUP))
     html = board.report(now).decode()
     assert not re.search(r"<(img|script|link|iframe)|href=|url\(", html)
     for lead in ["UTC ", "Reason: ", "By ", "“"]:
@@ -171,7 +171,7 @@ def test_an_appeal_is_reconciled_with_the_blind_check_and_the_release_before(exa
     sitting = under_policy(exam, HEADER + "A1,Q1,aspirin,\nA1,Q2,aorta,\nA2,Q1,insulin,\nA2,Q2,LV,\n")
     standings.change_standard(sitting, pass_mark=1)
     check_sample(sitting, lambda row: row.machine)
-    first = standings.released(sitting, releasing.release(sitting))
+    first = standings.released(sitting, releases.release(sitting))
     second = appeals.decide(sitting, first.release, int(first.rows["response_id"].iloc[0]), 1, why="Upheld")
     shown = words(standings.released(sitting, second))
     for expected in [
@@ -191,7 +191,7 @@ def test_a_release_keeps_what_was_unfinished_when_it_was_made(exam):
     standings.change_standard(sitting, pass_mark=1, second_share=1)
     mark(sitting, "salt", 0, Kind.SECOND)
     mark(sitting, "salt", None, Kind.FLAG)
-    release = releasing.release(sitting)
+    release = releases.release(sitting)
     mark(sitting, "aspirin", 0, Kind.SECOND)
     assert "still due on 2 answers and 1 flagged answer not" in words(standings.released(sitting, release))
     assert "still due on 1 answer and" in words(standings.current(sitting))

@@ -12,7 +12,7 @@ from grading.files.writing import gradebooks as layouts
 from grading.files.writing.gradebooks import System
 from grading.store.marks import Kind
 from grading.workflow.exams import exams
-from grading.workflow.results import gradebooks, releasing, result_tables, standings
+from grading.workflow.results import gradebooks, releases, result_tables, standings
 from tests.support.exams import HEADER, make_exam, reading_of
 from tests.workflow import cohort
 
@@ -101,9 +101,9 @@ def test_a_release_keeps_its_totals_in_the_gradebook_and_the_wide_table():
     _, sitting = cohort.keyed()
     cohort.give(sitting, "left side", 0.5)
     standings.change_standard(sitting, pass_mark=0, margin=0)
-    releasing.release(sitting, why="", waiver="Formative")
+    releases.release(sitting, why="", waiver="Formative")
     cohort.give(sitting, "left side", 1, Kind.OVERRULE)
-    shown = standings.released(sitting, releasing.all_releases(sitting)[0])
+    shown = standings.released(sitting, releases.all_releases(sitting)[0])
     assert lines(usual(gradebooks.roster(shown), System.MOODLE).table)[-1] == "007,2.5"
     assert lines(result_tables.wide_table(shown))[-1] == "007,1,0.5,1,2.5,0"
 

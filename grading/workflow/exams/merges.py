@@ -16,7 +16,7 @@ from grading.store import exams, history, intake, marks
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
-from grading.store.office import erasing
+from grading.store.office import redaction
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.exams.exams import digest_of
@@ -126,7 +126,7 @@ def _compare(db: Connection, upload: Reading, sitting: Sitting, moment: object) 
         other_responses=others[others["response_id"].notna()],
         unchanged=int((~news).sum()),
         newcomers=sorted(set(given["examinee_id"].unique()) - examinees),
-        erased=len(examinees.difference(erasing.examinees(db, sitting.exam_id))),
+        erased=len(examinees.difference(redaction.examinees(db, sitting.exam_id))),
     )
 
 

@@ -16,9 +16,9 @@ from grading.store import exams, roles
 from grading.store.database import engines, schema, transactions
 from grading.store.database.faults import FILE_NAME
 from grading.store.exams import Exam
-from grading.store.office import backup_files, erasing, erasures, staging, traces
+from grading.store.office import backup_files, erasure_log, redaction, staged_database, traces
 from grading.store.office.backup_files import Backup, Reason, SavedExam
-from grading.store.office.erasures import Erasure
+from grading.store.office.erasure_log import Erasure
 from grading.workflow.access import people
 from grading.workflow.access.rights import needs_site
 from grading.workflow.office import backup_import, housekeeping
@@ -79,7 +79,7 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Restor
     log: list[Erasure] = []
     if not (rescues := transactions.is_damaged()):
         with transactions.reading() as db:
-            present, log = exams.all_exams(db), erasures.log(db)
+            present, log = exams.all_exams(db), erasure_log.log(db)
     is_whole = backup.is_whole and exam is None and not beside
     same = {(saved.name, saved.created_at) for saved in chosen if not beside}
     replaced = [e for e in present if is_whole or (e.name, e.created_at) in same]
@@ -110,10 +110,10 @@ def restore(shown: RestorePlan, *, erase_again: bool = True) -> RestoreResult:
         work, notes = Path(name), shown.warnings
         backup_files.unpack(shown.backup, work)
         with engines.opened(work / FILE_NAME) as engine:
-            with staging.blamed_on(shown.backup):
-                staging.check(engine, shown.backup)
+            with staged_database.blamed_on(shown.backup):
+                staged_database.check(engine, shown.backup)
                 with engines.write_transaction(engine) as db:
-                    staging.prepare(db, shown.backup, shown.exams, work)
+                    staged_database.prepare(db, shown.backup, shown.exams, work)
                     if erase_again and shown.erased:
                         notes = [_erase_again(db, erasure, who) for erasure in reversed(shown.erased)]
             with engine.connect() as source:
@@ -136,8 +136,10 @@ def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
         return _warning(erasure)
     result = "None of the erased responses was in it, but an earlier upload of theirs may be."
     for exam in exams.all_exams(db):
-        if exam.created_at == erasure.exam_created_at and (name := erasing.tagged(db, exam.id, erasure.tags)):
-            erasing.erase(db, traces.find(db, exam.id, name), erasure.pseudonym, who)
+        if exam.created_at == erasure.exam_created_at and (
+            name := redaction.tagged(db, exam.id, erasure.tags)
+        ):
+            redaction.erase(db, traces.find(db, exam.id, name), erasure.pseudonym, who)
             result = "They have been erased again."
     return f"{_warning(erasure)} {result}"
 
@@ -199,7 +201,7 @@ def _rescue(staged: Staged, who: str) -> RestoreResult:
 def _check_unchanged(db: Connection, shown: RestorePlan) -> None:
     present = exams.all_exams(db)
     staying = [exam for exam in present if exam not in shown.replaced]
-    unseen = [e for e in erasures.log(db) if e.pseudonym and any(map(e.came_after, shown.exams.values()))]
+    unseen = [e for e in erasure_log.log(db) if e.pseudonym and any(map(e.came_after, shown.exams.values()))]
     if (
         any(exam not in present for exam in shown.replaced)
         or any(shown.is_whole or exam.name in shown.exams for exam in staying)

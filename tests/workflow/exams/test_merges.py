@@ -8,10 +8,10 @@ from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
 from grading.store.database.transactions import reading
-from grading.workflow.exams import contents, exams, mappings, merging
+from grading.workflow.exams import contents, exams, mappings, merges
 from grading.workflow.marking import second_marking
-from grading.workflow.office import erasing
-from grading.workflow.results import releasing, standings
+from grading.workflow.office import erasures
+from grading.workflow.results import releases, standings
 from tests.files import systems
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.workflow.cohort import give
@@ -26,7 +26,7 @@ def sitting():
 
 def merge(sitting, upload, **options):
     upload = reading_of(HEADER + upload) if isinstance(upload, str) else upload
-    return merging.merge(sitting, upload, merging.compare(sitting, upload), **options)
+    return merges.merge(sitting, upload, merges.compare(sitting, upload), **options)
 
 
 def marks(sitting):
@@ -54,17 +54,17 @@ def test_late_examinees_and_later_marks_are_added_once(sitting):
 
 def test_an_erased_examinee_who_may_be_coming_back_is_pointed_out(sitting):
     (exam,) = exams.all_exams()
-    assert merging.compare(sitting, reading_of(FIRST)).erased == 0
-    assert [erasing.preview(exam, who).unscored for who in "AB"] == [0, 1]
-    erasing.erase_examinee(exam, "B")
-    found = merging.compare(sitting, reading_of(FIRST))
+    assert merges.compare(sitting, reading_of(FIRST)).erased == 0
+    assert [erasures.preview(exam, who).unscored for who in "AB"] == [0, 1]
+    erasures.erase_examinee(exam, "B")
+    found = merges.compare(sitting, reading_of(FIRST))
     assert (found.erased, found.newcomers) == (1, ["B"])
 
 
 def test_a_mark_is_replaced_only_on_request_and_never_one_given_here(sitting):
     give(sitting, "aspirin", 0)
     later = "A,Q1,insulin,0\nB,Q1,aspirin,1\n"
-    found = merging.compare(sitting, reading_of(HEADER + later))
+    found = merges.compare(sitting, reading_of(HEADER + later))
     assert [each["examinee_id"].tolist() for each in (found.other_marks, found.overruled)] == [["A"], ["B"]]
     merge(sitting, later + "D,Q1,x,\n")
     assert marks(sitting) == [1, 0, 0, -1]
@@ -82,10 +82,10 @@ def test_another_response_never_replaces_the_stored_one_or_lends_it_a_mark(sitti
 
 def test_a_conflict_that_the_user_has_not_seen_stops_the_merge(sitting):
     upload = reading_of(HEADER + "B,Q1,aspirin,1\nD,Q1,x,\n")
-    seen = merging.compare(sitting, upload)
+    seen = merges.compare(sitting, upload)
     merge(sitting, "B,Q1,aspirin,0\n")
     with pytest.raises(UserError, match="changed meanwhile"):
-        merging.merge(sitting, upload, seen, replace_marks=True)
+        merges.merge(sitting, upload, seen, replace_marks=True)
     assert marks(sitting) == [1, 0, 0]
 
 
@@ -99,7 +99,7 @@ def test_a_merge_that_fails_halfway_stores_nothing(sitting, monkeypatch):
 
 def test_a_release_stays_as_it_was(sitting):
     merge(sitting, "B,Q1,aspirin,0\n")
-    release = releasing.release(sitting, waiver="Formative")
+    release = releases.release(sitting, waiver="Formative")
     merge(sitting, "A,Q1,insulin,0\nD,Q1,x,1\n", replace_marks=True)
     assert standings.released(sitting, release).rows["score"].tolist() == [1, 0, 0]
     assert standings.current(sitting).rows["score"].tolist() == [0, 0, 0, 1]
@@ -112,7 +112,7 @@ def test_moodles_grades_can_follow_its_responses_with_an_item_left_out():
     )
     (sitting,) = exams.sittings(exams.all_exams()[0])
     report = files.read_table("grades.csv", systems.as_csv(grades).encode())
-    merge(sitting, merging.grades_for(sitting, report, Choices()))
+    merge(sitting, merges.grades_for(sitting, report, Choices()))
     assert (sitting.layout, marks(sitting)) == ("moodle", [2, 0])
     with reading() as db:
         assert stored.attributes(db, sitting.id).to_dict("list") == {"ID number": ["7", "8"]}
@@ -137,7 +137,7 @@ def test_a_mapping_is_remembered_for_the_same_headers_only():
 
 def test_an_upload_is_compared_again_only_when_the_sitting_has_changed(sitting):
     upload = reading_of(HEADER + "B,Q1,aspirin,1\n")
-    first = merging.compare(sitting, upload)
-    assert merging.compare(sitting, upload) is first
+    first = merges.compare(sitting, upload)
+    assert merges.compare(sitting, upload) is first
     give(sitting, "aspirin", 0)
-    assert (len(first.new_marks), len(merging.compare(sitting, upload).overruled)) == (1, 1)
+    assert (len(first.new_marks), len(merges.compare(sitting, upload).overruled)) == (1, 1)

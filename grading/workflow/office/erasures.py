@@ -13,8 +13,8 @@ from grading.store import exams
 from grading.store.database import faults, schema, transactions
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
-from grading.store.office import backup_files, erasing, erasures, traces
-from grading.store.office.erasures import Erasure as Erasure
+from grading.store.office import backup_files, erasure_log, redaction, traces
+from grading.store.office.erasure_log import Erasure as Erasure
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.office import housekeeping
@@ -50,7 +50,7 @@ def preview(exam: Exam, examinee_id: str) -> ErasurePreview:
         _check_examinee(db, exam, examinee_id)
         found = traces.find(db, exam.id, examinee_id)
         others = [e for e in exams.all_exams(db) if e.id != exam.id and rights.administers(e.id)]
-        also = [other.name for other in others if examinee_id in erasing.examinees(db, other.id)]
+        also = [other.name for other in others if examinee_id in redaction.examinees(db, other.id)]
         unscored = sum(
             int((rows["answer_id"].isin(found.own_answers) & rows["score"].isna()).sum())
             for rows in (scores.within(db, sitting).rows for sitting in exams.sittings(db, exam.id))
@@ -70,8 +70,8 @@ def erase_examinee(exam: Exam, examinee_id: str) -> ErasureResult:
             found, files = traces.find(db, exam.id, examinee_id), housekeeping.files_of_jobs(db, exam.id)
             tags = found.rows["tag"].tolist()
             made = Erasure(exam.name, exam.created_at, pseudonym, len(tags), tags, found.models, files, who)
-            erasing.erase(db, found, pseudonym, who)
-            erasures.add(db, made)
+            redaction.erase(db, found, pseudonym, who)
+            erasure_log.add(db, made)
         return _concluded(made)
 
 
@@ -86,7 +86,7 @@ def delete_exam(exam: Exam) -> ErasureResult:
             responses, files = exams.count_responses(db, exam.id)[0], housekeeping.files_of_exam(db, exam.id)
             made = Erasure(exam.name, exam.created_at, "", responses, [], [], files, who)
             db.execute(delete(schema.exams).filter_by(id=exam.id))
-            erasures.add(db, made)
+            erasure_log.add(db, made)
         return _concluded(made)
 
 
@@ -94,7 +94,7 @@ def delete_exam(exam: Exam) -> ErasureResult:
 def log() -> list[Erasure]:
     """The erasures, newest first. Only a site administrator sees those of exams that are gone."""
     with reading() as db:
-        lines = erasures.log(db)
+        lines = erasure_log.log(db)
         own = {exam.created_at for exam in exams.all_exams(db) if rights.administers(exam.id)}
     return [line for line in lines if rights.runs_site() or line.exam_created_at in own]
 
@@ -122,7 +122,7 @@ def _finish() -> None:
         # Writing, since a worker moves its model into place just before it commits.
         with writing() as db:
             in_use = housekeeping.files_in_use(db)
-            leftovers = {name for erasure in erasures.log(db) for name in erasure.leftovers or ()}
+            leftovers = {name for erasure in erasure_log.log(db) for name in erasure.leftovers or ()}
             # A crash can leave a model that belongs to no exam, and nobody could say whose text it holds.
             leftovers |= {f"models/{folder.name}" for folder in paths.folder("models").glob("[0-9a-f]" * 32)}
         resident.stop()  # Windows cannot delete a model's files while they are mapped.
@@ -133,12 +133,12 @@ def _finish() -> None:
         if not transactions.compact():
             raise UserError("Someone kept reading the database, so its old pages are not cleared yet.")
         with writing() as db:
-            erasures.finish_all(db)
+            erasure_log.finish_all(db)
 
 
 def _check_examinee(db: Connection, exam: Exam, examinee_id: str) -> None:
     housekeeping.check_is_here(db, exam)
-    if examinee_id not in erasing.examinees(db, exam.id):
+    if examinee_id not in redaction.examinees(db, exam.id):
         raise UserError(
             f"This exam has no examinee {quote(examinee_id)}. Type the identifier just as the Results page shows it."
         )
