@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -14,11 +14,16 @@ T = TypeVar("T")
 _VARIANTS = 4
 
 
+def _new_slot(key: Hashable) -> dict[str, Any]:
+    """`lru_cache` remembers this, and so decides which keys stay. `Cache.get` fills it."""
+    return {}
+
+
 class Cache:
     """Keeps a value for each of the `most` keys last used. The caller reads a missing one, in its own transaction."""
 
     def __init__(self, most: int) -> None:
-        self._slot = lru_cache(most)(lambda key: {})
+        self._slot = lru_cache(most)(_new_slot)
         self.cache_info = self._slot.cache_info
 
     def get(self, key: Hashable, read: Callable[[], T], *, as_of: object = None) -> T:

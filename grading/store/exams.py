@@ -61,10 +61,10 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     query = select(schema.sittings).filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
     found = []
     for row in db.execute(query).mappings():
-        account = tuple(AccountLine(**{**a, "rows": tuple(a["rows"])}) for a in row["account"])
         fields = {**row, "warnings": tuple(row["warnings"]), "digests": tuple(row["digests"])}
+        fields["account"] = tuple(AccountLine(**{**a, "rows": tuple(a["rows"])}) for a in row["account"])
         standard = Standard(**fields.pop("scheme"))
-        found.append(Sitting(**fields | {"account": account}, standard=standard))
+        found.append(Sitting(**fields, standard=standard))
     return found
 
 
