@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from grading.common import paths
 from grading.common.errors import UserError
+from grading.workflow.access.rights import open_to_all
 
 _REQUIRED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 _CALLBACK = "oauth2callback"
@@ -31,11 +32,13 @@ class Site:
         return urlsplit(self.url).hostname or ""
 
 
+@open_to_all
 def settings_file() -> Path:
     """The file lies with the data, so that no way of starting the dashboard finds one without the other."""
     return paths.home() / "secrets.toml"
 
 
+@open_to_all
 def read() -> Site | None:
     """A file that is there but wrong is an error, since it must never mean "no sign-in"."""
     try:
@@ -49,6 +52,7 @@ def read() -> Site | None:
     return Site(_auth(settings.get("auth")), _administrators(settings.get("site")))
 
 
+@open_to_all
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ip_address(host or "").is_loopback

@@ -17,7 +17,7 @@ from grading.values.settings import Settings
 from grading.workflow.access import rights
 from grading.workflow.exams import contents, exams, keys
 from grading.workflow.models import training
-from grading.workflow.office import backups, redaction
+from grading.workflow.office import backups, erasures
 from grading.workflow.policies import guarantees
 from grading.workflow.results import board, releases, result_tables, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
@@ -62,7 +62,7 @@ def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(e
         warned = {"warnings": [f'Some examinees are alike: "{SUBJECT}".'], "file_name": f"late_{SUBJECT}.csv"}
         db.execute(update(schema.sittings).values(warned))
     assert all(holders(secret) - {"models"} for secret in SECRETS)
-    outcome = redaction.erase_examinee(exam, SUBJECT)
+    outcome = erasures.erase_examinee(exam, SUBJECT)
     assert {secret: holders(secret) for secret in SECRETS if holders(secret)} == {
         "zebrawood": {"models"},
         "marzipan": {"models"},
@@ -73,7 +73,7 @@ def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(e
 
 def test_scores_totals_and_other_peoples_words_stay(exam):
     before, fresh = every_standing(exam), guarantees.fresh_marks(training.trained_models(exam)[0])
-    name = redaction.erase_examinee(exam, SUBJECT).erasure.pseudonym
+    name = erasures.erase_examinee(exam, SUBJECT).erasure.pseudonym
     for old, new in zip(before, every_standing(exam), strict=True):
         pd.testing.assert_frame_equal(new.totals, old.totals.replace({SUBJECT: name}))
         assert new.rows[["score", "status"]].equals(old.rows[["score", "status"]])
@@ -86,8 +86,8 @@ def test_scores_totals_and_other_peoples_words_stay(exam):
 
 
 def test_it_is_logged_without_the_identifier(exam):
-    name = redaction.erase_examinee(exam, SUBJECT).erasure.pseudonym
-    (line,) = redaction.log()
+    name = erasures.erase_examinee(exam, SUBJECT).erasure.pseudonym
+    (line,) = erasures.log()
     assert (line.exam, line.pseudonym, line.responses, line.who, line.leftovers) == (
         "Finals",
         name,
@@ -100,12 +100,12 @@ def test_it_is_logged_without_the_identifier(exam):
         name,
     ]
     with pytest.raises(UserError, match="no examinee"):
-        redaction.erase_examinee(exam, SUBJECT)
+        erasures.erase_examinee(exam, SUBJECT)
 
 
 def test_a_shared_answer_goes_with_the_last_who_gave_it():
     exam = make_exam(text=HEADER + "A,Q1,Kumquat,1\nB,Q1,kumquat.,1\nC,Q1,pear,0\nA,Q2,,0\nB,Q2,12,1\n")
-    redaction.erase_examinee(exam, "A")
+    erasures.erase_examinee(exam, "A")
     sitting = exams.sittings(exam)[0]
     assert contents.of_sitting(sitting).first_rows["response"].tolist() == [
         "kumquat.",
@@ -114,7 +114,7 @@ def test_a_shared_answer_goes_with_the_last_who_gave_it():
         "",
         "12",
     ]
-    redaction.erase_examinee(exam, "B")
+    erasures.erase_examinee(exam, "B")
     assert contents.of_sitting(sitting).first_rows["response"].tolist() == [
         ERASED,
         ERASED,
@@ -128,13 +128,13 @@ def test_a_shared_answer_goes_with_the_last_who_gave_it():
 def test_the_key_keeps_its_entries_and_the_preview_says_so(exam):
     keys.set_entry(exam, "Q2", "Marzipan aorta", 0)
     make_exam("Resits", HEADER + f"{SUBJECT},Q1,insulin,1\n")
-    assert redaction.preview(exam, SUBJECT) == redaction.ErasurePreview(4, 3, 0, 1, [1], ["Resits"])
-    redaction.erase_examinee(exam, SUBJECT)
+    assert erasures.preview(exam, SUBJECT) == erasures.ErasurePreview(4, 3, 0, 1, [1], ["Resits"])
+    erasures.erase_examinee(exam, SUBJECT)
     assert "Marzipan aorta" in keys.key(exam)["response"].tolist()
 
 
 def test_a_later_model_neither_learns_nor_scores_what_was_erased(exam):
-    redaction.erase_examinee(exam, SUBJECT)
+    erasures.erase_examinee(exam, SUBJECT)
     model = Model.load(train_here(exam, None, "incite").path)
     assert ERASED not in json.dumps([reference.text for item in model.items for reference in item.references])
     found = model.predict(pd.DataFrame({"item_id": ["Q1"], "response": [ERASED]})).iloc[0]
@@ -151,14 +151,14 @@ def test_caches_are_emptied_and_the_resident_worker_is_ended(exam):
     as_seen(exam)
     assert kept()
     worker = resident.call("os:getpid")
-    redaction.erase_examinee(exam, SUBJECT)
+    erasures.erase_examinee(exam, SUBJECT)
     assert not kept()
     assert not psutil.pid_exists(worker)
 
 
 def test_training_under_way_is_stopped_and_stores_nothing(exam):
     job_id = training.start_training(exam, "incite", Settings())
-    redaction.erase_examinee(exam, SUBJECT)
+    erasures.erase_examinee(exam, SUBJECT)
     with queue.life_lock(job_id).acquire(timeout=60):
         assert (queue.active_jobs(), len(training.trained_models(exam))) == ([], 1)
 
@@ -169,24 +169,24 @@ def test_deleting_an_exam_leaves_nothing_of_it_but_the_log(exam, home):
     kept = train_here(other, None, "exact")
     (home / "models" / ("0" * 32)).mkdir()
     (home / "models" / ("0" * 32) / "references.json").write_text("marzipan, left by a crash")
-    redaction.delete_exam(exam)
+    erasures.delete_exam(exam)
     assert not any(map(holders, SECRETS))
     assert (exams.all_exams(), list(home.glob("models/*")), list(home.glob("studies/*"))) == (
         [other],
         [kept.path],
         [],
     )
-    redaction.delete_exam(other)
+    erasures.delete_exam(other)
     assert {name for name, rows in rows_of().items() if rows} == {"preferences", "erasures"}
-    assert [(line.exam, line.responses) for line in redaction.log()] == [("Resits", 46), ("Finals", 91)]
+    assert [(line.exam, line.responses) for line in erasures.log()] == [("Resits", 46), ("Finals", 91)]
     with pytest.raises(UserError, match="has been deleted"):
-        redaction.delete_exam(exam)
+        erasures.delete_exam(exam)
 
 
 def test_it_names_the_backups_that_hold_them_and_no_other(exam):
     holding = [backups.back_up_everything(), backups.back_up_exam(exam)]
     backups.back_up_exam(make_exam("Resits"))
-    outcome = redaction.erase_examinee(exam, SUBJECT)
+    outcome = erasures.erase_examinee(exam, SUBJECT)
     assert set(outcome.backups) == {backup.file.name for backup in holding}
     assert not outcome.erasure.may_be_in(backups.back_up_everything())
     for backup in holding:
@@ -197,22 +197,22 @@ def test_it_names_the_backups_that_hold_them_and_no_other(exam):
 def test_one_that_was_cut_short_says_so_and_can_be_finished(exam, home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(transactions, "compact", lambda: (_ for _ in ()).throw(errors.disk_full(home)))
-        assert "No space left" in redaction.erase_examinee(exam, SUBJECT).problem
-    assert redaction.log()[0].leftovers is not None
-    redaction.finish()
-    assert (redaction.log()[0].leftovers, holders(SUBJECT)) == (None, set())
+        assert "No space left" in erasures.erase_examinee(exam, SUBJECT).problem
+    assert erasures.log()[0].leftovers is not None
+    erasures.finish()
+    assert (erasures.log()[0].leftovers, holders(SUBJECT)) == (None, set())
 
 
 def test_a_marker_can_neither_erase_nor_get_a_backup(exam):
     backup = backups.back_up_exam(exam)
     with rights.acting_as(rights.Person("marker@example.org", "", runs_site=False)):
         for deed in [
-            lambda: redaction.erase_examinee(exam, SUBJECT),
-            lambda: redaction.delete_exam(exam),
+            lambda: erasures.erase_examinee(exam, SUBJECT),
+            lambda: erasures.delete_exam(exam),
             lambda: backups.back_up_exam(exam),
             lambda: backups.contents(backup),
             lambda: backups.delete(backup.file),
-            redaction.log,
+            erasures.log,
         ]:
             with pytest.raises(UserError, match=r"administrator|not of your exam"):
                 deed()
