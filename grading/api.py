@@ -13,6 +13,7 @@ from grading.evaluation.tradeoff import Figures, figures
 from grading.files import read_key, read_responses
 from grading.files.reading.lexicon import read_lexicon
 from grading.model import fitted
+from grading.scorers import RECOMMENDED
 from grading.values.settings import Recipe, Settings
 from grading.workflow.models import batch
 from grading.workflow.models.model_files import open_model, save_model
@@ -60,7 +61,7 @@ def read(path: str | PathLike[str], grades: str | PathLike[str] | None = None) -
 
 def train(
     marked: Responses,
-    model: str = "acta-plus",
+    model: str = RECOMMENDED,
     *,
     key: str | PathLike[str] | None = None,
     corpus: Sequence[str | PathLike[str]] = (),

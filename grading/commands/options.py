@@ -120,10 +120,8 @@ class ReadingOptions:
 
     def unmarked(self, path: Path) -> pd.DataFrame:
         columns, choices = self._mapping()
-        columns, choices = (
-            columns and replace(columns, score=None),
-            replace(choices, scores="unread", raters=()),
-        )
+        columns = columns and replace(columns, score=None)
+        choices = replace(choices, scores="unread", raters=())
         return _announced(read_files([path], columns, choices, sheet=self.sheet)[0], account=False)
 
     def each(self, *paths: Path | None) -> list[pd.DataFrame | None]:

@@ -8,17 +8,8 @@ from typing import Annotated
 import pandas as pd
 from typer import Argument, Option
 
-from grading.commands import terminal
-from grading.commands.options import (
-    Load,
-    Name,
-    NoGuards,
-    ReadingOptions,
-    Seed,
-    Threshold,
-    TrainingOptions,
-    with_groups,
-)
+from grading.commands import options, terminal
+from grading.commands.options import ReadingOptions, TrainingOptions, with_groups
 from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.evaluation import tradeoff
@@ -48,8 +39,8 @@ def read(files: list[Path], *, reader: ReadingOptions) -> None:
 def train(
     marked: Path,
     output: Annotated[Path, Option("--output", "-o", help="A folder, or one .smmodel file.")],
-    name: Name = None,
-    seed: Seed = 0,
+    name: options.Name = None,
+    seed: options.Seed = 0,
     *,
     training: TrainingOptions,
     reader: ReadingOptions,
@@ -70,12 +61,12 @@ def train(
 def score(
     new: Path,
     marked: Annotated[Path | None, Option(help="Marked responses to fit a model on.")] = None,
-    name: Name = None,
-    load: Load = None,
-    threshold: Threshold = None,
-    no_guards: NoGuards = False,
+    name: options.Name = None,
+    load: options.Load = None,
+    threshold: options.Threshold = None,
+    no_guards: options.NoGuards = False,
     output: Annotated[Path | None, Option("--output", "-o", help="A .csv or .xlsx file.")] = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     *,
     training: TrainingOptions,
     reader: ReadingOptions,
@@ -100,12 +91,12 @@ def evaluate(
     file: Annotated[Path, Argument(help="Marked responses.")],
     marked: Annotated[Path | None, Option(help="Fit on these, and test on all of FILE.")] = None,
     test: Annotated[Path | None, Option(help="Fit on all of FILE, and test on these.")] = None,
-    name: Name = None,
-    load: Load = None,
-    threshold: Threshold = None,
-    no_guards: NoGuards = False,
+    name: options.Name = None,
+    load: options.Load = None,
+    threshold: options.Threshold = None,
+    no_guards: options.NoGuards = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     *,
     training: TrainingOptions,
     reader: ReadingOptions,

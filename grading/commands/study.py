@@ -15,7 +15,7 @@ from grading.studies import design, report
 from grading.studies.conclusions import conclusions_of
 from grading.studies.design import Marks
 from grading.studies.estimate import seconds_for
-from grading.studies.plan import MODELS, PRESETS, Split, StudyPlan, Unit, numbers_in
+from grading.studies.plan import ADAPTED, CONTROL, MODELS, PRESETS, Split, StudyPlan, Unit, numbers_in
 from grading.workflow.models import study_folder
 
 
@@ -54,7 +54,7 @@ def study(
     marks = Marks.of(pool, split or base.split, test=held_out, key=training.key_entries())
     if preset:
         base = PRESETS[preset].fitted(marks.pool["examinee_id"].nunique())
-        base = replace(base, models=(*base.models, "control")) if control else base
+        base = replace(base, models=(*base.models, CONTROL)) if control else base
     chosen: dict[str, Any] = {
         "models": models and tuple(dict.fromkeys(models.replace(",", " ").split())),
         "sizes": sizes and numbers_in(sizes, "sizes", int),
@@ -92,9 +92,9 @@ def _announce(plan: StudyPlan, marks: Marks, *, timed: bool) -> None:
         terminal.say(
             f"Left out, as each would repeat a smaller size's responses: {', '.join(map(str, dropped))}."
         )
-    if plan.settings.corpus and not {"dapt", "control"} & set(plan.models):
+    if plan.settings.corpus and set(plan.models).isdisjoint(ADAPTED):
         terminal.say("Warning: in a study only dapt reads teaching material, so --corpus is left out.")
-    if plan.control and "control" not in plan.models:
+    if plan.control and CONTROL not in plan.models:
         terminal.say("Warning: control is not among --models, so --control is left out.")
     words = sum(document.words for document in read_corpus(plan.settings.corpus))
     seconds = seconds_for(plan, marks, computer.measure_now(), words) if timed else None

@@ -4,11 +4,11 @@ import pandas as pd
 
 from grading.reports.figures import counted, percent
 from grading.studies.findings import Findings
-from grading.studies.plan import CONTROL, MODELS, Unit
+from grading.studies.plan import CONTROL, MODELS, Unit, info
 from grading.studies.statistics import Gap, gap
 
-_YARDSTICKS = ("majority", CONTROL)
-"""These models are never recommended."""
+_YARDSTICKS = [model for model in MODELS if info(model).is_yardstick]
+_NEVER_RECOMMENDED = [*_YARDSTICKS, CONTROL]
 
 
 def main_measure(findings: Findings) -> str:
@@ -25,13 +25,13 @@ def conclusions_of(findings: Findings) -> dict[str, str]:
         return {}
     largest = whole[whole["size"] == whole["size"].max()]
     ranked = ranking(findings, largest)
-    best = next((model for model in ranked if model not in _YARDSTICKS), ranked[0])
+    best = next((model for model in ranked if model not in _NEVER_RECOMMENDED), ranked[0])
     found = {
         "Which model": _which_model(findings, largest, best, ranked),
         "More marking": _more_marking(findings, whole[whole["model"] == best]),
     }
-    if {"bert", "dapt"} <= set(ranked):
-        found["Teaching material"] = _adaptation(whole)
+    if adapted := [model for model in ranked if model != CONTROL and info(model).unadapted in ranked]:
+        found["Teaching material"] = _adaptation(whole, adapted[0])
     return found | {"Noise": _noise(findings, largest["seed"].nunique())}
 
 
@@ -46,11 +46,11 @@ def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list
     title = MODELS[best]
     does = f"With {_marks(by_model[best])}, {title} {_achieves(findings, by_model[best])}."
     gaps = {other: gap(by_model[other], by_model[best], measure) for other in ranked if other != best}
-    if best in _YARDSTICKS or not gaps:
+    if best in _NEVER_RECOMMENDED or not gaps:
         return f"{does} Add other models to the study to choose between them."
-    if "majority" in gaps and (gaps["majority"].value <= 0 or gaps["majority"].is_noise):
+    if any(gaps[other].value <= 0 or gaps[other].is_noise for other in _YARDSTICKS if other in gaps):
         return f"None yet. {does} That is not clearly better than giving everyone the commonest mark."
-    rivals = {other: found for other, found in gaps.items() if other not in _YARDSTICKS}
+    rivals = {other: found for other, found in gaps.items() if other not in _NEVER_RECOMMENDED}
     close = [MODELS[other] for other, found in rivals.items() if found.is_noise]
     lead = f"{title} leads, but {' and '.join(close)} may be as good." if close else f"Use {title}."
     against = [f"Against {MODELS[other]}: {_difference(found)}." for other, found in rivals.items()]
@@ -81,15 +81,16 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     )
 
 
-def _adaptation(runs: pd.DataFrame) -> str:
-    by_model = dict(list(runs.groupby("model")))
-    found = gap(by_model["bert"], by_model["dapt"], "accuracy")
+def _adaptation(runs: pd.DataFrame, adapted: str) -> str:
+    by_model, plain = dict(list(runs.groupby("model"))), str(info(adapted).unadapted)
+    found = gap(by_model[plain], by_model[adapted], "accuracy")
     verdict = "made no clear difference" if found.is_noise else "helped" if found.value > 0 else "did harm"
-    words = f"Reading it {verdict}. In accuracy over all sizes, DAPT against BERT: {_difference(found)}."
+    pair = f"{MODELS[adapted]} against {MODELS[plain]}"
+    words = f"Reading it {verdict}. In accuracy over all sizes, {pair}: {_difference(found)}."
     if CONTROL not in by_model:
         return f"{words} Add the control to see whether any text would have done the same."
-    beyond = gap(by_model[CONTROL], by_model["dapt"], "accuracy")
-    return f"{words} DAPT against reading as much unrelated text: {_difference(beyond)}."
+    beyond = gap(by_model[CONTROL], by_model[adapted], "accuracy")
+    return f"{words} {MODELS[adapted]} against reading as much unrelated text: {_difference(beyond)}."
 
 
 def _noise(findings: Findings, seeds: int) -> str:

@@ -22,10 +22,10 @@ def prepare(plan: StudyPlan, progress: Progress) -> dict[str, Path]:
     from grading.training.adaptation.adapt import adapt  # Brings in torch.
     from grading.training.encoders.encoder import Encoder
 
-    texts = {"dapt": read_corpus(plan.settings.corpus)}
+    texts = dict.fromkeys(adapting, read_corpus(plan.settings.corpus))
     if CONTROL in adapting:
         tokenizer = Encoder.load(folders[CONTROL]).tokenizer
-        texts[CONTROL] = [as_long_as(texts["dapt"], read_corpus(plan.control), tokenizer)]
+        texts[CONTROL] = [as_long_as(texts[CONTROL], read_corpus(plan.control), tokenizer)]
     for model in adapting:
         base = str(plan.encoder(model))
         folders[model] = adapt(base, texts[model], passes=plan.settings.passes, progress=progress).folder

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from grading.model.estimate import seconds_to_train, shape_of
 from grading.studies.design import Marks, runs_of
-from grading.studies.plan import ADAPTED, StudyPlan, info, scorer_name
+from grading.studies.plan import ADAPTED, SCORER_OF, StudyPlan, info
 from grading.values.speed import Speed
 
 _ANSWER = ["item_id", "response"]
@@ -28,7 +28,7 @@ def seconds_for(plan: StudyPlan, marks: Marks, speed: Speed, corpus_words: int) 
             continue
         if (shape := shape_of(encoder)) is None:
             return None
-        common = (warm, scorer_name(model), plan.settings, shape)
+        common = (warm, SCORER_OF[model], plan.settings, shape)
         if model in ADAPTED:
             seconds += seconds_to_train(*common, learn=nothing, to_score=nothing, corpus_words=corpus_words)
         seconds += seconds_to_train(*common, learn=nothing, to_score=marks.rows.drop_duplicates(_ANSWER))

@@ -91,21 +91,18 @@ def at_threshold(findings: Findings, threshold: float) -> list[StudyTable]:
     )
     if most := rows["held_for_one_score"].max():
         note += f" In use, up to {most:,} more would go to people, as their item's marks show only one score."
-    tables = [_summary(findings, rows, columns, f"At a threshold of {threshold:g}", f"{note} {_SPREAD}")]
+    cells = _summary(findings, rows, columns)
+    tables = [StudyTable(f"At a threshold of {threshold:g}", f"{note} {_SPREAD}", cells)]
     if len(folds):
-        title = f"{findings.plan.folds}-fold cross-validation"
-        columns["responses"] = "Responses tested"
-        tables.append(_summary(findings, folds, columns, title, _FOLDS, by_size=False))
+        cells = _summary(findings, folds, columns | {"responses": "Responses tested"}, by_size=False)
+        tables.append(StudyTable(f"{findings.plan.folds}-fold cross-validation", _FOLDS, cells))
     return tables
 
 
 def at_equal_error(findings: Findings) -> StudyTable:
-    note = (
-        f"The share of {findings.record.test_responses:,} scored, each at its own best threshold. {_SPREAD}"
-    )
-    return _summary(
-        findings, _sized(findings.runs), _MARKS | {"coverage": "Coverage"}, "Coverage by size", note
-    )
+    note = f"The share of {findings.record.test_responses:,} scored, each at its own best threshold."
+    cells = _summary(findings, _sized(findings.runs), _MARKS | {"coverage": "Coverage"})
+    return StudyTable("Coverage by size", f"{note} {_SPREAD}", cells)
 
 
 def without_threshold(findings: Findings) -> list[StudyTable]:
@@ -117,8 +114,8 @@ def without_threshold(findings: Findings) -> list[StudyTable]:
         "rare. The Brier score and calibration error judge probabilities; lower is better. Mean ± standard deviation."
     )
     return [
-        _summary(findings, runs, columns, "Over all sizes and seeds", note, by_size=False),
-        _summary(findings, runs, _MARKS | columns, "By size", _SPREAD),
+        StudyTable("Over all sizes and seeds", note, _summary(findings, runs, columns, by_size=False)),
+        StudyTable("By size", _SPREAD, _summary(findings, runs, _MARKS | columns)),
     ]
 
 
@@ -185,20 +182,14 @@ def _chart(
 
 
 def _summary(
-    findings: Findings,
-    rows: pd.DataFrame,
-    columns: dict[str, str],
-    title: str,
-    note: str,
-    *,
-    by_size: bool = True,
-) -> StudyTable:
+    findings: Findings, rows: pd.DataFrame, columns: dict[str, str], *, by_size: bool = True
+) -> pd.DataFrame:
     """A row for each model, or for each model and size. `columns` gives the heading of each figure."""
     lines = []
     for (model, *size), group in rows.groupby(["model", "size"] if by_size else ["model"], sort=False):
         sizes = {"Size": _SIZES[findings.plan.unit].format(*size)} if by_size else {}
         lines.append({"Model": MODELS[model], **sizes, **{columns[c]: _mean(group[c]) for c in columns}})
-    return StudyTable(title, note, pd.DataFrame(lines))
+    return pd.DataFrame(lines)
 
 
 def _mean(values: pd.Series) -> str:

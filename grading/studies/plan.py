@@ -13,8 +13,9 @@ from grading.values.settings import Settings
 
 CONTROL = "control"
 """The control is DAPT, adapted on as many tokens of unrelated text."""
+SCORER_OF = {name: name for name in SCORERS} | {CONTROL: "dapt"}
 MODELS = {name: info.title for name, info in SCORERS.items()} | {CONTROL: "Control"}
-ADAPTED = ("dapt", CONTROL)
+ADAPTED = tuple(model for model, scorer in SCORER_OF.items() if SCORERS[scorer].needs_adaptation)
 THRESHOLDS = (0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98)
 MOST_SEEDS = 100
 
@@ -68,7 +69,7 @@ class StudyPlan:
 
     def encoder(self, model: str) -> str | None:
         """The encoder that this model starts from, before any adaptation."""
-        return encoder_for(scorer_name(model), self.settings)
+        return encoder_for(SCORER_OF[model], self.settings)
 
     def check(self) -> None:
         if not self.models or set(self.models) - set(MODELS):
@@ -91,21 +92,16 @@ class StudyPlan:
                 "Add both.",
                 command_line_hint="Give --corpus FILE and --control FILE.",
             )
-        if "dapt" in self.models and not self.settings.corpus:
-            raise UserError(
-                "DAPT needs teaching material. Add some.", command_line_hint="Give --corpus FILE."
-            )
         for model in self.models:
+            if model in ADAPTED and not self.settings.corpus:
+                message = f"{MODELS[model]} needs teaching material. Add some."
+                raise UserError(message, command_line_hint="Give --corpus FILE.")
             corpus = self.settings.corpus if model in ADAPTED else ()
-            check_settings(replace(self.settings, corpus=corpus), scorer_name(model))
-
-
-def scorer_name(model: str) -> str:
-    return "dapt" if model == CONTROL else model
+            check_settings(replace(self.settings, corpus=corpus), SCORER_OF[model])
 
 
 def info(model: str) -> ScorerInfo:
-    return SCORERS[scorer_name(model)]
+    return SCORERS[SCORER_OF[model]]
 
 
 def numbers_in(text: str, what: str, kind: type[int] | type[float]) -> tuple[Any, ...]:

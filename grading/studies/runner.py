@@ -14,7 +14,7 @@ from grading.evaluation.overall import Overall, overall
 from grading.model.fitted import Model
 from grading.scorers.holds import ONE_LEVEL
 from grading.studies.design import Marks, Run
-from grading.studies.plan import scorer_name
+from grading.studies.plan import SCORER_OF, info
 from grading.training.encoders.study_memo import Memo, sharing
 from grading.values.settings import Settings
 
@@ -68,12 +68,12 @@ class Runner:
         settings = replace(self.settings, seed=run.seed, corpus=(), encoder=str(folder) if folder else None)
         learn, tested = self.marks.rows.loc[run.learn], self.marks.rows.loc[run.test]
         with sharing(self.memo):
-            model = Model.fit(learn, scorer_name(run.model), settings=settings, key=self.marks.key)
+            model = Model.fit(learn, SCORER_OF[run.model], settings=settings, key=self.marks.key)
             rows = model.predict(tested[["item_id", "response"]])
         return name, RunResult(
             suggested=rows["suggested_score"].tolist(),
             # The papers give their yardstick no threshold.
-            confidence=[1.0] * len(rows) if run.model == "majority" else rows["confidence"].tolist(),
+            confidence=[1.0] * len(rows) if info(run.model).is_yardstick else rows["confidence"].tolist(),
             held=rows["hold"].ne("").tolist(),
             one_level=rows["hold"].eq(ONE_LEVEL).tolist(),
             overall=overall(rows.assign(mark=tested["score"])),
