@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grading.evaluation import comparison, tradeoff
-from grading.evaluation.guarantee import Promise, assure
+from grading.evaluation.guarantee import Promise, find_guarantee
 from grading.files import read_responses
 from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds
@@ -52,7 +52,7 @@ def measure(population: pd.DataFrame, seed: int, limit: float, *, guards: bool) 
     for _ in range(DRAWS):
         drawn = rng.choice(len(by_examinee), DRAWN_EXAMINEES, replace=False)
         sample = population.iloc[np.concatenate([by_examinee[number] for number in drawn])]
-        guaranteed.append(assure(sample, rules, Promise(limit)).threshold)
+        guaranteed.append(find_guarantee(sample, rules, Promise(limit)).threshold)
         naive.append(comparison.lowest_threshold(sample, limit, guards=guards))
     return {
         **judge(guaranteed, population, rules, limit),

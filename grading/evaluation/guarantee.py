@@ -63,7 +63,7 @@ class GuaranteeResult:
         return lowest is not None and lowest <= threshold <= (self.strictest or lowest)
 
 
-def assure(
+def find_guarantee(
     marked: pd.DataFrame, rules: Thresholds, promise: Promise, *, stops: np.ndarray = STOPS, attempt: int = 1
 ) -> GuaranteeResult:
     """`marked` is a held-out frame that played no part in choosing the model or `rules`, whose overall

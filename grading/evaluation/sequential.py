@@ -17,7 +17,7 @@ GOOD, BAD = 0.25, 2.5
 
 
 @dataclass(frozen=True)
-class Verdict:
+class BlindCheckVerdict:
     within_limit: bool | None
     """None while the checks cannot tell."""
     more: int
@@ -32,7 +32,7 @@ def check_limit(limit: float) -> None:
         )
 
 
-def verdict(wrong: np.ndarray, limit: float) -> Verdict:
+def verdict(wrong: np.ndarray, limit: float) -> BlindCheckVerdict:
     """`wrong` has one flag a check, in the order drawn. The first verdict reached stands."""
     goal = log(1 / RISK)
     good, bad = (
@@ -41,5 +41,5 @@ def verdict(wrong: np.ndarray, limit: float) -> Verdict:
     )
     reached = np.flatnonzero((good >= goal) | (bad >= goal))
     if len(reached):
-        return Verdict(bool(good[reached[0]] >= goal), 0)
-    return Verdict(None, ceil((goal - good[-1]) / log((1 - GOOD * limit) / (1 - limit))))
+        return BlindCheckVerdict(bool(good[reached[0]] >= goal), 0)
+    return BlindCheckVerdict(None, ceil((goal - good[-1]) / log((1 - GOOD * limit) / (1 - limit))))

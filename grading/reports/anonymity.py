@@ -9,7 +9,7 @@ _SHORTEST_UNMISTAKABLE = 4
 _INTRODUCED = r"\b(?:examinee|candidate|student|id|appeal (?:by|from|of|for))\W+(?:(?:no|number|id)\W+)?"
 
 
-def without(identifiers: Collection[str], text: str) -> str:
+def hide_identifiers(identifiers: Collection[str], text: str) -> str:
     """A short identifier, such as 12 or LV, is also a dose or a word. It is hidden only after "student" or the like."""
     folded = text.lower()
     for identifier in sorted((i for i in identifiers if i and i.lower() in folded), key=len, reverse=True):

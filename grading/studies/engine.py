@@ -16,7 +16,7 @@ Performer = Callable[[Runner], Iterator[tuple[str, RunResult]]]
 """A performer gives the result of each of the runner's runs, in any order."""
 
 
-def here(runner: Runner) -> Iterator[tuple[str, RunResult]]:
+def perform_locally(runner: Runner) -> Iterator[tuple[str, RunResult]]:
     """Runs go one at a time, since each already uses every core, or the GPU."""
     return map(runner.perform, runner.runs)
 
@@ -27,7 +27,7 @@ def run_study(
     store: Path,
     *,
     source: str,
-    perform: Performer = here,
+    perform: Performer = perform_locally,
     progress: Progress = silent,
 ) -> Iterator[Findings]:
     """The findings so far: once for the results that were already in `store`, then after each new one."""

@@ -5,7 +5,7 @@ from scipy.stats import binom
 
 from grading.common.errors import UserError
 from grading.evaluation.drift import differences
-from grading.evaluation.guarantee import Promise, assure, fewest_marks
+from grading.evaluation.guarantee import Promise, fewest_marks, find_guarantee
 from grading.policy.thresholds import Thresholds
 
 RULES = Thresholds(0.9)
@@ -28,7 +28,7 @@ def marked(confidence, wrong, each=1):
 
 def test_it_takes_299_checks_without_an_error_to_claim_one_in_100():
     assert fewest_marks(0.01, 0.05) == 299
-    enough, short = (assure(marked(np.ones(n), False), RULES, Promise(0.01)) for n in (299, 290))
+    enough, short = (find_guarantee(marked(np.ones(n), False), RULES, Promise(0.01)) for n in (299, 290))
     assert enough.threshold == 0
     assert (short.threshold, short.more_marks) == (None, 9)
 
@@ -36,7 +36,7 @@ def test_it_takes_299_checks_without_an_error_to_claim_one_in_100():
 def test_the_threshold_is_the_last_before_a_binomial_test_fails():
     confidence = np.linspace(1, 0.5, 2001).round(6)
     wrong = (np.arange(2001) % 10 == 0) & (confidence < 0.8)
-    found = assure(marked(confidence, wrong), RULES, Promise(0.02))
+    found = find_guarantee(marked(confidence, wrong), RULES, Promise(0.02))
 
     def p_value(threshold):
         return binom.cdf(wrong[confidence >= threshold].sum(), (confidence >= threshold).sum(), 0.02)
@@ -52,7 +52,7 @@ def test_the_promise_is_broken_no_more_often_than_it_allows_when_errors_bunch_in
         confidence = rng.uniform(0.5, 1, 4000)
         proneness = np.repeat(rng.choice([0.5, 3.0], 200, p=[0.8, 0.2]), 20)
         wrong = rng.random(4000) < 0.2 * (1 - confidence) * proneness
-        found.append(assure(marked(confidence, wrong, each=20), RULES, Promise(0.02)).threshold)
+        found.append(find_guarantee(marked(confidence, wrong, each=20), RULES, Promise(0.02)).threshold)
     given = np.array([threshold for threshold in found if threshold is not None])
     assert len(given) > len(found) / 2
     assert (given < 0.8).sum() <= 0.05 * len(found)
@@ -60,8 +60,8 @@ def test_the_promise_is_broken_no_more_often_than_it_allows_when_errors_bunch_in
 
 def test_errors_in_one_examinee_count_for_less_than_independent_ones():
     wrong = np.arange(1000) < 10
-    assert assure(marked(np.ones(1000), wrong), RULES, Promise()).threshold is not None
-    bunched = assure(marked(np.ones(1000), wrong, each=10), RULES, Promise())
+    assert find_guarantee(marked(np.ones(1000), wrong), RULES, Promise()).threshold is not None
+    bunched = find_guarantee(marked(np.ones(1000), wrong, each=10), RULES, Promise())
     assert bunched.threshold is None
     assert bunched.effective < 150
     assert bunched.more_marks > 0
@@ -71,29 +71,31 @@ def test_wrongly_credited_answers_have_a_limit_of_their_own():
     refusing = marked(np.ones(1000), np.arange(1000) % 100 == 0)
     crediting = refusing.assign(mark=refusing["suggested_score"], suggested_score=1.0)
     promise = Promise(0.05, max_credited=0.005)
-    assert assure(refusing, RULES, promise).threshold is not None
-    assert assure(crediting, RULES, promise).threshold is None
+    assert find_guarantee(refusing, RULES, promise).threshold is not None
+    assert find_guarantee(crediting, RULES, promise).threshold is None
 
 
 def test_more_marks_do_not_help_a_model_that_is_too_often_wrong():
-    found = assure(marked(np.ones(1000), np.arange(1000) % 10 == 0), RULES, Promise())
+    found = find_guarantee(marked(np.ones(1000), np.arange(1000) % 10 == 0), RULES, Promise())
     assert (found.threshold, found.more_marks) == (None, None)
 
 
 def test_with_few_marks_the_advice_rests_on_the_threshold_that_could_pass():
     """60 sure answers, all right, and 40 doubtful ones with 8 errors: 149 sure ones would do."""
-    found = assure(marked(np.repeat([1, 0.6], [60, 40]), np.arange(100) >= 92), RULES, Promise())
+    found = find_guarantee(marked(np.repeat([1, 0.6], [60, 40]), np.arange(100) >= 92), RULES, Promise())
     assert (found.threshold, found.matched, found.wrong, found.more_marks) == (None, 60, 0, 149)
 
 
 def test_nothing_is_promised_when_nothing_is_matched():
-    assert assure(marked(np.ones(500), False).assign(hold="Held."), RULES, Promise()).threshold is None
+    assert (
+        find_guarantee(marked(np.ones(500), False).assign(hold="Held."), RULES, Promise()).threshold is None
+    )
 
 
 def test_a_second_try_is_stricter():
     rows = marked(np.ones(160), False)
-    assert assure(rows, RULES, Promise()).threshold is not None
-    assert assure(rows, RULES, Promise(), attempt=2).threshold is None
+    assert find_guarantee(rows, RULES, Promise()).threshold is not None
+    assert find_guarantee(rows, RULES, Promise(), attempt=2).threshold is None
 
 
 def test_a_promise_out_of_range_is_refused():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from grading.evaluation.sequential import BAD, GOOD, RISK, Verdict, verdict
+from grading.evaluation.sequential import BAD, GOOD, RISK, BlindCheckVerdict, verdict
 
 
 def share_with(outcome, error_rate, limit):
@@ -23,14 +23,14 @@ def test_a_clearly_good_or_bad_machine_gets_its_verdict():
 
 def test_flawless_checks_needed_match_a_worked_example():
     """ln 20 / ln (0.995 / 0.98) is 197.2."""
-    assert verdict(np.zeros(0, bool), 0.02) == Verdict(None, 198)
+    assert verdict(np.zeros(0, bool), 0.02) == BlindCheckVerdict(None, 198)
 
 
 @pytest.mark.parametrize("so_far", [[], [True], [False] * 30 + [True, True]])
 def test_the_checks_still_needed_are_exactly_enough(so_far):
     more = verdict(np.array(so_far, bool), 0.05).more
-    assert verdict(np.array(so_far + [False] * (more - 1)), 0.05) == Verdict(None, 1)
-    assert verdict(np.array(so_far + [False] * more), 0.05) == Verdict(True, 0)
+    assert verdict(np.array(so_far + [False] * (more - 1)), 0.05) == BlindCheckVerdict(None, 1)
+    assert verdict(np.array(so_far + [False] * more), 0.05) == BlindCheckVerdict(True, 0)
 
 
 def test_checking_on_does_not_overturn_a_failure():

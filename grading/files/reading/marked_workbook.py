@@ -21,7 +21,7 @@ Cells = list[list[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Returned:
+class MarkedWorkbook:
     name: str
     marker: str
     """The name that the marker typed, if any."""
@@ -30,7 +30,7 @@ class Returned:
     and code."""
 
 
-def read(name: str, data: bytes) -> Returned:
+def read(name: str, data: bytes) -> MarkedWorkbook:
     sheets = _sheets(name, data)
     found = [rows for title, cells in sheets.items() if (rows := _rows(name, title, cells)) is not None]
     if not found:
@@ -44,7 +44,7 @@ def read(name: str, data: bytes) -> Returned:
         for row in cells[:HEADER_SEARCH_ROWS]
         if len(row) > 1 and row[0] == NAME_LABEL
     )
-    return Returned(name, " ".join(next(names, "").split()), pd.concat(found, ignore_index=True))
+    return MarkedWorkbook(name, " ".join(next(names, "").split()), pd.concat(found, ignore_index=True))
 
 
 def _sheets(name: str, data: bytes) -> dict[str, Cells]:

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.files.reading import marked_workbook
-from grading.files.reading.marked_workbook import Returned
+from grading.files.reading.marked_workbook import MarkedWorkbook
 from grading.ui.common import controls, layout, tables, text
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
@@ -78,7 +78,7 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
     )
 
 
-def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
+def _show_review(desk: Desk, returned: MarkedWorkbook, upload_id: str) -> None:
     shown = workbooks.review(desk.now.sitting, returned)
     counts = shown.rows["outcome"].value_counts()
     parts = ", ".join(
@@ -110,7 +110,7 @@ def _show_review(desk: Desk, returned: Returned, upload_id: str) -> None:
 
 def _offer_storing(
     desk: Desk,
-    returned: Returned,
+    returned: MarkedWorkbook,
     shown: WorkbookReview,
     upload_id: str,
     on_conflict: OnConflict,

@@ -38,7 +38,7 @@ def reasons(made: pd.DataFrame, exam_id: int) -> pd.Series:
     others = made["who"] != people.marker_name()
     texts = [text for text in why[others].dropna().unique() if text]
     named = _named_in("\n".join(texts).lower(), exam_id) if texts else []
-    hidden = {text: anonymity.without(named, text) for text in texts}
+    hidden = {text: anonymity.hide_identifiers(named, text) for text in texts}
     return why.mask(others & why.isin(texts), why.map(hidden))
 
 

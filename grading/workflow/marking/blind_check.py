@@ -48,7 +48,7 @@ class BlindCheck:
     """The unchecked responses, in the order drawn."""
 
     @property
-    def verdict(self) -> sequential.Verdict:
+    def verdict(self) -> sequential.BlindCheckVerdict:
         wrong = self.done.rows["machine"] != self.done.rows["mark"]
         return sequential.verdict(wrong.to_numpy(), self.limit)
 

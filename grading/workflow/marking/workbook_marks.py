@@ -7,7 +7,7 @@ import pandas as pd
 
 from grading.common.errors import UserError
 from grading.common.quoting import name_rows
-from grading.files.reading.marked_workbook import Returned
+from grading.files.reading.marked_workbook import MarkedWorkbook
 from grading.store import marks
 from grading.store.database.transactions import writing
 from grading.store.exams import Sitting
@@ -52,7 +52,7 @@ def decisions(shown: WorkbookReview, on_conflict: OnConflict) -> pd.DataFrame:
 @needs(Role.MARKER)
 def store(
     sitting: Sitting,
-    returned: Returned,
+    returned: MarkedWorkbook,
     shown: WorkbookReview,
     *,
     who: str,

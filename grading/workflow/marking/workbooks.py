@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote
-from grading.files.reading.marked_workbook import Returned
+from grading.files.reading.marked_workbook import MarkedWorkbook
 from grading.files.writing import marking_workbook
 from grading.language.normalising import normalise
 from grading.store import exams, marks
@@ -75,12 +75,12 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
 
 
 @needs(Role.MARKER)
-def review(sitting: Sitting, returned: Returned) -> WorkbookReview:
+def review(sitting: Sitting, returned: MarkedWorkbook) -> WorkbookReview:
     with reading() as db:
         return review_within(db, sitting, returned)
 
 
-def review_within(db: Connection, sitting: Sitting, returned: Returned) -> WorkbookReview:
+def review_within(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -> WorkbookReview:
     _check_sitting(db, sitting, returned)
     answers = _answers(db, sitting)
     rows = returned.rows.rename(columns={"score": "typed"})
@@ -150,7 +150,7 @@ def _codes(sitting: Sitting, answer_ids: Collection[int]) -> list[str]:
     return [f"SM-{stamp}-{_digest(f'{sitting.created_at} {answer_id}', 10)}" for answer_id in answer_ids]
 
 
-def _check_sitting(db: Connection, sitting: Sitting, returned: Returned) -> None:
+def _check_sitting(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -> None:
     codes = (_CODE.fullmatch(code.strip().upper()) for code in returned.rows["code"])
     stamps = {code[1] for code in codes if code}
     if not stamps:

@@ -41,7 +41,7 @@ def run_in(
 @contextmanager
 def performer(scheduler: str | None) -> Iterator[engine.Performer]:
     if scheduler is None:
-        yield engine.here
+        yield engine.perform_locally
         return
     try:
         from grading.studies import cluster

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from grading.common.cache import derived
 from grading.common.errors import UserError
 from grading.evaluation import drift
-from grading.evaluation.guarantee import Promise, assure, fewest_marks
+from grading.evaluation.guarantee import Promise, fewest_marks, find_guarantee
 from grading.model.fitted import has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, guarantees, models, policies, studies
@@ -60,7 +60,7 @@ def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
         earlier = [test for test in guarantees.tests(db, model.exam_id) if test.marks_digest == digest]
         same = (test.attempt for test in earlier if test.model_id == model.id and test.is_of(rules))
         attempt = next(same, max((test.attempt for test in earlier), default=0) + 1)
-        outcome = assure(rows, rules, promise, stops=thresholds.stops_for(model), attempt=attempt)
+        outcome = find_guarantee(rows, rules, promise, stops=thresholds.stops_for(model), attempt=attempt)
         if outcome.threshold is not None:
             rules = replace(rules, overall=outcome.threshold)
             policies.save_draft(db, model, rules)

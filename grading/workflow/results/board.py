@@ -136,7 +136,7 @@ def gather(standings: Standings) -> BoardReport:
     sitting, policy, release, rows = standings.sitting, standings.policy, standings.release, standings.rows
     with reading() as db:
         exam = next(exam for exam in exams.all_exams(db) if exam.id == sitting.exam_id)
-    hide = partial(anonymity.without, rows["examinee_id"].unique().tolist())
+    hide = partial(anonymity.hide_identifiers, rows["examinee_id"].unique().tolist())
     full_marks = standings.items.set_index("item_id")["full_marks"]
     wrong = items.commonest_wrong(
         rows, full_marks, most=_MOST_WRONG_ANSWERS, fewest=_FEWEST_GIVING_A_WRONG_ANSWER

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from grading.common.errors import UserError
-from grading.evaluation.guarantee import Promise, assure
+from grading.evaluation.guarantee import Promise, find_guarantee
 from grading.policy.thresholds import Thresholds
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
@@ -61,7 +61,7 @@ def test_a_stricter_threshold_is_covered_only_if_the_search_passed_it():
     marked = pd.DataFrame({"examinee_id": range(1000), "confidence": [0.6, 0.7, 0.8, 0.9] * 250})
     marked = marked.assign(item_id="Q1", mark=1.0, suggested_score=1.0, hold="", guard="")
     marked.loc[marked["confidence"] == 0.6, "mark"] = 0.0
-    found = assure(marked, Thresholds(1), Promise())
+    found = find_guarantee(marked, Thresholds(1), Promise())
     assert [t for t in (0.6, 0.601, 0.75, 0.8, 0.801, 0.9) if found.covers(t)] == [0.601, 0.75, 0.8]
     stored_without_a_range = replace(found, strictest=None)
     assert (stored_without_a_range.covers(0.601), stored_without_a_range.covers(0.75)) == (True, False)
