@@ -14,12 +14,12 @@ from grading.studies.plan import (
     MODELS,
     MOST_SEEDS,
     PRESETS,
+    SCORER_OF,
     Split,
     StudyPlan,
     Unit,
     info,
     numbers_in,
-    scorer_name,
 )
 from grading.ui.common import encoder_choice, navigation, text
 from grading.ui.common import materials as material_widgets
@@ -154,6 +154,6 @@ def _forecast(plan: StudyPlan, marks: Marks, teaching: list[Document]) -> None:
         f"Each is tested on {text.count(ahead.tested, 'response')}, split by "
         f"{'response' if ahead.by_response else 'examinee'}.\n{time}"
     )
-    for download in {training.download_notice(scorer_name(model), plan.settings) for model in plan.models}:
+    for download in {training.download_notice(SCORER_OF[model], plan.settings) for model in plan.models}:
         if download:
             text.notice("info", download)
