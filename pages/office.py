@@ -15,7 +15,7 @@ except DamagedDatabase as error:
     backups.show_kept()
     st.stop()
 with row:
-    exam = layout.choose_exam(known) if known else None
+    exam = layout.choose_for_every_page("Exam", known) if known else None
 
 
 def show_backups() -> None:

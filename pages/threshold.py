@@ -6,7 +6,7 @@ import streamlit as st
 
 from grading.ui.common import controls, jobs, layout, navigation, text
 from grading.ui.common.policy_notices import guarantee_status
-from grading.ui.threshold import guarantee, tradeoffs, weak_spots
+from grading.ui.threshold import guarantee, held_out, toolbar, weak_spots
 from grading.ui.threshold.slider import live_slider
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
@@ -29,7 +29,7 @@ with title:
         f"See the newest, model {newest.number}", icon=":material/new_releases:"
     ):
         navigation.THRESHOLD.go(exam=exam.id, model=newest.id)
-trial, limits = thresholds.trial(model), thresholds.draft(model)
+trial, rules = thresholds.trial(model), thresholds.draft(model)
 saved = thresholds.saved_policies(exam)
 
 
@@ -43,13 +43,11 @@ if trial.rows.empty:
         "Nobody could be held out, so nothing is known of this model's errors. Keep the threshold high, "
         "or upload marked responses from more examinees and train again.",
     )
-    chosen = st.slider(
-        f"{model.info.measure.capitalize()} threshold", 0.0, 1.0, limits.overall, 0.001, "%.3f"
-    )
-    if chosen != limits.overall:
+    chosen = st.slider(f"{model.info.measure.capitalize()} threshold", 0.0, 1.0, rules.overall, 0.001, "%.3f")
+    if chosen != rules.overall:
         keep(chosen)
         st.rerun()
-    tradeoffs.offer_saving(exam, model, limits)
+    toolbar.offer_saving(exam, model, rules)
 else:
     words, actions = st.columns([1, 1], vertical_alignment="center")
     with words:
@@ -59,36 +57,36 @@ else:
                 0,
                 f"These figures describe model {trial.tested.number}, not the refitted copy that will score.",
             )
-        if limits.by_item:
-            said.append(f"The slider leaves out {text.count(len(limits.by_item), 'item')} set below.")
-        text.quiet(" ".join([*said, weak_spots.guard_status(limits), guarantee_status(model, limits)]))
+        if rules.by_item:
+            said.append(f"The slider leaves out {text.count(len(rules.by_item), 'item')} set below.")
+        text.quiet(" ".join([*said, weak_spots.guard_status(rules), guarantee_status(model, rules)]))
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if saved:
             navigation.AUDIT.link("Next: audit the scores", exam=exam.id)
-        overlays = tradeoffs.choose_overlays(trial, limits)
-        workload = tradeoffs.choose_workload(exam)
-        tradeoffs.offer_saving(exam, model, limits)
+        overlays = toolbar.choose_overlays(trial, rules)
+        workload = toolbar.choose_workload(exam)
+        toolbar.offer_saving(exam, model, rules)
 
     live_slider(
         key=f"slider-{model.id}",
-        threshold=limits.overall,
+        threshold=rules.overall,
         measure=model.info.measure,
         label=trial.tested.label,
-        curve=trial.curve(limits),
+        curve=trial.curve(rules),
         overlays=overlays,
         workload=workload,
         on_release=keep,
     )
     with st.container():
-        tradeoffs.show_errors(trial, limits)
+        held_out.show_errors(trial, rules)
 
 views = {
-    "By item": lambda: tradeoffs.edit_item_thresholds(exam, model, trial, limits),
-    "Guarantee": lambda: guarantee.show_form(model, limits),
-    "Guards": lambda: weak_spots.show_guards(model, trial, limits),
-    "Gaming": lambda: weak_spots.show_gaming(exam, model, limits, busy=busy),
-    "Try an answer": lambda: weak_spots.show_try(exam, model, limits),
-    "Reliability": lambda: tradeoffs.show_reliability(trial),
+    "By item": lambda: held_out.edit_item_thresholds(exam, model, trial, rules),
+    "Guarantee": lambda: guarantee.show_form(model, rules),
+    "Guards": lambda: weak_spots.show_guards(model, trial, rules),
+    "Gaming": lambda: weak_spots.show_gaming(exam, model, rules, busy=busy),
+    "Try an answer": lambda: weak_spots.show_try(exam, model, rules),
+    "Reliability": lambda: held_out.show_reliability(trial),
 }
 controls.tabs(views, "show")
 

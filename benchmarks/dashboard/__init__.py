@@ -78,6 +78,6 @@ def _warm_rerun(window: Window) -> float:
 
 
 def _next_card(window: Window, page: str) -> float:
-    """From giving a mark until the next card is drawn. Nothing about the sitting can be reused whole."""
+    """The time from giving a mark until the next card is drawn, when the sitting must be read afresh."""
     window.visit(page)
     return statistics.median(window.press("0") for _ in range(CARDS))

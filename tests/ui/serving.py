@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def window(browser, url, *also_allowed):
         problems.append(route.request.url)
         route.abort()
 
-    context.route(lambda asked: not asked.startswith((url, *also_allowed)), refuse)
+    # Playwright matches a pattern itself, where a function would bring every request to Python.
+    context.route(re.compile(f"^(?!{'|'.join(map(re.escape, (url, *also_allowed)))})"), refuse)
     page = context.new_page()
     page.problems = problems
     page.on("pageerror", problems.append)

@@ -13,20 +13,17 @@ _ACCEPTED, _REJECTED, _PARTIAL = "Accepted", "Rejected", "Partial credit"
 _MOST_ROWS = 40
 
 
-def show_key(exam: Exam, item_id: str | None = None) -> None:
-    """`item_id` is the item to open at. Changes are made in callbacks, so this works in a dialog too."""
+def show_key(exam: Exam) -> None:
     entries = keys.key(exam)
     with st.container(gap="xsmall"):
         _show_outcome(exam)
     if questions := exams.questions(exam):
-        item_ids = list(questions)
-        first = item_ids.index(item_id) if item_id in item_ids else 0
-        item = st.selectbox("Item", item_ids, first, key=f"key-item-{exam.id}-{first}", width=340)
+        item = st.selectbox("Item", questions, key=f"key-item-{exam.id}", width=340)
         full = keys.full_marks(exam, item)
         text.heading(questions[item] or "No question was uploaded for this item.")
         _ask_for_entry(exam, item, full)
         _show_entries(exam, item, entries[entries["item_id"] == item], full)
-    with st.expander("Upload a whole key", expanded=entries.empty and item_id is None), text.errors_shown():
+    with st.expander("Upload a whole key", expanded=entries.empty), text.errors_shown():
         _ask_for_file(exam, replacing=len(entries))
     if len(entries):
         with st.expander("Every item's entries"):
@@ -67,8 +64,9 @@ def _ask_for_entry(exam: Exam, item_id: str, full: float) -> None:
 
 
 def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) -> None:
-    def rescore(response: str, box: str) -> None:
-        _set_entry(exam, item_id, response, st.session_state[box])
+    def rescore(response: str, box: str | None) -> None:
+        """With no box to read a score from, the entry is removed."""
+        _set_entry(exam, item_id, response, st.session_state[box] if box else None)
 
     if entries.empty:
         text.quiet("The key has no answer to this item. A key is optional.")
@@ -90,9 +88,7 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
                 label_visibility="collapsed",
                 width=130,
             )
-            st.button(
-                "Remove", f"key-remove-{number}", on_click=_set_entry, args=(exam, item_id, response, None)
-            )
+            st.button("Remove", f"key-remove-{number}", on_click=rescore, args=(response, None))
     if len(shown) < len(entries):
         text.quiet(f"The last {len(shown)} of {len(entries):,} entries. To change another, add it again.")
 

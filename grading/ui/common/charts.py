@@ -15,19 +15,21 @@ import streamlit as st
 from grading.reports.histogram import Histogram
 from grading.reports.lines import LineChart
 
-MOST_POINTS = 2000
-_NO_CREDIT, _FULL_CREDIT, _UNSCORED = ("#D55E00", "x"), ("#0072B2", "circle"), ("#8a8f98", "circle-open")
+_MOST_POINTS = 2000
+BLUE, ORANGE, _GREY = "#0072B2", "#D55E00", "#8a8f98"
 _DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
+_LEGEND_ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+MARGIN = {"t": 10, "b": 10}
 _PARTIAL = [("#009E73", "diamond"), ("#CC79A7", "square"), ("#E69F00", "triangle-up")]
 
 
 def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
-    """One point for each of an item's distinct answers, the commonest first, with a shape and colour by score."""
-    points = cards.dropna(subset="map_x").nlargest(MOST_POINTS, "examinees")
+    """The map has a point for each of an item's distinct answers, with a shape and colour by score."""
+    points = cards.dropna(subset="map_x").nlargest(_MOST_POINTS, "examinees")
     levels = sorted(points["score"].dropna().unique())
     figure = go.Figure()
     for place, (score, group) in enumerate(points.groupby("score", dropna=False)):
-        colour, symbol = _look(score, place, levels)
+        colour, symbol = _colour_and_symbol(score, place, levels)
         figure.add_scatter(
             x=group["map_x"],
             y=group["map_y"],
@@ -53,16 +55,16 @@ def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
     figure.update_xaxes(title="Main direction in which answers differ", showticklabels=False, zeroline=False)
     figure.update_yaxes(title="Second direction", showticklabels=False, zeroline=False, showgrid=False)
     return figure.update_layout(
-        height=315, margin={"t": 10, "b": 10}, showlegend=True, legend={"orientation": "h", "y": 1.12}
+        height=315, margin=MARGIN, showlegend=True, legend={"orientation": "h", "y": 1.12}
     )
 
 
-def _look(score: float, place: int, levels: list[float]) -> tuple[str, str]:
+def _colour_and_symbol(score: float, place: int, levels: list[float]) -> tuple[str, str]:
     if pd.isna(score):
-        return _UNSCORED
+        return _GREY, "circle-open"
     if score == 0:
-        return _NO_CREDIT
-    return _FULL_CREDIT if score == levels[-1] else _PARTIAL[(place - 1) % len(_PARTIAL)]
+        return ORANGE, "x"
+    return (BLUE, "circle") if score == levels[-1] else _PARTIAL[(place - 1) % len(_PARTIAL)]
 
 
 def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
@@ -82,9 +84,7 @@ def trade_offs(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     total, macro = curve["responses"].iloc[0], curve["macro"].iloc[0]
     figure.update_xaxes(title=f"Need a human, of {total:,}. Higher and further left is better.")
     figure.update_yaxes(title=f"Agreement with people ({'macro F1' if macro else 'F1'})")
-    return figure.update_layout(
-        height=320, margin={"t": 10, "b": 10}, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
-    )
+    return figure.update_layout(height=320, margin=MARGIN, legend=_LEGEND_ABOVE)
 
 
 def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
@@ -100,7 +100,7 @@ def reliability_diagram(bins: pd.DataFrame) -> go.Figure:
         name="This model (number of responses)",
         text=bins["responses"].astype(str),
         textposition="top center",
-        line={"color": _FULL_CREDIT[0]},
+        line={"color": BLUE},
         cliponaxis=False,
     )
     figure.update_xaxes(title="The model's confidence", tickformat=".0%")
@@ -116,17 +116,17 @@ def totals(chart: Histogram, possible: float, pass_mark: float | None) -> go.Fig
         x=[bar.start + shift for bar in chart.bars],
         y=[bar.count for bar in chart.bars],
         width=0.9 * chart.width,
-        marker_color=_FULL_CREDIT[0],
+        marker_color=BLUE,
         hoverinfo="y",
     )
     if pass_mark is not None:
         left = chart.bars[0].start + shift - chart.width / 2
         at = left + chart.place(pass_mark) * chart.width * len(chart.bars)
         label = f"Totals from here reach the pass mark of {pass_mark:g}"
-        figure.add_vline(at, line={"dash": "dash", "color": _UNSCORED[0]}, annotation_text=label)
+        figure.add_vline(at, line={"dash": "dash", "color": _GREY}, annotation_text=label)
     figure.update_xaxes(title=f"Total, of {possible:g}", tickvals=[round(bar.start, 9) for bar in chart.bars])
     figure.update_yaxes(title="Examinees", range=[0, 1.15 * max(bar.count for bar in chart.bars)])
-    return figure.update_layout(height=300, margin={"t": 10, "b": 10})
+    return figure.update_layout(height=300, margin=MARGIN)
 
 
 def lines(chart: LineChart) -> go.Figure:
@@ -146,12 +146,7 @@ def lines(chart: LineChart) -> go.Figure:
         room = (ticks[-1] - ticks[0]) / 25
         figure.update_yaxes(range=[ticks[0] - room, ticks[-1] + room], tickvals=ticks)
     figure.update_yaxes(title=chart.y_title, tickformat=".1~%" if chart.percentages else None)
-    return figure.update_layout(
-        height=310,
-        margin={"t": 10, "b": 10},
-        showlegend=True,
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-    )
+    return figure.update_layout(height=310, margin=MARGIN, showlegend=True, legend=_LEGEND_ABOVE)
 
 
 def show(figure: go.Figure, **options: Any) -> None:

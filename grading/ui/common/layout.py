@@ -1,15 +1,13 @@
 """What every page has: its title, the exam in view, and choices that live in the address."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from grading.common import paths
-from grading.common.errors import UserError, disk_faults_explained
 from grading.ui.common import controls, navigation, text
 from grading.ui.common.navigation import Destination
 from grading.workflow.access import people, rights
@@ -17,12 +15,13 @@ from grading.workflow.access.rights import Role
 from grading.workflow.exams import demo, exams
 from grading.workflow.exams.exams import Exam, Sitting
 
+Record = TypeVar("Record", Exam, Sitting)
+
 
 def set_up() -> None:
-    st.set_page_config(
-        page_title="Second Marker", page_icon=Path(__file__).with_name("icon.svg"), layout="wide"
-    )
-    st.logo(Path(__file__).with_name("icon.svg"), size="large")
+    icon = Path(__file__).with_name("icon.svg")
+    st.set_page_config(page_title="Second Marker", page_icon=icon, layout="wide")
+    st.logo(icon, size="large")
     st.html(Path(__file__).with_name("page.css"))
     people.identify_with(lambda: st.session_state.get("marker", ""))
     if "marker" not in st.session_state and not rights.are_checked():
@@ -67,15 +66,12 @@ def usable_exams(page: Destination) -> list[Exam]:
     return [exam for exam in exams.all_exams() if page.admits(rights.role_in(exam.id))]
 
 
-def choose_exam(known: Sequence[Exam]) -> Exam:
-    chosen = _choose_for_every_page("Exam", known)
-    return next(exam for exam in known if exam.id == chosen)
-
-
-def _choose_for_every_page(label: str, records: Sequence[Exam | Sitting]) -> int:
-    key, options = f"{label.lower()}-in-view", {record.id: f"{label}: {record.name}" for record in records}
+def choose_for_every_page(label: str, records: Sequence[Record]) -> Record:
+    """The exam or sitting that is chosen here stays chosen on other pages."""
+    key, by_id = f"{label.lower()}-in-view", {record.id: record for record in records}
+    options = {record.id: f"{label}: {record.name}" for record in records}
     st.session_state[key] = chosen = choose(label, options, default=st.session_state.get(key))
-    return chosen
+    return by_id[chosen]
 
 
 def start_exam_page(page: Destination, *, ask_name: bool = False) -> tuple[DeltaGenerator, Exam]:
@@ -91,15 +87,14 @@ def start_exam_page(page: Destination, *, ask_name: bool = False) -> tuple[Delta
         text.quiet(demo.description())
         st.stop()
     with row:
-        return row, choose_exam(known)
+        return row, choose_for_every_page("Exam", known)
 
 
 def start_sitting_page(page: Destination, *, ask_name: bool = True) -> tuple[Exam, Sitting]:
     row, exam = start_exam_page(page, ask_name=ask_name)
     newest_first = require_sittings(exam)[::-1]
     with row:
-        chosen = _choose_for_every_page("Sitting", newest_first)
-    return exam, next(sitting for sitting in newest_first if sitting.id == chosen)
+        return exam, choose_for_every_page("Sitting", newest_first)
 
 
 def require_sittings(exam: Exam) -> list[Sitting]:
@@ -156,18 +151,13 @@ def stop_at_next_step(exam: Exam, message: str) -> NoReturn:
 
 
 def remember(message: str, kind: text.Kind = "success") -> None:
-    """Keep a message for the next run of the page."""
+    """Keeps a message for the next run of the page."""
     st.session_state["message"] = (kind, message)
 
 
-@contextmanager
-def errors_remembered() -> Iterator[None]:
+def errors_remembered() -> AbstractContextManager[None]:
     """A callback runs before there is a page to show an error on, so this keeps the error for the page."""
-    try:
-        with disk_faults_explained(paths.home()):
-            yield
-    except UserError as error:
-        remember(str(error), "error")
+    return text.errors_shown(lambda kind, message: remember(message, kind))
 
 
 def show_remembered() -> None:

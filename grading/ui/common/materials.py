@@ -11,7 +11,7 @@ from grading.ui.common import text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import materials
 
-PERPLEXITY_HELP = (
+_PERPLEXITY_HELP = (
     "Perplexity is how surprised the encoder is by hidden words in a part of the material that it did not train "
     "on. Lower means that it knows the subject's language better. That is no promise of better scores: train BERT "
     "too, and compare them."
@@ -19,13 +19,10 @@ PERPLEXITY_HELP = (
 
 
 def choose_documents(exam: Exam) -> list[Document]:
-    uploads = st.file_uploader(
+    documents = uploads = _upload(
         "Teaching material: text, Markdown, PDF or Word files",
-        list(CORPUS_TYPES),
-        accept_multiple_files=True,
-        help="Textbooks, lecture notes or guidelines on the exam's subject. They stay on this computer.",
+        "Textbooks, lecture notes or guidelines on the exam's subject. They stay on this computer.",
     )
-    documents = [_read(upload.file_id, upload) for upload in uploads]
     if not documents and exam.is_demo:
         documents = materials.demo_documents()
     if documents:
@@ -37,12 +34,14 @@ def choose_documents(exam: Exam) -> list[Document]:
 
 
 def choose_unrelated() -> list[Document]:
-    uploads = st.file_uploader(
+    return _upload(
         "Unrelated text for the control: at least as much, on another subject",
-        list(CORPUS_TYPES),
-        accept_multiple_files=True,
-        help="A novel or a history book will do. If reading it helps as much, the subject was not what helped.",
+        "A novel or a history book will do. If reading it helps as much, the subject was not what helped.",
     )
+
+
+def _upload(label: str, advice: str) -> list[Document]:
+    uploads = st.file_uploader(label, list(CORPUS_TYPES), accept_multiple_files=True, help=advice)
     return [_read(upload.file_id, upload) for upload in uploads]
 
 
@@ -56,7 +55,7 @@ def show_perplexity(adaptation: Adaptation) -> None:
     st.markdown(
         f"Perplexity on {adaptation.held_out_tokens:,} held-out tokens of the material: "
         f"**{adaptation.perplexity_before:,.1f}** before adapting, **{adaptation.perplexity_after:,.1f}** after.",
-        help=PERPLEXITY_HELP,
+        help=_PERPLEXITY_HELP,
     )
 
 

@@ -25,16 +25,16 @@ CREDITED_HELP = "The machine gave a higher score than the person who marked it."
 REFUSED_HELP = "The machine gave a lower score than the person who marked it."
 
 COLUMNS: dict[str, Any] = {
-    "examinee_id": TextColumn("Examinee"),
-    "item_id": TextColumn("Item"),
-    "question": TextColumn("Question"),
-    "response": TextColumn("Response"),
+    "examinee_id": "Examinee",
+    "item_id": "Item",
+    "question": "Question",
+    "response": "Response",
     "score": NumberColumn("Score"),
     "mark": NumberColumn("Person's mark"),
     "submitted_at": st.column_config.DatetimeColumn("Submitted"),
-    "status": TextColumn("Status"),
-    "reason": TextColumn("Reason"),
-    "nearest_response": TextColumn("Closest marked answer"),
+    "status": "Status",
+    "reason": "Reason",
+    "nearest_response": "Closest marked answer",
     "responses": NumberColumn("Responses", format="localized"),
     "examinees": NumberColumn("Examinees", help="How many gave this answer, apart from case and spacing."),
     "marked": NumberColumn("Marked", format="localized"),
@@ -57,9 +57,9 @@ COLUMNS: dict[str, Any] = {
     "items": NumberColumn("Items"),
     "scored_by_machine": NumberColumn("Machine scored"),
     "marked_by_people": NumberColumn("Marked by people"),
-    "term": TextColumn("Term"),
-    "variant": TextColumn("Also written"),
-    "note": TextColumn("Note"),
+    "term": "Term",
+    "variant": "Also written",
+    "note": "Note",
 }
 
 

@@ -1,6 +1,6 @@
 """Showing text that may be a user's. Markdown would change it, and could make the browser fetch an address."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from html import escape
@@ -34,13 +34,13 @@ def quiet(message: str) -> None:
 
 
 @contextmanager
-def errors_shown() -> Iterator[None]:
-    """Around an action, this lets the rest of the page, and what the user typed in it, stay."""
+def errors_shown(show: Callable[[Kind, str], None] = notice) -> Iterator[None]:
+    """A user's error in the block is shown in its place. The rest of the page, and what was typed, stays."""
     try:
         with disk_faults_explained(paths.home()):
             yield
     except UserError as error:
-        notice("error", str(error))
+        show("error", str(error))
 
 
 def moment(utc: datetime) -> str:

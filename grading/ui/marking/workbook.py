@@ -159,14 +159,10 @@ def _offer_storing(
 def _show_rows(rows: pd.DataFrame) -> None:
     """The rows that need attention come first."""
     rows = rows.sort_values("outcome", key=lambda each: each.map(list(RowStatus).index), kind="stable")
-    used = {
-        "sheet": rows["sheet"].nunique() > 1,
-        "mark": rows["mark"].notna().any(),
-        "marked_by": rows["mark"].notna().any(),
-        "detail": (rows["detail"] != "").any(),
-        "comment": (rows["comment"] != "").any(),
-    }
-    tables.show(rows.head(_SHOWN_ROWS)[[name for name in _COLUMNS if used.get(name, True)]], _COLUMNS)
+    unused = [name for name in ("detail", "comment") if (rows[name] == "").all()]
+    unused += ["sheet"] if rows["sheet"].nunique() < 2 else []
+    unused += ["mark", "marked_by"] if rows["mark"].isna().all() else []
+    tables.show(rows.head(_SHOWN_ROWS)[[name for name in _COLUMNS if name not in unused]], _COLUMNS)
     if len(rows) > _SHOWN_ROWS:
         text.quiet(f"This table stops at {_SHOWN_ROWS:,} of {len(rows):,} rows.")
 

@@ -15,7 +15,7 @@ from grading.workflow.results import fairness
 from grading.workflow.results.fairness import Accuracies, Workloads
 from grading.workflow.results.standings import Standings
 
-_PLAIN, _FLAGGED = ("#0072B2", "circle"), ("#D55E00", "diamond")
+_PLAIN, _FLAGGED = (charts.BLUE, "circle"), (charts.ORANGE, "diamond")
 _INTERVAL = "The 95% interval in brackets allows for one examinee's responses being alike."
 _COLUMNS = {
     "group": TextColumn("Group"),
@@ -159,7 +159,7 @@ def _intervals(
         range=[len(names) - 0.5, -0.5],
         zeroline=False,
     )
-    return figure.update_layout(height=110 + 34 * len(names), margin={"t": 10, "b": 10})
+    return figure.update_layout(height=110 + 34 * len(names), margin=charts.MARGIN)
 
 
 def _label(name: str) -> str:

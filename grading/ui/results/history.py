@@ -9,14 +9,14 @@ from grading.workflow.results import result_tables
 
 _SHOWN_LINES = 1000
 COLUMNS = {
-    "when": TextColumn("When"),
-    "who": TextColumn("Who"),
-    "action": TextColumn("What"),
-    "sitting": TextColumn("Sitting"),
+    "when": "When",
+    "who": "Who",
+    "action": "What",
+    "sitting": "Sitting",
     "examinee_id": TextColumn(
         "Examinee", help="Empty when the decision covers everyone who gave that answer."
     ),
-    "detail": TextColumn("Detail"),
+    "detail": "Detail",
     "why": TextColumn("Why", width="large"),
 }
 

@@ -17,7 +17,7 @@ from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_N
 
 
 def run(script: str, flags: list[str]) -> None:
-    """`streamlit run`, in this process."""
+    """Does what `streamlit run` does, in this process."""
     cli.main(["run", script, *flags], prog_name="streamlit")
 
 
@@ -28,7 +28,7 @@ def read_options_for(script: str) -> None:
 
 
 def opened_the_port() -> bool:
-    """False when another server, such as uvicorn, runs the app. `server.address` then means nothing."""
+    """It is false when another server, such as uvicorn, runs the app, and `server.address` means nothing."""
     return config._server_mode in ("starlette-app", "starlette-app-direct")
 
 

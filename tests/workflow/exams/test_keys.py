@@ -53,9 +53,10 @@ def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
     monkeypatch.setattr(navigation.Destination, "link", lambda place, label, **query: links.append(query))
     app = AppTest.from_string(
         "from grading.ui.common.answer_key import show_key\nfrom grading.workflow.exams import exams\n"
-        "show_key(exams.all_exams()[0], 'Q2')",
+        "show_key(exams.all_exams()[0])",
         default_timeout=60,
     ).run()
+    app.selectbox[0].select("Q2").run()
     app.text_input[0].set_value("lv")
     app.button[0].click().run()
     assert (entries(exam), links) == ([["Q2", "lv", 2]], [{"exam": exam.id, "task": "Machine"}])

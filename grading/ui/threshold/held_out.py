@@ -1,4 +1,4 @@
-"""The parts of the Threshold page beneath and beside the slider."""
+"""The held-out examinees in detail: the machine's errors, its reliability, and each item's threshold."""
 
 from dataclasses import replace
 
@@ -9,8 +9,6 @@ import streamlit as st
 from grading.evaluation.calibration import Calibration, calibration
 from grading.policy.thresholds import Thresholds
 from grading.ui.common import charts, controls, layout, navigation, tables, text
-from grading.ui.threshold.slider import Workload
-from grading.workflow.access import people
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
 from grading.workflow.policies import thresholds
@@ -19,80 +17,8 @@ from grading.workflow.policies.thresholds import ModelRecord, Trial
 _MOST_ERRORS = 1000
 
 
-def choose_overlays(trial: Trial, limits: Thresholds) -> dict[str, pd.DataFrame]:
-    others = {model.label: model for model in thresholds.comparable(trial.tested)}
-    with st.popover("Overlay models", disabled=not others, help="Models with the same held-out examinees."):
-        shown = [
-            label
-            for place, (label, model) in enumerate(others.items())
-            if st.checkbox(
-                label,
-                place < 3 and not model.is_yardstick,
-                key=f"overlay-{model.id}",
-                persist_state="session",
-            )
-        ]
-    rules = replace(limits, by_item={})
-    return {
-        label: thresholds.trial(others[label], trial.tested).curve(rules, trial.tested) for label in shown
-    }
-
-
-def choose_workload(exam: Exam) -> Workload:
-    overview = exams.overview(exam)
-    expected = overview.responses - overview.uploaded_marks or overview.responses
-    with st.popover("Workload"):
-        responses = st.number_input(
-            "Responses to score",
-            1,
-            100_000_000,
-            expected,
-            100,
-            key=f"responses{exam.id}",
-            bind="query-params",
-        )
-        saved = people.seconds_per_mark()
-        seconds = st.number_input("Seconds for a person to mark one", 1, 3600, saved)
-    if seconds != saved:
-        people.set_seconds_per_mark(seconds)
-    return Workload(responses, seconds)
-
-
-def offer_saving(exam: Exam, model: ModelRecord, limits: Thresholds) -> None:
-    with st.popover("Save as a policy", type="primary", key=controls.fresh_key("save")):
-        st.write("A policy is this model with these thresholds and guards. It never changes a person's mark.")
-        sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
-        unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
-        box = f"to-score-{[(i, sitting.policy_id) for i, sitting in sittings.items()]}"
-        st.multiselect(
-            "Score these sittings with it",
-            sittings,
-            unscored or list(sittings)[-1:],
-            format_func=lambda i: sittings[i].name,
-            key=box,
-        )
-        reason = f"why-{controls.fresh_key('save')}"
-        st.text_input(
-            "Why this threshold? Optional; it goes in the board's report", max_chars=1000, key=reason
-        )
-        with controls.row():
-            layout.choose_name("Saved by")
-
-        # A callback acts on what the page showed, which a colleague may have changed since.
-        def save() -> None:
-            chosen, why = st.session_state[box], st.session_state[reason]
-            controls.reset("save")
-            with layout.errors_remembered():
-                who = people.marker_name()
-                policy = thresholds.save_policy(model, limits, chosen, who, why=why, seen=sittings.values())
-                applied = text.count(len(chosen), "sitting")
-                layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
-
-        st.button("Save and apply", type="primary", on_click=save)
-
-
-def show_errors(trial: Trial, limits: Thresholds) -> None:
-    errors = trial.errors(limits)
+def show_errors(trial: Trial, rules: Thresholds) -> None:
+    errors = trial.errors(rules)
     label = f"Show the errors at this threshold ({len(errors):,})"
     if not st.toggle(label, key="errors", bind="query-params"):
         return
@@ -155,12 +81,12 @@ def _calibration_in_words(found: Calibration) -> str:
     return f"{verdict}: on average it was {confidence:.0%} sure, and it was right {accuracy:.0%} of the time."
 
 
-def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, limits: Thresholds) -> None:
+def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
     questions = exams.questions(exam)
     table = pd.DataFrame({"item_id": list(questions), "question": list(questions.values())})
-    table.insert(1, "own", table["item_id"].map(dict(limits.by_item)).astype(float))
-    table.insert(2, "guards", ~table["item_id"].isin(limits.unguarded))
-    table = table.merge(trial.by_item(limits), how="left")
+    table.insert(1, "own", table["item_id"].map(dict(rules.by_item)).astype(float))
+    table.insert(2, "guards", ~table["item_id"].isin(rules.unguarded))
+    table = table.merge(trial.by_item(rules), how="left")
     table["question"] = table.pop("question")
     text.quiet(
         "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."
@@ -170,15 +96,15 @@ def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, limits: T
     edited = st.data_editor(
         table,
         column_config=tables.COLUMNS | {"own": own, "guards": st.column_config.CheckboxColumn("Guards")},
-        disabled=[name for name in table if name != "own" and (name != "guards" or not limits.guards)],
+        disabled=[name for name in table if name != "own" and (name != "guards" or not rules.guards)],
         hide_index=True,
         placeholder="",
         key=f"{controls.fresh_key('item-thresholds')}-{model.id}",
     )
     by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
     unguarded = frozenset(edited.loc[~edited["guards"], "item_id"])
-    if (by_item, unguarded) != (limits.by_item, limits.unguarded):
+    if (by_item, unguarded) != (rules.by_item, rules.unguarded):
         with messages, text.errors_shown():
-            thresholds.save_draft(model, replace(limits, by_item=by_item, unguarded=unguarded))
+            thresholds.save_draft(model, replace(rules, by_item=by_item, unguarded=unguarded))
             controls.reset("item-thresholds")
             st.rerun()
