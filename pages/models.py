@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import controls, encoder_choice, jobs, layout, materials, navigation, text
+from grading.ui.common import controls, encoder_choice, jobs, layout, navigation, teaching_material, text
 from grading.ui.models import comparing, lexicon, loading, model_list, training_form
 from grading.workflow.models import training
 
@@ -39,7 +39,7 @@ views = {
     "Train": show_training,
     "Compare": lambda: comparing.show_comparison(models),
     "Load": lambda: loading.show_loader(exam),
-    "Adapted encoders": materials.show_adaptations,
+    "Adapted encoders": teaching_material.show_adaptations,
     "Lexicon": lambda: lexicon.show_editor(exam),
 }
 controls.tabs(views, "tab")

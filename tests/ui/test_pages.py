@@ -12,7 +12,7 @@ from grading.training import device_choice
 from grading.ui.common import evidence, navigation
 from grading.values.speed import Speed
 from grading.workflow.exams import keys
-from grading.workflow.marking import suggestions
+from grading.workflow.marking import decisions, suggestions
 from grading.workflow.models import computer, device_check
 from tests.support.exams import UNMARKED, add_sitting, make_exam, train_here
 from tests.workflow import cohort
@@ -73,6 +73,23 @@ def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothin
     assert cohort.row(sitting, "D", "Q1")["score"] == 1
     assert not overrule().run().exception
     assert cohort.row(sitting, "D", "Q1")["score"] == 0
+
+
+def test_on_marking_a_second_press_meant_for_the_last_card_marks_nothing(monkeypatch):
+    monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
+    monkeypatch.setattr(navigation, "HOME", navigation.MARKING)
+    _, sitting = cohort.unscored()
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+
+    def press():
+        return next(button for button in app.run().button if button.label == "Score 0").click()
+
+    stale = press()
+    app.session_state["decisions"] = 1
+    stale.run()
+    assert decisions.last_step(sitting, app.session_state["marker"]) is None
+    assert not press().run().exception
+    assert decisions.last_step(sitting, app.session_state["marker"]).score == 0
 
 
 def test_neither_an_old_address_nor_a_new_model_changes_what_is_being_audited(monkeypatch):

@@ -6,7 +6,7 @@ from grading.common.errors import UserError
 from grading.scorers import encoder_for, small_encoder
 from grading.training.adaptation.record import saved_adaptations
 from grading.training.encoders.catalogue import SUGGESTED
-from grading.ui.common import materials
+from grading.ui.common import teaching_material
 from grading.values.settings import Settings
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import computer
@@ -30,7 +30,7 @@ def choose_encoder(name: str, *, adapted: bool) -> str | None:
         for encoder, known in SUGGESTED.items()
     }
     if adapted:
-        labels |= {str(saved.folder): materials.label(saved) for saved in saved_adaptations()}
+        labels |= {str(saved.folder): teaching_material.label(saved) for saved in saved_adaptations()}
     chosen = st.selectbox(
         "Encoder",
         [*labels, _OTHER],

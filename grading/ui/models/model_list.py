@@ -6,7 +6,7 @@ import streamlit as st
 from grading.model import archive
 from grading.policy.thresholds import Thresholds
 from grading.training.adaptation.record import Adaptation, adaptation_in
-from grading.ui.common import materials, navigation, text
+from grading.ui.common import navigation, teaching_material, text
 from grading.ui.common.tables import F1_HELP
 from grading.workflow.access import rights
 from grading.workflow.models import training, transfer
@@ -30,7 +30,7 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
             _show_export(model)
         _show_results(model)
         if adaptation:
-            materials.show_perplexity(adaptation)
+            teaching_material.show_perplexity(adaptation)
         when = text.moment(model.created_at)
         if model.origin:
             source, history = model.origin, f"Loaded {when}. Marks on blank responses are not counted."
@@ -84,7 +84,7 @@ def _show_export(model: ModelRecord) -> None:
 def _settings(model: ModelRecord, adaptation: Adaptation | None) -> str:
     settings, parts = model.settings, []
     if settings.encoder:
-        parts.append(f"encoder {materials.label(adaptation) if adaptation else settings.encoder}")
+        parts.append(f"encoder {teaching_material.label(adaptation) if adaptation else settings.encoder}")
     if settings.epochs and settings.learning_rate:
         parts += [f"{settings.recipe} recipe"] if "recipe" in model.info.options else []
         parts += [text.count(settings.epochs, "epoch"), f"learning rate {settings.learning_rate:g}"]

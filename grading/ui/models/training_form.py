@@ -8,8 +8,7 @@ from grading.files.corpus import Document
 from grading.model.fitted import EPOCHS, LEARNING_RATES, PASSES
 from grading.scorers import SCORERS, ScorerInfo
 from grading.training.adaptation.record import saved_adaptations
-from grading.ui.common import materials as material_widgets
-from grading.ui.common import text
+from grading.ui.common import teaching_material, text
 from grading.ui.common.encoder_choice import choose_encoder
 from grading.values.settings import Recipe, Settings
 from grading.workflow.exams.exams import Exam
@@ -31,7 +30,7 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     adapted = any(str(saved.folder) == settings.encoder for saved in saved_adaptations())
     documents: list[Document] = []
     if info.needs_adaptation and not adapted:
-        documents = material_widgets.choose_documents(exam)
+        documents = teaching_material.choose_documents(exam)
     settings = _choose_advanced(info, settings, adapting=info.needs_adaptation and not adapted)
 
     seal = st.checkbox(

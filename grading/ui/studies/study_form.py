@@ -21,8 +21,7 @@ from grading.studies.plan import (
     info,
     numbers_in,
 )
-from grading.ui.common import encoder_choice, navigation, text
-from grading.ui.common import materials as material_widgets
+from grading.ui.common import encoder_choice, navigation, teaching_material, text
 from grading.values.settings import Settings
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import materials, studies, training
@@ -65,8 +64,8 @@ def show_form(exam: Exam) -> None:
         models = st.multiselect(
             "Models", MODELS, usual.models, format_func=MODELS.__getitem__, key=f"models-{name}"
         )
-        teaching = material_widgets.choose_documents(exam) if set(models) & set(ADAPTED) else []
-        unrelated = material_widgets.choose_unrelated() if CONTROL in models else []
+        teaching = teaching_material.choose_documents(exam) if set(models) & set(ADAPTED) else []
+        unrelated = teaching_material.choose_unrelated() if CONTROL in models else []
         if set(models) & set(ADAPTED) and CONTROL not in models:
             text.quiet("Add Control to the models to see whether reading any text would have done as well.")
         with st.expander("Advanced"):
