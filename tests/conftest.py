@@ -5,6 +5,9 @@ import pytest
 
 from tests.support.tiny import build_tiny_encoder
 
+collect_ignore = ["integration"]
+"""These need a large install, so they run only when the folder is named."""
+
 
 def pytest_configure() -> None:
     """Tests run in several processes, which inherit this. Torch crawls when its threads must share cores."""
