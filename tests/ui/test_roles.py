@@ -118,6 +118,15 @@ def test_an_administrator_has_every_page_but_starts_no_exam(office, visit):
     assert "Start a new exam" in words(visit(CHIEF, "Home"))
 
 
+def test_only_a_site_administrator_is_offered_any_encoder_and_the_choice_of_device(office, visit):
+    for person in (CHIEF, ADMINISTRATOR):
+        train = visit(person, "Models", exam=office.exam.id, tab="Train")
+        for app in (train, visit(person, "Studies", exam=office.exam.id)):
+            (encoders,) = [box.options for box in app.selectbox if box.label == "Encoder"]
+            assert any("a folder" in option for option in encoders) == person.runs_site
+        assert train.toggle("processor-only").disabled != person.runs_site
+
+
 def test_a_marker_sees_no_identity_and_no_way_to_a_closed_page(office, visit):
     released = {"sitting": office.released.id, "examinee": "ZQ999"}
     for title, query in [

@@ -8,6 +8,7 @@ from grading.training.adaptation.record import saved_adaptations
 from grading.training.encoders.catalogue import SUGGESTED
 from grading.ui.common import teaching_material
 from grading.values.settings import Settings
+from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import computer
 
@@ -33,7 +34,7 @@ def choose_encoder(name: str, *, adapted: bool) -> str | None:
         labels |= {str(saved.folder): teaching_material.label(saved) for saved in saved_adaptations()}
     chosen = st.selectbox(
         "Encoder",
-        [*labels, _OTHER],
+        [*labels, _OTHER] if rights.runs_site() else labels,
         format_func=lambda encoder: labels.get(encoder, encoder),
         key=f"encoder-{name}",
         help="The ready-made language model to start from. Bigger ones are slower, and not always better.",

@@ -11,6 +11,7 @@ from grading.training.adaptation.record import saved_adaptations
 from grading.ui.common import teaching_material, text
 from grading.ui.common.encoder_choice import choose_encoder
 from grading.values.settings import Recipe, Settings
+from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import computer, materials, training
 from grading.workflow.models.training import TrainingData
@@ -69,7 +70,9 @@ def show_device(exam: Exam) -> None:
                 "Use the processor, even if there is a GPU",
                 key="processor-only",
                 on_change=lambda: computer.use_processor_only(exam, st.session_state["processor-only"]),
-                help="For all training and scoring on this computer. It is slower, and leaves the GPU free.",
+                disabled=not rights.runs_site(),
+                help="It is slower, and leaves the GPU free. It holds for every exam on this computer, so on a "
+                "shared site only a site administrator can change it.",
             )
             if st.button(
                 "Check this computer",

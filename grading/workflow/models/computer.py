@@ -16,7 +16,8 @@ from grading.training import device_choice
 from grading.training.encoders.catalogue import Shape
 from grading.values.settings import Settings
 from grading.values.speed import Speed
-from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.access import model_sources
+from grading.workflow.access.rights import Role, needs, needs_anywhere, needs_site
 from grading.workflow.models.training import TrainingData
 
 
@@ -39,7 +40,7 @@ def uses_processor_only() -> bool:
     return device_choice.is_processor_only()
 
 
-@needs(Role.ADMINISTRATOR)
+@needs_site
 def use_processor_only(exam: Exam, wanted: bool) -> None:
     """The choice holds for every later job, in any exam. The time estimates are measured again."""
     device_choice.set_processor_only(wanted)
@@ -69,6 +70,7 @@ def estimate(
     exam: Exam, name: str, settings: Settings, data: TrainingData, corpus_words: int
 ) -> float | None:
     """The seconds that training will take, apart from any download; None if the speed or encoder is unknown."""
+    model_sources.check(settings.encoder)
     measured, encoder = speed(), encoder_for(name, settings)
     if measured is None or encoder is None or (shape := shape_of(encoder)) is None:
         return None

@@ -21,6 +21,7 @@ from grading.studies.design import Marks
 from grading.studies.findings import Findings
 from grading.studies.plan import Split, StudyPlan
 from grading.values.speed import Speed
+from grading.workflow.access import model_sources
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.models import computer, materials, training
 
@@ -68,6 +69,7 @@ def _material_beside(data: training.TrainingData, exam_id: int) -> Material:
 
 @needs_anywhere(Role.ADMINISTRATOR)
 def forecast(plan: StudyPlan, marks: Marks, corpus_words: int) -> Forecast:
+    model_sources.check(plan.settings.encoder)
     # An encoder's size may be known only once it has been downloaded.
     shapes = [shape_of(encoder) for encoder in map(plan.encoder, plan.models) if encoder]
     return _forecast(marks, plan, computer.speed() if all(shapes) else None, corpus_words)
@@ -90,6 +92,7 @@ def all_studies(exam: Exam) -> list[Study]:
 @needs(Role.ADMINISTRATOR)
 def start(exam: Exam, title: str, plan: StudyPlan, source: Material, *, with_key: bool) -> int:
     """The study's id. Asking again for one that is under way, as a double click does, adds nothing."""
+    model_sources.check(plan.settings.encoder, [*plan.settings.corpus, *plan.control])
     design.runs_of(plan, source.marks(plan.split, with_key=with_key))
     own = materials.lexicon(exam.id)
     plan = replace(plan, settings=replace(plan.settings, lexicon=None if own == lexicon.shipped() else own))

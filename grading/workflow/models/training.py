@@ -18,6 +18,7 @@ from grading.store.exams import Exam
 from grading.store.models import ModelRecord
 from grading.training.encoders.download import download_size_mb, is_hub_name, is_on_disk
 from grading.values.settings import Settings
+from grading.workflow.access import model_sources
 from grading.workflow.access.rights import Role, needs, needs_anywhere, open_to_all
 from grading.workflow.models import materials
 
@@ -91,6 +92,7 @@ def trained_models(exam: Exam) -> list[ModelRecord]:
 @needs_anywhere(Role.ADMINISTRATOR)
 def download_notice(name: str, settings: Settings) -> str | None:
     """What the user should know before a first download."""
+    model_sources.check(settings.encoder)
     encoder = encoder_for(name, settings)
     if encoder is None or is_on_disk(encoder) or not is_hub_name(encoder):
         return None
@@ -103,6 +105,7 @@ def download_notice(name: str, settings: Settings) -> str | None:
 
 @needs(Role.ADMINISTRATOR)
 def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = False) -> int:
+    model_sources.check(settings.encoder, settings.corpus)
     check_settings(settings, name)
     settings = replace(settings, lexicon=materials.lexicon(exam.id))
     arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings), "seal": seal}
@@ -112,6 +115,8 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
 @needs(Role.ADMINISTRATOR)
 def start_refit(model: ModelRecord) -> int:
     """Train the same model with the same settings again, on the held-out examinees too."""
+    # The settings of a loaded model come from its file, and so could name any folder.
+    model_sources.check(model.settings.encoder, model.settings.corpus)
     arguments = {"exam_id": model.exam_id, "name": model.name, "settings": asdict(model.settings)}
     title = f"Refitting model {model.number} on all marks"
     return queue.submit(model.exam_id, title, f"{_TASKS}:train", arguments | {"refit_of_id": model.id})
