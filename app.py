@@ -7,7 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from grading.common.errors import UserError
-from grading.ui.common import layout, navigation
+from grading.ui.common import controls, layout, navigation
 from grading.ui.common.text import errors_shown
 from grading.ui.server import request_gate, sign_in
 from grading.workflow.access import rights
@@ -25,7 +25,7 @@ def main() -> None:
     # Each page meets a fault of the database for itself, and Office must open to restore a backup.
     with suppress(UserError):
         layout.set_up()
-    with errors_shown():
+    with controls.version_noted(), errors_shown():
         if SITE and not who:
             # No page runs. They are named so that a link to one is not "not found".
             st.navigation([each.page() for each in navigation.ALL], position="hidden")

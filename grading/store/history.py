@@ -66,10 +66,15 @@ def count_since(db: Connection, exam_id: int, line: int) -> int:
 
 
 def lines(
-    db: Connection, exam_id: int, *, answer_ids: list[int] | None = None, most: int | None = None
+    db: Connection,
+    exam_id: int,
+    *,
+    answer_ids: list[int] | None = None,
+    most: int | None = None,
+    after: int = 0,
 ) -> pd.DataFrame:
     """The history's rows, newest first."""
     query = select(history).filter_by(exam_id=exam_id).order_by(history.c.id.desc()).limit(most)
     if answer_ids is not None:
         query = query.where(history.c.answer_id.in_(answer_ids))
-    return frame(db, query)
+    return frame(db, query.where(history.c.id > after))

@@ -1,13 +1,16 @@
-"""Streamlit's rows, tabs and download buttons, as every page uses them."""
+"""Streamlit's rows, tabs and download buttons, as every page uses them, and the version that a page shows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from grading.common.errors import UserError
 from grading.ui.common import text
 from grading.workflow.access import rights
+from grading.workflow.exams import versions
 
 ButtonType = Literal["primary", "secondary", "tertiary"]
 
@@ -56,3 +59,18 @@ def fresh_key(name: str) -> str:
 
 def reset(name: str) -> None:
     st.session_state[f"resets-{name}"] = st.session_state.get(f"resets-{name}", 0) + 1
+
+
+@contextmanager
+def version_noted() -> Iterator[None]:
+    """Notes the version from before a page reads anything, once the page has been drawn to its end."""
+    version = 0
+    with suppress(UserError):
+        version = versions.latest()
+    yield
+    st.session_state["version-seen"] = version
+
+
+def version_seen() -> int:
+    """The version that was on screen when a button was pressed, whether asked in its body or its callback."""
+    return int(st.session_state.get("version-seen", 0))
