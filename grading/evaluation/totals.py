@@ -41,12 +41,15 @@ class Standard:
         if set(self.treatments.values()) - set(TREATMENTS):
             raise UserError(f"An item must be one of: {', '.join(TREATMENTS)}.")
 
+    def full_marks_of(self, item_id: str, levels: Mapping[str, Sequence[float]]) -> float:
+        return max([self.full_marks.get(item_id, 1.0), *levels.get(item_id, ())])
+
     def items(self, item_ids: Sequence[str], levels: Mapping[str, Sequence[float]]) -> pd.DataFrame:
         """item_id, full_marks, weight and treatment. Full marks are never below a score in `levels`."""
         rows = [
             (
                 item,
-                max([self.full_marks.get(item, 1.0), *levels.get(item, ())]),
+                self.full_marks_of(item, levels),
                 self.weights.get(item, 1.0),
                 self.treatments.get(item, COUNTS),
             )

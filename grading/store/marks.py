@@ -1,6 +1,7 @@
 """People's decisions, and which mark each response has as a result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -53,32 +54,79 @@ def add_decisions(
     who: str,
     why: str,
     response_id: int | None = None,
-    undoing: Sequence[int] = (),
-) -> None:
-    """Add one batch, which is undone together. With `response_id`, it is for that response alone."""
-    r, a, d = schema.responses, schema.answers, schema.decisions
-    batch = latest_id(db) + 1
-    undone: Sequence[int | None] = [*undoing] or [None] * len(answer_ids)
-    for answer_id, undoes_id in zip(answer_ids, undone, strict=True):
+    batch: int | None = None,
+    machine_score: float | None = None,
+) -> int:
+    """Add a batch, which is undone together, or add to `batch`. Returns the batch.
+
+    With `response_id`, it is for that response alone. `machine_score` is what the history gives as the score
+    before, where there was no mark.
+    """
+    facts = {"kind": kind, "score": score, "who": who, "why": why, "response_id": response_id}
+    return _add(db, sitting, [{"answer_id": each, **facts} for each in answer_ids], batch, machine_score)
+
+
+def undo(db: Connection, sitting: Sitting, taken_back: pd.DataFrame, *, who: str, why: str) -> None:
+    """Take back these rows of `decisions`."""
+    facts = {"kind": Kind.UNDO, "who": who, "why": why, "response_id": None}
+    undoing = [
+        {"answer_id": answer_id, "undoes_id": undone, "score": None if pd.isna(score) else score, **facts}
+        for answer_id, undone, score in taken_back[["answer_id", "decision_id", "score"]].itertuples(False)
+    ]
+    _add(db, sitting, undoing)
+
+
+def _add(
+    db: Connection,
+    sitting: Sitting,
+    new: Sequence[dict[str, Any]],
+    batch: int | None = None,
+    machine_score: float | None = None,
+) -> int:
+    """Store each decision with its line of history. An undo's score, the one taken back, is in the line alone."""
+    r, a = schema.responses, schema.answers
+    batch = batch or latest_id(db) + 1
+    scored, response_id = (
+        [each["answer_id"] for each in new if each["score"] is not None],
+        new[0]["response_id"],
+    )
+    before = _marks_in_words(db, sitting, scored, response_id)
+    for each in new:
+        score = None if each["kind"] == Kind.UNDO else each["score"]
+        insert_row(db, schema.decisions, **(each | {"score": score}), sitting_id=sitting.id, batch=batch)
+    after = _marks_in_words(db, sitting, scored, response_id)
+    unmarked = "no mark" if machine_score is None else f"{machine_score:g}, by the machine"
+    for each in new:
+        answer_id, detail = each["answer_id"], ""
+        if each["score"] is not None:
+            detail = f"Before: {before.get(answer_id, unmarked)}. After: {after.get(answer_id, 'no mark')}."
         typed = select(a.c.item_id, r.c.response, r.c.examinee_id).join_from(r, a)
         typed = typed.where(r.c.id == response_id if response_id else r.c.answer_id == answer_id)
         item_id, response, examinee_id = db.execute(typed.where(r.c.sitting_id == sitting.id).limit(1)).one()
-        facts: dict[str, Any] = {"answer_id": answer_id, "score": score, "who": who, "why": why}
-        links = {"sitting_id": sitting.id, "response_id": response_id, "undoes_id": undoes_id}
-        insert_row(db, d, **(facts | ({"score": None} if undoing else {})), **links, kind=kind, batch=batch)
         about = {"item_id": item_id, "response": response, "examinee_id": examinee_id if response_id else ""}
-        history.add_for(db, sitting, action=kind, **facts, **about)
+        facts = {name: each[name] for name in ("answer_id", "score", "who", "why")}
+        history.add_for(db, sitting, action=each["kind"], detail=detail, **facts, **about)
+    return batch
 
 
-def undo(db: Connection, sitting: Sitting, batch: pd.DataFrame, *, who: str, why: str) -> None:
-    """Take back one batch of `decisions`."""
-    answer_ids, undoing = batch["answer_id"].tolist(), batch["decision_id"].tolist()
-    add_decisions(db, sitting, answer_ids, Kind.UNDO, score_of(batch), who=who, why=why, undoing=undoing)
+def _marks_in_words(
+    db: Connection, sitting: Sitting, answer_ids: Sequence[int], response_id: int | None
+) -> dict[Any, str]:
+    """The mark of each answer that has one. Identical responses can have come with several."""
+    if not answer_ids:
+        return {}
+    rows = marked_responses(db, sitting, answer_ids).dropna(subset="mark")
+    rows = rows[rows["response_id"] == response_id if response_id else rows["kind"] != Kind.APPEAL]
+    return {
+        answer_id: " or ".join(f"{mark:g}" for mark in sorted(given))
+        for answer_id, given in rows.groupby("answer_id")["mark"].unique().items()
+    }
 
 
 def score_of(batch: pd.DataFrame) -> float | None:
-    score = batch["score"].iloc[0]
-    return None if pd.isna(score) else float(score)
+    """The score that all these decisions give; None if they give none, or differ."""
+    scores = batch["score"].unique()
+    return float(scores[0]) if len(scores) == 1 and pd.notna(scores[0]) else None
 
 
 def latest_id(db: Connection) -> int:
@@ -95,14 +143,24 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
     return _DECISIONS.get((sitting.id, up_to), lambda: frame(db, query), as_of=moment)
 
 
-def decided_since(db: Connection, sitting: Sitting, decision_id: int) -> Sequence[Row[Any]]:
-    """The scores and flags that have been given since that decision, with the columns of `decisions`."""
-    d = schema.decisions
-    query = _in_force(sitting.exam_id).where(d.c.id > decision_id, d.c.sitting_id == sitting.id)
-    return db.execute(query.where(d.c.score.is_not(None) | (d.c.kind == Kind.FLAG))).all()
+def changes_since(db: Connection, sitting: Sitting, decision_id: int) -> Sequence[Row[Any]]:
+    """The scores, flags and undos of either since that decision, as rows of answer_id, kind, score and who.
+
+    What was both done and undone since then is no change.
+    """
+    d, other = schema.decisions, schema.decisions.alias()
+    undone = select(other).where(other.c.undoes_id == d.c.id).exists()
+    earlier = select(other).where(other.c.id == d.c.undoes_id, other.c.id <= decision_id)
+    notes = [Kind.SKIP, Kind.COMMENT]
+    undoes_earlier = earlier.where(other.c.kind.not_in(notes)).exists()
+    query = select(d.c.answer_id, d.c.kind, d.c.score, d.c.who).order_by(d.c.id)
+    query = query.where(d.c.id > decision_id, d.c.sitting_id == sitting.id, ~undone)
+    return db.execute(query.where(d.c.kind.not_in([*notes, Kind.UNDO]) | undoes_earlier)).all()
 
 
-def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
+def marked_responses(
+    db: Connection, sitting: Sitting, answer_ids: Sequence[int] | None = None
+) -> pd.DataFrame:
     """The sitting's responses, with `mark` (NaN when nobody gave one) and the decision behind it, if any.
 
     The first of these counts: an appeal, the latest revision, the uploaded mark, the first opinion, and a
@@ -110,7 +168,12 @@ def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     The decision's columns are decision_id, kind, who, why and decided_at.
     """
     rows = exams.responses(db, sitting)
-    made = frame(db, _in_force(sitting.exam_id).where(schema.decisions.c.score.is_not(None)))
+    scored = _in_force(sitting.exam_id).where(schema.decisions.c.score.is_not(None))
+    if answer_ids is not None:
+        rows = rows[rows["answer_id"].isin(answer_ids)]
+        lowest, highest = int(min(answer_ids, default=0)), int(max(answer_ids, default=0))
+        scored = scored.where(schema.decisions.c.answer_id.between(lowest, highest))
+    made = frame(db, scored)
     here, revised = made["sitting_id"] == sitting.id, made["kind"].isin(REVISIONS)
     opinions = made[made["kind"].isin(OPINIONS)].drop_duplicates(["sitting_id", "answer_id"])
     opinion_here = opinions["sitting_id"] == sitting.id
@@ -127,6 +190,17 @@ def marked_responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     chosen = _first(appealed, _first(latest(made[revised & here]), chosen))
     found = made[_BEHIND_A_MARK].reindex(chosen).set_axis(rows.index)
     return rows.assign(mark=found.pop("score").fillna(rows["uploaded_mark"])).join(found)
+
+
+def items(db: Connection, sitting: Sitting, item_ids: Sequence[str]) -> pd.DataFrame:
+    """`Standard.items` for the sitting. Full marks that it does not set follow those that another sitting sets.
+
+    Otherwise the first high mark given there would raise them here.
+    """
+    others = [other.standard for other in exams.sittings(db, sitting.exam_id) if other.id != sitting.id]
+    highest = dict(sorted(pair for other in others for pair in other.full_marks.items()))
+    standard = replace(sitting.standard, full_marks={**highest, **sitting.standard.full_marks})
+    return standard.items(item_ids, score_levels(db, sitting.exam_id))
 
 
 def score_levels(db: Connection, exam_id: int) -> dict[str, list[float]]:

@@ -42,8 +42,8 @@ class Work(RuleBasedStateMachine):
     @rule(at=ROWS, score=SCORES, kind=st.sampled_from([Kind.MARK, Kind.SECOND, Kind.OVERRULE]), who=PEOPLE)
     def mark(self, at, score, kind, who):
         answer_id = int(self.rows["answer_id"][at])
-        decisions.decide(self.sitting, [answer_id], kind, score, who=who)
-        self.given.append((who, answer_id, kind, score))
+        conflict = decisions.decide(self.sitting, [answer_id], kind, score, who=who)
+        self.given.append((who, answer_id, Kind.MARK if conflict else kind, score))
 
     @rule(who=PEOPLE)
     def undo(self, who):

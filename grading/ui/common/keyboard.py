@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
@@ -57,15 +56,17 @@ def show_undo(sitting: Sitting, rows: pd.DataFrame) -> UndoStep | None:
     """Says what was last saved, which is also what Undo would take back. Returns that step once it is undone."""
     who = people.marker_name()
     last = decisions.last_step(sitting, who)
-    pressed = st.button("Undo", f"undo-{last and last.batch}", shortcut="U", disabled=not last)
+    whole = last and last.workbook
+    label = "Undo the workbook" if whole else "Undo the group" if last and last.answer_ids[1:] else "Undo"
+    # A workbook has no key, so that one U too many cannot take back hours of work.
+    pressed = st.button(
+        label, f"undo-{last and last.batch}", shortcut=None if whole else "U", disabled=not last
+    )
     if not last:
         return None
-    given = last.kind.value if last.score is None else f"{last.score:g}"
     if pressed:
         decisions.undo(sitting, last, who)
-        st.toast(f"Took back the {given} that you gave this answer.")
+        layout.remember(f"Took back {last.description}.")
         return last
-    same = rows[rows["answer_id"].isin(last.answer_ids)]
-    quoted = shorten(same["response"].iloc[0], 45, placeholder="…")
-    text.quiet(f'Last saved: {given} for "{quoted}" ({text.count(len(same), "response")})')
+    text.quiet(f"Last saved: {last.description}")
     return None

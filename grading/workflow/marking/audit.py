@@ -49,7 +49,7 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 
     The least certain matches come first, then what the machine left. Marks play no part in the order,
-    so a decision does not shuffle the list. `seen` is the latest decision behind any of the marks.
+    so a decision does not shuffle the list. `seen` is the latest decision that the scores know of.
     """
     rows = scores.rows
     facts = pd.DataFrame({"card": _card_numbers(scores), "matched": rows["machine_status"] == MATCHED})
@@ -58,7 +58,7 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     facts["within"] = rows["confidence"].where(facts["matched"], -rows["confidence"])
     listed = facts[_passes(rows, wanted)].drop_duplicates("card")
     listed = listed.sort_values(["group", "within"], kind="stable")
-    seen = int(rows["decision_id"].fillna(0).to_numpy().max(initial=0))
+    seen = scores.seen
     found = rows.loc[listed.index].assign(card=listed["card"], examinees=listed["examinees"], seen=seen)
     return found.reset_index(drop=True)
 

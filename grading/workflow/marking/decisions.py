@@ -1,46 +1,65 @@
 """Recording a person's decision, and taking it back."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 
 import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.evaluation.totals import Standard
+from grading.policy.thresholds import MATCHED
+from grading.reports.figures import counted
 from grading.store import claims, exams, marks
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking import conflicts, possible_scores
+from grading.workflow.marking.conflicts import Conflict
+from grading.workflow.results import scores
 
 _MOST_KEYS = 9
 _NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
+_WORKBOOK_NOTE = re.compile(r'(?s)(?P<comment>.*?) ?\(in the workbook "(?P<file>[^"]*)"\)')
+_MADE_IN = {
+    Kind.CHECK: "in the blind check",
+    Kind.SECOND: "in second marking",
+    Kind.ADJUDICATE: "in adjudication",
+    Kind.AGREE: "on Audit",
+    Kind.OVERRULE: "on Audit",
+}
 
 
 @dataclass(frozen=True)
 class UndoStep:
-    """One press of a key, on an answer or a group of them."""
+    """What one Undo takes back: a decision on an answer or a group of them, or a whole workbook."""
 
     batch: int
     kind: Kind
     score: float | None
     answer_ids: list[int]
+    response: str
+    """The first of the answers, as typed."""
+    responses: int
+    workbook: str
+    """The name of the file that the decisions came in; empty if they were made on a page."""
 
-
-@dataclass(frozen=True)
-class Conflict:
-    """A different mark that arrived while the card was in view, and that stands."""
-
-    who: str
-    score: float
-
-    def __str__(self) -> str:
-        return (
-            f"{self.who} gave that answer {self.score:g} while you had it open. Your mark is kept too, but "
-            "theirs counts until someone settles the two on the Marking page, under Adjudicate."
-        )
+    @property
+    def description(self) -> str:
+        """The step in words, such as: 1 for "insulin" (2 responses), in the blind check."""
+        if self.workbook:
+            return f'the whole workbook "{self.workbook}" ({counted(len(self.answer_ids), "answer")})'
+        given = f"a {self.kind}" if self.score is None else f"{self.score:g}"
+        quoted = shorten(self.response, 45, placeholder="…")
+        others = len(self.answer_ids) - 1
+        group = f" and {counted(others, 'similar answer')}" if others else ""
+        task = f", {_MADE_IN[self.kind]}" if self.kind in _MADE_IN else ""
+        return f'{given} for "{quoted}"{group} ({counted(self.responses, "response")}){task}'
 
 
 @needs(Role.MARKER)
@@ -56,8 +75,9 @@ def decide(
 ) -> Conflict | None:
     """Record a decision on every response in the sitting that is identical to one of these answers.
 
-    `seen` is the latest decision that the page knew of. A revision of a mark that the person has not seen is
-    kept as an opinion, which displaces nothing.
+    Only an adjudication replaces a colleague's mark: any other score that differs from it is kept as an opinion,
+    and the conflict is returned. `seen` is the latest decision that the page knew of. If the answers have changed
+    since then, a score is kept as an opinion where it can be, and the decision is otherwise refused.
     """
     if score is None and kind not in _NOTES:
         raise UserError("A mark needs a score. Give a number from 0 up.")
@@ -68,23 +88,34 @@ def decide(
         rows = rows[rows["answer_id"].isin(answer_ids)]
         if rows.empty or rows["answer_id"].nunique() < len(answer_ids):
             raise UserError("That answer is no longer in this sitting. Reload the page.")
+        conflict = None
         if score is not None:
+            limits = possible_scores.limits(db, sitting.exam_id)
             for item_id in rows["item_id"].unique():
-                check_score(sitting.standard, item_id, score)
-        conflict, uploaded_since = None, as_seen.revision != sitting.revision
+                limits.check(item_id, score)
+            # A second marker is not told what the first gave.
+            if kind not in (Kind.ADJUDICATE, Kind.SECOND):
+                owns_uploads = rights.administers(sitting.exam_id) and as_seen.revision == sitting.revision
+                given = dict.fromkeys(answer_ids, score)
+                found = conflicts.with_colleagues(db, sitting, given, who, owns_uploads=owns_uploads)
+                conflict = next(iter(found.values()), None)
         if seen is not None:
-            since = [new for new in marks.decided_since(db, sitting, seen) if new.answer_id in answer_ids]
+            changes = [new for new in marks.changes_since(db, sitting, seen) if new.answer_id in answer_ids]
             # A key that is pressed twice can reach here twice, in two threads.
-            repeated = {
-                new.answer_id for new in since if (new.who, new.kind, new.score) == (who, kind, score)
-            }
-            if repeated == set(answer_ids):
-                return None
-            if (since or uploaded_since) and score is not None and kind != Kind.SECOND:
-                conflict = _conflict(db, sitting, answer_ids, score, seen, uploaded_since)
+            stored_as = (kind, Kind.MARK) if conflict else (kind,)
+            repeats = [
+                new for new in changes if (new.who, new.score) == (who, score) and new.kind in stored_as
+            ]
+            if {new.answer_id for new in repeats} == set(answer_ids):
+                return conflict
+            if change := conflicts.first_in_the_way(changes, kind, score, who, in_conflict=bool(conflict)):
+                raise conflicts.refuse_unseen(change, who)
         if conflict and kind in marks.REVISIONS:
             kind = Kind.MARK
-        marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why.strip())
+        machine = _machine_score(db, sitting, answer_ids) if kind in marks.REVISIONS else None
+        marks.add_decisions(
+            db, sitting, answer_ids, kind, score, who=who, why=why.strip(), machine_score=machine
+        )
         if kind != Kind.COMMENT:
             claims.hold(db, sitting, who, ())
     return conflict
@@ -104,10 +135,10 @@ def check_score(standard: Standard, item_id: str, score: float) -> None:
 def score_choices(sitting: Sitting, item_id: str) -> list[float]:
     """The scores that this item has had, and each whole one up to its full marks."""
     with reading() as db:
-        levels = marks.score_levels(db, sitting.exam_id)
-    full = float(sitting.standard.items([item_id], levels)["full_marks"].iloc[0])
+        limits = possible_scores.limits(db, sitting.exam_id)
+    full = limits.full_marks(item_id)
     whole = range(int(full) + 1) if full <= _MOST_KEYS else [0]
-    return sorted({*map(float, whole), full, *levels.get(item_id, ())})
+    return sorted({*map(float, whole), full, *limits.levels.get(item_id, ())})
 
 
 @needs(Role.MARKER)
@@ -115,11 +146,20 @@ def last_step(sitting: Sitting, who: str) -> UndoStep | None:
     """What Undo would take back. An appeal is changed only by another."""
     with reading() as db:
         made = _undoable(db, sitting, who)
+        rows = exams.responses(db, exams.afresh(db, sitting))
     if made.empty:
         return None
     last = made[made["batch"] == made["batch"].iloc[-1]]
-    batch, kind = last[["batch", "kind"]].iloc[0]
-    return UndoStep(int(batch), Kind(kind), marks.score_of(last), last["answer_id"].tolist())
+    answer_ids = last["answer_id"].unique().tolist()
+    return UndoStep(
+        batch=int(last["batch"].iloc[0]),
+        kind=Kind(last["kind"].iloc[0]),
+        score=marks.score_of(last),
+        answer_ids=answer_ids,
+        response=rows.loc[rows["answer_id"] == answer_ids[0], "response"].iloc[0],
+        responses=int(rows["answer_id"].isin(answer_ids).sum()),
+        workbook=next(iter(from_workbooks(last.head(1))["file"]), ""),
+    )
 
 
 @needs(Role.MARKER)
@@ -128,25 +168,28 @@ def undo(sitting: Sitting, step: UndoStep, who: str) -> None:
     with writing() as db:
         made = _undoable(db, sitting, who)
         if len(batch := made[made["batch"] == step.batch]):
-            marks.undo(db, sitting, batch, who=who, why=f"Took back: {step.kind}")
+            what = f"the workbook {step.workbook}" if step.workbook else step.kind
+            marks.undo(db, sitting, batch, who=who, why=f"Took back: {what}")
 
 
-def by(made: pd.DataFrame, who: str) -> pd.Series:
-    """Which decisions are this person's. Another letter case does not make a second marker."""
-    return made["who"].str.casefold() == who.casefold()
+def workbook_note(file_name: str, comment: str) -> str:
+    """A decision's reason, from which `from_workbooks` can tell where it came from."""
+    name = file_name.replace('"', "'")
+    return f'{comment} (in the workbook "{name}")'.lstrip()
 
 
-def _conflict(
-    db: Connection, sitting: Sitting, answer_ids: Sequence[int], score: float, seen: int, uploaded_since: bool
-) -> Conflict | None:
-    rows = marks.marked_responses(db, sitting).dropna(subset="mark")
-    rows = rows[rows["answer_id"].isin(answer_ids) & (rows["mark"] != score) & (rows["kind"] != Kind.APPEAL)]
-    unseen = rows[(rows["decision_id"] > seen) | (rows["decision_id"].isna() & uploaded_since)]
-    if unseen.empty:
-        return None
-    return Conflict(unseen["who"].fillna("An uploaded file").iloc[0], float(unseen["mark"].iloc[0]))
+def from_workbooks(made: pd.DataFrame) -> pd.DataFrame:
+    """Those of a sitting's decisions that came in a workbook, with its `file` and their `comment`."""
+    found = made["why"].map(_WORKBOOK_NOTE.fullmatch).dropna()
+    parts = {part: [match[part] for match in found] for part in ("file", "comment")}
+    return made.loc[found.index].assign(**parts)
+
+
+def _machine_score(db: Connection, sitting: Sitting, answer_ids: Sequence[int]) -> float | None:
+    rows = scores.within(db, sitting).rows
+    return marks.score_of(rows[rows["answer_id"].isin(answer_ids) & (rows["status"] == MATCHED)])
 
 
 def _undoable(db: Connection, sitting: Sitting, who: str) -> pd.DataFrame:
     made = marks.decisions(db, sitting)
-    return made[by(made, who) & (made["kind"] != Kind.APPEAL)]
+    return made[conflicts.by(made, who) & (made["kind"] != Kind.APPEAL)]

@@ -18,7 +18,7 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.workflow.access import anonymise
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.marking import blind_check, decisions, second_marking
+from grading.workflow.marking import blind_check, conflicts, second_marking
 from grading.workflow.marking.blind_check import BlindCheck
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.results import scores, standings
@@ -74,6 +74,8 @@ class Desk:
     now: Standings
     made: pd.DataFrame
     who: str
+    seen: int
+    """The latest decision that this view knows of."""
 
     @cached_property
     def check(self) -> BlindCheck | None:
@@ -85,12 +87,7 @@ class Desk:
 
     @cached_property
     def _mine(self) -> pd.DataFrame:
-        return self.made[decisions.by(self.made, self.who)]
-
-    @property
-    def seen(self) -> int:
-        """The latest decision that this view knows of."""
-        return int(self.made["decision_id"].to_numpy().max(initial=0))
+        return self.made[conflicts.by(self.made, self.who)]
 
     @derived
     def waiting(self, task: Task) -> pd.DataFrame:
@@ -157,7 +154,7 @@ class Desk:
         """
         sitting = self.now.sitting
         with writing() as db:
-            decided = {new.answer_id for new in marks.decided_since(db, sitting, self.seen)}
+            decided = {new.answer_id for new in marks.changes_since(db, sitting, self.seen)}
             free = waiting[~waiting.index.isin(decided | claims.held_by_others(db, sitting, self.who))]
             card = self.card(task, waiting if insist else free, wanted, advice)
             if card is None and len(free):
@@ -224,7 +221,7 @@ def _concealed(desk: Desk) -> Desk:
         totals=now.totals.assign(examinee_id=anonymise.pseudonyms(now.totals["examinee_id"])),
     )
     why = anonymise.reasons(desk.made, now.sitting.exam_id)
-    return Desk(unnamed, desk.made.assign(why=why), desk.who)
+    return Desk(unnamed, desk.made.assign(why=why), desk.who, desk.seen)
 
 
 @needs(Role.MARKER, conceal=_concealed)
@@ -235,4 +232,4 @@ def open_desk(sitting: Sitting, who: str) -> Desk:
 
 @derived
 def _desk(db: Connection, scored: Scores, who: str) -> Desk:
-    return Desk(standings.of(db, scored), marks.decisions(db, scored.sitting), who)
+    return Desk(standings.of(db, scored), marks.decisions(db, scored.sitting), who, scored.seen)

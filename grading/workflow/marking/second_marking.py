@@ -11,9 +11,9 @@ from grading.common.cache import derived
 from grading.evaluation.fairness import Share, share
 from grading.store import exams
 from grading.store.database.transactions import reading
-from grading.store.marks import OPINIONS, REVISIONS, Kind
+from grading.store.marks import OPINIONS, Kind
 from grading.workflow.access.rights import Role, needs, open_to_all
-from grading.workflow.marking import blind_check, decisions
+from grading.workflow.marking import blind_check, conflicts
 from grading.workflow.marking.blind_check import MachineComparison
 from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
@@ -45,20 +45,21 @@ def due(now: Standings, made: pd.DataFrame) -> pd.DataFrame:
 
 def due_for(now: Standings, made: pd.DataFrame, who: str) -> pd.DataFrame:
     rows = due(now, made)
-    own = made.loc[decisions.by(made, who) & made["score"].notna(), "answer_id"]
+    own = made.loc[conflicts.by(made, who) & made["score"].notna(), "answer_id"]
     return rows[~rows["answer_id"].isin(own)]
 
 
 def disagreements(rows: pd.DataFrame, made: pd.DataFrame) -> list[int]:
     """The answers on which an opinion differs from the mark that stands, with no revision since."""
-    opinions = _since_last_revision(made, made["kind"].isin(OPINIONS))
+    opinions = made[made["kind"].isin(OPINIONS) & conflicts.since_last_revision(made)]
     standing = rows.loc[rows["kind"] != Kind.APPEAL, ["answer_id", "mark"]].dropna().drop_duplicates()
     both = opinions.merge(standing, on="answer_id")
     return both.loc[both["score"] != both["mark"], "answer_id"].unique().tolist()
 
 
 def flagged(made: pd.DataFrame) -> list[int]:
-    return _since_last_revision(made, made["kind"] == Kind.FLAG)["answer_id"].unique().tolist()
+    is_open = (made["kind"] == Kind.FLAG) & conflicts.since_last_revision(made)
+    return made.loc[is_open, "answer_id"].unique().tolist()
 
 
 def rater_columns(attributes: pd.DataFrame) -> list[str]:
@@ -120,8 +121,3 @@ def _numbers(column: pd.Series) -> pd.Series:
     """A negative number is a code for "not marked"."""
     numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
     return numbers.where(numbers >= 0)
-
-
-def _since_last_revision(made: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
-    revised = made[made["kind"].isin(REVISIONS)].groupby("answer_id")["decision_id"].max()
-    return made[chosen & (made["decision_id"] > made["answer_id"].map(revised).fillna(0))]

@@ -36,6 +36,8 @@ class Scores:
     machine_status, machine_reason what the policy decided, whatever a person did
     model_reason                   why the model suggested its score, whatever the policy decided
     """
+    seen: int
+    """The latest decision that these scores know of. A decision made on them carries it."""
 
     @cached_property
     def awaiting_model(self) -> int:
@@ -101,7 +103,8 @@ def _scores(
 
     def read() -> Scores:
         machine = _DECIDED.get(asked, lambda: _decided(db, sitting, model, thresholds), as_of=inputs)
-        return Scores(sitting, policy, model, _with_marks(marks.marked_responses(db, sitting).join(machine)))
+        rows = _with_marks(marks.marked_responses(db, sitting).join(machine))
+        return Scores(sitting, policy, model, rows, marks.latest_id(db))
 
     as_of = (history.moment(db, sitting.exam_id), sitting, inputs)
     return _SCORES.get((*asked, policy and policy.id), read, as_of=as_of)

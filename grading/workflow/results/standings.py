@@ -131,8 +131,7 @@ def decisions_behind(shown: Standings) -> pd.DataFrame:
 def of(db: Connection, scored: Scores) -> Standings:
     sitting, standard, rows = scored.sitting, scored.sitting.standard, scored.rows
     questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
-    levels = marks.score_levels(db, sitting.exam_id)
-    items = standard.items([item for item in questions if item in sat], levels)
+    items = marks.items(db, sitting, [item for item in questions if item in sat])
     items["question"] = items["item_id"].map(questions)
     rows = rows.assign(counts=totals.counts_in_total(rows, items))
     alpha, sem = totals.reliability(rows, items)

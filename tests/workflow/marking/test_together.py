@@ -97,14 +97,14 @@ def test_a_key_pressed_twice_marks_once():
 
 
 @pytest.mark.parametrize("kind", [Kind.MARK, Kind.OVERRULE, Kind.ADJUDICATE])
-def test_a_stale_audit_page_cannot_replace_a_newer_mark_but_a_fresh_one_can(kind):
+def test_neither_a_stale_audit_page_nor_a_fresh_one_replaces_a_colleagues_mark(kind):
     _, sitting = cohort.keyed()
     stale = audit_card(sitting, "lv")
     cohort.give(sitting, "lv", 0, kind, who="One")
     assert audit.give_mark(sitting, stale, 1, who="Two") == Conflict("One", 0)
     assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
-    assert audit.give_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") is None
-    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (1, [])
+    assert audit.give_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") == Conflict("One", 0)
+    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
 
 
 def test_a_stale_page_cannot_replace_a_newer_policy():
