@@ -27,8 +27,9 @@ MARKED, UNMARKED, KEY = read("marked.csv"), read("unmarked.csv"), read("key.csv"
 
 
 def test_files_use_the_plain_layout_and_the_second_sitting_has_no_scores():
-    assert list(MARKED[0]) == ["examinee_id", "item_id", "question", "response", "score", "submitted_at"]
-    assert list(UNMARKED[0]) == ["examinee_id", "item_id", "question", "response", "submitted_at"]
+    first, last = ["examinee_id", "item_id", "question", "response"], ["submitted_at", "campus"]
+    assert list(MARKED[0]) == [*first, "score", *last]
+    assert list(UNMARKED[0]) == [*first, *last]
     assert list(KEY[0]) == ["item_id", "question", "response", "score"]
 
 
@@ -73,3 +74,8 @@ def test_marks_and_key_disagree_only_on_the_two_deliberate_slips():
         scores[answer(row)].add(row["score"])
     disputed = {text for text, found in scores.items() if len(found) > 1}
     assert disputed == {("Q02", "hyperparathyroidism"), ("Q05", "abducens nerve")}
+
+
+def test_the_later_marks_cover_just_the_answers_that_have_no_score_elsewhere():
+    unscored = set(map(answer, UNMARKED)) - set(map(answer, MARKED + KEY))
+    assert sorted(map(answer, read("later_marks.csv"))) == sorted(unscored)

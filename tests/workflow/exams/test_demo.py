@@ -1,6 +1,12 @@
+import pytest
+
+from grading.common.errors import UserError
+from grading.policy.thresholds import Thresholds
 from grading.workflow.exams import demo, exams
 from grading.workflow.models import training
-from tests.support.exams import make_exam
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releases, standings
+from tests.support.exams import make_exam, train_here
 from tests.workflow.cohort import give, made
 
 
@@ -12,3 +18,22 @@ def test_starting_again_clears_the_demo_and_no_other_exam(home, monkeypatch):
     again = demo.start_again()
     assert exams.all_exams() == [again, own]
     assert made(exams.sittings(again)[1]).empty
+
+
+def test_the_second_sitting_reaches_a_release_and_the_users_own_mark_stays(home, monkeypatch):
+    monkeypatch.setattr(training, "start_training", lambda *_, **__: None)
+    exam = demo.open_demo()
+    second = exams.sittings(exam)[1]
+    thresholds.save_policy(train_here(exam, None, "exact"), Thresholds(1), [second.id], "Staff")
+    standings.change_standard(second, pass_mark=6)
+    give(second, "Giardia", 1)
+    assert demo.mark_the_rest(exam, second) > 100
+    rows = standings.released(second, releases.release(second)).rows
+    assert set(rows["status"]) == {"matched", "marked"}
+    assert set(rows["who"].dropna()) == {"First", demo.MARKER}
+    assert set(rows.loc[rows["response"] == "Giardia", "score"]) == {1}
+
+
+def test_the_demos_marks_reach_no_other_exam(exam):
+    with pytest.raises(UserError, match="Only the demo"):
+        demo.mark_the_rest(exam, exams.sittings(exam)[0])
