@@ -48,7 +48,7 @@ def show_sittings(exam: Exam) -> None:
                 with st.popover("Remove this sitting", key=f"removing-{sitting.id}"), text.errors_shown():
                     st.write("Its responses are deleted from Second Marker. Your file is not touched.")
                     if st.button("Remove it", f"remove-{sitting.id}"):
-                        exams.remove_sitting(sitting)
+                        exams.remove_sitting(sitting, seen=controls.version_seen())
                         finish(exam.id, f'Removed "{sitting.name}".')
 
 

@@ -52,6 +52,11 @@ def all_exams(db: Connection) -> list[Exam]:
     return [Exam(**row) for row in db.execute(select(schema.exams).order_by(-schema.exams.c.id)).mappings()]
 
 
+def check_is_here(db: Connection, exam: Exam) -> None:
+    if exam not in all_exams(db):
+        raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
+
+
 def add_exam(db: Connection, name: str, *, is_demo: bool = False) -> int:
     return insert_row(db, schema.exams, name=name, is_demo=is_demo)
 
@@ -103,19 +108,31 @@ def add_sitting(
     return sitting_id
 
 
-def note_merge(db: Connection, sitting: Sitting, digest: str) -> None:
-    changes = {"digests": [*sitting.digests, digest], "revision": schema.new_revision()}
+def note_merge(db: Connection, sitting: Sitting, *digests: str) -> None:
+    """Record that the sitting's responses have changed, and the digest of any upload that it now holds too."""
+    changes = {"digests": [*sitting.digests, *digests], "revision": schema.new_revision()}
     db.execute(update(schema.sittings).filter_by(id=sitting.id).values(changes))
 
 
 def remove_sitting(db: Connection, sitting: Sitting) -> None:
-    """Delete the sitting, with the answers and items that only it had."""
-    answers, items, key = schema.answers, schema.items, schema.key_entries
     db.execute(delete(schema.sittings).filter_by(id=sitting.id))
+    drop_unused(db, sitting.exam_id)
+
+
+def drop_unused(db: Connection, exam_id: int) -> None:
+    """Delete the answers that no response gives, and the items that have neither an answer nor a key entry."""
+    answers, items, key = schema.answers, schema.items, schema.key_entries
     in_use = exists().where(schema.responses.c.answer_id == answers.c.id)
-    db.execute(delete(answers).filter_by(exam_id=sitting.exam_id).where(~in_use))
-    used = [select(table.c.item_id).filter_by(exam_id=sitting.exam_id) for table in (answers, key)]
-    db.execute(delete(items).filter_by(exam_id=sitting.exam_id).where(*map(items.c.item_id.not_in, used)))
+    db.execute(delete(answers).filter_by(exam_id=exam_id).where(~in_use))
+    used = [select(table.c.item_id).filter_by(exam_id=exam_id) for table in (answers, key)]
+    db.execute(delete(items).filter_by(exam_id=exam_id).where(*map(items.c.item_id.not_in, used)))
+
+
+def with_stored_names(db: Connection, exam_id: int, rows: pd.DataFrame) -> pd.DataFrame:
+    """A file's item names are read as one line, but an exam from an earlier release may hold line breaks."""
+    known = questions(db, exam_id)
+    names = {line: name for name in known if (line := " ".join(name.split())) not in known}
+    return rows.assign(item_id=rows["item_id"].replace(names)) if names else rows
 
 
 def questions(db: Connection, exam_id: int) -> dict[str, str]:
@@ -183,6 +200,7 @@ def replace_key(db: Connection, exam_id: int, entries: pd.DataFrame) -> None:
     db.execute(delete(schema.key_entries).filter_by(exam_id=exam_id))
     intake.add_items(db, exam_id, entries)
     insert_frame(db, schema.key_entries, entries[["item_id", "response", "score"]].assign(exam_id=exam_id))
+    drop_unused(db, exam_id)
 
 
 def lexicon(db: Connection, exam_id: int) -> tuple[LexiconEntry, ...] | None:

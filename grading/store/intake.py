@@ -22,7 +22,7 @@ def add_responses(db: Connection, exam_id: int, sitting_id: int, reading: Readin
     others = given.drop(columns=list(FIELDS))
     rows = given[["examinee_id", "response", "submitted_at"]].assign(
         sitting_id=sitting_id,
-        answer_id=_answer_ids(db, exam_id, given),
+        answer_id=answer_ids(db, exam_id, given),
         uploaded_mark=given["score"],
         place="" if reading.places is None else reading.places,
         attributes=others.to_dict("records") or [{}] * len(given),
@@ -55,7 +55,8 @@ def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFr
     insert_frame(db, p, rows.assign(model_id=model_id))
 
 
-def _answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
+def answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
+    """The answer that each row gives. One that is new to the exam is added."""
     a = schema.answers
     stored = select(a.c.id, a.c.item_id, a.c.text).filter_by(exam_id=exam_id)
     which, typed = pd.factorize(given["response"])

@@ -43,7 +43,7 @@ def test_every_change_is_seen_at_once(home):
         "undo": lambda: undo(sitting),
         "sitting": lambda: add_sitting(exam, HEADER + "N1,Q2,left side,\n"),
         "mark elsewhere": lambda: give(exams.sittings(exam)[1], "left side", 0.5),
-        "key": lambda: keys.set_entry(exam, "Q1", "soluble insulin", 2),
+        "key": lambda: keys.set_entry(exam, "Q1", "soluble insulin", 0.5),
         "standard": lambda: standings.change_standard(sitting, pass_mark=2),
         "policy": lambda: thresholds.save_policy(
             train_here(exam, None, "exact"), Thresholds(0.9), [sitting.id], "Staff"

@@ -94,6 +94,12 @@ def read_identifiers(table: Table, column: str, what: str) -> pd.Series:
     return identifiers
 
 
+def read_items(table: Table, column: str) -> pd.Series:
+    """Each name on one line, since a line break or a second space in it does not make another item."""
+    names = read_identifiers(table, column, "item")
+    return names.map({name: " ".join(name.split()) for name in names.unique()}).astype("str")
+
+
 def first_questions(texts: pd.Series, items: pd.Series) -> tuple[pd.Series, list[str]]:
     """Each row's question, which is the first that its item was given, and any warning."""
     given = pd.DataFrame({"item": items.array, "text": texts.array}, index=items.index)

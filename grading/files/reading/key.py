@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.files.reading.columns import check_columns, first_questions, guess_columns, read_identifiers
+from grading.files.reading.columns import check_columns, first_questions, guess_columns, read_items
 from grading.files.reading.scores import read_scores
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import KEY_SPELLINGS, headers_spelled
@@ -31,7 +31,7 @@ def understand_key(table: Table) -> pd.DataFrame:
             "all of them would count as correct. Choose the answer key, or delete this column."
         )
     chosen = columns.chosen()
-    items = read_identifiers(table, chosen["item_id"], "item")
+    items = read_items(table, chosen["item_id"])
     responses = table.cells[chosen["response"]]
     _require(table, responses.str.strip() != "", chosen["response"], "answer")
     scores = pd.Series(1.0, index=items.index)

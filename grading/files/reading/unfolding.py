@@ -10,7 +10,7 @@ from grading.common.errors import UserError
 from grading.files.layouts import PLAIN, layout_of, long, wide
 from grading.files.layouts.protocol import ColumnPlan, Layout, Slot
 from grading.files.reading.choices import Choices
-from grading.files.reading.columns import Columns, check_present, read_identifiers
+from grading.files.reading.columns import Columns, check_present, read_items
 from grading.files.reading.examinees import best_identity, read_examinees, summary_rows
 from grading.files.reading.times import read_times
 from grading.files.tables.cells import Table
@@ -120,7 +120,7 @@ def _slot_rows(table: Table, plan: ColumnPlan, slot: Slot) -> pd.DataFrame:
         response, question = (
             each.map({text: plan.as_text(text) for text in each.unique()}) for each in (response, question)
         )
-    items = read_identifiers(table, slot.item_column, "item") if slot.item_column else slot.item
+    items = read_items(table, slot.item_column) if slot.item_column else " ".join(slot.item.split())
     return pd.DataFrame(
         {
             "item_id": items,

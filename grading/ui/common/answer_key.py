@@ -23,7 +23,8 @@ def show_key(exam: Exam) -> None:
         text.heading(questions[item] or "No question was uploaded for this item.")
         _ask_for_entry(exam, item, full)
         _show_entries(exam, item, entries[entries["item_id"] == item], full)
-    with st.expander("Upload a whole key", expanded=entries.empty), text.errors_shown():
+    has_file = bool(st.session_state.get(f"key-file-chosen-{exam.id}"))
+    with st.expander("Upload a whole key", expanded=entries.empty or has_file), text.errors_shown():
         _ask_for_file(exam, replacing=len(entries))
     if len(entries):
         with st.expander("Every item's entries"):
@@ -94,30 +95,49 @@ def _show_entries(exam: Exam, item_id: str, entries: pd.DataFrame, full: float) 
 
 
 def _ask_for_file(exam: Exam, *, replacing: int) -> None:
-    def use(entries: pd.DataFrame) -> None:
-        keys.replace_key(exam, entries)
+    # An uploader forgets its file once it is not drawn, as when another tab is open. So the file is kept apart.
+    chosen, box = f"key-file-chosen-{exam.id}", f"{controls.fresh_key('key-file')}-{exam.id}"
+
+    def discard() -> None:
+        st.session_state.pop(chosen, None)
         controls.reset("key-file")
+
+    def use(entries: pd.DataFrame) -> None:
+        try:
+            keys.replace_key(exam, entries, seen=controls.version_seen())
+        except UserError as error:
+            st.session_state["key-outcome"] = ("error", str(error))
+            return
+        discard()
         message = f"The key now has {text.count(len(entries), 'entry', 'entries')}."
         st.session_state["key-outcome"] = ("success", message)
 
-    text.quiet("It needs the columns item_id and response, and score if some entries are not worth 1.")
-    if file := st.file_uploader(
-        "An answer key", upload.FILE_TYPES, key=f"{controls.fresh_key('key-file')}-{exam.id}"
-    ):
-        entries = files.understand_key(upload.table_from(file))
-        for warning in exams.mismatches(exam, entries):
-            text.notice("warning", warning)
-        if replacing:
-            held = text.count(replacing, "entry", "entries")
-            text.notice("warning", f"This replaces the whole key ({held}), including what was typed.")
-        label = "Replace the key with this one" if replacing else "Use this key"
-        st.button(label, type="primary", on_click=use, args=(entries,))
-        tables.show(entries[["item_id", "response", "score"]])
+    if not (file := st.session_state.get(chosen)):
+        text.quiet("It needs the columns item_id and response, and score if some entries are not worth 1.")
+        st.file_uploader(
+            "An answer key",
+            upload.FILE_TYPES,
+            key=box,
+            on_change=lambda: st.session_state.update({chosen: st.session_state[box]}),
+        )
+        return
+    with controls.row():
+        text.heading(file.name)
+        st.button("Choose another file", on_click=discard)
+    entries = files.understand_key(upload.table_from(file))
+    for warning in [*exams.mismatches(exam, entries), *exams.raised_full_marks(exam, entries)]:
+        text.notice("warning", warning)
+    if replacing:
+        held = text.count(replacing, "entry", "entries")
+        text.notice("warning", f"This replaces the whole key ({held}), including what was typed.")
+    label = "Replace the key with this one" if replacing else "Use this key"
+    st.button(label, type="primary", on_click=use, args=(entries,))
+    tables.show(entries[["item_id", "response", "score"]])
 
 
 def _set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> bool:
     try:
-        keys.set_entry(exam, item_id, response, score)
+        keys.set_entry(exam, item_id, response, score, seen=controls.version_seen())
     except UserError as error:
         st.session_state["key-outcome"] = ("error", str(error))
         return False

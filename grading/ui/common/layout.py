@@ -12,7 +12,7 @@ from grading.ui.common import controls, navigation, text
 from grading.ui.common.navigation import Destination
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams import demo, exams
+from grading.workflow.exams import demo, exams, next_steps
 from grading.workflow.exams.exams import Exam, Sitting
 
 Record = TypeVar("Record", Exam, Sitting)
@@ -131,15 +131,16 @@ def choose_name(lead: str = "Marking as") -> None:
     )
 
 
-def link_to_next_step(exam: Exam) -> None:
-    role = rights.role_in(exam.id)
-    if role == Role.MARKER:
-        navigation.MARKING.link("Next: mark", exam=exam.id)
-    elif role == Role.VIEWER:
+def link_to_next_step(exam: Exam, sitting: Sitting | None = None) -> None:
+    """The step is for `sitting`, or else for the newest."""
+    if rights.role_in(exam.id) == Role.VIEWER:
         navigation.SUMMARY.link("See the summary", exam=exam.id)
-    else:
-        step = exams.overview(exam).next_step
-        navigation.FOR_STEP[step].link(f"Next: {step.value.lower()}", exam=exam.id)
+        return
+    step, sitting_id = next_steps.next_step(exam, sitting)
+    page, tab = navigation.FOR_STEP[step]
+    where = {"exam": exam.id} | ({"sitting": sitting_id} if sitting_id else {})
+    is_done = step is next_steps.NextStep.NOTHING
+    page.link(f"{step.value}: see the scores" if is_done else f"Next: {step.value.lower()}", **where, **tab)
 
 
 def stop_at_next_step(exam: Exam, message: str) -> NoReturn:

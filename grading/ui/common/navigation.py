@@ -9,7 +9,7 @@ from grading.common.paths import APP_FOLDER
 from grading.ui.common import text
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams.exams import NextStep
+from grading.workflow.exams.next_steps import NextStep
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,24 @@ OFFICE = Destination("Office", "business_center")
 SUMMARY = Destination("Summary", "bar_chart", (Role.VIEWER,))
 ALL = (HOME, RESPONSES, MODELS, THRESHOLD, AUDIT, MARKING, RESULTS, SUMMARY, STUDIES, OFFICE)
 
-FOR_STEP = {
-    NextStep.UPLOAD: RESPONSES,
-    NextStep.ADD_MARKS: MARKING,
-    NextStep.TRAIN: MODELS,
-    NextStep.CHOOSE_THRESHOLD: THRESHOLD,
-    NextStep.APPLY_POLICY: RESULTS,
-    NextStep.AUDIT: AUDIT,
-    NextStep.SEE_RELEASE: RESULTS,
+FOR_STEP: dict[NextStep, tuple[Destination, dict[str, str]]] = {
+    NextStep.UPLOAD: (RESPONSES, {}),
+    NextStep.TRAIN: (MODELS, {}),
+    NextStep.WAIT: (MODELS, {}),
+    NextStep.CHOOSE_THRESHOLD: (THRESHOLD, {}),
+    NextStep.APPLY_POLICY: (RESULTS, {}),
+    NextStep.AUDIT: (AUDIT, {}),
+    NextStep.ADD_MARKS: (MARKING, {"task": "Mark"}),
+    NextStep.MARK: (MARKING, {"task": "Mark"}),
+    NextStep.ADJUDICATE: (MARKING, {"task": "Adjudicate"}),
+    NextStep.SET_PASS_MARK: (RESULTS, {"tab": "Pass mark and items"}),
+    NextStep.CHECK_NEAR: (MARKING, {"task": "Near the pass mark"}),
+    NextStep.MARK_AGAIN: (MARKING, {"task": "Second marking"}),
+    NextStep.RELEASE: (RESULTS, {"tab": "Release"}),
+    NextStep.SEE_RELEASE: (RESULTS, {}),
+    NextStep.NOTHING: (AUDIT, {}),
 }
+"""The page for each step, and the tab on it."""
 
 
 def visible() -> list[Destination]:

@@ -17,7 +17,9 @@ def table_from(upload: UploadedFile) -> Table:
     if len(table.sheets) < 2:
         return table
     first = table.sheets.index(str(table.sheet))
-    sheet = st.selectbox("Sheet", table.sheets, first, key=f"sheet-{upload.file_id}", width=340)
+    sheet = st.selectbox(
+        "Sheet", table.sheets, first, key=f"sheet-{upload.file_id}", width=340, persist_state="session"
+    )
     return _read(upload.file_id, sheet, upload)
 
 

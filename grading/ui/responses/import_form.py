@@ -16,8 +16,9 @@ from grading.files.reading.unfolding import Unfolded, unfold
 from grading.ui.common import controls, text, upload
 from grading.ui.responses import import_questions
 from grading.ui.responses.column_choice import choose_columns
+from grading.ui.responses.correction_form import offer_correction_or_merge
 from grading.ui.responses.merge_form import choose_sitting, offer_merge
-from grading.workflow.exams import contents, exams, mappings, merges
+from grading.workflow.exams import contents, corrections, exams, mappings, merges
 from grading.workflow.exams.exams import Exam
 
 Stored = tuple[int, str]
@@ -62,10 +63,12 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
         questions, choices, key, scored=scored, plain=unfolded.is_plain
     )
     reading = _understand(key, tuple(reports), columns, choices, table, list(reports.values()))
+    reading = exams.under_stored_names(exam, reading) if exam else reading
 
     text.notice("info", f"{contents.of_upload(reading).summary} Nothing is stored until you add them.")
-    for warning in [*reading.warnings, *(exams.unknown_items(exam, reading.responses) if exam else [])]:
+    for warning in reading.warnings:
         text.notice("warning", warning)
+    ready = (exam is None or _warn_of_the_unexpected(exam, reading, key)) and ready
     settled = import_questions.ask_about_changed_questions(exam, reading, key) if exam else reading
     if not ready:
         text.quiet("Answer the questions above first.")
@@ -78,12 +81,27 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
     return None
 
 
+def _warn_of_the_unexpected(exam: Exam, reading: Reading, key: str) -> bool:
+    """Returns whether the user may go on."""
+    rows = reading.responses
+    for warning in [*exams.unknown_items(exam, rows), *exams.raised_full_marks(exam, rows)]:
+        text.notice("warning", warning)
+    return True
+
+
 def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Stored | None:
     if exam and (sittings := exams.sittings(exam)):
-        known = (s for s in sittings[::-1] if merges.compare(s, reading).known > len(reading.responses) / 2)
-        if sitting := choose_sitting(sittings, key, likeliest=next(known, None), or_new=True):
-            done = offer_merge(sitting, reading, key, ready=ready)
+        half = len(reading.responses) / 2
+        repeated = next((s for s in sittings[::-1] if corrections.find(s, reading).paired > half), None)
+        if sitting := choose_sitting(sittings, key, likeliest=repeated, or_new=True):
+            done = offer_correction_or_merge(sitting, reading, key, ready=ready)
             return (exam.id, done) if done else None
+        if repeated:
+            text.notice(
+                "warning",
+                f'Most of this file seems to be in "{repeated.name}" already. Add it as a new sitting only if it '
+                "is another cohort or a resit.",
+            )
     with controls.row("bottom"):
         stem = PurePath(reading.file).stem
         exam_name = "" if exam else st.text_input("Exam name", stem, max_chars=120)

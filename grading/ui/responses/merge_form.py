@@ -6,12 +6,12 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.common.quoting import quote_some
 from grading.files import Reading
-from grading.ui.common import tables, text
+from grading.ui.common import controls, tables, text
 from grading.workflow.exams import merges
 from grading.workflow.exams.exams import Sitting
 from grading.workflow.results import releases
 
-_SHOWN_ROWS = 1000
+SHOWN_ROWS = 1000
 _COLUMNS = {
     "mark": NumberColumn("Stored mark"),
     "score": NumberColumn("In this file"),
@@ -31,7 +31,7 @@ def choose_sitting(
         options.index(likeliest.id) if likeliest else 0,
         lambda number: f"The sitting {by_id[number].name}" if number else "A new sitting",
         key=f"destination-{key}",
-        help="Choose a stored sitting for late examinees or later marks.",
+        help="Choose a stored sitting for late examinees, later marks or a corrected file.",
         width=340,
     )
     return by_id.get(chosen)
@@ -80,12 +80,17 @@ def offer_merge(sitting: Sitting, upload: Reading, key: str, *, ready: bool) -> 
     with text.errors_shown():
         if st.button("Merge into this sitting", type="primary", disabled=not (ready and changes)):
             return merges.merge(
-                sitting, upload, found, replace_marks=replace_marks, add_attempts=add_attempts
+                sitting,
+                upload,
+                found,
+                replace_marks=replace_marks,
+                add_attempts=add_attempts,
+                seen=controls.version_seen(),
             )
     return None
 
 
 def _show_conflicts(sentence: str, rows: pd.DataFrame, columns: list[str]) -> None:
-    more = f" The first {_SHOWN_ROWS:,} are shown." if len(rows) > _SHOWN_ROWS else ""
+    more = f" The first {SHOWN_ROWS:,} are shown." if len(rows) > SHOWN_ROWS else ""
     text.notice("warning", sentence.format(text.count(len(rows), "response")) + more)
-    tables.show(rows[["examinee_id", "item_id", *columns]].head(_SHOWN_ROWS), _COLUMNS)
+    tables.show(rows[["examinee_id", "item_id", *columns]].head(SHOWN_ROWS), _COLUMNS)

@@ -72,7 +72,7 @@ def _offer_policies(exam: Exam, now: Standings) -> None:
 
             st.button("Score this sitting with it", type="primary", on_click=apply)
     elif not saved:
-        layout.link_to_next_step(exam)
+        layout.link_to_next_step(exam, now.sitting)
 
 
 def _describe_release(release: Release, newest: Release) -> None:

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from enum import Enum
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -12,22 +11,14 @@ from sqlalchemy import Connection
 from grading.common.errors import UserError
 from grading.common.quoting import list_some
 from grading.files import Reading
-from grading.store import exams, history, marks, models, policies, releases
+from grading.store import exams, history, marks, models, releases
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
 from grading.workflow.access import anonymise, people, rights
 from grading.workflow.access.rights import Role, needs, needs_site, open_to_all
-
-
-class NextStep(Enum):
-    UPLOAD = "Upload responses"
-    ADD_MARKS = "Start marking"
-    TRAIN = "Train a model"
-    CHOOSE_THRESHOLD = "Choose a threshold"
-    APPLY_POLICY = "Score the new sitting"
-    AUDIT = "Audit the scores"
-    SEE_RELEASE = "See the released results"
+from grading.workflow.exams import uploaded_scores, versions
+from grading.workflow.marking import possible_scores
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,6 @@ class Overview:
     sittings: int
     responses: int
     uploaded_marks: int
-    next_step: NextStep
 
 
 @open_to_all
@@ -64,19 +54,7 @@ def overview(exam: Exam) -> Overview:
     with reading() as db:
         held = exams.sittings(db, exam.id)
         total, marked = exams.count_responses(db, exam.id)
-        if not held:
-            step = NextStep.UPLOAD
-        elif releases.releases(db, held[-1].id):
-            step = NextStep.SEE_RELEASE
-        elif not marked and not any(sitting.policy_id for sitting in held):
-            step = NextStep.ADD_MARKS
-        elif not models.models(db, exam.id):
-            step = NextStep.TRAIN
-        elif not policies.policies(db, exam.id):
-            step = NextStep.CHOOSE_THRESHOLD
-        else:
-            step = NextStep.APPLY_POLICY if held[-1].policy_id is None else NextStep.AUDIT
-    return Overview(exam, len(held), total, marked, step)
+    return Overview(exam, len(held), total, marked)
 
 
 @needs_site
@@ -92,16 +70,18 @@ def create_exam(name: str, upload: Reading, *, sitting_name: str, file_name: str
 @needs(Role.ADMINISTRATOR)
 def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> int:
     with writing() as db:
+        exams.check_is_here(db, exam)
         return store_sitting(db, exam.id, upload, name, file_name)
 
 
 def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
-    earlier = exams.sittings(db, exam_id)
+    earlier, upload = exams.sittings(db, exam_id), _under_stored_names(db, exam_id, upload)
     digest = digest_of(upload)
     for sitting in earlier:
         if digest in sitting.digests:
             raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
     name = _checked_name(name, "sitting", [sitting.name for sitting in earlier])
+    uploaded_scores.check(possible_scores.limits(db, exam_id), upload.responses, file_name)
     sitting_id = exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
     marked = upload.responses["score"].count()
     detail = f"{len(upload.responses):,} responses from {file_name}, {marked:,} with marks"
@@ -111,17 +91,34 @@ def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file
 
 
 @needs(Role.ADMINISTRATOR)
-def remove_sitting(sitting: Sitting) -> None:
+def remove_sitting(sitting: Sitting, *, seen: int | None = None) -> None:
     """Remove a sitting that was uploaded by mistake. One that work rests on stays."""
     with writing() as db:
+        sitting = exams.afresh(db, sitting)
+        watched = [Action.UPLOAD, Action.UPLOAD_MARKS, Action.STANDARD, Action.POLICY, *marks.Kind]
+        versions.refuse_if_changed(db, sitting.exam_id, seen, watched, sitting_id=sitting.id)
         if releases.releases(db, sitting.id):
             raise UserError(f'The results of "{sitting.name}" have been released, so it stays.')
         if marks.decisions(db, sitting)["score"].notna().any():
             raise UserError(f'People have given marks in "{sitting.name}". Undo them first.')
         if any(sitting.id in model.sitting_ids for model in models.models(db, sitting.exam_id)):
-            raise UserError(f'A model rests on the marks in "{sitting.name}". Start a new exam without it.')
+            raise UserError(
+                f'A model rests on the marks in "{sitting.name}". Delete that model on the Models page first.'
+            )
         history.add_for(db, sitting, people.marker_name(), Action.REMOVE)
         exams.remove_sitting(db, sitting)
+
+
+@needs(Role.ADMINISTRATOR)
+def under_stored_names(exam: Exam, upload: Reading) -> Reading:
+    """The upload with its items spelt as the exam has them, where only spacing or a line break differs."""
+    with reading() as db:
+        return _under_stored_names(db, exam.id, upload)
+
+
+def _under_stored_names(db: Connection, exam_id: int, upload: Reading) -> Reading:
+    rows = exams.with_stored_names(db, exam_id, upload.responses)
+    return upload if rows is upload.responses else replace(upload, responses=rows)
 
 
 @needs(Role.ADMINISTRATOR)
@@ -134,10 +131,19 @@ def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
 
 
 @needs(Role.ADMINISTRATOR)
+def raised_full_marks(exam: Exam, rows: pd.DataFrame) -> list[str]:
+    """A warning if these scores would make an item worth more than 1, where nothing has said so before."""
+    with reading() as db:
+        implied = uploaded_scores.implied_full_marks(possible_scores.limits(db, exam.id), rows)
+    named = list_some([f"{item_id} to {full:g}" for item_id, full in implied.items()])
+    return [f"This file's highest scores will set the full marks of: {named}."] if implied else []
+
+
+@needs(Role.ADMINISTRATOR)
 def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """A warning about items that the exam does not have, if there are any."""
-    known = questions(exam)
-    new = [item_id for item_id in rows["item_id"].unique() if known and item_id not in known]
+    known = [item_id.split() for item_id in questions(exam)]
+    new = [item_id for item_id in rows["item_id"].unique() if known and item_id.split() not in known]
     warning = f"These items are new to this exam: {list_some(new)}. Check that it is the right exam."
     return [warning] if new else []
 

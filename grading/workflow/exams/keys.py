@@ -4,15 +4,15 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
-from grading.evaluation.totals import Standard
 from grading.language.normalising import normalise
-from grading.store import exams, history, marks
+from grading.store import exams, history
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.marking import decisions
+from grading.workflow.exams import uploaded_scores, versions
+from grading.workflow.marking import possible_scores
 
 
 @needs(Role.MARKER)
@@ -24,38 +24,40 @@ def key(exam: Exam) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def full_marks(exam: Exam, item_id: str) -> float:
-    """What an accepted answer is worth, by the newest sitting's standard."""
+    """What an accepted answer is worth."""
     with reading() as db:
-        items = _standard(db, exam).items([item_id], marks.score_levels(db, exam.id))
-    return float(items["full_marks"].iloc[0])
+        return possible_scores.limits(db, exam.id).full_marks(item_id)
 
 
 @needs(Role.ADMINISTRATOR)
-def replace_key(exam: Exam, entries: pd.DataFrame) -> None:
+def replace_key(exam: Exam, entries: pd.DataFrame, *, seen: int | None = None) -> None:
     with writing() as db:
+        exams.check_is_here(db, exam)
+        versions.refuse_if_changed(db, exam.id, seen, [Action.KEY])
+        entries = exams.with_stored_names(db, exam.id, entries)
+        uploaded_scores.check(possible_scores.limits(db, exam.id), entries, "In the key")
         _store(db, exam, entries)
 
 
 @needs(Role.ADMINISTRATOR)
-def set_entry(exam: Exam, item_id: str, response: str, score: float | None) -> None:
+def set_entry(
+    exam: Exam, item_id: str, response: str, score: float | None, *, seen: int | None = None
+) -> None:
     """Add an answer, or give it another score. None takes it out of the key."""
     if not normalise(response):
         raise UserError("The answer is empty. Type the answer that the key should hold.")
     with writing() as db:
+        exams.check_is_here(db, exam)
+        versions.refuse_if_changed(db, exam.id, seen, [Action.KEY, Action.STANDARD])
         entries = exams.key(db, exam.id)
         same = (entries["item_id"] == item_id) & (entries["response"].map(normalise) == normalise(response))
         kept = entries[~same]
         if score is not None:
-            decisions.check_score(_standard(db, exam), item_id, score)
+            possible_scores.limits(db, exam.id).check(item_id, score)
             entry = {"item_id": item_id, "response": response.strip(), "score": float(score)}
             place = same.idxmax() if same.any() else len(entries)
             kept = pd.concat([kept, pd.DataFrame(entry, [place])]).sort_index()
         _store(db, exam, kept.assign(question=""))
-
-
-def _standard(db: Connection, exam: Exam) -> Standard:
-    held = exams.sittings(db, exam.id)
-    return held[-1].standard if held else Standard()
 
 
 def _store(db: Connection, exam: Exam, entries: pd.DataFrame) -> None:

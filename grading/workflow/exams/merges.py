@@ -19,7 +19,9 @@ from grading.store.history import Action
 from grading.store.office import redaction
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams import pairing, uploaded_scores, versions
 from grading.workflow.exams.exams import digest_of
+from grading.workflow.marking import possible_scores
 
 _WHO_AND_WHAT = ["examinee_id", "item_id"]
 
@@ -43,11 +45,6 @@ class Merge:
     erased: int
     """How many of the sitting's examinees were erased. Nothing can tell whether a newcomer is one of them."""
 
-    @property
-    def known(self) -> int:
-        """How many of the upload's responses the sitting has already."""
-        return self.unchanged + len(self.new_marks) + len(self.other_marks) + len(self.overruled)
-
 
 @needs(Role.ADMINISTRATOR)
 def compare(sitting: Sitting, upload: Reading) -> Merge:
@@ -67,14 +64,22 @@ def grades_for(sitting: Sitting, report: Table, choices: Choices) -> Reading:
 
 @needs(Role.ADMINISTRATOR)
 def merge(
-    sitting: Sitting, upload: Reading, seen: Merge, *, replace_marks: bool = False, add_attempts: bool = False
+    sitting: Sitting,
+    upload: Reading,
+    shown: Merge,
+    *,
+    replace_marks: bool = False,
+    add_attempts: bool = False,
+    seen: int | None = None,
 ) -> str:
-    """Store what `seen` showed, or nothing. No stored response is changed or removed. Says what was done."""
+    """Store what was `shown`, or nothing. No stored response is changed or removed. Says what was done."""
     with writing() as db:
         sitting = exams.afresh(db, sitting)
+        watched = [Action.UPLOAD, Action.UPLOAD_MARKS, *marks.OPINIONS, *marks.REVISIONS]
+        versions.refuse_if_changed(db, sitting.exam_id, seen, watched, sitting_id=sitting.id)
         found = _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
-        same_marks = found.other_marks.equals(seen.other_marks)
-        if not (same_marks and found.other_responses.equals(seen.other_responses)):
+        same_marks = found.other_marks.equals(shown.other_marks)
+        if not (same_marks and found.other_responses.equals(shown.other_responses)):
             raise UserError(f'"{sitting.name}" has changed meanwhile. Look at the differences again.')
         added = found.new.index.union(found.other_responses.index) if add_attempts else found.new.index
         replaced = found.other_marks if replace_marks else found.other_marks.head(0)
@@ -82,8 +87,9 @@ def merge(
             raise UserError(f'{upload.file} adds nothing to "{sitting.name}".')
         places = None if upload.places is None else upload.places[added]
         arriving = replace(upload, responses=upload.responses.loc[added], places=places)
+        given, limits = pd.concat([found.new_marks, replaced]), possible_scores.limits(db, sitting.exam_id)
+        uploaded_scores.check(limits, upload.responses.loc[added.union(given.index)], upload.file)
         intake.add_responses(db, sitting.exam_id, sitting.id, arriving)
-        given = pd.concat([found.new_marks, replaced])
         intake.set_uploaded_marks(db, given.set_index("response_id")["score"])
         exams.note_merge(db, sitting, digest_of(upload))
 
@@ -131,6 +137,5 @@ def _compare(db: Connection, upload: Reading, sitting: Sitting, moment: object) 
 
 
 def _keys(rows: pd.DataFrame, text: str) -> pd.MultiIndex:
-    """Saving a file again may change the line ends in a response, and the spaces around it."""
-    keys = rows[_WHO_AND_WHAT].assign(text=rows[text].str.replace(r"\r\n?", "\n", regex=True).str.strip())
+    keys = rows[_WHO_AND_WHAT].assign(text=pairing.comparable(rows[text]))
     return pd.MultiIndex.from_frame(keys.assign(copy=keys.groupby(list(keys)).cumcount()))

@@ -7,7 +7,6 @@ from alembic import command
 from grading.common.errors import UserError
 from grading.store.database import engines, faults, transactions
 from grading.workflow.exams import contents, exams
-from grading.workflow.exams.exams import NextStep
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
 from tests.workflow.cohort import give
 
@@ -62,15 +61,6 @@ def test_new_items_and_changed_questions_are_noticed():
     new, changed = exams.mismatches(exam, upload.responses)
     assert "exam: Q3." in new
     assert "exam: Q2." in changed
-
-
-def test_the_next_step_follows_the_work(tiny_encoder):
-    exam = make_exam(text=HEADER + "A,Q1,insulin,\n")
-    assert exams.overview(exam).next_step == NextStep.ADD_MARKS
-    add_sitting(exam, marked_csv())
-    assert exams.overview(exam).next_step == NextStep.TRAIN
-    train_here(exam, tiny_encoder)
-    assert exams.overview(exam).next_step == NextStep.CHOOSE_THRESHOLD
 
 
 def test_marks_reach_a_reworded_question_but_never_a_new_one():

@@ -1,12 +1,17 @@
 import math
+from dataclasses import replace
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from grading import files
 from grading.common.errors import UserError
+from grading.store import exams as stored
+from grading.store.database.transactions import writing
 from grading.ui.common import navigation
-from grading.workflow.exams import keys
+from grading.workflow.exams import exams, keys, versions
 from grading.workflow.results import result_tables, standings
+from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.workflow.cohort import KEY, unscored
 
 
@@ -53,7 +58,8 @@ def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
     monkeypatch.setattr(navigation.Destination, "link", lambda place, label, **query: links.append(query))
     app = AppTest.from_string(
         "from grading.ui.common.answer_key import show_key\nfrom grading.workflow.exams import exams\n"
-        "show_key(exams.all_exams()[0])",
+        "from grading.ui.common.controls import version_noted\n"
+        "with version_noted(): show_key(exams.all_exams()[0])",
         default_timeout=60,
     ).run()
     app.selectbox[0].select("Q2").run()
@@ -67,3 +73,53 @@ def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
     assert entries(exam) == [["Q2", "lv", 0.5]]
     app.button[1].click().run()
     assert (entries(exam), list(app.exception)) == ([], [])
+
+
+def key_of(rows):
+    return files.understand_key(files.read_table("key.csv", f"item_id,response,score\n{rows}".encode()))
+
+
+def test_a_replaced_key_takes_its_own_items_with_it():
+    exam, _ = unscored()
+    keys.replace_key(exam, key_of("Question 1,insulin,1\n"))
+    keys.replace_key(exam, KEY)
+    assert list(exams.questions(exam)) == ["Q1", "Q2", "Q3"]
+
+
+def test_a_line_break_in_a_name_makes_no_other_item():
+    exam = make_exam(text=HEADER + 'A,"Q1\nDrug",x,\nB,Q1  Drug,y,\n')
+    keys.replace_key(exam, key_of('"Q1\r\nDrug",x,1\n'))
+    assert list(exams.questions(exam)) == ["Q1 Drug"]
+
+
+def test_a_name_that_was_stored_with_a_line_break_is_still_found():
+    exam, upload = make_exam(text=HEADER + "A,Q2,x,\n"), reading_of(HEADER + "A,Q1,x,\n")
+    with writing() as db:
+        earlier = replace(upload, responses=upload.responses.assign(item_id="Q1\nDrug"))
+        stored.add_sitting(db, exam.id, earlier, name="Earlier", file_name="a.csv", digest="")
+    add_sitting(exam, HEADER + 'B,"Q1\nDrug",y,\n')
+    keys.replace_key(exam, key_of("Q1 Drug,x,1\n"))
+    assert list(exams.questions(exam)) == ["Q2", "Q1\nDrug"]
+
+
+def test_a_key_file_sets_full_marks_only_where_there_are_none_and_says_so():
+    exam, sitting = unscored()
+    first = key_of("Q1,insulin,2\nQ2,lv,1\n")
+    assert "full marks of: Q1 to 2." in exams.raised_full_marks(exam, first)[0]
+    keys.replace_key(exam, first)
+    with pytest.raises(UserError, match='"lv": 10 is above the full marks of item Q2'):
+        keys.replace_key(exam, key_of("Q2,lv,10\n"))
+    with pytest.raises(UserError, match="above the full marks of item Q3"):
+        keys.set_entry(exam, "Q3", "yes", 10)
+    assert standings.current(sitting).items["full_marks"].tolist() == [2, 1, 1]
+
+
+def test_a_change_to_a_key_that_a_colleague_has_changed_is_refused():
+    exam, _ = unscored()
+    seen = versions.latest()
+    keys.set_entry(exam, "Q1", "insulin", 1)
+    with pytest.raises(UserError, match="changed the key"):
+        keys.replace_key(exam, KEY, seen=seen)
+    with pytest.raises(UserError, match="changed the key"):
+        keys.set_entry(exam, "Q1", "insulin", 0, seen=seen)
+    assert entries(exam) == [["Q1", "insulin", 1]]

@@ -8,13 +8,13 @@ from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
 from grading.store.database.transactions import reading
-from grading.workflow.exams import contents, exams, mappings, merges
+from grading.workflow.exams import contents, exams, keys, mappings, merges
 from grading.workflow.marking import second_marking
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
 from tests.files import systems
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
-from tests.workflow.cohort import give
+from tests.workflow.cohort import KEY, give
 
 FIRST = HEADER + "A,Q1,insulin,1\nB,Q1,aspirin,\nC,Q1,surgery,0\n"
 
@@ -141,3 +141,28 @@ def test_an_upload_is_compared_again_only_when_the_sitting_has_changed(sitting):
     assert merges.compare(sitting, upload) is first
     give(sitting, "aspirin", 0)
     assert (len(first.new_marks), len(merges.compare(sitting, upload).overruled)) == (1, 1)
+
+
+def test_an_uploaded_mark_above_full_marks_is_refused_in_a_merge_and_in_a_new_sitting(sitting):
+    for rows in ("B,Q1,aspirin,10\n", "D,Q1,glucose,10\n", "A,Q1,insulin,10\n"):
+        with pytest.raises(UserError, match=r"upload.csv, at the answer .* above the full marks of item Q1"):
+            merge(sitting, rows, replace_marks=True)
+    with pytest.raises(UserError, match="above the full marks"):
+        add_sitting(exams.all_exams()[0], HEADER + "D,Q1,glucose,10\n")
+    assert (marks(sitting), standings.current(sitting).possible) == ([1, -1, 0], 1)
+
+
+def test_a_write_to_a_sitting_or_exam_that_has_gone_is_explained(sitting):
+    (exam,) = exams.all_exams()
+    exams.remove_sitting(sitting)
+    for write in (lambda: exams.remove_sitting(sitting), lambda: merge(sitting, "D,Q1,x,\n")):
+        with pytest.raises(UserError, match="has been removed"):
+            write()
+    erasures.delete_exam(exam)
+    for write in (
+        lambda: add_sitting(exam),
+        lambda: keys.replace_key(exam, KEY),
+        lambda: keys.set_entry(exam, "Q1", "x", 1),
+    ):
+        with pytest.raises(UserError, match="has been deleted"):
+            write()

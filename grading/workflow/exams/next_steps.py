@@ -1,0 +1,106 @@
+"""The one thing to do next in an exam."""
+
+from enum import Enum
+
+from grading.common.cache import Cache
+from grading.jobs import queue
+from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.store import exams, history, models, policies, releases
+from grading.store.database.transactions import reading
+from grading.store.exams import Exam, Sitting
+from grading.workflow.access import people, rights
+from grading.workflow.access.rights import Role, needs
+from grading.workflow.marking.desk import Desk, Task, open_desk
+from grading.workflow.results import scores, standings
+from grading.workflow.results.releases import Rule, is_unchanged, obstacles
+
+_STEPS = Cache(64)
+_SCORING_TASKS = [
+    f"grading.workflow.models.{task}" for task in ("tasks:train", "tasks:score", "transfer:load")
+]
+
+
+class NextStep(Enum):
+    UPLOAD = "Upload responses"
+    TRAIN = "Train a model"
+    WAIT = "Wait for the model"
+    CHOOSE_THRESHOLD = "Choose a threshold"
+    APPLY_POLICY = "Score the new responses"
+    AUDIT = "Audit the scores"
+    ADD_MARKS = "Start marking"
+    MARK = "Mark what is left"
+    ADJUDICATE = "Settle flags and disagreements"
+    SET_PASS_MARK = "Set the pass mark"
+    CHECK_NEAR = "Check near the pass mark"
+    MARK_AGAIN = "Give second marks"
+    RELEASE = "Release the results"
+    SEE_RELEASE = "See the released results"
+    NOTHING = "Nothing waits for you"
+    """Only a marker has nothing to do."""
+
+
+_FOR_TASK = {
+    Task.MARK: NextStep.MARK,
+    Task.ADJUDICATE: NextStep.ADJUDICATE,
+    Task.NEAR: NextStep.CHECK_NEAR,
+    Task.SECOND: NextStep.MARK_AGAIN,
+}
+
+
+@needs(Role.MARKER)
+def next_step(exam: Exam, sitting: Sitting | None = None) -> tuple[NextStep, int | None]:
+    """This person's step in `sitting`, or else in the newest, and that sitting's id."""
+    who, administers = people.marker_name(), rights.administers(exam.id)
+    is_busy = any(job.exam_id == exam.id and job.task in _SCORING_TASKS for job in queue.active_jobs())
+    with reading() as db:
+        held = exams.sittings(db, exam.id)
+        if not held:
+            return NextStep.UPLOAD if administers else NextStep.NOTHING, None
+        chosen = next((each for each in held if sitting and each.id == sitting.id), held[-1])
+        has_model, has_policy = bool(models.models(db, exam.id)), bool(policies.policies(db, exam.id))
+        policy = policies.policy(db, exam.id, chosen.policy_id)
+        predicted = policy and models.count_predictions(db, policy.model.id)
+        as_of = (history.moment(db, exam.id), chosen, is_busy, has_model, has_policy, predicted)
+
+    def work_out() -> NextStep:
+        desk = open_desk(chosen, who)
+        if not administers:
+            return _marking_step(desk) or NextStep.NOTHING
+        return _step(desk, has_model=has_model, has_policy=has_policy, is_busy=is_busy)
+
+    return _STEPS.get((chosen.id, who, administers), work_out, as_of=as_of), chosen.id
+
+
+def _step(desk: Desk, *, has_model: bool, has_policy: bool, is_busy: bool) -> NextStep:
+    now = desk.now
+    with reading() as db:
+        made = releases.releases(db, now.sitting.id)
+        if made and is_unchanged(standings.frozen(db, now.sitting, made[0]), now):
+            return NextStep.SEE_RELEASE
+        _, uploaded_marks = exams.count_responses(db, now.sitting.exam_id)
+    counting = now.rows[now.rows["counts"]]
+    waiting = counting[counting["status"] == UNMATCHED]
+    is_untouched = desk.made.empty and not made
+    # Marks that were only uploaded, with no pass mark, are there for a model to learn from.
+    is_for_teaching = is_untouched and now.standard.pass_mark is None and not has_policy
+    if now.policy is None and (len(waiting) or is_for_teaching):
+        if has_policy:
+            return NextStep.APPLY_POLICY
+        if has_model:
+            return NextStep.CHOOSE_THRESHOLD
+        if is_busy or (uploaded_marks and is_untouched):
+            return NextStep.WAIT if is_busy else NextStep.TRAIN
+    if (waiting["hold"] == scores.NOT_SCORED_YET).any():
+        return NextStep.WAIT if is_busy else NextStep.APPLY_POLICY
+    if is_untouched and (counting["status"] == MATCHED).any() and now.standard.pass_mark is None:
+        return NextStep.AUDIT
+    if step := _marking_step(desk):
+        return step
+    needs_pass_mark = any(each.rule is Rule.PASS_MARK for each in obstacles(now))
+    return NextStep.SET_PASS_MARK if needs_pass_mark else NextStep.RELEASE
+
+
+def _marking_step(desk: Desk) -> NextStep | None:
+    step = next((step for task, step in _FOR_TASK.items() if len(desk.waiting(task))), None)
+    has_begun = desk.now.rows["score"].notna().any()
+    return NextStep.ADD_MARKS if step is NextStep.MARK and not has_begun else step

@@ -1,0 +1,72 @@
+"""The Responses page and Home, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from grading.ui.common import navigation
+from grading.workflow.exams import exams, keys
+from grading.workflow.office import erasures
+from grading.workflow.results import standings
+from tests.support.exams import HEADER, add_sitting, make_exam
+from tests.workflow import cohort
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    def run(place, **query):
+        monkeypatch.setattr(navigation, "HOME", place)
+        app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+        app.query_params.update(query)
+        return app.run()
+
+    return run
+
+
+def words(app):
+    assert not app.exception
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def labelled(elements, start):
+    return next(each for each in elements if each.label.startswith(start))
+
+
+def test_a_file_with_other_identifiers_corrects_its_sitting(open_page):
+    exam, sitting = cohort.unscored()
+    cohort.give(sitting, "aspirin", 0)
+    again = cohort.csv_of({f"{who}-25": texts for who, texts in cohort.WROTE.items()})
+    app = open_page(navigation.RESPONSES)
+    labelled(app.file_uploader, "A file").upload("again.csv", again.encode()).run()
+    assert "This looks like a correction" in words(app)
+    labelled(app.button, "Correct this sitting").click().run()
+    assert "Corrected from again.csv" in words(app)
+    assert (len(exams.sittings(exam)), len(standings.current(sitting).rows)) == (1, 15)
+    assert cohort.row(sitting, "D-25", "Q1")["score"] == 0
+
+
+def test_a_key_file_survives_a_look_at_another_tab(open_page):
+    exam, _ = cohort.unscored()
+    app = open_page(navigation.RESPONSES)
+
+    def look_at(tab):
+        app.session_state["tabs-upload-0"] = tab
+        app.run()
+
+    look_at("Answer key")
+    labelled(app.file_uploader, "An answer key").upload("key.csv", b"item_id,response\nQ1,insulin\n")
+    for tab in ("Answer key", "Sittings", "Answer key"):
+        look_at(tab)
+    labelled(app.button, "Use this key").click().run()
+    assert keys.key(exam)["response"].tolist() == ["insulin"]
+
+
+@pytest.mark.parametrize("place", [navigation.HOME, navigation.RESPONSES], ids=lambda place: place.title)
+def test_an_open_page_outlives_its_sittings_and_its_exam(open_page, place):
+    exam = make_exam()
+    gone = add_sitting(exam, HEADER + "A,Q1,x,\n")
+    app = open_page(place, exam=str(exam.id), sitting=str(gone.id))
+    for sitting in exams.sittings(exam):
+        exams.remove_sitting(sitting)
+        assert "Problem" not in words(app.run())
+    erasures.delete_exam(exam)
+    assert "Problem" not in words(app.run())

@@ -1,0 +1,81 @@
+import pytest
+
+from grading.jobs import queue
+from grading.policy.thresholds import Thresholds
+from grading.store.marks import Kind
+from grading.ui.common import navigation
+from grading.values.settings import Settings
+from grading.workflow.exams import exams, merges
+from grading.workflow.exams.next_steps import NextStep, next_step
+from grading.workflow.models import training
+from grading.workflow.policies import thresholds
+from grading.workflow.results import releases, standings
+from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
+from tests.workflow import cohort
+from tests.workflow.cohort import give
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    monkeypatch.setattr(queue, "_start_worker", lambda job_id: None)
+
+
+def step(exam, sitting=None):
+    return next_step(exam, sitting)[0]
+
+
+def test_every_step_leads_somewhere():
+    assert set(navigation.FOR_STEP) == set(NextStep)
+
+
+def test_the_way_from_earlier_marks_to_an_audit():
+    exam = make_exam(text=HEADER + "A,Q1,insulin,\n")
+    assert step(exam) == NextStep.ADD_MARKS
+    add_sitting(exam, marked_csv(), "Marked")
+    assert step(exam) == NextStep.TRAIN
+    job = training.start_training(exam, "exact", Settings())
+    assert step(exam) == NextStep.WAIT
+    queue.cancel(job)
+    assert step(exam) == NextStep.TRAIN
+    model = train_here(exam, None, "exact")
+    assert step(exam) == NextStep.CHOOSE_THRESHOLD
+    policy = thresholds.save_policy(model, Thresholds(1), [], "Staff")
+    new = add_sitting(exam)
+    assert next_step(exam) == (NextStep.APPLY_POLICY, new.id)
+    thresholds.apply_policy(policy, [new.id])
+    assert step(exam) == NextStep.WAIT
+
+
+def test_the_way_from_an_audit_to_a_release_and_on():
+    exam, sitting = cohort.keyed()
+    assert step(exam) == NextStep.AUDIT
+    give(sitting, "insulin", 1, Kind.AGREE)
+    assert step(exam) == NextStep.MARK
+    give(sitting, "left side", None, Kind.FLAG)
+    assert step(exam) == NextStep.ADJUDICATE
+    give(sitting, "left side", 1, Kind.ADJUDICATE)
+    assert step(exam) == NextStep.SET_PASS_MARK
+    standings.change_standard(sitting, pass_mark=1, margin=0)
+    assert step(exam) == NextStep.CHECK_NEAR
+    for text in ("aspirin", "aorta", "no"):
+        give(sitting, text, 0)
+    assert step(exam) == NextStep.RELEASE
+    releases.release(sitting)
+    assert step(exam) == NextStep.SEE_RELEASE
+    standings.change_standard(sitting, pass_mark=0.5)
+    assert step(exam) == NextStep.RELEASE
+    late = reading_of(HEADER + "Z,Q1,glucose,\n")
+    merges.merge(sitting, late, merges.compare(sitting, late))
+    assert step(exam) == NextStep.APPLY_POLICY
+
+
+def test_a_paper_marked_by_hand_needs_no_model_and_a_withdrawn_item_no_human():
+    exam, sitting = cohort.unscored({"A": ["insulin", "lv"]})
+    give(sitting, "insulin", 1)
+    assert step(exam) == NextStep.MARK
+    standings.change_standard(sitting, treatments={"Q2": "withdrawn"})
+    assert step(exam) == NextStep.SET_PASS_MARK
+    newer = add_sitting(exam, HEADER + "B,Q1,other,\n")
+    assert (step(exam), step(exam, sitting)) == (NextStep.ADD_MARKS, NextStep.SET_PASS_MARK)
+    exams.remove_sitting(newer)
+    assert next_step(exam, newer) == (NextStep.SET_PASS_MARK, sitting.id)
