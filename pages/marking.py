@@ -1,7 +1,7 @@
 """Mark what the machine cannot, check what it can, and settle disagreements."""
 
 from grading.ui.common import answer_key, controls, jobs, layout, navigation, text
-from grading.ui.marking import blind_check, cards, machine_scores, second_marking, workbook
+from grading.ui.marking import blind_check, cards, demo_marks, machine_scores, second_marking, workbook
 from grading.workflow.access import people, rights
 from grading.workflow.marking.desk import Task, open_desk
 
@@ -16,19 +16,13 @@ administers = rights.administers(exam.id)
 def work_through(task: Task, when_done: str, left: int | None = None) -> None:
     waiting = desk.waiting(task)
     if len(waiting):
+        if administers and task in (Task.MARK, Task.NEAR):
+            demo_marks.offer_demo_marks(exam, sitting)
         cards.show_queue(exam, desk, task, waiting, left=left)
         return
     text.notice("success", when_done)
     cards.show_undo(desk, task)
-    following = next((t for t in (Task.MARK, Task.NEAR, Task.ADJUDICATE) if len(desk.waiting(t))), None)
-    if following:
-        navigation.MARKING.link(f"Next: {following.lower()}", **here, task=following)
-    elif administers:
-        navigation.RESULTS.link("Next: release the results", **here)
-    elif desk.now.policy:
-        navigation.AUDIT.link("Next: audit the machine's scores", **here)
-    else:
-        navigation.HOME.link("See your exams")
+    layout.link_to_next_step(exam, sitting)
 
 
 def mark() -> None:

@@ -1,8 +1,9 @@
 """No sequence of work alters a release, loses a mark or rewrites the history."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pandas as pd
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -66,7 +67,8 @@ class Work(RuleBasedStateMachine):
 
     @rule(at=ROWS, score=st.none() | SCORES | st.just(2.0))
     def change_key(self, at, score):
-        keys.set_entry(self.exam, self.rows["item_id"][at], self.rows["response"][at], score)
+        with pytest.raises(UserError, match="above the full marks") if score == 2 else nullcontext():
+            keys.set_entry(self.exam, self.rows["item_id"][at], self.rows["response"][at], score)
 
     @rule(item=ITEMS, weight=SCORES, treatment=st.sampled_from(TREATMENTS), pass_mark=SCORES)
     def change_standard(self, item, weight, treatment, pass_mark):
