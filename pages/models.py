@@ -5,10 +5,12 @@ import streamlit as st
 from grading.ui.common import controls, encoder_choice, jobs, layout, navigation, teaching_material, text
 from grading.ui.models import comparing, lexicon, loading, model_list, training_form
 from grading.workflow.models import training
+from grading.workflow.office import housekeeping
 
 _, exam = layout.start_exam_page(navigation.MODELS)
 sittings = layout.require_sittings(exam)
 encoder_choice.time_computer_once(exam)
+housekeeping.clear_abandoned_checkpoints()
 jobs.show_jobs(exam)
 models = training.trained_models(exam)
 
@@ -30,7 +32,7 @@ def show_training() -> None:
         if not models:
             text.quiet("Models appear here once they are trained or loaded.")
         for model in models:
-            model_list.show_model(model, {sitting.id: sitting.name for sitting in sittings})
+            model_list.show_model(exam, model, {sitting.id: sitting.name for sitting in sittings})
 
 
 if st.session_state.pop("loading", False):

@@ -1,18 +1,20 @@
 """Opening the dashboard."""
 
 from grading.commands import terminal
+from grading.common import paths
 from grading.common.errors import UserError
-from grading.common.paths import APP_FOLDER
+from grading.training.adaptation.record import clear_abandoned
 from grading.workflow.access import site_settings
 from grading.workflow.access.site_settings import Site
 
-_SCRIPT = str(APP_FOLDER / "app.py")
+_SCRIPT = str(paths.APP_FOLDER / "app.py")
 
 
 def launch() -> None:
     # Streamlit takes a second to import, which the other commands need not wait for.
     from grading.ui.server import streamlit_internals
 
+    clear_abandoned(paths.home() / "adapting")
     flags = []
     if site := check():
         terminal.say(f"People sign in to Second Marker at {site.url}")

@@ -3,12 +3,18 @@
 import pandas as pd
 
 HELD_OUT_ONE_IN = 5
+PSEUDONYM_PREFIX = "Erased "
+"""How the name that an erased examinee is given begins."""
 
 
 def examinees_in_order(responses: pd.DataFrame) -> list[str]:
-    """Examinees go by the time of their first response when all have one, else by the file's order."""
+    """Examinees go by the time of their first response when all have one, else by the file's order.
+
+    An erased examinee's time is gone. They come first, and do not upset the order of the others.
+    """
     first = responses.groupby("examinee_id", sort=False)["submitted_at"].min()
-    return (first.sort_values(kind="stable") if first.notna().all() else first).index.tolist()
+    all_timed = (first.notna() | first.index.astype(str).str.startswith(PSEUDONYM_PREFIX)).all()
+    return (first.sort_values(kind="stable", na_position="first") if all_timed else first).index.tolist()
 
 
 def held_out_examinees(marked: pd.DataFrame) -> list[str]:

@@ -112,7 +112,7 @@ def get(job_id: int) -> Job:
     with reading() as db:
         found = _select(db, jobs.c.id == job_id)
     if not found:
-        raise UserError("That job has gone, with its exam. Reload the page.")
+        raise UserError("That job has gone, with its exam or in an erasure. Reload the page.")
     return found[0]
 
 
@@ -137,6 +137,13 @@ def jobs_to_show(exam_id: int) -> list[Job]:
 
 def cancel(job_id: int) -> None:
     change(job_id, state=State.CANCELLED)
+
+
+def drop_jobs_with(db: Connection, **arguments: int) -> None:
+    """Cancel every job that has any of these arguments, and stop offering to try a failed one again."""
+    for job in _select(db, jobs.c.state.in_([*ACTIVE, State.FAILED])):
+        if any(job.arguments.get(name) == value for name, value in arguments.items()):
+            db.execute(update(jobs).filter_by(id=job.id).values(state=State.CANCELLED))
 
 
 def dismiss(job_id: int) -> None:

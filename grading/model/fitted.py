@@ -88,9 +88,9 @@ class Model:
         if info.calibrates:
             calibrated = cast(type[CalibratedScorer], info.scorer_class)
             split = _calibration_split(marked, key, settings)
-            scorer: Scorer = calibrated.fit_calibrated(_with_references(items), split, settings, progress)
+            scorer: Scorer = calibrated.fit_calibrated(with_references(items), split, settings, progress)
         else:
-            scorer = info.scorer_class.fit(_with_references(items), settings, progress)
+            scorer = info.scorer_class.fit(with_references(items), settings, progress)
         return cls(name, items, scorer, _examinees_in(marked))
 
     @classmethod
@@ -102,7 +102,7 @@ class Model:
 
         marked = None if marked is None else _without_erased(marked)
         items = gather_items(marked, key, language_for(settings))
-        scorer = Classifier.adopt(folder, _with_references(items), settings)
+        scorer = Classifier.adopt(folder, with_references(items), settings)
         return cls(PLAIN_CLASSIFIER, items, scorer, _examinees_in(marked))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
@@ -150,7 +150,7 @@ class Model:
     def load(cls, folder: str | Path, *, shown_as: str | None = None) -> Self:
         """`shown_as` is what messages call it, such as the file that it was unpacked from."""
         folder, where = Path(folder), shown_as or folder
-        manifest = _read_manifest(folder)
+        manifest = read_manifest(folder)
         if manifest is None and folder.parent == paths.home() / "models":
             raise _damaged(folder, where, "model.json is missing or has changed")
         if manifest is None:
@@ -165,14 +165,14 @@ class Model:
                 )
             info = scorer_info(manifest["name"])
             present = _checksums(folder)
-            for file, checksum in manifest["files"].items():
-                if present.get(file) != checksum:
+            for file, expected in manifest["files"].items():
+                if present.get(file) != expected:
                     raise ValueError(f"{file} is missing or has changed")
             saved = json.loads((folder / "references.json").read_bytes())
             items = [Item.from_dict(fields) for fields in saved]
             scorer = info.scorer_class.load(
                 folder / "scorer",
-                _with_references(items),
+                with_references(items),
                 Settings.from_dict(manifest["settings"]),
                 manifest["device"],
             )
@@ -250,7 +250,7 @@ def has_seen(digests: frozenset[str], examinee_ids: pd.Series) -> pd.Series:
 
 
 def is_model_folder(folder: Path) -> bool:
-    return _read_manifest(folder) is not None
+    return read_manifest(folder) is not None
 
 
 def check_destination(folder: str | Path) -> None:
@@ -259,7 +259,7 @@ def check_destination(folder: str | Path) -> None:
     if folder.is_file():
         raise UserError(f"{folder} is a file. Choose a new or empty folder for the model.")
     entries = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if entries and (entries - _OWN_ENTRIES or _read_manifest(folder) is None):
+    if entries and (entries - _OWN_ENTRIES or read_manifest(folder) is None):
         raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
 
 
@@ -282,7 +282,7 @@ def _calibration_split(
     back = marked["examinee_id"].isin(random.Random(settings.seed).sample(names, len(names) // 5))
     return CalibrationSplit(
         *(
-            _with_references(gather_items(*part, language_for(settings)))
+            with_references(gather_items(*part, language_for(settings)))
             for part in [(marked[~back], key), (marked[back], None)]
         )
     )
@@ -307,7 +307,7 @@ def _damaged(folder: Path, where: str | Path, cause: str) -> UserError:
     return UserError(f"The model in {where} is damaged ({cause}). Copy it again, or train a new one.")
 
 
-def _with_references(items: Sequence[Item]) -> list[Item]:
+def with_references(items: Sequence[Item]) -> list[Item]:
     return [item for item in items if item.references]
 
 
@@ -322,7 +322,7 @@ def _swap_in(new: Path, target: Path, *, aside: Path) -> None:
         raise
 
 
-def _read_manifest(folder: Path) -> dict[str, Any] | None:
+def read_manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / "model.json").read_bytes())
     except (OSError, ValueError):
@@ -330,12 +330,11 @@ def _read_manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
 
 
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _checksums(folder: Path) -> dict[str, str]:
-    checksums = {}
-    for path in [folder / "references.json", *sorted((folder / "scorer").rglob("*"))]:
-        if path.is_file():
-            with path.open("rb") as file:
-                checksums[path.relative_to(folder).as_posix()] = hashlib.file_digest(
-                    file, "sha256"
-                ).hexdigest()
-    return checksums
+    found = [folder / "references.json", *sorted((folder / "scorer").rglob("*"))]
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in found if path.is_file()}

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from grading.common.progress import Progress
-from grading.scorers.neighbours import Comparison, predict_by_neighbours
+from grading.scorers.neighbours import Comparison, predict_by_neighbours, principal_axes
 from grading.scorers.per_item import PerItem
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.recipes import recipe_for
@@ -123,14 +123,5 @@ def embed_references(encoder: Encoder, items: Sequence[Item], progress: Progress
             done += len(readings)
             progress("Reading the marked answers", done, total)
         embeddings = np.concatenate(parts)
-        spaces[item.item_id] = _Space(embeddings, _principal_axes(embeddings))
+        spaces[item.item_id] = _Space(embeddings, principal_axes(embeddings))
     return spaces
-
-
-def _principal_axes(embeddings: np.ndarray) -> np.ndarray:
-    """One reference spans no direction and two span only one: the axes that are left over are zero."""
-    found = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False).Vh
-    count = min(2, len(embeddings) - 1)
-    axes = np.zeros((2, embeddings.shape[1]), dtype=np.float32)
-    axes[:count] = found[:count]
-    return axes

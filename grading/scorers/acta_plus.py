@@ -18,7 +18,7 @@ from grading.language.registry import lexicon_for
 from grading.language.terms import parse
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
-from grading.scorers.item_classifier import Head
+from grading.scorers.item_classifier import Head, fit_head, rewritten_item, settled_scores
 from grading.scorers.neighbours import Comparison, Override, in_chunks, predict_by_neighbours
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import CalibrationSplit
@@ -41,9 +41,9 @@ class _View:
 
     def __init__(self, lexicon: Lexicon, item: Item) -> None:
         self.reader = Reader(item, lexicon)
-        self.item = _rewritten(item, self.reader)
+        self.item = rewritten_item(item, self.reader)
         self.texts = {reference.text for reference in item.references}
-        self.scores = _settled_scores(item)
+        self.scores = settled_scores(item)
         self.by_terms: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for position, reference in enumerate(self.item.references):
             self.by_terms[parse(reference.text, lexicon.language).outline].append(position)
@@ -118,11 +118,11 @@ class ActaPlus:
         original, encoder = encoders
         original.origin = settings.encoder
         lexicon, device, rng = lexicon_for(settings), best_device(), random.Random(settings.seed)
-        rewritten = [_rewritten(item, Reader(item, lexicon)) for item in items]
+        rewritten = [rewritten_item(item, Reader(item, lexicon)) for item in items]
         if lessons := recipe.lessons([with_hard_negatives(item, rng) for item in rewritten], encoder.read):
             fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)
         spaces, tuned_spaces = (embed_references(each, rewritten, progress) for each in encoders)
-        heads = {item.item_id: _fit_head(item, spaces[item.item_id].embeddings) for item in rewritten}
+        heads = {item.item_id: fit_head(item, spaces[item.item_id].embeddings) for item in rewritten}
         published = UntunedActa(original, spaces, settings, str(device))
         tuned = UntunedActa(encoder, tuned_spaces, settings, str(device))
         return cls(published, tuned, heads, blend.USUAL_WEIGHTS)
@@ -208,19 +208,3 @@ class ActaPlus:
             UntunedActa.load(folder / name, items, settings, device) for name in ("published", "tuned")
         )
         return cls(published, tuned, heads, arrays["weights"])
-
-
-def _rewritten(item: Item, reader: Reader) -> Item:
-    return replace(item, references=tuple(replace(r, text=reader.rewrite(r.text)) for r in item.references))
-
-
-def _settled_scores(item: Item) -> np.ndarray:
-    return np.array([r.score if r.is_settled else np.nan for r in item.references])
-
-
-def _fit_head(item: Item, embeddings: np.ndarray) -> Head | None:
-    scores = _settled_scores(item)
-    settled = ~np.isnan(scores)
-    if len(set(scores[settled])) < 2:
-        return None
-    return Head.fit([r.text for r in item.references if r.is_settled], embeddings[settled], scores[settled])

@@ -1,7 +1,7 @@
 """A small classifier for one item: logistic regression on character and word n-grams, and on embeddings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,9 @@ from scipy.special import log_softmax
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
+
+from grading.language.reader import Reader
+from grading.values.references import Item
 
 INVERSE_PENALTY = 30.0
 _HASHING = {"n_features": 2**20, "alternate_sign": False, "norm": None, "binary": True, "lowercase": False}
@@ -59,3 +62,19 @@ def _beside(ngrams: sparse.csr_matrix, embeddings: np.ndarray | None) -> sparse.
     return (
         ngrams if embeddings is None else sparse.hstack([ngrams, sparse.csr_matrix(embeddings)], format="csr")
     )
+
+
+def rewritten_item(item: Item, reader: Reader) -> Item:
+    return replace(item, references=tuple(replace(r, text=reader.rewrite(r.text)) for r in item.references))
+
+
+def settled_scores(item: Item) -> np.ndarray:
+    return np.array([r.score if r.is_settled else np.nan for r in item.references])
+
+
+def fit_head(item: Item, embeddings: np.ndarray) -> Head | None:
+    scores = settled_scores(item)
+    settled = ~np.isnan(scores)
+    if len(set(scores[settled])) < 2:
+        return None
+    return Head.fit([r.text for r in item.references if r.is_settled], embeddings[settled], scores[settled])

@@ -172,3 +172,12 @@ def _reason(reference: Reference, identical: bool) -> str:
         return f"{relation} an answer given {score} in {reference.agreeing} of {reference.examinees} marks."
     times = "once" if reference.examinees == 1 else f"{reference.examinees} times"
     return f"{relation} an answer marked {score} ({times})."
+
+
+def principal_axes(embeddings: np.ndarray) -> np.ndarray:
+    """One reference spans no direction and two span only one: the axes that are left over are zero."""
+    found = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False).Vh
+    count = min(2, len(embeddings) - 1)
+    axes = np.zeros((2, embeddings.shape[1]), dtype=np.float32)
+    axes[:count] = found[:count]
+    return axes

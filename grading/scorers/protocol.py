@@ -28,7 +28,10 @@ class Scorer(Protocol):
         """
 
     def save(self, folder: Path) -> None:
-        """Write JSON and safetensors into an empty folder."""
+        """Write JSON and safetensors into an empty folder.
+
+        If any of it stands for single references, teach `grading.model.forgetting` to take one out.
+        """
 
     @classmethod
     def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:

@@ -19,6 +19,7 @@ class Action(StrEnum):
     REMOVE = "remove sitting"
     KEY = "change key"
     MODEL = "new model"
+    DELETE_MODEL = "delete model"
     POLICY = "apply policy"
     EXPLAIN = "explain policy"
     STANDARD = "change standard"

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Select, Text, exists, func, select, type_coerce
+from sqlalchemy import Connection, Select, Text, delete, exists, func, select, type_coerce, update
 
 from grading.common import paths
+from grading.common.errors import UserError
 from grading.scorers import ScorerInfo, scorer_info
 from grading.store.database import schema, transactions
 from grading.store.database.bulk import insert_frame
@@ -46,6 +47,8 @@ class ModelRecord:
     as_of: int
     """The last line of the history when its marks were gathered."""
     created_at: datetime
+    version: int
+    """It starts at 1, and each erasure that takes an examinee out of the model adds one."""
 
     @property
     def info(self) -> ScorerInfo:
@@ -62,6 +65,15 @@ class ModelRecord:
         return self.info.is_yardstick
 
     @property
+    def was_tuned_on_erased(self) -> bool:
+        """Whether its weights were trained on answers that have since been erased."""
+        return self.version > 1 and self.is_tuned
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.info.training != "none" and self.settings.epochs is not None
+
+    @property
     def path(self) -> Path:
         return paths.folder("models") / self.folder
 
@@ -69,7 +81,7 @@ class ModelRecord:
 _RECORDS = select(
     *(schema.models.c[name] for name in ModelRecord.__dataclass_fields__ if name != "settings"),
     type_coerce(schema.models.c.settings, Text),
-)
+).where(~schema.models.c.deleted)
 
 
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
@@ -82,7 +94,23 @@ def newest_for_use(records: Sequence[ModelRecord]) -> ModelRecord:
 
 
 def model(db: Connection, model_id: int) -> ModelRecord:
-    return _records(db, _RECORDS.filter_by(id=model_id))[0]
+    for record in _records(db, _RECORDS.filter_by(id=model_id)):
+        return record
+    raise UserError("That model has been deleted. Reload the page, and choose another.")
+
+
+def delete_model(db: Connection, model_id: int) -> None:
+    """The rows of the model and its policies stay, hidden, so that their numbers are never used again.
+
+    So do its held-out responses and its tests of a promise: deleting a model must not make used marks look fresh.
+    """
+    own = select(schema.policies.c.id).filter_by(model_id=model_id)
+    db.execute(update(schema.sittings).where(schema.sittings.c.policy_id.in_(own)).values(policy_id=None))
+    db.execute(delete(schema.samples).where(schema.samples.c.policy_id.in_(own)))
+    for table in (schema.predictions, schema.reports, schema.drafts):
+        db.execute(delete(table).filter_by(model_id=model_id))
+    emptied = {"deleted": True, "folder": "deleted", "examinee_digests": []}
+    db.execute(update(schema.models).filter_by(id=model_id).values(emptied))
 
 
 def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:

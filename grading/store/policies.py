@@ -41,12 +41,13 @@ class Policy:
 
 
 def policies(db: Connection, exam_id: int) -> list[Policy]:
-    """The exam's policies, newest first."""
+    """The exam's policies, newest first, without those of deleted models."""
     records = {record.id: record for record in models.models(db, exam_id)}
     query = select(schema.policies).filter_by(exam_id=exam_id).order_by(-schema.policies.c.id)
     return [
         Policy(p.id, p.number, records[p.model_id], thresholds_in(p), p.who, p.created_at)
         for p in db.execute(query)
+        if p.model_id in records
     ]
 
 
@@ -55,6 +56,7 @@ def policy(db: Connection, exam_id: int, policy_id: int | None) -> Policy | None
 
 
 def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: str) -> int:
+    models.model(db, model.id)  # Refuses one that has been deleted.
     number = next_number(db, schema.policies, model.exam_id)
     return insert_row(
         db, schema.policies, exam_id=model.exam_id, number=number, who=who, **columns_for(model, thresholds)
@@ -62,6 +64,8 @@ def add_policy(db: Connection, model: ModelRecord, thresholds: Thresholds, who: 
 
 
 def apply_policy(db: Connection, policy_id: int, sitting_id: int) -> None:
+    model_id = db.execute(select(schema.policies.c.model_id).filter_by(id=policy_id)).scalar_one()
+    models.model(db, model_id)  # Refuses one that has been deleted.
     db.execute(update(schema.sittings).filter_by(id=sitting_id).values(policy_id=policy_id))
 
 

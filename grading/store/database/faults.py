@@ -31,7 +31,12 @@ def explained(written: Path | None = None) -> Iterator[None]:
             yield
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        if found := _meaning(getattr(cause, "sqlite_errorcode", 0) & 0xFF, where):
+        code = getattr(cause, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+            raise UserError(
+                "This was not saved, because its exam, sitting or model has just been removed. Reload the page."
+            ) from error
+        if found := _meaning(code & 0xFF, where):
             raise found from error
         raise
 

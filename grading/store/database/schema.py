@@ -164,6 +164,8 @@ models = _numbered(
     Column("refit_of_id", ForeignKey("models.id")),
     _loose("as_of", "history", nullable=False),
     _created(),
+    _required("version", Integer, server_default="1"),
+    _required("deleted", Boolean, server_default="0"),  # See `store.models.delete_model`.
     UniqueConstraint("exam_id", "number"),
 )
 
@@ -315,6 +317,7 @@ erasures = _numbered(
     Column("leftovers", JSON(none_as_null=True)),
     _required("who", Text),
     _created(),
+    _required("fingerprint", Text, server_default=""),
 )
 
 jobs = _numbered(

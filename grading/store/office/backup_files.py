@@ -206,9 +206,10 @@ def _snapshot(home: Path, file: Path, exam_id: int | None) -> tuple[list[dict[st
             return [value for (value,) in copy.execute(query, values)]
 
         erased = """SELECT DISTINCT examinee_id FROM responses JOIN sittings ON sittings.id = sitting_id
-                    WHERE exam_id = ? AND tag IS NULL"""
+                    WHERE exam_id = ? AND tag IS NULL
+                    UNION SELECT examinee_id FROM history WHERE exam_id = ? AND action = 'erase examinee'"""
         exams = [
-            {"name": name, "created_at": created_at, "erased": column(erased, number)}
+            {"name": name, "created_at": created_at, "erased": column(erased, number, number)}
             for number, name, created_at in copy.execute("SELECT id, name, created_at FROM exams ORDER BY id")
         ]
         settings = " ".join(column("SELECT settings FROM models UNION ALL SELECT plan FROM studies"))

@@ -1,12 +1,12 @@
 """The log of erased examinees and deleted exams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from grading.store.database.schema import erasures, now
+from grading.store.database.schema import erasures, exams, now
 from grading.store.office.backup_files import Backup, Reason, SavedExam
 
 
@@ -20,11 +20,18 @@ class Erasure:
     tags: Sequence[int]
     """The random tags that their responses had, by which a backup's copies can be found."""
     models: Sequence[int]
-    """The numbers of the models that learnt from them."""
+    """The numbers of the models that held their answers."""
     leftovers: Sequence[str] | None
     """Paths in the data folder that are yet to go. None once they, and the database's free pages, have."""
     who: str
     created_at: datetime = field(default_factory=now)
+    fingerprint: str = ""
+    """Recognises their identifier in a later upload. Empty for a whole exam, and if the first release erased them."""
+
+    @property
+    def left_in_models(self) -> Sequence[int]:
+        """The numbers of the models that keep their answers, since the first release did not take them out."""
+        return [] if self.fingerprint else self.models
 
     def came_after(self, saved: SavedExam) -> bool:
         return saved.created_at == self.exam_created_at and self.pseudonym not in saved.erased
@@ -39,6 +46,17 @@ def log(db: Connection) -> list[Erasure]:
     """Every erasure, newest first."""
     query = select(*(erasures.c[name] for name in Erasure.__dataclass_fields__))
     return [Erasure(**row) for row in db.execute(query.order_by(erasures.c.created_at.desc())).mappings()]
+
+
+def backups_holding(db: Connection, erasure: Erasure, backups: Iterable[Backup]) -> list[Backup]:
+    """None for a deleted exam while a copy of it, or its original, is here: those are that exam's backups too."""
+    if not erasure.pseudonym and is_copy_here(db, erasure):
+        return []
+    return [backup for backup in backups if erasure.may_be_in(backup)]
+
+
+def is_copy_here(db: Connection, erasure: Erasure) -> bool:
+    return db.scalar(select(exams.c.id).filter_by(created_at=erasure.exam_created_at).limit(1)) is not None
 
 
 def add(db: Connection, erasure: Erasure) -> None:

@@ -49,7 +49,8 @@ def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
     _erase_identifier(db, found, pseudonym, scrub)
     for row in found.rows.itertuples():
         blank = {"examinee_id": pseudonym, "response": row.stand_in, "attributes": {}, "tag": None}
-        db.execute(update(r).filter_by(id=row.id).values(blank))
+        # A response's place holds the time at which its attempt began.
+        db.execute(update(r).filter_by(id=row.id).values(**blank, submitted_at=None, place=""))
     for answer_id in found.own_answers:
         db.execute(update(a).filter_by(id=answer_id).values(text=f"{ERASED} {pseudonym} {answer_id}"))
     # Those erased earlier may have been lent this examinee's spelling.
@@ -161,7 +162,7 @@ def _erase_identifier(db: Connection, found: Traces, pseudonym: str, scrub: Call
     studies, models = schema.studies, schema.models
     _rewrite(db, studies, studies.c.exam_id == exam_id, examinees=partial(renamed, old, pseudonym))
     digests = partial(renamed, examinee_digest(old), examinee_digest(pseudonym))
-    _rewrite(db, models, models.c.exam_id == exam_id, examinee_digests=digests)
+    _rewrite(db, models, models.c.exam_id == exam_id, examinee_digests=digests, origin=scrub)
 
 
 def _rewrite(db: Connection, table: Table, where: ColumnElement[bool], **edits: Callable[[Any], Any]) -> None:

@@ -23,6 +23,8 @@ class Traces:
     """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
     own_answers: list[int]
     """The ids of the answers that nobody else gave."""
+    own_texts: set[tuple[str, str]]
+    """The item and normalised text of each of those."""
     stand_ins: dict[tuple[str, str], str]
     """What replaces each text that only they typed, by item and spelling."""
     own_words: dict[str, set[str]]
@@ -68,6 +70,7 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
         examinee_id,
         rows,
         rows.loc[own, "answer_id"].unique().tolist(),
+        {(row.item_id, normalise(row.response)) for row in rows[own].itertuples()},
         {(row.item_id, row.response): row.stand_in for row in changed.itertuples()},
         own_words,
         [examinee_id, *(str(value) for value in told if re.search(r"[^\W\d]|\d{5}", str(value)))],

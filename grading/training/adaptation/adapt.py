@@ -3,9 +3,8 @@
 import hashlib
 import json
 import shutil
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -28,6 +27,7 @@ from grading.training.adaptation.record import (
     Adaptation,
     adaptation_in,
     check_enough,
+    clear_abandoned,
     distinct_paragraphs,
 )
 from grading.training.device import Device, best_device, seeded
@@ -35,7 +35,6 @@ from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
 from grading.training.memory import with_smaller_batches
 
-ABANDONED_DAYS = 30
 _IDENTIFYING_FILES = (
     "config.json",
     "*.safetensors",
@@ -69,7 +68,7 @@ def adapt(
         for parent in (folder.parent, work.parent):
             parent.mkdir(parents=True, exist_ok=True)
         with _alone(work.with_suffix(".lock"), progress):
-            _clear_abandoned(work.parent)
+            clear_abandoned(work.parent)
             if not (adaptation := adaptation_in(str(folder))):
                 work.mkdir(exist_ok=True)
                 adaptation = _adapt(encoder, base, documents, passes, work, folder, progress)
@@ -155,15 +154,6 @@ def _digest(base: Path, documents: Sequence[Document], passes: int) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:20]
-
-
-def _clear_abandoned(folder: Path) -> None:
-    """Delete the checkpoints of runs that nobody has gone on with. A live run holds its lock."""
-    for work in folder.iterdir():
-        with suppress(Timeout, FileNotFoundError):
-            if work.is_dir() and time.time() - work.stat().st_mtime > ABANDONED_DAYS * 24 * 3600:
-                with FileLock(work.with_suffix(".lock"), timeout=0):
-                    shutil.rmtree(work, ignore_errors=True)
 
 
 @contextmanager

@@ -1,16 +1,22 @@
 """The record of an encoder that was adapted to teaching material. Imports no torch."""
 
 import json
+import shutil
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
+
+from filelock import FileLock
 
 from grading.common import paths
 from grading.common.errors import UserError
 from grading.files.corpus import Document
 
 FORMAT = 1
+ABANDONED_DAYS = 30
 RECORD = "adaptation.json"
 MIN_WORDS = 1000
 """Fewer leave too little both to learn from and to hold out."""
@@ -60,6 +66,16 @@ def saved_adaptations() -> list[Adaptation]:
     """List the finished adaptations, newest first."""
     found = (adaptation_in(str(folder)) for folder in paths.folder("encoders").iterdir())
     return sorted(filter(None, found), key=lambda adaptation: adaptation.created_at, reverse=True)
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Delete the checkpoints of runs that nobody has gone on with. A live run holds its lock."""
+    for work in folder.glob("*/"):
+        # A lock that is held raises an OSError too.
+        with suppress(OSError):
+            if time.time() - work.stat().st_mtime > ABANDONED_DAYS * 24 * 3600:
+                with FileLock(work.with_suffix(".lock"), timeout=0):
+                    shutil.rmtree(work, ignore_errors=True)
 
 
 def distinct_paragraphs(documents: Sequence[Document]) -> list[str]:

@@ -6,8 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from grading import files
+from grading.common.errors import UserError
 from grading.files.reading.lexicon import understand_lexicon
-from grading.ui.common import tables, text, upload
+from grading.ui.common import layout, tables, text, upload
 from grading.values.settings import LexiconEntry
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
@@ -21,7 +22,8 @@ def show_editor(exam: Exam) -> None:
         "at once, and count from the next time you press Train. "
         "The starting list was written by a language model: have a clinician read it."
     )
-    saved = materials.lexicon(exam.id)
+    # A press acts on the lexicon that was on screen. A colleague's newer one is drawn afterwards.
+    saved = st.session_state.setdefault(f"lexicon-shown-{exam.id}", materials.lexicon(exam.id))
     table, side = st.columns([3, 2], gap="medium")
     questions = exams.questions(exam)
     with side:
@@ -46,7 +48,9 @@ def show_editor(exam: Exam) -> None:
         entries = tuple(LexiconEntry(*row) for row in edited.fillna("").itertuples(index=False))
         with messages, text.errors_shown():
             if entries != saved:
-                _save(exam, entries)
+                _save(exam, saved, entries)
+    if saved != materials.lexicon(exam.id):
+        _draw_afresh(exam)
 
 
 def _add_one(exam: Exam, saved: tuple[LexiconEntry, ...], questions: dict[str, str]) -> None:
@@ -64,7 +68,7 @@ def _add_one(exam: Exam, saved: tuple[LexiconEntry, ...], questions: dict[str, s
             )
             added = st.form_submit_button("Add", type="primary")
     if added:
-        _save(exam, [LexiconEntry(term.strip(), variant.strip(), item_id or ""), *saved])
+        _save(exam, saved, [LexiconEntry(term.strip(), variant.strip(), item_id or ""), *saved])
 
 
 def _exchange(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
@@ -79,18 +83,18 @@ def _exchange(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
         tables.show(_as_frame(entries), height=150)
         with st.container(horizontal=True):
             if st.button(f"Add the {len(new):,} that are new", disabled=not new):
-                _save(exam, [*new, *saved])
+                _save(exam, saved, [*new, *saved])
             if st.button(f"Use only these {len(entries):,}"):
-                _save(exam, entries)
+                _save(exam, saved, entries)
 
 
 def _show_actions(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
-    before = st.session_state.get(f"lexicon-before-{exam.id}")
+    before, after = st.session_state.get(f"lexicon-change-{exam.id}", (None, None))
     with st.container(horizontal=True):
-        if st.button("Undo the last change", disabled=before is None):
-            _save(exam, before)
+        if st.button("Undo the last change", disabled=after != saved):
+            _save(exam, saved, before)
         if st.button("Back to the starting list"):
-            _save(exam, None)
+            _save(exam, saved, None)
         st.download_button("Download", files.to_csv(_as_frame(saved)), "lexicon.csv", on_click="ignore")
 
 
@@ -98,8 +102,17 @@ def _as_frame(entries: Sequence[LexiconEntry]) -> pd.DataFrame:
     return pd.DataFrame(entries, columns=list(LexiconEntry._fields), dtype="str")
 
 
-def _save(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
-    before = materials.lexicon(exam.id)
-    materials.save_lexicon(exam, entries)
-    st.session_state[f"lexicon-before-{exam.id}"] = before
+def _save(exam: Exam, shown: tuple[LexiconEntry, ...], entries: Sequence[LexiconEntry] | None) -> None:
+    try:
+        materials.save_lexicon(exam, entries, seen=shown)
+        st.session_state[f"lexicon-change-{exam.id}"] = (shown, materials.lexicon(exam.id))
+    except UserError as error:
+        if materials.lexicon(exam.id) == shown:
+            raise
+        layout.remember(str(error), "error")
+    _draw_afresh(exam)
+
+
+def _draw_afresh(exam: Exam) -> None:
+    del st.session_state[f"lexicon-shown-{exam.id}"]
     st.rerun()

@@ -8,13 +8,15 @@ from grading.policy.thresholds import Thresholds
 from grading.training.adaptation.record import Adaptation, adaptation_in
 from grading.ui.common import navigation, teaching_material, text
 from grading.ui.common.tables import F1_HELP
+from grading.ui.models import deleting
 from grading.workflow.access import rights
+from grading.workflow.exams.exams import Exam
 from grading.workflow.models import training, transfer
 from grading.workflow.models.training import ModelRecord
 from grading.workflow.policies import thresholds
 
 
-def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
+def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) -> None:
     adaptation = adaptation_in(model.settings.encoder) if model.settings.encoder else None
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -28,6 +30,9 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
                 training.start_refit(model)
                 st.rerun()
             _show_export(model)
+            deleting.offer_deleting(model)
+        if model.version > 1:
+            _show_erasure(exam, model)
         _show_results(model)
         if adaptation:
             teaching_material.show_perplexity(adaptation)
@@ -35,13 +40,29 @@ def show_model(model: ModelRecord, sitting_names: dict[int, str]) -> None:
         if model.origin:
             source, history = model.origin, f"Loaded {when}. Marks on blank responses are not counted."
         else:
-            source = ", ".join(sitting_names[i] for i in model.sitting_ids) or "the key"
+            source = (
+                ", ".join(sitting_names.get(i, "a removed sitting") for i in model.sitting_ids) or "the key"
+            )
             history = f"Trained {when} in {text.duration(model.seconds)} on {model.device}."
         with st.expander("How it was made", type="compact"):
             text.quiet(
                 f"Data: {text.sources(model.marks, model.examinees, model.key_entries)}; from {source}.\n"
                 f"Settings: {_settings(model, adaptation)}.\n{history}"
             )
+
+
+def _show_erasure(exam: Exam, model: ModelRecord) -> None:
+    text.quiet(f"Version {model.version}: erased examinees' answers have been taken out of it.")
+    if model.was_tuned_on_erased:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "warning",
+                "Its tuned weights were trained on those answers, and that cannot be undone. "
+                "Retrain it, then delete this one unless a release rests on it.",
+            )
+            if st.button("Retrain", f"retrain-{model.id}"):
+                training.start_retraining(exam, model)
+                st.rerun()
 
 
 def _show_results(model: ModelRecord) -> None:

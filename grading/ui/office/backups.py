@@ -115,7 +115,7 @@ def _confirm_restoring(backup: Backup) -> None:
             if shown != plan:
                 raise UserError("What this would do has just changed. Read it, then press again.")
             with st.spinner("Checking and restoring"):
-                outcome = restoration.restore(plan, erase_again=again)
+                outcome = restoration.restore(plan, erase_again=again, seen=controls.version_seen())
             st.cache_resource.clear()
             earlier = [f"What was here is in {outcome.earlier.file.name}."] if outcome.earlier else []
             layout.remember(" ".join(["Restored.", *earlier, *outcome.notes]))

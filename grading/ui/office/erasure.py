@@ -7,16 +7,25 @@ import streamlit as st
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
-from grading.ui.common import controls, layout, tables, text
+from grading.ui.common import controls, layout, navigation, tables, text
 from grading.ui.office.backups import confirm_deleting
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
-from grading.workflow.office import backups, erasures
+from grading.workflow.models import training
+from grading.workflow.office import erasures
 from grading.workflow.office.erasures import ErasureResult
 
 _ELSEWHERE = "Files that people have downloaded are out of Second Marker's reach."
-_LOG_COLUMNS = ["When", "Who", "Exam", "What", "responses", "Still in models", "May still be in backups"]
+_LOG_COLUMNS = [
+    "When",
+    "Who",
+    "Exam",
+    "What",
+    "responses",
+    "Models that held them",
+    "May still be in backups",
+]
 
 
 def offer_erasing(exam: Exam) -> None:
@@ -36,11 +45,12 @@ def offer_erasing(exam: Exam) -> None:
         text.quiet("Its responses, marks, releases, history, models and studies all go. No backup is made.")
         if st.button("Delete this exam", icon=":material/delete:"):
             _confirm_deleting(exam)
+    _offer_retraining(exam)
 
 
 def show_log() -> None:
     st.header("What has been erased", anchor=False)
-    lines, kept = erasures.log(), backups.kept()
+    lines = erasures.log()
     if not lines:
         text.quiet("Nothing yet.")
         return
@@ -51,6 +61,7 @@ def show_log() -> None:
                 erasures.finish()
                 st.rerun()
     present = {exam.created_at for exam in exams.all_exams()}
+    holders = erasures.backups_holding(lines)
     rows = [
         (
             text.moment(line.created_at),
@@ -59,14 +70,14 @@ def show_log() -> None:
             f"Examinee, now {line.pseudonym}" if line.pseudonym else "Whole exam",
             line.responses,
             ", ".join(map(str, line.models)) if line.exam_created_at in present else "",
-            ", ".join(backup.file.name for backup in kept if line.may_be_in(backup)),
+            ", ".join(file.name for file in files),
         )
-        for line in lines
+        for line, files in zip(lines, holders, strict=True)
     ]
     tables.show(pd.DataFrame(rows, columns=_LOG_COLUMNS))
-    holding = [backup.file for backup in kept if any(line.may_be_in(backup) for line in lines)]
+    holding = sorted({file for files in holders for file in files})
     if not rights.runs_site():
-        text.quiet("A site administrator can see the backups of everything too, and delete backups.")
+        text.quiet("A site administrator can delete backups.")
     elif holding and st.button(f"Delete the {text.count(len(holding), 'backup')} listed here"):
         confirm_deleting(holding)
 
@@ -86,13 +97,13 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasures.ErasurePrevie
             "identifier under Examinee.",
         )
     consequences = [
-        "Their identifier, other columns, answers and the comments on them go, from releases and the history "
+        "Their identifier, submission times, other columns, answers and the comments on them go, from releases and the history "
         "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
         found.own_answers < found.responses
         and "An answer that others gave too stays as theirs, with nothing to say who this examinee was.",
         "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",
         found.in_key and f"The answer key has {found.in_key:,} of their answers, and keeps them.",
-        _in_models(found.models),
+        *_in_models(exam, found.models),
         found.other_exams
         and f"The same identifier is in {quote_some(found.other_exams)}. Erase it there too.",
     ]
@@ -100,7 +111,7 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasures.ErasurePrevie
         text.quiet(str(line))
     if st.button("Erase for good", type="primary"):
         with text.errors_shown(), st.spinner("Erasing"):
-            outcome = erasures.erase_examinee(exam, examinee_id)
+            outcome = erasures.erase_examinee(exam, examinee_id, seen=controls.version_seen())
             _report(f"Erased. They are now called {outcome.erasure.pseudonym}.", outcome)
 
 
@@ -121,7 +132,7 @@ def _confirm_deleting(exam: Exam) -> None:
                 raise UserError(
                     "That is not this exam's name, so nothing was deleted. Type it as it is above."
                 )
-            outcome = erasures.delete_exam(exam)
+            outcome = erasures.delete_exam(exam, seen=controls.version_seen())
             st.query_params.pop("exam", None)
             _report("The exam is deleted.", outcome)
 
@@ -130,22 +141,56 @@ def _report(done: str, outcome: ErasureResult) -> None:
     st.cache_resource.clear()
     controls.reset("erase")  # The identifier must not stay in its box.
     held = outcome.backups
+    if outcome.has_copy:
+        in_backups = "Its original or a copy of it is still here, so keep the backups."
+    else:
+        in_backups = (
+            f"It may still be in these backups: {', '.join(held)}."
+            if held
+            else "No backup kept here holds it."
+        )
     said = [
         done,
         outcome.problem and f"Some text may still be on the disk. {outcome.problem}",
-        _in_models(outcome.erasure.models),
-        f"It may still be in these backups: {', '.join(held)}." if held else "No backup kept here holds it.",
+        in_backups,
         _ELSEWHERE,
     ]
     layout.remember(" ".join(filter(None, said)), "warning" if outcome.problem else "success")
     st.rerun()
 
 
-def _in_models(numbers: Sequence[int]) -> str:
-    if not numbers:
-        return ""
-    return (
-        f"Model{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))} learnt from their answers. The words stay "
-        "in a model's files and in every backup of it, and it may quote them when it scores new responses. "
-        "Train a new one for those."
-    )
+def _name_models(numbers: Sequence[int]) -> str:
+    return f"Model{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+
+
+def _in_models(exam: Exam, numbers: Sequence[int]) -> list[str]:
+    held = [model for model in reversed(training.trained_models(exam)) if model.number in numbers]
+    tuned, loaded = [model for model in held if model.is_tuned], [model for model in held if model.origin]
+    notes = [
+        (held, "their answers are taken out, as a new version. The scores already given stay as they are."),
+        (
+            tuned,
+            "the tuned weights were trained on their answers, which cannot be undone. Retrain afterwards.",
+        ),
+        (loaded, "trained elsewhere, and so may keep answers of theirs that this exam never had."),
+    ]
+    return [f"{_name_models([model.number for model in models])}: {note}" for models, note in notes if models]
+
+
+def _offer_retraining(exam: Exam) -> None:
+    trained = training.trained_models(exam)
+    if tuned := [model for model in reversed(trained) if model.was_tuned_on_erased]:
+        with controls.row():
+            text.notice(
+                "warning",
+                f"{_name_models([model.number for model in tuned])}: the tuned weights were trained on answers "
+                "that have since been erased. Retrain, then delete the old model unless a release rests on it.",
+            )
+            navigation.MODELS.link("Retrain", exam=exam.id)
+    lines = [line for line in erasures.log() if line.exam_created_at == exam.created_at]
+    if holding := sorted({n for line in lines for n in line.left_in_models} & {m.number for m in trained}):
+        text.notice(
+            "warning",
+            f"{_name_models(holding)}: an earlier Second Marker erased an examinee and left their answers here, "
+            "and so in every backup. Train a new model, and delete the old on the Models page.",
+        )

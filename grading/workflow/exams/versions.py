@@ -19,6 +19,7 @@ _DEEDS: dict[str, str] = {
     Action.REMOVE: "removed a sitting",
     Action.KEY: "changed the key",
     Action.MODEL: "trained a model",
+    Action.DELETE_MODEL: "deleted a model",
     Action.POLICY: "applied a policy",
     Action.STANDARD: "changed the standard",
     Action.RELEASE: "released the results",

@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
 from grading.common import paths
 from grading.files.corpus import Document, read_corpus
 from grading.language import lexicon as lexicons
@@ -13,6 +15,7 @@ from grading.store.exams import Exam
 from grading.training.adaptation.record import check_enough
 from grading.values.settings import LexiconEntry
 from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.exams import versions
 
 
 @needs_anywhere(Role.ADMINISTRATOR)
@@ -38,14 +41,22 @@ def keep_documents(documents: Sequence[Document]) -> tuple[str, ...]:
 @needs(Role.ADMINISTRATOR)
 def lexicon(exam_id: int) -> tuple[LexiconEntry, ...]:
     with reading() as db:
-        own = exams.lexicon(db, exam_id)
+        return _lexicon(db, exam_id)
+
+
+def _lexicon(db: Connection, exam_id: int) -> tuple[LexiconEntry, ...]:
+    own = exams.lexicon(db, exam_id)
     return lexicons.shipped() if own is None else own
 
 
 @needs(Role.ADMINISTRATOR)
-def save_lexicon(exam: Exam, entries: Sequence[LexiconEntry] | None) -> None:
-    """With None, the exam goes back to the lexicon that ships with Second Marker."""
+def save_lexicon(
+    exam: Exam, entries: Sequence[LexiconEntry] | None, *, seen: tuple[LexiconEntry, ...] | None = None
+) -> None:
+    """With None, the exam goes back to the lexicon that ships with Second Marker. `seen` is the one on screen."""
     if entries is not None:
         lexicons.check_entries(entries)
     with writing() as db:
+        if seen not in (None, _lexicon(db, exam.id)):
+            raise versions.refusal("someone else changed the lexicon")
         exams.replace_lexicon(db, exam.id, entries)

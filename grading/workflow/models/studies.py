@@ -7,6 +7,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.cache import derived
+from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs import queue
 from grading.language import lexicon
@@ -137,6 +138,8 @@ def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -
         study = next(study for study in studies.studies(db, exam_id) if study.id == study_id)
         found, name = _material(db, exam_id), next(e.name for e in exams.all_exams(db) if e.id == exam_id)
     allowed = found.marked["examinee_id"].isin(study.examinees)
+    if not allowed.any():
+        raise UserError("The marks that this study was to use have been removed. Start a new study.")
     if left_out := found.marked.loc[~allowed, "examinee_id"].nunique():
         name += f" (without {counted(left_out, 'examinee')}, sealed for a guarantee or added later)"
     found = replace(found, marked=found.marked[allowed])
@@ -147,6 +150,8 @@ def perform(scratch: Path, progress: Progress, *, exam_id: int, study_id: int) -
 
 
 def _material(db: Connection, exam_id: int) -> Material:
+    if not exams.sittings(db, exam_id):
+        raise UserError("This exam has no responses. Upload some on the Responses page.")
     rows = exams.uploaded_marks(db, exam_id)
     questions, key = exams.questions(db, exam_id), exams.key(db, exam_id)
     marked = rows.assign(score=rows["uploaded_mark"], question=rows["item_id"].map(questions))

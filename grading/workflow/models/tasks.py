@@ -9,10 +9,11 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common import paths
+from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs.queue import Finish
 from grading.model.fitted import Model, has_seen
-from grading.store import history, intake, models
+from grading.store import exams, history, intake, models
 from grading.store.database.transactions import reading
 from grading.store.history import Action
 from grading.values.settings import Settings
@@ -55,8 +56,15 @@ def finish_model(
     model.save(scratch / folder)
     held_out = data.held_out[~has_seen(model.examinees, data.held_out["examinee_id"])]
     references = [reference for item in model.items for reference in item.references]
+    sitting_ids = sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()})
 
     def finish(db: Connection) -> None:
+        if not {sitting.id for sitting in exams.sittings(db, exam_id)}.issuperset(sitting_ids):
+            raise UserError(
+                "A sitting whose marks it used was removed meanwhile. Try again, to do without it."
+            )
+        if refit_of_id:
+            models.model(db, refit_of_id)  # Refuses one that has been deleted.
         model_id = models.add_model(
             db,
             exam_id,
@@ -66,7 +74,7 @@ def finish_model(
             device=model.device,
             folder=folder,
             seconds=time.monotonic() - started,
-            sitting_ids=sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()}),
+            sitting_ids=sitting_ids,
             examinees=len(model.examinees),
             marks=sum(reference.examinees for reference in references) if origin else len(data.learn),
             key_entries=sum(len(each.key_scores) for each in references) if origin else len(data.key),

@@ -12,7 +12,7 @@ from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
 from grading.model.fitted import check_settings
 from grading.scorers import encoder_for, scorer_info
-from grading.store import exams, history, marks, models, studies
+from grading.store import exams, guarantees, history, marks, models, studies
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
@@ -123,9 +123,21 @@ def start_refit(model: ModelRecord) -> int:
 
 
 @needs(Role.ADMINISTRATOR)
+def start_retraining(exam: Exam, model: ModelRecord) -> int:
+    """Train a new model like this one, on the marks as they are now."""
+    with reading() as db:
+        original = models.model(db, model.refit_of_id) if model.refit_of_id else None
+        was_tested = any(test.model_id == model.id for test in guarantees.tests(db, exam.id))
+    if original:
+        return start_refit(original)
+    return start_training(exam, model.name, model.settings, seal=was_tested)
+
+
+@needs(Role.ADMINISTRATOR)
 def start_scoring(model: ModelRecord) -> int | None:
     """Predict for the responses that came after the model was trained, if there are any."""
     with reading() as db:
+        model = models.model(db, model.id)
         if models.unpredicted_answers(db, model.exam_id, model.id).empty:
             return None
     title = f"Scoring new responses with model {model.number}"

@@ -14,7 +14,7 @@ from grading.common.progress import Progress
 from grading.jobs import queue
 from grading.model import archive
 from grading.model.fitted import Model
-from grading.store import exams
+from grading.store import exams, models
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam
 from grading.store.models import ModelRecord
@@ -27,7 +27,9 @@ from grading.workflow.models.training import gather
 @needs(Role.ADMINISTRATOR)
 def export(model: ModelRecord) -> bytes:
     file = io.BytesIO()
-    archive.pack(model.path, file)
+    with reading() as db:
+        newest_version = models.model(db, model.id)
+    archive.pack(newest_version.path, file)
     return file.getvalue()
 
 

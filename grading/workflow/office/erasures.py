@@ -1,24 +1,43 @@
 """Erasing an examinee, deleting an exam, and saying what still holds their text."""
 
 import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
+import pandas as pd
 from sqlalchemy import Connection, delete
 
 from grading.common import cache, paths
 from grading.common.errors import UserError
-from grading.common.quoting import quote
+from grading.common.quoting import quote, quote_some
+from grading.evaluation.splits import PSEUDONYM_PREFIX
 from grading.jobs import resident
 from grading.store import exams
 from grading.store.database import faults, schema, transactions
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
-from grading.store.office import backup_files, erasure_log, redaction, traces
+from grading.store.history import Action
+from grading.store.marks import Kind
+from grading.store.office import backup_files, erasure_log, fingerprints, model_versions, redaction, traces
 from grading.store.office.erasure_log import Erasure as Erasure
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs, needs_anywhere
+from grading.workflow.exams import versions
 from grading.workflow.office import housekeeping
 from grading.workflow.results import scores
+
+_CHANGES_THE_PREVIEW = [
+    Action.UPLOAD,
+    Action.UPLOAD_MARKS,
+    Action.REMOVE,
+    Action.KEY,
+    Action.MODEL,
+    Action.POLICY,
+    Action.DELETE_MODEL,
+    Kind.UNDO,
+]
 
 
 @dataclass(frozen=True)
@@ -42,6 +61,8 @@ class ErasureResult:
     """The names of the backups in the backups folder that may still hold what was erased."""
     problem: str
     """Why `finish` is needed; empty if it is not."""
+    has_copy: bool
+    """Whether a deleted exam's original, or a restored copy of it, is still here."""
 
 
 @needs(Role.ADMINISTRATOR)
@@ -59,30 +80,57 @@ def preview(exam: Exam, examinee_id: str) -> ErasurePreview:
 
 
 @needs(Role.ADMINISTRATOR)
-def erase_examinee(exam: Exam, examinee_id: str) -> ErasureResult:
-    who, pseudonym = people.marker_name(), f"Erased {secrets.token_hex(4)}"
+def erase_examinee(exam: Exam, examinee_id: str, *, seen: int | None = None) -> ErasureResult:
+    who = people.marker_name()
+
+    def check(db: Connection) -> None:
+        _check_examinee(db, exam, examinee_id)
+        versions.refuse_if_changed(db, exam.id, seen, _CHANGES_THE_PREVIEW)
+
     with housekeeping.alone():
         with reading() as db:
-            _check_examinee(db, exam, examinee_id)
+            check(db)
         housekeeping.stop_jobs([exam.id])
-        with writing() as db:
-            _check_examinee(db, exam, examinee_id)
-            found, files = traces.find(db, exam.id, examinee_id), housekeeping.files_of_jobs(db, exam.id)
-            tags = found.rows["tag"].tolist()
-            made = Erasure(exam.name, exam.created_at, pseudonym, len(tags), tags, found.models, files, who)
-            redaction.erase(db, found, pseudonym, who)
-            erasure_log.add(db, made)
+        with ExitStack() as undo:
+            with writing() as db:
+                check(db)
+                found, files = traces.find(db, exam.id, examinee_id), housekeeping.files_of_exam(db, exam.id)
+                tags = found.rows["tag"].tolist()
+                pseudonym = _pseudonym(db, exam, tags)
+                changed = model_versions.take_out(db, found, pseudonym, paths.folder("models"), undo)
+                redaction.erase(db, found, pseudonym, who)
+                made = Erasure(
+                    *(exam.name, exam.created_at, pseudonym, len(tags), tags, changed, files, who),
+                    fingerprint=fingerprints.make(examinee_id),
+                )
+                erasure_log.add(db, made)
+            undo.pop_all()
         return _concluded(made)
 
 
 @needs(Role.ADMINISTRATOR)
-def delete_exam(exam: Exam) -> ErasureResult:
+def returning(exam: Exam, responses: pd.DataFrame) -> list[str]:
+    """A warning about examinees in an upload who were erased from this exam, if there are any."""
+    with reading() as db:
+        erased = {line.fingerprint for line in erasure_log.log(db) if line.exam_created_at == exam.created_at}
+    back = fingerprints.among(responses["examinee_id"].unique(), erased) if any(erased) else []
+    warning = (
+        f"This file has responses from {quote_some(back)}, who {'were' if len(back) > 1 else 'was'} erased from "
+        "this exam. Take those rows out of the file, unless you mean to bring them back."
+    )
+    return [warning] if back else []
+
+
+@needs(Role.ADMINISTRATOR)
+def delete_exam(exam: Exam, *, seen: int | None = None) -> ErasureResult:
     who = people.marker_name()
     with housekeeping.alone():
         with reading() as db:
             housekeeping.check_is_here(db, exam)
+            versions.refuse_if_changed(db, exam.id, seen, housekeeping.ANY_WORK)
         housekeeping.stop_jobs([exam.id])
         with writing() as db:
+            versions.refuse_if_changed(db, exam.id, seen, housekeeping.ANY_WORK)
             responses, files = exams.count_responses(db, exam.id)[0], housekeeping.files_of_exam(db, exam.id)
             made = Erasure(exam.name, exam.created_at, "", responses, [], [], files, who)
             db.execute(delete(schema.exams).filter_by(id=exam.id))
@@ -100,6 +148,14 @@ def log() -> list[Erasure]:
 
 
 @needs_anywhere()
+def backups_holding(lines: Sequence[Erasure]) -> list[list[Path]]:
+    """For each erasure, every backup in the backups folder that may hold it, also those this person may not open."""
+    kept = backup_files.in_folder()[0]
+    with reading() as db:
+        return [[backup.file for backup in erasure_log.backups_holding(db, line, kept)] for line in lines]
+
+
+@needs_anywhere()
 def finish() -> None:
     """Clear away the files and free pages of erasures that a crash or a full disk cut short."""
     with housekeeping.alone():
@@ -112,9 +168,18 @@ def _concluded(made: Erasure) -> ErasureResult:
         problem = ""
     except UserError as error:
         problem = str(error)
-    # Every backup counts here, also those that this person may not open.
-    holding = [backup.file.name for backup in backup_files.in_folder()[0] if made.may_be_in(backup)]
-    return ErasureResult(made, holding, problem)
+    with reading() as db:
+        holding = erasure_log.backups_holding(db, made, backup_files.in_folder()[0])
+        has_copy = not made.pseudonym and erasure_log.is_copy_here(db, made)
+    return ErasureResult(made, [backup.file.name for backup in holding], problem, has_copy)
+
+
+def _pseudonym(db: Connection, exam: Exam, tags: Sequence[int]) -> str:
+    """Responses erased from two copies of an exam get one name, by which a backup shows that both are clean."""
+    for line in erasure_log.log(db):
+        if line.exam_created_at == exam.created_at and set(line.tags) == set(tags):
+            return line.pseudonym
+    return f"{PSEUDONYM_PREFIX}{secrets.token_hex(4)}"
 
 
 def _finish() -> None:

@@ -15,7 +15,14 @@ from grading.jobs import queue
 from grading.store import exams
 from grading.store.database import faults, schema
 from grading.store.exams import Exam
+from grading.store.history import Action
+from grading.store.marks import Kind
 from grading.store.office.backup_files import WORK_PREFIX
+from grading.training.adaptation.record import clear_abandoned
+from grading.workflow.access.rights import open_to_all
+
+ANY_WORK = [*Action, *Kind]
+"""Whatever happens in an exam bears on deleting or replacing it."""
 
 _SECONDS_TO_STOP = 20
 _SECONDS_BETWEEN_TRIES = (0.1, 0.4, 1.5)
@@ -29,7 +36,7 @@ def alone() -> Iterator[None]:
             lock = FileLock(paths.folder("jobs") / "office.lock").acquire(blocking=False)
         except Timeout:
             raise UserError(
-                "Another backup, restore or erasure is under way. Try again when it ends."
+                "Another backup, restore, erasure or deletion is under way. Try again when it ends."
             ) from None
         with lock:
             for folder in (paths.home(), paths.folder("backups")):
@@ -87,6 +94,11 @@ def _delete(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+@open_to_all
+def clear_abandoned_checkpoints() -> None:
+    clear_abandoned(paths.home() / "adapting")
 
 
 def clear_scratch() -> None:

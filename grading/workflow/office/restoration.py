@@ -16,11 +16,12 @@ from grading.store import exams, roles
 from grading.store.database import engines, schema, transactions
 from grading.store.database.faults import FILE_NAME
 from grading.store.exams import Exam
-from grading.store.office import backup_files, erasure_log, redaction, staged_database, traces
+from grading.store.office import backup_files, erasure_log, model_versions, redaction, staged_database, traces
 from grading.store.office.backup_files import Backup, Reason, SavedExam
 from grading.store.office.erasure_log import Erasure
 from grading.workflow.access import people
 from grading.workflow.access.rights import needs_site
+from grading.workflow.exams import versions
 from grading.workflow.office import backup_import, housekeeping
 from grading.workflow.office.backup_import import Staged
 
@@ -96,7 +97,7 @@ def plan(file: Path, *, exam: str | None = None, beside: bool = False) -> Restor
 
 
 @needs_site
-def restore(shown: RestorePlan, *, erase_again: bool = True) -> RestoreResult:
+def restore(shown: RestorePlan, *, erase_again: bool = True, seen: int | None = None) -> RestoreResult:
     """Restore all or nothing. With `erase_again`, examinees erased since the backup are left out."""
     who = "Second Marker" if shown.rescues else people.marker_name()
     # Not in the backups folder, which may be a link to another disk: files come in by being renamed.
@@ -115,10 +116,10 @@ def restore(shown: RestorePlan, *, erase_again: bool = True) -> RestoreResult:
                 with engines.write_transaction(engine) as db:
                     staged_database.prepare(db, shown.backup, shown.exams, work)
                     if erase_again and shown.erased:
-                        notes = [_erase_again(db, erasure, who) for erasure in reversed(shown.erased)]
+                        notes = [_erase_again(db, erasure, who, work) for erasure in reversed(shown.erased)]
             with engine.connect() as source:
                 staged = Staged(shown.backup, source, work, shown.is_whole)
-                outcome = _rescue(staged, who) if shown.rescues else _merge(staged, shown, who)
+                outcome = _rescue(staged, who) if shown.rescues else _merge(staged, shown, who, seen)
     cache.forget_everything()
     return RestoreResult(notes + outcome.notes, outcome.earlier)
 
@@ -130,7 +131,7 @@ def _warning(erasure: Erasure) -> str:
     return f"The exam {exam} was deleted on {day}, and this brings it back."
 
 
-def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
+def _erase_again(db: Connection, erasure: Erasure, who: str, work: Path) -> str:
     """Repeat an erasure in the unpacked backup, and return a note for the user."""
     if not erasure.pseudonym:
         return _warning(erasure)
@@ -139,19 +140,22 @@ def _erase_again(db: Connection, erasure: Erasure, who: str) -> str:
         if exam.created_at == erasure.exam_created_at and (
             name := redaction.tagged(db, exam.id, erasure.tags)
         ):
-            redaction.erase(db, traces.find(db, exam.id, name), erasure.pseudonym, who)
+            found = traces.find(db, exam.id, name)
+            # Old versions, and new ones after a failure, go with the folder that the backup was unpacked into.
+            model_versions.take_out(db, found, erasure.pseudonym, work / "models", ExitStack())
+            redaction.erase(db, found, erasure.pseudonym, who)
             result = "They have been erased again."
     return f"{_warning(erasure)} {result}"
 
 
-def _merge(staged: Staged, shown: RestorePlan, who: str) -> RestoreResult:
+def _merge(staged: Staged, shown: RestorePlan, who: str, seen: int | None) -> RestoreResult:
     replaced = [exam.id for exam in shown.replaced]
     with transactions.reading() as db:
-        _check_unchanged(db, shown)
+        _check_unchanged(db, shown, seen)
     housekeeping.stop_jobs(replaced)
     with ExitStack() as undo:
         with transactions.writing() as db:
-            _check_unchanged(db, shown)
+            _check_unchanged(db, shown, seen)
             # Nobody else can write now, so no mark can fall between this backup and the restore.
             exam_id = None if shown.is_whole or not replaced else replaced[0]
             earlier = backup_files.write(exam_id=exam_id, reason=Reason.RESTORE) if replaced else None
@@ -198,7 +202,7 @@ def _rescue(staged: Staged, who: str) -> RestoreResult:
     return RestoreResult(notes, earlier)
 
 
-def _check_unchanged(db: Connection, shown: RestorePlan) -> None:
+def _check_unchanged(db: Connection, shown: RestorePlan, seen: int | None) -> None:
     present = exams.all_exams(db)
     staying = [exam for exam in present if exam not in shown.replaced]
     unseen = [e for e in erasure_log.log(db) if e.pseudonym and any(map(e.came_after, shown.exams.values()))]
@@ -208,3 +212,5 @@ def _check_unchanged(db: Connection, shown: RestorePlan) -> None:
         or {e.pseudonym for e in unseen} - {e.pseudonym for e in shown.erased}
     ):
         raise UserError("The exams have changed meanwhile, so nothing was restored. Start again.")
+    for exam in shown.replaced:
+        versions.refuse_if_changed(db, exam.id, seen, housekeeping.ANY_WORK)

@@ -14,9 +14,15 @@ from grading.common.errors import UserError
 from grading.common.paths import SAMPLE_DATA
 from grading.files.corpus import Document, read_corpus
 from grading.training.adaptation import loop
-from grading.training.adaptation.adapt import ABANDONED_DAYS, adapt
+from grading.training.adaptation.adapt import adapt
 from grading.training.adaptation.network import MaskedModel
-from grading.training.adaptation.record import MIN_WORDS, adaptation_in, check_enough, saved_adaptations
+from grading.training.adaptation.record import (
+    ABANDONED_DAYS,
+    MIN_WORDS,
+    adaptation_in,
+    check_enough,
+    saved_adaptations,
+)
 from grading.training.device import FLOAT32_VARIABLE, Device
 from grading.training.encoders.encoder import Encoder
 from tests.support.tiny import MAX_LENGTH, build_tiny_encoder

@@ -27,12 +27,12 @@ SCRUBBED = """answers.text responses.examinee_id responses.response responses.at
 history.sitting history.response history.examinee_id history.detail history.why sittings.name sittings.file_name
 sittings.account sittings.warnings models.examinee_digests predictions.guard_reason predictions.nearest_response
 predictions.evidence releases.totals releases.why releases.waiver released_scores.reason
-released_scores.nearest_response studies.examinees"""
+released_scores.nearest_response studies.examinees models.origin responses.place"""
 EMPTIED = "reports jobs"
 NOTHING_OF_AN_EXAMINEE = """preferences.name preferences.value exams.name items.item_id items.question
 key_entries.item_id key_entries.response lexicons.entries sittings.layout sittings.digests sittings.scheme
-sittings.revision answers.item_id responses.place decisions.kind decisions.who models.name models.settings
-models.device models.folder models.sitting_ids models.held_out_digest models.origin predictions.basis
+sittings.revision answers.item_id decisions.kind decisions.who models.name models.settings
+models.device models.folder models.sitting_ids models.held_out_digest erasures.fingerprint predictions.basis
 predictions.reason predictions.hold predictions.guard drafts.item_thresholds drafts.unguarded_items
 policies.item_thresholds policies.unguarded_items policies.who guarantees.item_thresholds
 guarantees.unguarded_items guarantees.promise guarantees.outcome guarantees.marks_digest releases.scheme
@@ -57,16 +57,13 @@ def test_every_column_of_text_has_been_thought_about():
     assert columns == {*SCRUBBED.split(), *NOTHING_OF_AN_EXAMINEE.split()}
 
 
-def test_no_byte_of_an_erased_examinee_stays_outside_the_models_that_are_named(exam):
+def test_no_byte_of_an_erased_examinee_stays(exam):
     with transactions.writing() as db:
         warned = {"warnings": [f'Some examinees are alike: "{SUBJECT}".'], "file_name": f"late_{SUBJECT}.csv"}
         db.execute(update(schema.sittings).values(warned))
     assert all(holders(secret) - {"models"} for secret in SECRETS)
     outcome = erasures.erase_examinee(exam, SUBJECT)
-    assert {secret: holders(secret) for secret in SECRETS if holders(secret)} == {
-        "zebrawood": {"models"},
-        "marzipan": {"models"},
-    }
+    assert {secret: holders(secret) for secret in SECRETS if holders(secret)} == {}
     assert (outcome.erasure.models, outcome.backups, outcome.problem) == ([1], [], "")
     assert GUARD_REASON in str(rows_of()["predictions"])
 
