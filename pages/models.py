@@ -8,6 +8,7 @@ from grading.workflow.models import training
 from grading.workflow.office import housekeeping
 
 _, exam = layout.start_exam_page(navigation.MODELS)
+layout.show_remembered()
 sittings = layout.require_sittings(exam)
 encoder_choice.time_computer_once(exam)
 housekeeping.clear_abandoned_checkpoints()

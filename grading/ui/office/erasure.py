@@ -97,8 +97,9 @@ def _confirm_erasing(exam: Exam, examinee_id: str, found: erasures.ErasurePrevie
             "identifier under Examinee.",
         )
     consequences = [
-        "Their identifier, submission times, other columns, answers and the comments on them go, from releases and the history "
-        "too. Scores and totals stay. Finish marking and appeals first: nobody can read the answers afterwards.",
+        "Their identifier, submission times, other columns, answers and the comments on them go, from releases "
+        "and the history too. Scores and totals stay. Finish marking and appeals first: nobody can read the "
+        "answers afterwards.",
         found.own_answers < found.responses
         and "An answer that others gave too stays as theirs, with nothing to say who this examinee was.",
         "Training in this exam stops, and reports on weak spots and suspect marks must be run again.",

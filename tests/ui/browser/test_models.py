@@ -1,10 +1,12 @@
 from playwright.sync_api import expect
 
 from grading.common.paths import SAMPLE_DATA
+from grading.policy.thresholds import Thresholds
 from grading.values.settings import LexiconEntry
 from grading.workflow.models import materials, training
+from grading.workflow.office import erasures
 from grading.workflow.policies import thresholds
-from tests.support.exams import add_sitting, make_exam
+from tests.support.exams import add_sitting, make_exam, train_here
 from tests.ui.driving import download, go_to, pick, press, settle, upload
 
 
@@ -49,3 +51,21 @@ def test_a_lexicon_entry_can_be_scoped_to_one_item(page):
     press(page, "Add")
     settle(page)
     assert materials.lexicon(exam.id)[0] == LexiconEntry("mitral stenosis", "MS", "Q2")
+
+
+def test_a_model_tuned_on_an_erased_examinee_is_retrained_and_deleted(page, tiny_encoder):
+    exam = make_exam()
+    model = train_here(exam, tiny_encoder, "acta")
+    thresholds.save_policy(model, Thresholds(0.9), [add_sitting(exam).id], "Office")
+    erasures.erase_examinee(exam, "E00")
+    page.goto("office?view=Erase")
+    expect(page.get_by_text("the tuned weights were trained on")).to_be_visible()
+    page.get_by_role("link", name="Retrain").click()
+    press(page, "Retrain")
+    expect(page.get_by_text("Model 2: ACTA")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Delete").last.click()
+    expect(page.get_by_role("dialog")).to_contain_text('It scores "This year"')
+    press(page, "Delete for good")
+    expect(page.get_by_text("Model 1 is deleted")).to_be_visible()
+    assert [each.number for each in training.trained_models(exam)] == [2]

@@ -37,9 +37,10 @@ def no_workers(monkeypatch):
 
 @pytest.fixture
 def unreleased(exam):
-    """The rich exam before its releases: its model has a policy, a tested promise and a blind check."""
+    """The rich exam before its releases and its failed job: its model has a policy, a tested promise and a blind check."""
     with writing() as db:
         db.execute(schema.releases.delete())
+        db.execute(schema.jobs.delete())
     return exam
 
 
