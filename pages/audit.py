@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from grading.ui.audit import filters, review, suspect_marks
+from grading.ui.audit import filters, place, review, suspect_marks
 from grading.ui.common import controls, evidence, jobs, layout, navigation, policy_notices, text
+from grading.ui.server import streamlit_internals
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
 
+if streamlit_internals.went_back_or_forward():
+    place.follow_address()
 exam, sitting = layout.start_sitting_page(navigation.AUDIT)
 layout.show_remembered()
 administers = rights.administers(exam.id)
@@ -20,16 +23,16 @@ with st.container():
 
 model, questions = current.model, exams.questions(exam)
 measure = model.info.measure if model else "confidence"
-cards = audit.cards(current, filters.choose_filter(list(questions), measure, by_examinee=administers))
-if cards.empty:
-    text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
+here = place.find(current, filters.choose_filter(current, list(questions), measure, by_examinee=administers))
+if here is None or here.cards.empty:
+    if here:
+        review.show_end(here)
+    else:
+        text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
     with controls.row():
         review.show_undo(sitting, current.rows)
     st.stop()
-position = audit.position_of(current, cards, review.card_in_view())
-card = cards.iloc[position]
-layout.open_audit_card(card["response_id"])
-reasons = audit.evidence(current, card["answer_id"])
+card = here.card
 
 listing, detail = st.columns([4, 5], gap="medium")
 with listing:
@@ -37,7 +40,7 @@ with listing:
         ["List", "Map of this item", "Suspect marks"], key="view", bind="query-params", on_change="rerun"
     )
     with as_list:
-        review.show_list(cards, position, measure)
+        review.show_list(here, measure)
     if not model:
         for tab in (as_map, suspects):
             tab.caption("This needs a trained model.")
@@ -48,17 +51,21 @@ with listing:
         with suspects:
             suspect_marks.show_suspects(model)
 with detail, st.container(gap="xsmall"):
-    evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
-    evidence.show_outcome(card)
-    with st.container():
-        if model and suspects.open:
-            suspect_marks.warn_if_suspect(model, card)
-    review.show_decision_keys(sitting, cards, position)
-    with st.container():
-        evidence.show_probabilities(card, reasons)
-        evidence.show_references(card, reasons)
+    if here.is_end:
+        review.show_end(here)
+    else:
+        reasons = audit.evidence(current, card["answer_id"])
+        evidence.show_response(card, questions[card["item_id"]], reasons, named=administers)
+        evidence.show_outcome(card)
+        with st.container():
+            if model and suspects.open:
+                suspect_marks.warn_if_suspect(model, card)
+        review.show_decision_keys(sitting, here)
+        with st.container():
+            evidence.show_probabilities(card, reasons)
+            evidence.show_references(card, reasons)
 with listing, st.container(gap="xsmall"):
     with controls.row(gap="xsmall"):
-        review.show_movement_keys(cards, position)
+        review.show_movement_keys(here)
         review.show_undo(sitting, current.rows)
-    review.show_progress(current, cards, position)
+    review.show_progress(current, here)

@@ -5,14 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from grading.ui.common import controls, tables
+from grading.ui.common import controls, layout, tables
+from grading.workflow.marking import audit
 from grading.workflow.marking.audit import CREDITED, Filter
+from grading.workflow.results.scores import Scores
 
 _STATUSES = tables.STATUS_WORDS | {CREDITED: "Machine gave credit"}
 _WHOLE_RANGE = (0.0, 1.0)
 
 
-def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
+def choose_filter(current: Scores, item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
+    _clear_if_hiding(current)
     bare: dict[str, Any] = {"label_visibility": "collapsed", "bind": "query-params"}
     name, examinee = measure.capitalize(), ""
     with controls.row():
@@ -37,7 +40,7 @@ def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -
             confidence = st.slider(
                 name, 0.0, 1.0, _WHOLE_RANGE, 0.005, "%.3f", "range", bind="query-params", width=320
             )
-    return Filter(
+    st.session_state["filter"] = wanted = Filter(
         item_id=item_id,
         status=status,
         confidence=confidence,
@@ -45,8 +48,23 @@ def choose_filter(item_ids: Sequence[str], measure: str, *, by_examinee: bool) -
         examinee=examinee,
         text=sought,
     )
+    return wanted
 
 
-def clear_filter() -> None:
-    """Clears all but the item, before opening a response that the rest could hide. Only a callback may call it."""
+def clear_filter(*, keep_item: bool = False) -> None:
+    """Clears the filters before opening a response that they could hide. They must not have been drawn yet."""
     st.session_state.update(status=None, examinee="", text="", disagreements=False, range=_WHOLE_RANGE)
+    if not keep_item:
+        st.session_state["item"] = None
+
+
+def reveal(response_id: int) -> None:
+    """Opens a response in the next run of the page, whatever the filters are."""
+    layout.open_audit_card(response_id)
+    st.session_state["to-reveal"] = response_id
+
+
+def _clear_if_hiding(current: Scores) -> None:
+    response_id = st.session_state.pop("to-reveal", None)
+    if response_id and not audit.is_listed(current, st.session_state["filter"], response_id):
+        clear_filter()

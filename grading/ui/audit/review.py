@@ -3,7 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from grading.policy.thresholds import UNMATCHED
 from grading.ui.audit import filters
+from grading.ui.audit.place import Place
 from grading.ui.common import charts, controls, keyboard, layout, navigation, tables, text
 from grading.workflow.access import people, rights
 from grading.workflow.marking import audit, decisions
@@ -12,11 +14,6 @@ from grading.workflow.results import scores
 from grading.workflow.results.scores import Scores
 
 _LIST_ROWS, _ROWS_BEFORE = 200, 3
-
-
-def card_in_view() -> int | None:
-    """The address is only for a reload or a link. A job's poll can put an older one back, and so move the card."""
-    return st.session_state.get("response-in-view") or layout.number_in_url("response")
 
 
 def scores_in_view(sitting: Sitting) -> Scores:
@@ -32,11 +29,12 @@ def scores_in_view(sitting: Sitting) -> Scores:
     return shown
 
 
-def show_progress(current: Scores, cards: pd.DataFrame, position: int) -> None:
-    covered = text.count(cards["examinees"].sum(), "response")
-    lines = [
-        f"Answer {position + 1:,} of {len(cards):,}, covering {covered}. The least certain scores come first."
-    ]
+def show_progress(current: Scores, place: Place) -> None:
+    covered = text.count(place.cards["examinees"].sum(), "response")
+    where = (
+        "The end of the list" if place.is_end else f"Answer {place.position + 1:,} of {len(place.cards):,}"
+    )
+    lines = [f"{where}, covering {covered}. The least certain scores come first."]
     if (done := audit.progress(current)).answers:
         lines.append(
             f"Checked: {done.checked:,} of the machine's {done.answers:,} answers, {done.overruled:,} overruled."
@@ -52,16 +50,18 @@ def show_progress(current: Scores, cards: pd.DataFrame, position: int) -> None:
             text.quiet(f"{words}.")
 
 
-def show_list(cards: pd.DataFrame, position: int, measure: str) -> None:
+def show_list(place: Place, measure: str) -> None:
     """The list starts just before the card in view, since a table cannot be told to scroll."""
-    start = max(0, position - _ROWS_BEFORE)
-    page = cards.iloc[start : start + _LIST_ROWS]
+    start = max(0, place.position - _ROWS_BEFORE)
+    page = place.cards.iloc[start : start + _LIST_ROWS]
+    rows = tables.with_status_words(page[["item_id", "response", "score", "confidence", "status"]])
+    rows.loc[(page["status"] == UNMATCHED) & ~page["counts"], "status"] = "Does not count"
     tables.show_clickable(
-        tables.with_status_words(page[["item_id", "response", "score", "confidence", "status"]]),
+        rows,
         tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=205)},
-        f"list-{cards['response_id'].iloc[position]}",
-        lambda row: layout.open_audit_card(page["response_id"].iloc[row]),
-        selected=position - start,
+        f"list-{'end' if place.is_end else place.card['response_id']}",
+        lambda row: place.move_to(start + row),
+        selected=None if place.is_end else place.position - start,
         height=317,
     )
 
@@ -71,22 +71,25 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
 
     def picked() -> None:
         for point in st.session_state[key].selection.points:
-            filters.clear_filter()
+            filters.clear_filter(keep_item=True)
             layout.open_audit_card(point["customdata"])
 
     charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")
     text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
 
 
-def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> None:
-    card = cards.iloc[position]
-    following = cards["response_id"].iloc[min(position + 1, len(cards) - 1)]
+def show_decision_keys(sitting: Sitting, place: Place) -> None:
+    card = place.card
+    reason = f"why-{sitting.id}-{card['answer_id']}"
 
     def decide(score: float) -> Conflict | None:
-        why = st.session_state[f"why-{buttons.key}"]
-        return audit.give_mark(sitting, card, score, who=people.marker_name(), why=why)
+        conflict = audit.give_mark(
+            sitting, card, score, who=people.marker_name(), why=st.session_state[reason]
+        )
+        st.session_state[reason] = ""
+        return conflict
 
-    buttons = keyboard.DecisionButtons(card["response_id"], decide, lambda: layout.open_audit_card(following))
+    buttons = keyboard.DecisionButtons(card["response_id"], decide, place.move_on)
     proposed, has_score = audit.proposal(card), pd.notna(card["score"])
     with st.container(horizontal=True):
         if proposed is not None:
@@ -99,18 +102,32 @@ def show_decision_keys(sitting: Sitting, cards: pd.DataFrame, position: int) -> 
             if score != proposed:
                 buttons.add_score(f"{'Overrule' if has_score else 'Mark'} ({score:g})", score)
         hint = "Reason (optional): M"
-        st.text_input("Reason", key=f"why-{buttons.key}", placeholder=hint, label_visibility="collapsed")
+        st.text_input(
+            "Reason", key=reason, placeholder=hint, label_visibility="collapsed", persist_state="session"
+        )
         buttons.add_other_score(f"other-{buttons.key}")
 
 
-def show_movement_keys(cards: pd.DataFrame, position: int) -> None:
-    for label, key, target in [("Previous", "P", position - 1), ("Next", "N", position + 1)]:
-        if st.button(label, shortcut=key, disabled=target not in range(len(cards))):
-            layout.open_audit_card(cards["response_id"].iloc[target])
+def show_end(place: Place) -> None:
+    """There is no key to decide with here, so one press too many saves nothing."""
+    cards = place.cards
+    passed_over = cards.index[cards["mark"].isna() & cards["counts"]]
+    if passed_over.empty:
+        text.notice("success", "Finished: that was the last answer in this list.")
+        return
+    left = f"{len(passed_over):,} of its {text.count(len(cards), 'answer')}"
+    text.notice("info", f"That was the last answer in this list. Nobody has checked {left}.")
+    st.button("Go to the first unchecked", on_click=place.move_to, args=[passed_over[0]])
+
+
+def show_movement_keys(place: Place) -> None:
+    for label, key, target in [("Previous", "P", place.position - 1), ("Next", "N", place.position + 1)]:
+        if st.button(label, shortcut=key, disabled=target not in range(len(place.cards))):
+            place.move_to(target)
             st.rerun()
 
 
 def show_undo(sitting: Sitting, rows: pd.DataFrame) -> None:
     if step := keyboard.show_undo(sitting, rows):
-        layout.open_audit_card(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0])
+        filters.reveal(int(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0]))
         st.rerun()

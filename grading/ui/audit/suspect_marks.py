@@ -34,7 +34,6 @@ def show_suspects(model: ModelRecord) -> None:
         listed = found.head(_SHOWN)
 
         def open_row(row: int) -> None:
-            st.session_state["item"] = None
             filters.clear_filter()
             st.query_params["sitting"] = str(listed["sitting_id"].iloc[row])
             layout.open_audit_card(listed["response_id"].iloc[row])

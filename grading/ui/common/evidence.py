@@ -44,9 +44,8 @@ def titled(item_id: str, question: str) -> str:
 
 def show_response(card: pd.Series, question: str, evidence: Evidence, *, named: bool = True) -> None:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
-    if (
-        card["basis"] == Basis.CLASSIFIER
-    ):  # A classifier's evidence is its own words, not a difference from a neighbour.
+    # A classifier's evidence is its own words, not a difference from a neighbour.
+    if card["basis"] == Basis.CLASSIFIER:
         nearest = card["response"]
     response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
     size = " sm-long" if len(card["response"]) > 160 else ""
@@ -66,6 +65,8 @@ def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
     suggestion = "" if pd.isna(card["suggested_score"]) else f" It would suggest {card['suggested_score']:g}."
     if card["status"] == MATCHED:
         text.notice("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
+    elif card["status"] == UNMATCHED and not card.get("counts", True):
+        text.notice("info", f"This counts in no total, so it needs no mark.{suggestion}")
     elif card["status"] == UNMATCHED:
         text.notice("info", f"Needs a human. {card['reason']}{suggestion}")
     else:
@@ -112,7 +113,7 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
     decided = card["status"] == MATCHED and card["basis"] in NEIGHBOUR_DECIDED
     roles = ["The reason" if decided else "Closest", *["Also close"] * (len(evidence.neighbours) - 1)]
     rows = dict(zip(evidence.neighbours, roles, strict=True))
-    if evidence.rival:
+    if evidence.rival and evidence.rival != evidence.neighbours[0]:
         rows[evidence.rival] = "Closest with another score"
     title = "Marked answer"
     if card["basis"] == Basis.BLEND:

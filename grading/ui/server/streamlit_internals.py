@@ -42,6 +42,12 @@ def is_drawing_a_page() -> bool:
     return get_script_run_ctx(suppress_warning=True) is not None
 
 
+def went_back_or_forward() -> bool:
+    """Whether the browser's Back or Forward asked for this run of the page."""
+    context = get_script_run_ctx(suppress_warning=True)
+    return bool(context and context.is_history_navigation)
+
+
 def claims_in_cookie(request: HTTPConnection) -> dict[str, Any]:
     """What `st.user` would hold for this request. It is empty unless the cookie's signature is right."""
     cookie = _get_cookie_value_from_request(Request(dict(request.scope, type="http")), USER_COOKIE_NAME)

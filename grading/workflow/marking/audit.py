@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from grading.common.cache import derived
+from grading.evaluation import totals
 from grading.language.normalising import normalise
-from grading.policy.thresholds import MATCHED
+from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.store import models
 from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
@@ -40,6 +41,7 @@ class Filter:
     disagreement: bool = False
     """Whether to keep only the responses whose mark is not the model's suggestion."""
     examinee: str = ""
+    """Part of an identifier. A whole one finds only its own examinee: "N1" does not bring "N10" with it."""
     text: str = ""
 
 
@@ -48,18 +50,19 @@ class Filter:
 def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 
-    The least certain matches come first, then what the machine left. Marks play no part in the order,
-    so a decision does not shuffle the list. `seen` is the latest decision that the scores know of.
+    The least certain matches come first, then what the machine left, and last what `counts` in nobody's total.
+    Marks play no part in the order, so a decision does not shuffle the list. `seen` is the latest decision
+    that the scores know of.
     """
     rows = scores.rows
     facts = pd.DataFrame({"card": _card_numbers(scores), "matched": rows["machine_status"] == MATCHED})
     facts["examinees"] = np.bincount(facts["card"])[facts["card"]]
+    facts["counts"] = np.bincount(facts["card"], _counts(scores))[facts["card"]] > 0
     facts["group"] = (~facts["matched"]).astype(int) + 2 * (facts["matched"] & (rows["confidence"] >= 1))
     facts["within"] = rows["confidence"].where(facts["matched"], -rows["confidence"])
-    listed = facts[_passes(rows, wanted)].drop_duplicates("card")
-    listed = listed.sort_values(["group", "within"], kind="stable")
-    seen = scores.seen
-    found = rows.loc[listed.index].assign(card=listed["card"], examinees=listed["examinees"], seen=seen)
+    listed = facts[_passes(scores, wanted)].drop_duplicates("card")
+    listed = listed.sort_values(["counts", "group", "within"], ascending=[False, True, True], kind="stable")
+    found = rows.loc[listed.index].join(listed[["card", "examinees", "counts"]]).assign(seen=scores.seen)
     return found.reset_index(drop=True)
 
 
@@ -68,10 +71,25 @@ def _card_numbers(scores: Scores) -> np.ndarray:
     return scores.rows.groupby(["answer_id", "status", "score"], dropna=False, sort=False).ngroup().to_numpy()
 
 
+@derived
+def _counts(scores: Scores) -> pd.Series:
+    rows = scores.rows
+    return totals.counts_in_total(rows, scores.sitting.standard.items(list(rows["item_id"].unique()), {}))
+
+
+@open_to_all
+def is_listed(scores: Scores, wanted: Filter, response_id: int) -> bool:
+    return bool(_holds(scores, cards(scores, wanted), response_id).any())
+
+
+def _holds(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> pd.Series:
+    return listed["card"].isin(_card_numbers(scores)[scores.rows["response_id"] == response_id])
+
+
 @open_to_all
 def position_of(scores: Scores, listed: pd.DataFrame, response_id: int | None) -> int:
     """The place in `listed` of the card that holds this response, else of the first that nobody has marked."""
-    holds = listed["card"].isin(_card_numbers(scores)[scores.rows["response_id"] == response_id])
+    holds = _holds(scores, listed, response_id)
     return int((holds if holds.any() else listed["mark"].isna()).argmax())
 
 
@@ -106,20 +124,25 @@ def proposal(card: pd.Series) -> float | None:
     return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)
 
 
-def _passes(rows: pd.DataFrame, wanted: Filter) -> pd.Series:
+def _passes(scores: Scores, wanted: Filter) -> pd.Series:
+    rows = scores.rows
     keep = pd.Series(True, index=rows.index)
     if wanted.item_id is not None:
         keep &= rows["item_id"] == wanted.item_id
     if wanted.status == CREDITED:
         keep &= (rows["machine_status"] == MATCHED) & (rows["suggested_score"] > 0)
+    elif wanted.status == UNMATCHED:
+        keep &= (rows["status"] == UNMATCHED) & _counts(scores)
     elif wanted.status is not None:
         keep &= rows["status"] == wanted.status
     if wanted.confidence != Filter().confidence:
         keep &= rows["confidence"].clip(lower=0).between(*wanted.confidence)
     if wanted.disagreement:
         keep &= (rows["mark"] - rows["suggested_score"]).abs() > 0
-    if wanted.examinee.strip():
-        keep &= rows["examinee_id"].str.casefold() == wanted.examinee.strip().casefold()
+    if part := wanted.examinee.strip().casefold():
+        identifiers = rows["examinee_id"].str.casefold()
+        whole = identifiers == part
+        keep &= whole if whole.any() else identifiers.str.contains(part, regex=False)
     if sought := normalise(wanted.text):
         containing = [text for text in rows["response"].unique() if sought in normalise(text)]
         keep &= rows["response"].isin(containing)

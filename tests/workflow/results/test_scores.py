@@ -138,6 +138,8 @@ def test_a_saved_policy_scores_a_later_sitting_in_the_background(exam, scored):
         (Filter(confidence=(0, 0.999)), {"zzz 123 ?!"}),
         (Filter(disagreement=True), {"aorta"}),
         (Filter(examinee=" n2"), {"insulin", "zzz 123 ?!"}),
+        (Filter(examinee="3"), {"", "left ventricle"}),
+        (Filter(examinee="n."), set()),
         (Filter(text="VENT"), {"left ventricle"}),
         (Filter(text="(.*"), set()),
     ],

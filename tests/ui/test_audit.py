@@ -1,0 +1,190 @@
+"""The Audit page, without a browser. Each `Window` is one person's."""
+
+import re
+from html import unescape
+
+import pandas as pd
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+from streamlit.util import calc_hash
+
+from grading.store.marks import Kind
+from grading.ui.common import evidence
+from grading.values.predictions import Basis, Evidence, Neighbour
+from grading.workflow.access import rights, team
+from grading.workflow.access.rights import Role
+from grading.workflow.exams import exams
+from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.results import result_tables, standings
+from tests.support.team import ADMINISTRATOR, CHIEF, MARKER
+from tests.workflow import cohort
+
+
+class Window:
+    def __init__(self, person, **query):
+        self.person = person
+        self.app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+        self.app._page_hash = calc_hash("audit")
+        self.app.query_params.update(query)
+        self.run()
+
+    def run(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(rights, "_identify", lambda: self.person)
+            assert not self.app.run().exception
+        return self
+
+    def press(self, label):
+        next(button for button in self.app.button if button.label == label).click()
+        return self.run()
+
+    def box(self, label):
+        return next(box for box in [*self.app.text_input, *self.app.number_input] if box.label == label)
+
+    def type(self, label, value):
+        self.box(label).set_value(value)
+        return self.run()
+
+    @property
+    def words(self):
+        return unescape(" ".join(element.proto.body for element in self.app.get("html")))
+
+    @property
+    def buttons(self):
+        return {button.label for button in self.app.button if not button.disabled}
+
+    @property
+    def listed(self):
+        return self.app.dataframe[0].value
+
+
+@pytest.fixture
+def sitting():
+    exam, sitting = cohort.keyed()
+    team.add(exam, MARKER.address, Role.MARKER)
+    team.add(exam, ADMINISTRATOR.address, Role.ADMINISTRATOR)
+    return sitting
+
+
+def disputed(sitting):
+    return open_desk(sitting, "Chair").waiting(Task.ADJUDICATE)["response"].tolist()
+
+
+def test_the_last_card_is_followed_by_an_end_with_nothing_to_decide(sitting):
+    window = Window(MARKER, text="aspirin").press("Agree (0)")
+    assert "Finished" in window.words
+    assert window.buttons == {"Previous", "Undo"}
+    assert "Finished" in Window(MARKER, text="aspirin", response=window.app.query_params["response"]).words
+    assert "Keep (0)" in window.press("Previous").buttons
+    assert "Agree (1)" in window.press("Keep (0)").type("Response contains", "insulin").buttons
+
+
+def test_a_list_that_the_last_decision_empties_ends_too(sitting):
+    assert "Finished" in Window(MARKER, status="Needs a human").press("Mark (1)").words
+    assert "passes these filters" in Window(MARKER, status="Needs a human").words
+
+
+def test_the_end_says_how_many_were_passed_over(sitting):
+    window = Window(MARKER, item="Q1").press("Next").press("Agree (0)")
+    assert "Nobody has checked 1 of its 2 answers" in window.words
+    assert "Finished" not in window.words
+    assert "Answer 1 of 2" in window.press("Go to the first unchecked").words
+
+
+def test_undo_names_and_shows_a_decision_that_the_filter_hides(sitting):
+    window = Window(MARKER, text="aspirin").press("Overrule (1)").type("Response contains", "lv")
+    assert 'Last saved: 1 for "aspirin"' in window.words
+    window.press("Undo")
+    assert 'Took back 1 for "aspirin"' in window.words
+    assert 'sm-response">aspirin<' in window.words
+    assert window.box("Response contains").value == ""
+    assert cohort.made(sitting).empty
+
+
+def test_undo_leaves_a_filter_that_hides_nothing_of_it(sitting):
+    window = Window(MARKER, status="Needs a human").press("Mark (1)").press("Undo")
+    assert window.listed["response"].tolist() == ["left side"]
+
+
+def test_a_reason_stays_with_its_answer_until_it_is_saved(sitting):
+    window = Window(MARKER, item="Q1").type("Reason", "No dose").press("Next")
+    assert window.box("Reason").value == ""
+    window.press("Previous").press("Overrule (0)")
+    assert cohort.made(sitting)["why"].tolist() == ["No dose"]
+    assert window.press("Previous").box("Reason").value == ""
+
+
+def test_an_impossible_score_is_refused_and_the_card_and_reason_stay(sitting):
+    window = Window(CHIEF, item="Q1").type("Reason", "Superb").type("Score", 10).press("Give this score")
+    assert "10 is above the full marks of item Q1" in window.words
+    assert ("Answer 1 of 2" in window.words, window.box("Reason").value) == (True, "Superb")
+    assert cohort.made(sitting).empty
+
+
+def test_part_of_an_identifier_finds_an_examinee_but_not_for_a_marker(sitting):
+    found = Window(ADMINISTRATOR, examinee="07").listed["response"]
+    assert set(found) == {"INSULIN", "left side", "yes"}
+    assert Window(MARKER, examinee="07").listed.equals(Window(MARKER).listed)
+
+
+def test_a_whole_identifier_finds_nobody_else():
+    cohort.unscored({"N1": ["insulin"], "N10": ["aspirin"]})
+    assert Window(CHIEF, examinee="n1").listed["response"].tolist() == ["insulin"]
+
+
+@pytest.mark.parametrize("treatment", ["withdrawn", "credited to all"])
+def test_an_item_that_does_not_count_needs_no_human(sitting, treatment):
+    standings.change_standard(sitting, treatments={"Q2": treatment})
+    assert "passes these filters" in Window(MARKER, status="Needs a human").words
+    window = Window(MARKER, text="left side")
+    assert window.listed["status"].tolist() == ["Does not count"]
+    assert "needs no mark" in window.words
+    assert "Needs a human" not in window.words
+
+
+def test_a_marker_corrects_their_own_mark_but_sends_a_colleagues_to_adjudication(sitting):
+    cohort.give(sitting, "left side", 0, who="Dr Roy")
+    window = Window(MARKER, text="left side").press("Overrule (1)")
+    assert "Dr Roy gave that answer 0" in window.words
+    assert "under Adjudicate" in window.words
+    assert (cohort.row(sitting, "007", "Q2")["score"], disputed(sitting)) == (0, ["left side"])
+
+    Window(MARKER, text="aspirin").press("Overrule (1)").press("Previous").press("Overrule (0)")
+    assert (cohort.row(sitting, "D", "Q1")["score"], disputed(sitting)) == (0, ["left side"])
+    line = result_tables.history_table(sitting.exam_id, most=1).iloc[0]
+    assert (line["who"], line["detail"]) == (MARKER.address, "Before: 1. After: 0.")
+
+
+def test_two_people_audit_at_once(sitting):
+    one, two = Window(MARKER, item="Q1"), Window(ADMINISTRATOR, item="Q1")
+    one.press("Overrule (0)")
+    assert f"{MARKER.address} gave that answer 0" in two.press("Agree (1)").words
+    assert (cohort.row(sitting, "A", "Q1")["score"], disputed(sitting)) == (0, ["insulin"])
+
+    two.press("Agree (0)")
+    assert "Answer 2 of 2" in one.run().words
+    one.press("Undo")
+    made = cohort.made(sitting)
+    assert made[["who", "kind"]].to_numpy().tolist() == [
+        [ADMINISTRATOR.address, kind] for kind in (Kind.MARK, Kind.AGREE)
+    ]
+    assert (cohort.row(sitting, "A", "Q1")["score"], disputed(sitting)) == (1, [])
+
+
+def test_a_marker_whose_role_ends_cannot_decide_the_card_that_is_open(sitting):
+    window = Window(MARKER, text="aspirin")
+    team.set_role(exams.all_exams()[0], MARKER.address, Role.VIEWER)
+    assert "aspirin" not in window.press("Overrule (1)").words
+    assert cohort.made(sitting).empty
+
+
+@pytest.mark.parametrize(
+    ("rival", "labels"), [(0, ["Closest", "Also close"]), (1, ["Closest", "Closest with another score"])]
+)
+def test_the_nearest_neighbour_is_called_closest_even_when_it_is_the_rival(monkeypatch, rival, labels):
+    neighbours = (Neighbour("aspirin", 0.9, rival, 1), Neighbour("insulin", 0.8, 1 - rival, 1))
+    card, drawn = pd.Series({"status": "matched", "basis": Basis.BLEND, "response": "asulin"}), []
+    monkeypatch.setattr(st, "html", drawn.append)
+    evidence.show_references(card, Evidence(neighbours, neighbours[rival]))
+    assert re.findall(r"<tr><th>(.*?)</th>", drawn[0]) == labels
