@@ -8,7 +8,7 @@ from grading.files.reading import marked_workbook
 from grading.files.reading.marked_workbook import MarkedWorkbook
 from grading.ui.common import controls, layout, tables, text
 from grading.workflow.access import rights
-from grading.workflow.exams.exams import Exam
+from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.marking import workbook_marks, workbooks
 from grading.workflow.marking.desk import Desk, Task, open_desk
 from grading.workflow.marking.workbook_marks import OnConflict, StoredWorkbook
@@ -19,6 +19,7 @@ _SHOWN_ROWS = 2000
 _COUNTED = {
     RowStatus.PROBLEM: "cannot be used",
     RowStatus.CONFLICT: "in conflict",
+    RowStatus.CORRECTION: "with a correction",
     RowStatus.NEW: "with a new mark",
     RowStatus.COMMENT: "with a new comment only",
     RowStatus.STORED: "already stored",
@@ -79,13 +80,14 @@ def _offer_workbook(exam: Exam, desk: Desk, *, main_action: bool) -> None:
 
 
 def _show_review(desk: Desk, returned: MarkedWorkbook, upload_id: str) -> None:
-    shown = workbooks.review(desk.now.sitting, returned)
+    sitting, who = desk.now.sitting, _ask_who_marked(desk, returned, upload_id)
+    shown = workbooks.review(sitting, returned, who=who)
     counts = shown.rows["outcome"].value_counts()
     parts = ", ".join(
         f"{counts[outcome]:,} {words}" for outcome, words in _COUNTED.items() if outcome in counts
     )
     text.heading(f"{text.count(len(shown.rows), 'row')}: {parts}.")
-    on_conflict, without_problems = OnConflict.KEEP, True
+    on_conflict, without_problems = OnConflict.ADJUDICATE, True
     if problems := len(shown.having(RowStatus.PROBLEM)):
         with controls.notice_row(
             "warning",
@@ -94,7 +96,7 @@ def _show_review(desk: Desk, returned: MarkedWorkbook, upload_id: str) -> None:
             without_problems = st.checkbox("Or store the rest without them", key=f"without-{upload_id}")
     if conflicts := len(shown.having(RowStatus.CONFLICT)):
         with controls.notice_row(
-            "warning", f"Since the download, {text.count(conflicts, 'answer')} got another mark here."
+            "warning", f"Someone else gave {text.count(conflicts, 'answer')} another mark."
         ):
             on_conflict = st.radio(
                 "Conflicts",
@@ -104,56 +106,54 @@ def _show_review(desk: Desk, returned: MarkedWorkbook, upload_id: str) -> None:
                 horizontal=True,
                 label_visibility="collapsed",
             )
-    _offer_storing(desk, returned, shown, upload_id, on_conflict, without_problems)
+    _offer_storing(sitting, returned, shown, upload_id, who, on_conflict, without_problems)
     _show_rows(shown.rows)
 
 
+def _ask_who_marked(desk: Desk, returned: MarkedWorkbook, upload_id: str) -> str:
+    if rights.are_checked():
+        return desk.who
+    with controls.row():
+        st.markdown("Marked by", width="content")
+        usual = (returned.marker or desk.who)[:100]
+        who = st.text_input(
+            "Marked by", usual, 100, f"by-{upload_id}", label_visibility="collapsed", width=260
+        )
+        if not returned.marker:
+            text.quiet("The workbook has no name in it. Change this one if someone else marked it.")
+    return who.strip()
+
+
 def _offer_storing(
-    desk: Desk,
+    sitting: Sitting,
     returned: MarkedWorkbook,
     shown: WorkbookReview,
     upload_id: str,
+    who: str,
     on_conflict: OnConflict,
     without_problems: bool,
 ) -> None:
-    adding = workbook_marks.decisions(shown, on_conflict)
+    adding = workbook_marks.to_add(shown, on_conflict)
     if adding.empty:
         text.notice("info", "There is nothing new to store.")
         return
-    what, name = (
-        _marks_and_comments(int(adding["score"].count()), int(adding["score"].isna().sum())),
-        f"by-{upload_id}",
-    )
+    what = _marks_and_comments(int(adding["score"].count()), int(adding["score"].isna().sum()))
+    disputed = len(shown.having(RowStatus.CONFLICT)) if on_conflict == OnConflict.ADJUDICATE else 0
+    sent = f" Sent {text.count(disputed, 'answer')} to adjudication." if disputed else ""
 
     # A callback holds the review that was on the screen, where a rerun would make a new one unseen.
     def store() -> None:
         with layout.errors_remembered():
-            who = desk.who if rights.are_checked() else st.session_state[name]
+            name = st.session_state.get(f"by-{upload_id}", who).strip()
             workbook_marks.store(
-                desk.now.sitting,
-                returned,
-                shown,
-                who=who,
-                on_conflict=on_conflict,
-                without_problems=without_problems,
+                sitting, returned, shown, who=name, on_conflict=on_conflict, without_problems=without_problems
             )
             controls.reset("workbook")
-            layout.remember(f"Stored {what} by {who.strip()}.")
+            layout.remember(f"Stored {what} by {name}.{sent}")
 
-    with controls.row():
-        st.markdown("Marked by", width="content")
-        st.text_input(
-            "Marked by",
-            desk.who if rights.are_checked() else (returned.marker or desk.who)[:100],
-            100,
-            name,
-            label_visibility="collapsed",
-            width=260,
-            disabled=rights.are_checked(),
-        )
-        st.button(f"Store {what}", type="primary", on_click=store, disabled=not without_problems)
-        if not (returned.marker or rights.are_checked()):
-            text.quiet("The workbook has no name in it. Change this one if someone else marked it.")
+    # Each preview has its own button, so a press that was meant for an older one stores nothing.
+    key = f"store-{upload_id}-{on_conflict.name}-{pd.util.hash_pandas_object(shown.rows).sum()}"
+    st.button(f"Store {what}", key, type="primary", on_click=store, disabled=not without_problems)
 
 
 def _show_rows(rows: pd.DataFrame) -> None:

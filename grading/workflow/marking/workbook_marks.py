@@ -14,17 +14,13 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs, open_to_all
-from grading.workflow.marking import workbooks
+from grading.workflow.marking import decisions, workbooks
 from grading.workflow.marking.workbooks import RowStatus, WorkbookReview
 
 
 class OnConflict(Enum):
-    KEEP = "Keep the marks that are here"
     ADJUDICATE = "Send them to adjudication"
-    REPLACE = "Use the workbook's marks"
-
-
-_KINDS = {OnConflict.ADJUDICATE: Kind.SECOND, OnConflict.REPLACE: Kind.OVERRULE}
+    KEEP = "Keep the marks that are here"
 
 
 @dataclass(frozen=True)
@@ -39,10 +35,12 @@ class StoredWorkbook:
 
 
 @open_to_all
-def decisions(shown: WorkbookReview, on_conflict: OnConflict) -> pd.DataFrame:
+def to_add(shown: WorkbookReview, on_conflict: OnConflict) -> pd.DataFrame:
     """What `store` would add: answer_id, kind, score and comment."""
-    rows = shown.rows
-    kinds = {RowStatus.NEW: Kind.MARK, RowStatus.CONFLICT: _KINDS.get(on_conflict)}
+    rows, kinds = shown.rows, {RowStatus.NEW: Kind.MARK, RowStatus.CORRECTION: Kind.OVERRULE}
+    if on_conflict == OnConflict.ADJUDICATE:
+        # A mark displaces no other, so it waits beside the colleague's.
+        kinds[RowStatus.CONFLICT] = Kind.MARK
     scored = rows.assign(kind=rows["outcome"].map(kinds)).dropna(subset="kind")
     comments = rows[rows["new_comment"] & ~rows.index.isin(scored.index)]
     both = pd.concat([scored, comments.assign(kind=Kind.COMMENT, score=float("nan"))])
@@ -56,7 +54,7 @@ def store(
     shown: WorkbookReview,
     *,
     who: str,
-    on_conflict: OnConflict = OnConflict.KEEP,
+    on_conflict: OnConflict = OnConflict.ADJUDICATE,
     without_problems: bool = False,
 ) -> None:
     """Store exactly what the person was `shown`, or nothing."""
@@ -67,21 +65,27 @@ def store(
             f"{returned.name}: {name_rows(problems['row'])} cannot be used. Mend or leave them out."
         )
     with writing() as db:
-        if not workbooks.review_within(db, sitting, returned).rows.equals(shown.rows):
-            raise UserError(
-                "Marks changed while you were reading, so nothing was stored. Check the rows again."
-            )
-        adding = decisions(shown, on_conflict)
+        _refuse_if_changed(shown, workbooks.review_within(db, sitting, returned, who))
+        adding, batch = to_add(shown, on_conflict), None
         for _, alike in adding.groupby(["kind", "score", "comment"], dropna=False):
             kind, answer_ids = Kind(alike["kind"].iloc[0]), alike["answer_id"].tolist()
-            why = workbooks.note(returned.name, alike["comment"].iloc[0])
-            marks.add_decisions(db, sitting, answer_ids, kind, marks.score_of(alike), who=who, why=why)
+            why = workbooks.note(returned, alike["comment"].iloc[0], who)
+            score = marks.score_of(alike)
+            batch = marks.add_decisions(db, sitting, answer_ids, kind, score, who=who, why=why, batch=batch)
+
+
+def _refuse_if_changed(shown: WorkbookReview, now: WorkbookReview) -> None:
+    if len(changed := shown.rows.compare(now.rows).index):
+        raise UserError(
+            f"{shown.file_name}: the preview of {name_rows(shown.rows.loc[changed, 'row'])} changed while you were "
+            "reading, so nothing was stored. Check the rows again."
+        )
 
 
 @open_to_all
 def stored(made: pd.DataFrame) -> list[StoredWorkbook]:
     """The workbooks behind a sitting's decisions, newest first."""
-    found = workbooks.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
+    found = decisions.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
     return [
         StoredWorkbook(str(who), str(name), int(given.count()), int(given.isna().sum()))
         for (who, name), given in found
@@ -90,12 +94,16 @@ def stored(made: pd.DataFrame) -> list[StoredWorkbook]:
 
 @needs(Role.MARKER)
 def take_back(sitting: Sitting, workbook: StoredWorkbook, *, who: str) -> None:
-    """Undo a whole workbook at once, where Undo on a card takes one score's worth at a time."""
+    """Undo every upload of a workbook, whatever has been decided since."""
     if workbook.who != who and not rights.administers(sitting.exam_id):
         raise UserError("Those marks are someone else's. Ask an administrator to take them back.")
     with writing() as db:
-        made = workbooks.from_workbooks(marks.decisions(db, sitting))
+        made = marks.decisions(db, sitting)
+        if workbook not in stored(made):
+            raise UserError(
+                "That workbook's marks changed while you were reading, so none was taken back. Look again."
+            )
+        made = decisions.from_workbooks(made)
         made = made[(made["who"] == workbook.who) & (made["file"] == workbook.file_name)]
-        for _, batch in made.groupby("batch"):
-            why = f"Took back: {batch['kind'].iloc[0]} by {workbook.who} in {workbook.file_name}"
-            marks.undo(db, sitting, batch, who=who, why=why)
+        why = f"Took back: the workbook {workbook.file_name}, by {workbook.who}"
+        marks.undo(db, sitting, made, who=who, why=why)

@@ -23,12 +23,14 @@ from grading.store.marks import Kind
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.exams import keys
+from grading.workflow.marking import conflicts, decisions, possible_scores
 from grading.workflow.marking.desk import Desk, Task
+from grading.workflow.marking.possible_scores import ScoreLimits
 from grading.workflow.results import standings
 
 _CODE = re.compile(r"SM-([0-9A-F]{8})-[0-9A-F]{10}")
 _NUMBER = re.compile(r"\d+[.,]?\d*|[.,]\d+")
-_NOTE = re.compile(r'(?s)(?P<comment>.*?) ?\(in the workbook "(?P<file>[^"]*)"\)')
+_SIGNED = re.compile(r'(?s)(?P<comment>.*?)(?: ?\(signed "(?P<signer>[^"]*)"\))?\Z')
 _KEY_ENTRIES = 8
 """The most entries shown for each score of an item. More would make every row taller than a screen."""
 
@@ -36,6 +38,7 @@ _KEY_ENTRIES = 8
 class RowStatus(StrEnum):
     PROBLEM = "Cannot be used"
     CONFLICT = "Conflict"
+    CORRECTION = "Correction"
     NEW = "New mark"
     COMMENT = "Comment only"
     STORED = "Already stored"
@@ -75,55 +78,102 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
 
 
 @needs(Role.MARKER)
-def review(sitting: Sitting, returned: MarkedWorkbook) -> WorkbookReview:
+def review(sitting: Sitting, returned: MarkedWorkbook, *, who: str) -> WorkbookReview:
+    """What would become of each row, if the marks were stored under this name."""
     with reading() as db:
-        return review_within(db, sitting, returned)
+        return review_within(db, sitting, returned, who)
 
 
-def review_within(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -> WorkbookReview:
+def review_within(db: Connection, sitting: Sitting, returned: MarkedWorkbook, who: str) -> WorkbookReview:
+    who = " ".join(who.split())
     _check_sitting(db, sitting, returned)
-    answers = _answers(db, sitting)
-    rows = returned.rows.rename(columns={"score": "typed"})
-    rows = rows.assign(typed=rows["typed"].str.strip(), comment=rows["comment"].str.strip())
-    rows = rows.join(_match(rows, answers)).join(answers[["full_marks", "mark", "marked_by"]], on="answer_id")
-    rows["score"] = rows["typed"].map(_number).astype(float)
-    scores_given = rows.groupby("answer_id")["score"].nunique()
-    rows["detail"] = [_problem(row, scores_given) for row in rows.to_dict("records")]
-    rows.loc[rows["detail"] != "", "score"] = math.nan
-
-    earlier = from_workbooks(marks.decisions(db, sitting))
-    said = set(zip(earlier["answer_id"], earlier["comment"], strict=True))
-    unsaid = pd.Series([pair not in said for pair in zip(rows["answer_id"], rows["comment"], strict=True)])
+    rows, made = _checked_rows(db, sitting, returned), _with_origins(marks.decisions(db, sitting))
+    said = made.loc[made["in_workbook"], ["answer_id", "comment"]].itertuples(index=False, name=None)
+    unsaid = ~pd.MultiIndex.from_frame(rows[["answer_id", "comment"]]).isin(list(said))
     unsaid &= ~rows.duplicated(["answer_id", "comment"])
     rows["new_comment"] = unsaid & (rows["comment"] != "") & (rows["detail"] == "")
-    # A mark that was stored from a workbook and overruled since must not come back with the same workbook.
-    last_given = earlier.dropna(subset="score").groupby("answer_id")["score"].last()
-    stored = (rows["score"] == rows["mark"]) | (rows["score"] == rows["answer_id"].map(last_given))
+
     scored = rows["score"].notna()
+    stored, conflicting, correcting = _compare_with_marks(
+        db, sitting, rows, made, who, _signer(returned, who)
+    )
     rows["outcome"] = pd.Series(RowStatus.EMPTY.value, rows.index, dtype="str").case_when(
         [
             (rows["detail"] != "", RowStatus.PROBLEM.value),
             (scored & rows.duplicated(["answer_id", "score"]), RowStatus.REPEAT.value),
-            (scored & ~stored & rows["mark"].isna(), RowStatus.NEW.value),
-            (scored & ~stored, RowStatus.CONFLICT.value),
+            (scored & ~stored & conflicting, RowStatus.CONFLICT.value),
+            (scored & ~stored & correcting, RowStatus.CORRECTION.value),
+            (scored & ~stored, RowStatus.NEW.value),
             (rows["new_comment"], RowStatus.COMMENT.value),
             (scored | (rows["comment"] != ""), RowStatus.STORED.value),
         ]
     )
-    return WorkbookReview(returned.name, rows.drop(columns=["code", "full_marks"]))
+    return WorkbookReview(returned.name, rows.drop(columns=["code", "stored_item_id", "decision_id"]))
 
 
-def note(file_name: str, comment: str) -> str:
-    """A decision's reason, from which `from_workbooks` can tell where it came from."""
-    name = file_name.replace('"', "'")
-    return f'{comment} (in the workbook "{name}")'.lstrip()
+def note(returned: MarkedWorkbook, comment: str, who: str) -> str:
+    """A decision's reason, which names its workbook, and whoever signed that if it was someone else."""
+    signer = _signer(returned, who)
+    return decisions.workbook_note(returned.name, f'{comment} (signed "{signer}")' if signer else comment)
 
 
-def from_workbooks(made: pd.DataFrame) -> pd.DataFrame:
-    """Those of a sitting's decisions that came in a workbook, with its `file` and their `comment`."""
-    found = made["why"].map(_NOTE.fullmatch).dropna()
-    parts = {part: [match[part] for match in found] for part in ("file", "comment")}
-    return made.loc[found.index].assign(**parts)
+def _checked_rows(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -> pd.DataFrame:
+    """The workbook's rows beside their answers' marks, each with its `score` or else its problem as `detail`."""
+    answers = _answers(db, sitting)
+    here = answers[["mark", "marked_by", "decision_id"]].assign(stored_item_id=answers["item_id"])
+    rows = returned.rows.rename(columns={"score": "typed"})
+    rows = rows.assign(typed=rows["typed"].str.strip(), comment=rows["comment"].str.strip())
+    rows = rows.join(_match(rows, answers)).join(here, on="answer_id")
+    rows["score"] = rows["typed"].map(_number).astype(float)
+    scores_given, limits = (
+        rows.groupby("answer_id")["score"].nunique(),
+        possible_scores.limits(db, sitting.exam_id),
+    )
+    rows["detail"] = [_problem(row, scores_given, limits) for row in rows.to_dict("records")]
+    rows.loc[rows["detail"] != "", "score"] = math.nan
+    return rows
+
+
+def _compare_with_marks(
+    db: Connection, sitting: Sitting, rows: pd.DataFrame, made: pd.DataFrame, who: str, signer: str
+) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """Which rows' scores are stored already, which differ from someone else's, and which from the marker's own.
+
+    With sign-in, every workbook is stored under the name of whoever uploads it. One that Dr Lee signed must not
+    then pass for a correction of one that Dr Roy signed.
+    """
+    given = made[conflicts.by(made, who) & made["score"].notna() & (made["kind"] != Kind.APPEAL)]
+    is_own = given["signer"].str.casefold().isin(["", signer.casefold()]) | (not signer)
+    is_held = conflicts.since_last_revision(made)[given.index] | given["decision_id"].isin(
+        rows["decision_id"]
+    )
+
+    def latest(chosen: pd.Series) -> pd.Series:
+        return rows["answer_id"].map(given[chosen].groupby("answer_id")["score"].last())
+
+    def differs(other: pd.Series) -> pd.Series:
+        return other.notna() & (other != rows["score"])
+
+    correcting = differs(latest(is_own & is_held))
+    # A mark that was stored from a workbook and overruled since must not come back with the same workbook.
+    uploaded_before = rows["score"] == latest(is_own & given["in_workbook"])
+    stored = uploaded_before | ((rows["score"] == rows["mark"]) & ~correcting)
+    scores = rows.dropna(subset="score").astype({"answer_id": int}).set_index("answer_id")["score"].to_dict()
+    # No workbook shows an uploaded mark, so none can be a correction of one.
+    disputed = conflicts.with_colleagues(db, sitting, scores, who, owns_uploads=False)
+    return stored, rows["answer_id"].isin(list(disputed)) | differs(latest(~is_own & is_held)), correcting
+
+
+def _with_origins(made: pd.DataFrame) -> pd.DataFrame:
+    """The decisions, with whether each came `in_workbook`, and if so its `comment` and the workbook's `signer`."""
+    comments = decisions.from_workbooks(made)["comment"].astype("str")
+    parts = comments.str.extract(_SIGNED).reindex(made.index).fillna("").astype("str")
+    return made.join(parts).assign(in_workbook=made.index.isin(comments.index))
+
+
+def _signer(returned: MarkedWorkbook, who: str) -> str:
+    """The name in the workbook, unless its marks are stored under that name anyway."""
+    return "" if returned.marker.casefold() == who.casefold() else returned.marker[:100].replace('"', "'")
 
 
 def _key_in_words(entries: pd.DataFrame) -> str:
@@ -175,7 +225,7 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -
 
 
 def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
-    """The sitting's answers, by answer_id: item_id, code, text as in a workbook, full_marks, mark and marked_by."""
+    """The sitting's answers, by answer_id: item_id, code, text as in a workbook, and the mark and its origin."""
     now = standings.within(db, sitting)
     rows = now.rows.assign(
         marked=now.rows["mark"].notna(),
@@ -184,8 +234,7 @@ def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
     )
     # Identical responses can differ in their marks. One that counts and has none speaks for them.
     rows = rows.sort_values(["counts", "marked", "personal"], ascending=[False, True, True], kind="stable")
-    answers = rows.drop_duplicates("answer_id").merge(now.items[["item_id", "full_marks"]], on="item_id")
-    answers = answers.set_index("answer_id")
+    answers = rows.drop_duplicates("answer_id").set_index("answer_id")
     texts = answers["response"].map(marking_workbook.shown).map(_comparable)
     return answers.assign(code=_codes(sitting, answers.index), text=texts)
 
@@ -223,16 +272,17 @@ def _number(typed: str) -> float:
     return float(typed.replace(",", ".")) if _NUMBER.fullmatch(typed) else math.nan
 
 
-def _problem(row: dict[Any, Any], scores_given: pd.Series) -> str:
+def _problem(row: dict[Any, Any], scores_given: pd.Series, limits: ScoreLimits) -> str:
     """Why a row cannot be used; empty if it is sound, or if nothing was typed on it."""
     if not row["typed"]:
         return row["detail"] if row["comment"] else ""
     if row["detail"]:
         return row["detail"]
     if math.isnan(row["score"]):
-        return f"This is not a score. Type a number from 0 to {row['full_marks']:g}, such as 0.5."
-    if row["score"] > row["full_marks"]:
-        return f"Full marks are {row['full_marks']:g}. Give less, or raise them on the Results page."
+        full = limits.full_marks(row["stored_item_id"])
+        return f"This is not a score. Type a number from 0 to {full:g}, such as 0.5."
+    if problem := limits.problem(row["stored_item_id"], row["score"]):
+        return problem
     if scores_given[row["answer_id"]] > 1:
         return "Another row gives this answer a different score. Keep one of them."
     return ""

@@ -238,7 +238,7 @@ def test_the_history_names_whoever_signed_in_whatever_name_is_passed(office):
         decisions.undo(sitting, decisions.last_step(sitting, "Staff"), "Staff")
         book = workbooks.workbook(office.exam, open_desk(sitting, "Staff"))
         returned = marked_workbook.read("marks.xlsx", filled_in(book, {"zodd two": 0}, name="Staff"))
-        workbook_marks.store(sitting, returned, workbooks.review(sitting, returned), who="Staff")
+        workbook_marks.store(sitting, returned, workbooks.review(sitting, returned, who="Staff"), who="Staff")
     lines = result_tables.history_table(office.exam.id, most=3)
     assert lines[["who", "action"]].to_numpy().tolist() == [
         [MARKER.address, a] for a in ("mark", "undo", "mark")
@@ -251,7 +251,7 @@ def test_the_history_names_whoever_signed_in_whatever_name_is_passed(office):
     team.add(office.other, VIEWER.address, Role.MARKER)
     team.set_role(office.exam, VIEWER.address, None)
     with rights.acting_as(VIEWER), pytest.raises(UserError, match="an exam in which you have no role"):
-        workbooks.review(exams.sittings(office.other)[0], returned)
+        workbooks.review(exams.sittings(office.other)[0], returned, who="")
     with rights.acting_as(MARKER):
         workbook_marks.take_back(sitting, stored, who="")
         assert workbook_marks.stored(open_desk(sitting, "").made) == []

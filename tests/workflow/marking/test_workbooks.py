@@ -11,6 +11,8 @@ from grading.files.reading import marked_workbook
 from grading.files.writing import marking_workbook
 from grading.store import marks
 from grading.store.marks import Kind
+from grading.workflow.access import rights, team
+from grading.workflow.access.rights import Role
 from grading.workflow.exams import exams, keys
 from grading.workflow.marking import workbook_marks, workbooks
 from grading.workflow.marking.desk import Task, open_desk
@@ -18,6 +20,7 @@ from grading.workflow.marking.workbook_marks import OnConflict
 from grading.workflow.marking.workbooks import RowStatus
 from grading.workflow.results import result_tables, standings
 from tests.support.exams import HEADER, add_sitting, make_exam
+from tests.support.team import ADMINISTRATOR, MARKER
 from tests.support.workbooks import filled_in
 from tests.workflow import cohort
 
@@ -32,10 +35,10 @@ def held():
     return exam, sitting, workbooks.workbook(exam, open_desk(sitting, "Staff"))
 
 
-def upload(sitting, data, **choices):
+def upload(sitting, data, who="Dr Roy", **choices):
     returned = marked_workbook.read("marked.xlsx", data)
-    shown = workbooks.review(sitting, returned)
-    workbook_marks.store(sitting, returned, shown, who="Dr Roy", **choices)
+    shown = workbooks.review(sitting, returned, who=who)
+    workbook_marks.store(sitting, returned, shown, who=who, **choices)
     return dict(zip(shown.rows["response"], shown.rows["outcome"], strict=True))
 
 
@@ -83,7 +86,8 @@ def test_marks_become_that_persons_decisions_and_can_be_taken_back(held):
     assert line["why"] == 'Too vague (in the workbook "marked.xlsx")'
 
     cohort.undo(sitting, "Dr Roy")
-    assert len(cohort.made(sitting)) == 4
+    assert cohort.made(sitting).empty
+    upload(sitting, data)
     cohort.give(sitting, "yes", 1, who="Dr Roy")
     (stored,) = workbook_marks.stored(cohort.made(sitting))
     workbook_marks.take_back(sitting, stored, who="Staff")
@@ -149,7 +153,7 @@ def test_a_failure_half_way_stores_nothing(held, monkeypatch):
     def fail_on_full_marks(db, sitting, answer_ids, kind, score, **facts):
         if score == 1:
             raise OSError("disk full")
-        add(db, sitting, answer_ids, kind, score, **facts)
+        return add(db, sitting, answer_ids, kind, score, **facts)
 
     monkeypatch.setattr(marks, "add_decisions", fail_on_full_marks)
     with pytest.raises(OSError, match="disk full"):
@@ -163,16 +167,16 @@ def test_the_same_workbook_twice_adds_nothing_even_after_an_overrule(held):
     outcomes = upload(sitting, data)
     assert (outcomes["lv"], outcomes["yes"]) == (RowStatus.COMMENT, RowStatus.EMPTY)
     assert cohort.row(sitting, "A", "Q2")["status"] == "unmatched"
-    cohort.give(sitting, "aspirin", 1, Kind.OVERRULE)
+    cohort.give(sitting, "aspirin", 1, Kind.ADJUDICATE)
     lines = len(result_tables.history_table(exam.id))
-    again = upload(sitting, data, on_conflict=OnConflict.REPLACE)
+    again = upload(sitting, data)
     assert set(again.values()) == {RowStatus.STORED, RowStatus.EMPTY}
     assert len(result_tables.history_table(exam.id)) == lines
 
 
 @pytest.mark.parametrize(
     ("choice", "score", "disputed"),
-    [(OnConflict.KEEP, 0, []), (OnConflict.ADJUDICATE, 0, ["left side"]), (OnConflict.REPLACE, 0.5, [])],
+    [(OnConflict.KEEP, 0, []), (OnConflict.ADJUDICATE, 0, ["left side"])],
 )
 def test_a_mark_given_since_the_download_is_a_conflict(held, choice, score, disputed):
     _, sitting, data = held
@@ -191,11 +195,94 @@ def test_a_mark_given_since_the_download_is_a_conflict(held, choice, score, disp
 def test_a_mark_given_since_the_preview_is_not_replaced_unseen(held):
     _, sitting, data = held
     returned = marked_workbook.read("a.xlsx", filled_in(data, MARKS))
-    shown = workbooks.review(sitting, returned)
+    shown = workbooks.review(sitting, returned, who="Dr Roy")
     cohort.give(sitting, "lv", 0)
-    with pytest.raises(UserError, match="nothing was stored"):
-        workbook_marks.store(sitting, returned, shown, who="Dr Roy", on_conflict=OnConflict.REPLACE)
+    with pytest.raises(UserError, match=r"row 5 changed .* nothing was stored"):
+        workbook_marks.store(sitting, returned, shown, who="Dr Roy")
     assert len(cohort.made(sitting)) == 1
+
+
+def disputed(sitting):
+    return open_desk(sitting, "Staff").waiting(Task.ADJUDICATE)["response"].tolist()
+
+
+@pytest.mark.parametrize("choice", OnConflict)
+def test_ones_own_corrected_workbook_is_a_correction(held, choice):
+    _, sitting, data = held
+    upload(sitting, filled_in(data, MARKS))
+    for score in (0, 1, 0.5):
+        corrected = filled_in(data, MARKS | {"left side": score})
+        outcomes = upload(sitting, corrected, who="dr  roy", on_conflict=choice)
+        assert outcomes == dict.fromkeys(MARKS, RowStatus.STORED) | {"left side": RowStatus.CORRECTION}
+        assert (cohort.row(sitting, "007", "Q2")["score"], disputed(sitting)) == (score, [])
+    assert set(upload(sitting, corrected).values()) == {RowStatus.STORED}
+
+
+def test_a_corrected_workbook_does_not_undo_an_adjudication(held):
+    _, sitting, data = held
+    upload(sitting, filled_in(data, MARKS))
+    cohort.give(sitting, "left side", 0, Kind.ADJUDICATE)
+    assert upload(sitting, filled_in(data, MARKS | {"left side": 1}))["left side"] == RowStatus.CONFLICT
+    assert (cohort.row(sitting, "007", "Q2")["score"], disputed(sitting)) == (0, ["left side"])
+
+
+def test_two_markers_workbooks_that_one_person_uploads_do_not_correct_each_other(held):
+    exam, sitting, data = held
+    team.add(exam, ADMINISTRATOR.address, Role.ADMINISTRATOR)
+    with rights.acting_as(ADMINISTRATOR):
+        outcomes = [
+            upload(sitting, filled_in(data, {"lv": score}, name=name))["lv"]
+            for name, score in [("Dr Roy", 0), ("Dr Roy", 1), ("Dr Lee", 0.5)]
+        ]
+    assert outcomes == [RowStatus.NEW, RowStatus.CORRECTION, RowStatus.CONFLICT]
+    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (1, ["lv"])
+
+
+def test_a_markers_workbook_cannot_replace_a_colleagues_mark(held):
+    exam, sitting, data = held
+    team.add(exam, MARKER.address, Role.MARKER)
+    cohort.give(sitting, "left side", 0)
+    with rights.acting_as(MARKER):
+        upload(sitting, filled_in(data, MARKS))
+    assert (cohort.row(sitting, "007", "Q2")["score"], disputed(sitting)) == (0, ["left side"])
+    line = result_tables.history_table(exam.id).set_index("who").loc[MARKER.address]
+    assert line.set_index("response").loc["left side", "detail"] == "Before: 0. After: 0."
+
+
+def test_a_marker_who_comes_round_to_a_colleagues_mark_ends_the_dispute(held):
+    _, sitting, data = held
+    cohort.give(sitting, "lv", 0)
+    upload(sitting, filled_in(data, {"lv": 1}))
+    assert disputed(sitting) == ["lv"]
+    assert upload(sitting, filled_in(data, {"lv": 0}))["lv"] == RowStatus.CORRECTION
+    assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, [])
+
+
+def test_a_correction_does_not_settle_a_dispute_in_the_markers_own_favour(held):
+    _, sitting, data = held
+    upload(sitting, filled_in(data, {"lv": 1}))
+    cohort.give(sitting, "lv", 0)
+    assert upload(sitting, filled_in(data, {"lv": 0.5}))["lv"] == RowStatus.CONFLICT
+    assert disputed(sitting) == ["lv"]
+
+
+def test_a_correction_is_not_stored_under_a_name_that_it_was_not_previewed_for(held):
+    _, sitting, data = held
+    upload(sitting, filled_in(data, MARKS))
+    returned = marked_workbook.read("a.xlsx", filled_in(data, {"lv": 0}))
+    shown = workbooks.review(sitting, returned, who="Dr Roy")
+    with pytest.raises(UserError, match="nothing was stored"):
+        workbook_marks.store(sitting, returned, shown, who="Dr Lee")
+
+
+def test_a_workbook_that_has_grown_since_it_was_listed_is_not_taken_back(held):
+    _, sitting, data = held
+    upload(sitting, filled_in(data, {"lv": 1}))
+    (listed,) = workbook_marks.stored(cohort.made(sitting))
+    upload(sitting, filled_in(data, MARKS))
+    with pytest.raises(UserError, match="none was taken back"):
+        workbook_marks.take_back(sitting, listed, who="Dr Roy")
+    assert len(cohort.made(sitting)) == len(MARKS)
 
 
 def test_a_workbook_of_another_sitting_is_refused(held, tmp_path, monkeypatch):
@@ -215,7 +302,7 @@ def test_awkward_answers_come_back_to_their_own_rows():
     data = workbooks.workbook(exam, open_desk(sitting, "Staff"))
     returned = marked_workbook.read("a.xlsx", data)
     returned.rows["score"] = "1"
-    workbook_marks.store(sitting, returned, workbooks.review(sitting, returned), who="Dr Roy")
+    workbook_marks.store(sitting, returned, workbooks.review(sitting, returned, who="Dr Roy"), who="Dr Roy")
     assert totals(sitting) == [1] * len(texts)
 
 
