@@ -5,7 +5,7 @@ import pandas as pd
 from grading.reports.figures import counted, percent
 from grading.studies.findings import Findings
 from grading.studies.plan import CONTROL, MODELS, Unit, info
-from grading.studies.statistics import Gap, gap
+from grading.studies.statistics import FEWEST_TESTED, Gap, gap
 
 _YARDSTICKS = [model for model in MODELS if info(model).is_yardstick]
 _NEVER_RECOMMENDED = [*_YARDSTICKS, CONTROL]
@@ -23,6 +23,12 @@ def conclusions_of(findings: Findings) -> dict[str, str]:
     whole = runs[runs.groupby(["size", "seed"])["model"].transform("size") == len(findings.plan.models)]
     if whole.empty:
         return {}
+    if (tested := findings.record.test_examinees) < FEWEST_TESTED:
+        return {
+            "No conclusion": f"These models were tested on {counted(tested, 'examinee')}, so any difference between "
+            f"them, or between sizes, could be chance. It takes at least {FEWEST_TESTED} in the test to say more. "
+            "Add marks from more examinees, and run the study again."
+        }
     largest = whole[whole["size"] == whole["size"].max()]
     ranked = ranking(findings, largest)
     best = next((model for model in ranked if model not in _NEVER_RECOMMENDED), ranked[0])
@@ -31,7 +37,7 @@ def conclusions_of(findings: Findings) -> dict[str, str]:
         "More marking": _more_marking(findings, whole[whole["model"] == best]),
     }
     if adapted := [model for model in ranked if model != CONTROL and info(model).unadapted in ranked]:
-        found["Teaching material"] = _adaptation(whole, adapted[0])
+        found["Teaching material"] = _adaptation(whole, adapted[0], tested)
     return found | {"Noise": _noise(findings, largest["seed"].nunique())}
 
 
@@ -45,7 +51,11 @@ def _which_model(findings: Findings, runs: pd.DataFrame, best: str, ranked: list
     measure, by_model = main_measure(findings), dict(list(runs.groupby("model")))
     title = MODELS[best]
     does = f"With {_marks(by_model[best])}, {title} {_achieves(findings, by_model[best])}."
-    gaps = {other: gap(by_model[other], by_model[best], measure) for other in ranked if other != best}
+    gaps = {
+        other: gap(by_model[other], by_model[best], measure, findings.record.test_examinees)
+        for other in ranked
+        if other != best
+    }
     if best in _NEVER_RECOMMENDED or not gaps:
         return f"{does} Add other models to the study to choose between them."
     if any(gaps[other].value <= 0 or gaps[other].is_noise for other in _YARDSTICKS if other in gaps):
@@ -61,7 +71,7 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     *smaller, largest = [rows for _, rows in runs.groupby("size")]
     if not smaller:
         return "It takes two or more training sizes to say what more marking would buy."
-    gaps = [gap(rows, largest, main_measure(findings)) for rows in smaller]
+    gaps = [gap(rows, largest, main_measure(findings), findings.record.test_examinees) for rows in smaller]
     title = MODELS[largest["model"].iloc[0]]
     step = f"For {title}, going from {_marks(smaller[-1])} to {_marks(largest)} gave {_difference(gaps[-1])}."
     behind = [place for place, found in enumerate(gaps) if found.value > 0 and not found.is_noise]
@@ -81,15 +91,15 @@ def _more_marking(findings: Findings, runs: pd.DataFrame) -> str:
     )
 
 
-def _adaptation(runs: pd.DataFrame, adapted: str) -> str:
+def _adaptation(runs: pd.DataFrame, adapted: str, tested: int) -> str:
     by_model, plain = dict(list(runs.groupby("model"))), str(info(adapted).unadapted)
-    found = gap(by_model[plain], by_model[adapted], "accuracy")
+    found = gap(by_model[plain], by_model[adapted], "accuracy", tested)
     verdict = "made no clear difference" if found.is_noise else "helped" if found.value > 0 else "did harm"
     pair = f"{MODELS[adapted]} against {MODELS[plain]}"
     words = f"Reading it {verdict}. In accuracy over all sizes, {pair}: {_difference(found)}."
     if CONTROL not in by_model:
         return f"{words} Add the control to see whether any text would have done the same."
-    beyond = gap(by_model[CONTROL], by_model[adapted], "accuracy")
+    beyond = gap(by_model[CONTROL], by_model[adapted], "accuracy", tested)
     return f"{words} {MODELS[adapted]} against reading as much unrelated text: {_difference(beyond)}."
 
 

@@ -149,7 +149,7 @@ def comparisons(findings: Findings) -> list[StudyTable]:
         StudyTable("Tests", f"{_TESTS} {ceiling}", pd.DataFrame(tests)),
         StudyTable("Fixed and broken", repeats, pd.DataFrame(counts)),
     ]
-    return tables if tests else []
+    return tables if tests and findings.record.test_examinees >= statistics.FEWEST_TESTED else []
 
 
 def by_item(findings: Findings) -> StudyTable:

@@ -1,7 +1,7 @@
 """Comparing runs. `runs` and `items` are those of `Findings`, without cross-validation."""
 
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf, nan, sqrt
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,10 @@ import scipy  # It loads `stats` on first use, and so not at the start.
 
 MEASURES = ("accuracy", "coverage")
 DRAWS = 200
+_ROUNDING = 1e-5
 LEVEL = 0.95
+FEWEST_TESTED = 6
+"""With five examinees, even a model that is better for every one of them could be so by chance (2 in 32)."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,11 @@ def draws(held_out: pd.DataFrame, error_rate: float) -> dict[str, list[float]]:
     return found
 
 
-def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> Gap:
+def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str, examinees: int) -> Gap:
     """`after` less `before`, paired by size and seed, or by seed alone when each is of one size.
 
     Two sources of noise add up: who was tested (from the bootstrap) and the seed (Student's t over seeds).
+    `examinees` is how many were tested. With too few, the margin is infinite.
     """
     one_size = before["size"].nunique() == after["size"].nunique() == 1
     pairs = before.merge(after, on=["seed"] if one_size else ["size", "seed"])
@@ -66,9 +70,21 @@ def gap(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> Gap:
     by_seed = (pairs[f"{measure}_y"] - pairs[f"{measure}_x"]).groupby(pairs["seed"]).mean()
     drawn = np.array(pairs[f"{measure}_draws_y"].tolist()) - np.array(pairs[f"{measure}_draws_x"].tolist())
     quantile = (1 + LEVEL) / 2
-    of_test = scipy.stats.norm.ppf(quantile) * drawn.mean(axis=0).std(ddof=1)
+    of_test = _margin_of_test(drawn.mean(axis=0).std(ddof=1), examinees)
     of_seed = scipy.stats.t.ppf(quantile, len(by_seed) - 1) * by_seed.sem() if len(by_seed) > 1 else 0
     return Gap(float(by_seed.mean()), float(np.hypot(of_test, of_seed)))
+
+
+def _margin_of_test(spread: float, examinees: int) -> float:
+    """The bootstrap's `spread` understates the noise of a small test, and is zero if all examinees fared alike."""
+    if examinees < FEWEST_TESTED:
+        return inf
+    if spread < _ROUNDING:
+        # This share of examinees could fare otherwise, and still have been missed by the test.
+        return float(1 - (1 - LEVEL) ** (1 / examinees))
+    return float(
+        scipy.stats.t.ppf((1 + LEVEL) / 2, examinees - 1) * spread * sqrt(examinees / (examinees - 1))
+    )
 
 
 def gains(runs: pd.DataFrame, baseline: str, model: str) -> pd.DataFrame:

@@ -15,10 +15,15 @@ from grading.studies.runner import RunResult
 ITEM = "<img src=x>"
 
 
-def findings_of(wrong, *, stop_after=None):
+def findings_of(wrong, *, stop_after=None, each=1):
     """`wrong` gives each model's errors, of 200, at 10, 20 and 40 examinees. They are its least confident."""
     rows = pd.DataFrame(
-        {"examinee_id": map(str, range(1000)), "item_id": ITEM, "question": "", "response": "a"}
+        {
+            "examinee_id": [str(n // each) for n in range(1000)],
+            "item_id": ITEM,
+            "question": "",
+            "response": "a",
+        }
     )
     marks = Marks.of(rows.assign(score=rows.index % 2, submitted_at=pd.NaT), Split.EXAMINEE)
     plan, truth = (
@@ -54,6 +59,13 @@ def test_a_clear_winner_that_is_still_improving():
     assert "+35.0 ±" in said["Which model"]
     assert "+15.0 ±" in said["More marking"]
     assert "still improving" in said["More marking"]
+
+
+def test_a_test_of_one_examinee_supports_no_margin_and_no_conclusion():
+    findings = findings_of({"incite": [100, 100, 100], "acta": [80, 50, 0]}, each=200)
+    ((heading, said),) = conclusions_of(findings).items()
+    assert (heading, "±" in said, "tested on 1 examinee," in said) == ("No conclusion", False, True)
+    assert exhibits.comparisons(findings) == []
 
 
 def test_a_small_lead_and_a_plateau_are_called_noise():

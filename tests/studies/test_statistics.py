@@ -53,12 +53,20 @@ def runs(accuracies, drawn):
 
 
 def test_a_gap_adds_the_noise_of_the_test_to_that_of_the_seeds():
-    found = statistics.gap(runs([0.5] * 3, [0.5] * 3), runs([0.6, 0.7, 0.8], [0.68, 0.7, 0.72]), "accuracy")
-    of_test, of_seeds = 1.96 * 0.02, 4.303 * 0.1 / sqrt(3)
+    found = statistics.gap(
+        runs([0.5] * 3, [0.5] * 3), runs([0.6, 0.7, 0.8], [0.68, 0.7, 0.72]), "accuracy", 10
+    )
+    of_test, of_seeds = 2.262 * 0.02 * sqrt(10 / 9), 4.303 * 0.1 / sqrt(3)
     assert (found.value, found.margin) == pytest.approx((0.2, sqrt(of_test**2 + of_seeds**2)), rel=1e-3)
     assert found.is_noise
     assert not Gap(-0.2, 0.1).is_noise
     assert Gap(nan, inf).is_noise
+
+
+def test_examinees_who_all_fare_alike_do_not_make_a_gap_certain():
+    before, after = runs([0.5], [0.5] * 3), runs([1.0], [1.0] * 3)
+    assert statistics.gap(before, after, "accuracy", 1) == Gap(0.5, inf)
+    assert statistics.gap(before, after, "accuracy", 300).margin == pytest.approx(3 / 300, rel=0.01)
 
 
 def test_draws_are_of_whole_examinees():

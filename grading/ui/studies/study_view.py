@@ -11,6 +11,7 @@ from grading.studies import exhibits, report
 from grading.studies.conclusions import conclusions_of, ranking
 from grading.studies.findings import Findings
 from grading.studies.plan import MODELS
+from grading.studies.statistics import FEWEST_TESTED
 from grading.ui.common import charts, controls, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import studies
@@ -38,11 +39,12 @@ def show_study(exam: Exam, study: Study) -> None:
     )
     text.quiet(done + report.describe_test(findings))
     if conclusions := conclusions_of(findings):
-        noise = conclusions.pop("Noise")
+        noise = conclusions.pop("Noise", None)
         lines = "\n".join(f"<b>{heading}.</b> {escape(answer)}" for heading, answer in conclusions.items())
         st.html(f'<div class="sm-text sm-notice sm-info" role="status">{lines}</div>')
-        with st.expander("How much of this could be chance?", type="compact"):
-            text.quiet(noise)
+        if noise:
+            with st.expander("How much of this could be chance?", type="compact"):
+                text.quiet(noise)
     if findings.runs["fold"].all():
         return
     _show_details(findings)
@@ -80,7 +82,7 @@ def _show_learning_curves(findings: Findings) -> None:
 def _show_comparisons(findings: Findings) -> None:
     _show_tables(tables := exhibits.comparisons(findings))
     if not tables:
-        text.quiet("This needs runs of two or more models.")
+        text.quiet(f"This needs runs of two or more models, tested on {FEWEST_TESTED} or more examinees.")
 
 
 def _show_record(findings: Findings) -> None:
