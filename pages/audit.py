@@ -17,6 +17,7 @@ administers = rights.administers(exam.id)
 busy = jobs.show_jobs(exam)
 with st.container():
     current = review.scores_in_view(sitting)
+    policy_notices.offer_leaving_preview(current)
     if administers:
         policy_notices.offer_scoring(current, busy=busy)
         policy_notices.warn_of_drift(current)

@@ -54,7 +54,7 @@ class GuaranteeResult:
     effective: int
     """How many independent responses the matched ones are worth."""
     more_marks: int | None = None
-    """If no threshold qualifies: about how many more marks it would take, or None if no number would do."""
+    """If no threshold qualifies: about how many more marks the next try would take, or None if no number would."""
     strictest: float | None = None
     """Where the search began. Every threshold from `threshold` up to this one passed."""
 
@@ -67,7 +67,7 @@ def find_guarantee(
     marked: pd.DataFrame, rules: Thresholds, promise: Promise, *, stops: np.ndarray = STOPS, attempt: int = 1
 ) -> GuaranteeResult:
     """`marked` is a held-out frame that played no part in choosing the model or `rules`, whose overall
-    threshold is ignored. The n-th `attempt` on the same marks may fail only one n-th as often."""
+    threshold is ignored. The n-th `attempt` may fail only one n-th as often."""
     risk = (1 - promise.confidence) / attempt
     tally = tally_of(marked, stops, rules)
     suggested, mark = marked["suggested_score"].to_numpy(float), marked["mark"].to_numpy(float)
@@ -92,8 +92,9 @@ def find_guarantee(
         )
 
     def shortfall(at: int) -> float:
-        wanted = max(fewest_marks(limit, risk, float(np.nan_to_num(rate[at]))) for rate, limit in tests)
-        return len(marked) * (wanted / size[at] - 1) if size[at] else math.inf
+        next_risk = (1 - promise.confidence) / (attempt + 1)
+        wanted = max(fewest_marks(limit, next_risk, float(np.nan_to_num(rate[at]))) for rate, limit in tests)
+        return len(marked) * (wanted - size[at]) / size[at] if size[at] else math.inf
 
     if passes[start]:
         return replace(found(stop), strictest=float(stops[start]))

@@ -30,7 +30,9 @@ def test_it_takes_299_checks_without_an_error_to_claim_one_in_100():
     assert fewest_marks(0.01, 0.05) == 299
     enough, short = (find_guarantee(marked(np.ones(n), False), RULES, Promise(0.01)) for n in (299, 290))
     assert enough.threshold == 0
-    assert (short.threshold, short.more_marks) == (None, 9)
+    # The second try has half the risk, and 0.99 ** 368 is the first power under 0.025.
+    assert (short.threshold, short.more_marks) == (None, 368 - 290)
+    assert find_guarantee(marked(np.ones(368), False), RULES, Promise(0.01), attempt=2).threshold == 0
 
 
 def test_the_threshold_is_the_last_before_a_binomial_test_fails():
@@ -81,9 +83,9 @@ def test_more_marks_do_not_help_a_model_that_is_too_often_wrong():
 
 
 def test_with_few_marks_the_advice_rests_on_the_threshold_that_could_pass():
-    """60 sure answers, all right, and 40 doubtful ones with 8 errors: 149 sure ones would do."""
+    """60 sure answers, all right, and 40 doubtful ones with 8 errors: 183 sure ones would do at the second try."""
     found = find_guarantee(marked(np.repeat([1, 0.6], [60, 40]), np.arange(100) >= 92), RULES, Promise())
-    assert (found.threshold, found.matched, found.wrong, found.more_marks) == (None, 60, 0, 149)
+    assert (found.threshold, found.matched, found.wrong, found.more_marks) == (None, 60, 0, 205)
 
 
 def test_nothing_is_promised_when_nothing_is_matched():

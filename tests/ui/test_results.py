@@ -1,16 +1,20 @@
 """The Results page, from open results to a release, an appeal and a second release."""
 
+import re
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.ui.common import navigation
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, keys
 from grading.workflow.marking import decisions
 from grading.workflow.policies import thresholds
-from grading.workflow.results import releases, standings
+from grading.workflow.results import board, releases, standings, summary
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
+from tests.workflow import cohort
 
 NEW = HEADER + (
     "N1,Q1,insulin,\nN1,Q2,left ventricle,\nN2,Q1,insulin,\nN2,Q2,aorta,\nN3,Q1,aspirin,\nN3,Q2,<b>zzz</b>,\n"
@@ -189,3 +193,76 @@ def test_a_mark_won_on_appeal_is_not_shown_as_a_doubt(released):
     page = press(app, "Change the mark", {"New score": 1.0, "Why the mark changes": "Upheld"})
     assert "The machine gives 0." in page
     assert "Check:" not in page
+
+
+def test_the_first_release_keeps_its_reason():
+    sitting = exams.sittings(make_exam())[0]
+    standings.change_standard(sitting, pass_mark=1)
+    press(opened("Release"), "Release the results", {"Reason for the release": "Board of 3 June"})
+    assert releases.all_releases(sitting)[0].why == "Board of 3 June"
+
+
+CHANGES = {
+    "changed the standard (pass mark: 0.5 to 0.25)": lambda s: standings.change_standard(s, pass_mark=0.25),
+    "Marker marked 1 answer (Q2)": lambda s: mark(s, "aorta", 1),
+    "changed the key (Q1)": lambda s: keys.replace_key(exams.all_exams()[0], cohort.KEY.head(1)),
+    "applied a policy (Policy 2": lambda s: thresholds.save_policy(
+        standings.current(s).policy.model, Thresholds(0.9), [s.id], "Marker"
+    ),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_release_is_refused_once_if_a_colleague_changed_what_was_on_screen(sitting, change):
+    mark(sitting, "<b>zzz</b>", 0)
+    mark(sitting, "aspirin", 0)
+    standings.change_standard(sitting, pass_mark=0.5, margin=0)
+    app = opened("Release")
+    CHANGES[change](sitting)
+    assert change in press(app, "Release the results")
+    assert releases.all_releases(sitting) == []
+    assert "Release 1 is made" in press(app, "Release the results")
+
+
+def test_only_work_on_its_own_answers_holds_up_a_sittings_release(sitting):
+    other = add_sitting(exams.all_exams()[0], HEADER + "Z,Q1,elsewhere,\nZ,Q2,aorta,\n", name="Resits")
+    mark(sitting, "<b>zzz</b>", 0)
+    mark(sitting, "aspirin", 0)
+    standings.change_standard(sitting, pass_mark=0.5, margin=0)
+    app = opened("Release", sitting=str(sitting.id))
+    mark(other, "aorta", 1)
+    assert "marked 1 answer (Q2)" in press(app, "Release the results")
+    mark(other, "elsewhere", 1)
+    standings.change_standard(other, pass_mark=2)
+    assert "Release 1 is made" in press(app, "Release the results")
+
+
+def test_an_appeal_is_refused_if_its_answer_was_marked_meanwhile(released):
+    app = opened("Appeal", examinee="N3")
+    mark(released, "aspirin", 0.5)
+    page = press(app, "Change the mark", {"New score": 1.0, "Why the mark changes": "Upheld"})
+    assert "Marker marked 1 answer (Q1)" in page
+    mark(released, "aorta", 1)
+    assert "Release 2 is made" in press(app, "Change the mark")
+
+
+@pytest.mark.parametrize("treatment", ["withdrawn", "credited to all"])
+def test_an_item_that_is_not_marked_needs_no_human(sitting, treatment):
+    standings.change_standard(sitting, treatments={"Q2": treatment})
+    app = opened("Totals")
+    assert {metric.label: metric.value for metric in app.metric}["Needs a human"] == "0 of 6"
+    assert "No score is needed for 1 other response" in words(app)
+    rows = opened("Scores by response").dataframe[0].value
+    assert rows.loc[rows["score"].isna(), "status"].tolist() == ["Needs no score"]
+    assert "unmatched" not in summary.of(sitting, released=False).statuses
+    report = " ".join(re.sub("<[^>]+>", " ", board.report(standings.current(sitting)).decode()).split())
+    assert "Need a human 0 of 6" in report
+    assert "Need no score 1 of 6" in report
+
+
+def test_a_pass_mark_or_full_marks_that_cannot_be_are_explained(sitting):
+    app = opened("Pass mark and items")
+    widget(app, "Pass mark").set_value(-1.0)
+    assert "The pass mark cannot be -1" in words(rerun(app))
+    with pytest.raises(UserError, match=r"Q1 has been given a score of 1, so its full marks cannot be 0\.5"):
+        standings.change_standard(sitting, full_marks={"Q1": 0.5})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import streamlit as st
@@ -50,6 +51,31 @@ def download(
     st.download_button(
         label, rights.bound(make), file_name, type=look, icon=icon, on_click="ignore", **options
     )
+
+
+@dataclass(frozen=True)
+class TypedNumber:
+    label: str
+    typed: Any
+    least: float
+    most: float
+
+    def required(self) -> Any:
+        if self.typed is None or not self.least <= self.typed <= self.most:
+            given = "is empty" if self.typed is None else f"cannot be {self.typed:g}"
+            raise UserError(f"“{self.label}” {given}. Type a number from {self.least:g} to {self.most:g}.")
+        return self.typed
+
+    def optional(self) -> Any:
+        return None if self.typed is None else self.required()
+
+
+def number(
+    label: str, least: float, most: float, start: float | None, *, key: str, step: float = 1, **options: Any
+) -> TypedNumber:
+    """Given a range, Streamlit's own box drops a number outside it, and a button then acts on the one before."""
+    st.session_state.setdefault(key, start)
+    return TypedNumber(label, st.number_input(label, value=None, step=step, key=key, **options), least, most)
 
 
 def fresh_key(name: str) -> str:

@@ -22,6 +22,16 @@ def offer_scoring(scores: Scores, *, busy: bool) -> None:
             st.rerun()
 
 
+def offer_leaving_preview(scores: Scores) -> None:
+    """A link can ask for a draft's scores in a sitting that has a policy, whose scores are the ones that count."""
+    if scores.model and not scores.policy and scores.sitting.policy_id:
+        with controls.notice_row(
+            "warning",
+            f"This is a preview of model {scores.model.number}. Only the policy's scores count.",
+        ):
+            st.button("Show the policy's scores", on_click=st.query_params.pop, args=["preview", None])
+
+
 def warn_of_drift(scores: Scores) -> None:
     if signs := guarantees.drift_in(scores):
         text.notice(

@@ -8,7 +8,9 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.ui.common import text
 from grading.workflow.results.scores import MARKED
+from grading.workflow.results.standings import NOT_NEEDED, status_of
 
 STATUS_WORDS = {MATCHED: "Machine scored", UNMATCHED: "Needs a human", MARKED: "Marked by a person"}
 
@@ -99,4 +101,13 @@ def show_clickable(
 
 
 def with_status_words(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(status=rows["status"].map(STATUS_WORDS))
+    status = status_of(rows) if "counts" in rows else rows["status"]
+    return rows.assign(status=status.map(STATUS_WORDS | {NOT_NEEDED: "Needs no score"}))
+
+
+def note_scores_not_needed(statuses: dict[str, int]) -> None:
+    """Accounts for the responses that have none of the STATUS_WORDS."""
+    if left := statuses.get(NOT_NEEDED):
+        text.quiet(
+            f"No score is needed for {text.count(left, 'other response')} that no total uses, as on a withdrawn item."
+        )

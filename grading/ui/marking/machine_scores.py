@@ -46,7 +46,7 @@ def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool)
 
 def _apply(now: Standings, offered: Candidate) -> None:
     with layout.errors_remembered():
-        machine_scoring.apply(now, offered)
+        machine_scoring.apply(now, offered, seen=controls.version_seen())
         layout.remember("Applied. Mark what is left, and test the machine under Blind check.")
 
 

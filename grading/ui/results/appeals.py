@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from grading.policy.thresholds import MATCHED
+from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.reports.figures import number
-from grading.ui.common import evidence, layout, tables, text
+from grading.ui.common import controls, evidence, layout, tables, text
 from grading.ui.common.differences import show_differences
 from grading.ui.results import history
 from grading.values.predictions import Basis, Evidence
@@ -52,7 +52,8 @@ def show_appeal(sitting: Sitting) -> None:
         card, reasons = _with_evidence(shown, theirs.iloc[position])
         item = shown.items.set_index("item_id").loc[card["item_id"]].to_dict()
         evidence.show_response(card, item["question"], reasons)
-        evidence.show_outcome(card, settled=True)
+        if card["counts"] or card["status"] != UNMATCHED:
+            evidence.show_outcome(card, settled=True)
         with st.container():
             if not card["counts"]:
                 text.notice(
@@ -97,7 +98,7 @@ def _with_evidence(shown: Standings, row: pd.Series) -> tuple[pd.Series, Evidenc
 
 def _list_responses(theirs: pd.DataFrame, position: int) -> None:
     tables.show_clickable(
-        tables.with_status_words(theirs[["item_id", "response", "score", "status"]]),
+        tables.with_status_words(theirs)[["item_id", "response", "score", "status"]],
         {"response": st.column_config.TextColumn("Response", width=220)},
         f"appeal-list-{theirs['response_id'].iloc[position]}",
         lambda row: st.query_params.update(response=str(theirs["response_id"].iloc[row])),
@@ -137,6 +138,7 @@ def _offer_change(shown: Standings, release: Release, card: pd.Series, full_mark
                 why=state[f"appeal-why-{name}"],
                 identical_too=state.get(f"appeal-alike-{name}", False),
                 confirm_others=state.get(f"appeal-others-{name}", False),
+                seen=controls.version_seen(),
             )
             layout.remember(f"Release {made.number} is made, and release {release.number} is kept as it was.")
             st.query_params["release"] = str(made.id)

@@ -19,8 +19,8 @@ from grading.workflow.results.standings import Standings
 TAB = "Pass mark and items"
 _COLUMNS = {
     "item_id": TextColumn("Item", disabled=True),
-    "full_marks": NumberColumn("Full marks", min_value=0, required=True),
-    "weight": NumberColumn("Weight", min_value=0, required=True, help="Its scores are multiplied by this."),
+    "full_marks": NumberColumn("Full marks", required=True),
+    "weight": NumberColumn("Weight", required=True, help="Its scores are multiplied by this."),
     "treatment": SelectboxColumn(
         "In totals",
         options=TREATMENTS,
@@ -49,7 +49,7 @@ def show_editor(now: Standings) -> None:
 
 
 def _ask_for_pass_mark(now: Standings, name: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"min_value": 0.0, "value": None, "step": 0.5, "format": "%g"}
+    options: dict[str, Any] = {"value": None, "step": 0.5, "format": "%g"}
     st.session_state.setdefault(f"pass-mark-{name}", now.standard.pass_mark)
     st.session_state.setdefault(f"margin-{name}", now.standard.margin)
     with st.container(horizontal=True):
@@ -121,7 +121,7 @@ def _offer_to_apply(now: Standings, changes: dict[str, Any], name: str) -> None:
         with layout.errors_remembered():
             if not why.strip():
                 raise UserError("The history needs a reason for this change. Type one, then apply it.")
-            standings.change_standard(now.sitting, why=why, seen=now.standard, **changes)
+            standings.change_standard(now.sitting, why=why, seen=controls.version_seen(), **changes)
             layout.remember("The change is applied to the current standings.")
 
     with st.form(f"standard-{name}", border=False), controls.row("bottom"):

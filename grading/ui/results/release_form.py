@@ -93,13 +93,13 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
     )
 
     def release() -> None:
-        why = st.session_state.get(f"release-why-{name}", "")
+        why = st.session_state[f"release-why-{name}"]
         waiver = st.session_state[f"waiver-{name}"] if waiving else ""
         if waiving and not waiver.strip():
             layout.remember("A waiver needs a reason. Type one, then release.", "error")
             return
         with layout.errors_remembered():
-            made = releases.release(now.sitting, why=why, waiver=waiver)
+            made = releases.release(now.sitting, why=why, waiver=waiver, seen=controls.version_seen())
             layout.remember(f"Release {made.number} is made.")
             st.query_params["release"] = str(made.id)
             st.session_state["tab"] = totals.TAB
@@ -108,8 +108,8 @@ def _offer_release(now: Standings, found: list[Obstacle], number: int) -> None:
         with controls.row("bottom"):
             if waiving:
                 st.text_input("Reason for the waiver", key=f"waiver-{name}", max_chars=1000)
-            if number > 1:
-                st.text_input("Reason for the new release", key=f"release-why-{name}", max_chars=1000)
+            label = "Reason for the new release" if number > 1 else "Reason for the release (optional)"
+            st.text_input(label, key=f"release-why-{name}", max_chars=1000)
             st.form_submit_button(
                 "Release the results", type="primary", on_click=release, disabled=bool(found) and not waiving
             )

@@ -63,14 +63,17 @@ def _offer_policies(exam: Exam, now: Standings) -> None:
             type="secondary" if now.policy else "primary",
             key=f"applying-{now.sitting.policy_id}",
         ):
-            st.selectbox("Policy", others, format_func=lambda i: others[i].label, key="to-apply", width=520)
 
             def apply() -> None:
                 with layout.errors_remembered():
                     chosen = others[st.session_state["to-apply"]]
-                    thresholds.apply_policy(chosen, [now.sitting.id], seen=[now.sitting])
+                    thresholds.apply_policy(chosen, [now.sitting.id], seen=controls.version_seen())
 
-            st.button("Score this sitting with it", type="primary", on_click=apply)
+            with st.form("apply-policy", border=False):
+                st.selectbox(
+                    "Policy", others, format_func=lambda i: others[i].label, key="to-apply", width=520
+                )
+                st.form_submit_button("Score this sitting with it", type="primary", on_click=apply)
     elif not saved:
         layout.link_to_next_step(exam, now.sitting)
 
@@ -99,6 +102,7 @@ def passes_in_words(shown: Standings) -> str:
 def _show_counts(shown: Standings) -> None:
     for column, (status, words) in zip(st.columns(3), tables.STATUS_WORDS.items(), strict=True):
         column.metric(words, f"{shown.statuses.get(status, 0):,} of {len(shown.rows):,}", border=True)
+    tables.note_scores_not_needed(shown.statuses)
     if incomplete := int(shown.totals["total"].isna().sum()):
         with controls.notice_row(
             "warning",
@@ -125,8 +129,8 @@ def show_totals(exam: Exam, shown: Standings) -> None:
 
 
 def show_scores(shown: Standings) -> None:
-    rows = shown.rows.head(_SHOWN_ROWS)[["examinee_id", "item_id", "response", "status", "score", "reason"]]
-    tables.show(tables.with_status_words(rows), height=420)
+    rows = tables.with_status_words(shown.rows.head(_SHOWN_ROWS))
+    tables.show(rows[["examinee_id", "item_id", "response", "status", "score", "reason"]], height=420)
     _say_if_cut(len(shown.rows))
 
 

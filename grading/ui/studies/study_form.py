@@ -21,7 +21,7 @@ from grading.studies.plan import (
     info,
     numbers_in,
 )
-from grading.ui.common import encoder_choice, navigation, teaching_material, text
+from grading.ui.common import controls, encoder_choice, navigation, teaching_material, text
 from grading.values.settings import Settings
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import materials, studies, training
@@ -113,29 +113,44 @@ def _choose_advanced(plan: StudyPlan, key: str) -> StudyPlan:
         thresholds = st.text_input("Thresholds", ", ".join(map(str, plan.thresholds)))
     with st.container(horizontal=True):
         repeats = "Each run is repeated with this many different random starts."
-        seeds = st.number_input("Seeds", 1, MOST_SEEDS, len(plan.seeds), key=f"seeds-{key}", help=repeats)
-        folds = st.number_input(
+        seeds = controls.number("Seeds", 1, MOST_SEEDS, len(plan.seeds), key=f"seeds-{key}", help=repeats)
+        folds = controls.number(
             "Cross-validation folds", 0, 20, plan.folds, key=f"folds-{key}", help="0 for none."
         )
         equal = "Models are compared by how much they can score with this many wrong in 100."
-        wrong = st.number_input("Wrong in 100", 0.0, 50.0, 100 * plan.error_rate, 0.5, help=equal)
+        wrong = controls.number(
+            "Wrong in 100", 0, 50, 100 * plan.error_rate, key=f"wrong-{key}", step=0.5, help=equal
+        )
     classifies = any(info(model).training == "classifier" for model in plan.models)
     encoder = encoder_choice.choose_encoder(PLAIN_CLASSIFIER if classifies else PLAIN_ENCODER, adapted=False)
     with st.container(horizontal=True):
-        epochs = st.number_input(
-            "Epochs", *EPOCHS, None, placeholder="Automatic", help="Passes over the marks."
+        epochs = controls.number(
+            "Epochs",
+            *EPOCHS,
+            None,
+            key="study-epochs",
+            placeholder="Automatic",
+            help="Passes over the marks.",
         )
-        passes = st.number_input("Passes over the teaching material", *PASSES, disabled=not classifies)
+        passes = controls.number(
+            "Passes over the teaching material",
+            *PASSES,
+            PASSES[0],
+            key="study-passes",
+            disabled=not classifies,
+        )
     return replace(
         plan,
         sizes=numbers_in(sizes, "training sizes", int),
         unit=Unit(unit),
         split=Split(split),
-        seeds=tuple(range(seeds)),
+        seeds=tuple(range(seeds.required())),
         thresholds=numbers_in(thresholds, "thresholds", float),
-        folds=folds,
-        error_rate=round(wrong / 100, 6),
-        settings=Settings(encoder=encoder, epochs=epochs, passes=passes),
+        folds=folds.required(),
+        error_rate=round(wrong.required() / 100, 6),
+        settings=Settings(
+            encoder=encoder, epochs=epochs.optional(), passes=passes.required() if classifies else PASSES[0]
+        ),
     )
 
 

@@ -15,6 +15,7 @@ def show_progress(shown: Summary) -> None:
     for column, (status, words) in zip(columns, tables.STATUS_WORDS.items(), strict=True):
         column.metric(words, f"{shown.statuses.get(status, 0):,} of {responses:,}", border=True)
     last.metric("Complete totals", f"{shown.complete:,} of {shown.examinees:,}", border=True)
+    tables.note_scores_not_needed(shown.statuses)
 
 
 def show_totals(results: ResultSummary) -> None:

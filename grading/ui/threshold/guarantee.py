@@ -1,10 +1,13 @@
 """Asking for a guarantee, and showing what its test found."""
 
+from typing import Any
+
 import streamlit as st
 
 from grading.evaluation.guarantee import GuaranteeResult, Promise
 from grading.policy.thresholds import Thresholds
 from grading.ui.common import controls, navigation, text
+from grading.ui.common.controls import TypedNumber
 from grading.ui.common.policy_notices import promise_in_words
 from grading.workflow.policies import guarantees
 from grading.workflow.policies.guarantees import GuaranteeTest, ModelRecord
@@ -33,35 +36,42 @@ def show_form(model: ModelRecord, rules: Thresholds) -> None:
         f"It is tested on {len(fresh):,} fresh marks from {text.count(fresh['examinee_id'].nunique(), 'examinee')}. "
         "They are not the held-out examinees above, so the counts differ: the model has neither trained on them "
         "nor been judged on them. Settle the model, the guards and any item's own "
-        "threshold first: each different try on the same marks faces a stricter test."
+        "threshold first: each different try faces a stricter test, even with more marks."
     )
     if not last and start != Promise():
         text.notice(
             "info", f"These marks are too few for the usual limit of {100 * Promise().max_error:g} in 100."
         )
-    with controls.row("bottom"):
-        wrong = st.number_input(
-            "At most this many wrong in 100", 0.1, 50.0, 100 * start.max_error, 0.5, "%.1f"
-        )
-        credited = st.number_input(
-            "And wrongly credited in 100",
-            0.1,
-            50.0,
-            start.max_credited and 100 * start.max_credited,
-            0.5,
-            "%.1f",
-            placeholder="No separate limit",
-        )
-        sure = st.number_input("Be this sure (%)", 50.0, 99.9, 100 * start.confidence, 1.0, "%.1f")
-        asked = st.button("Find the threshold")
-    if asked:
-        with text.errors_shown():
-            limit = credited and round(credited / 100, 6)
-            guarantees.try_promise(model, Promise(round(wrong / 100, 6), round(sure / 100, 6), limit))
-            st.rerun()
+    _offer_test(model, rules, start)
     if last:
         _show_outcome(last, model, rules)
     text.quiet(_ASSUMPTIONS)
+
+
+def _offer_test(model: ModelRecord, rules: Thresholds, start: Promise) -> None:
+    def per_cent(label: str, least: float, most: float, share: float | None, **options: Any) -> TypedNumber:
+        usual = share and round(100 * share, 4)
+        return controls.number(
+            label, least, most, usual, key=f"{label}-{model.id}", step=0.5, format="%g", **options
+        )
+
+    with st.form(f"guarantee-{model.id}", border=False, enter_to_submit=False), controls.row("bottom"):
+        wrong = per_cent("At most this many wrong in 100", 0.1, 50, start.max_error)
+        credited = per_cent(
+            "And wrongly credited in 100", 0.1, 50, start.max_credited, placeholder="No separate limit"
+        )
+        sure = per_cent("Be this sure (%)", 50, 99.9, start.confidence)
+        # The callback has the draft that was on screen. The test runs below, so that an error shows beside it.
+        st.form_submit_button(
+            "Find the threshold", on_click=lambda: st.session_state.update(draft_to_test=rules)
+        )
+    if seen := st.session_state.pop("draft_to_test", None):
+        with text.errors_shown():
+            typed = wrong.required(), sure.required(), credited.optional()
+            guarantees.try_promise(
+                model, Promise(*(each and round(each / 100, 6) for each in typed)), seen=seen
+            )
+            st.rerun()
 
 
 def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) -> None:
@@ -77,7 +87,7 @@ def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) ->
             f" As one examinee's responses are alike, they count as {found.effective:,} independent checks."
         )
     if test.attempt > 1:
-        counts += f" This was try {test.attempt} on these marks, so the test was stricter."
+        counts += f" This was try {test.attempt} in this exam, so the test was stricter."
     if found.threshold is None:
         remedy = (
             "At that error rate, more marks would not help: allow more errors, or try another model."

@@ -1,7 +1,5 @@
 """The held-out examinees in detail: the machine's errors, its reliability, and each item's threshold."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -91,7 +89,9 @@ def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, rules: Th
     text.quiet(
         "To give an item its own threshold, double-click its cell and type one. Delete it to follow the slider."
     )
-    messages = st.container()
+    with st.empty():
+        if refused := st.session_state.pop("refused-thresholds", None):
+            text.notice("error", refused)
     own = st.column_config.NumberColumn("Own threshold", step=0.001, format="%.3f")
     edited = st.data_editor(
         table,
@@ -101,10 +101,9 @@ def edit_item_thresholds(exam: Exam, model: ModelRecord, trial: Trial, rules: Th
         placeholder="",
         key=f"{controls.fresh_key('item-thresholds')}-{model.id}",
     )
-    by_item = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
-    unguarded = frozenset(edited.loc[~edited["guards"], "item_id"])
-    if (by_item, unguarded) != (rules.by_item, rules.unguarded):
-        with messages, text.errors_shown():
-            thresholds.save_draft(model, replace(rules, by_item=by_item, unguarded=unguarded))
-            controls.reset("item-thresholds")
-            st.rerun()
+    typed = edited.set_index("item_id")["own"].dropna().round(3).to_dict()
+    unguarded = frozenset(edited.loc[edited["guards"].eq(False), "item_id"])
+    if (typed, unguarded) != (rules.by_item, rules.unguarded):
+        st.session_state["refused-thresholds"] = thresholds.set_by_item(model, typed, unguarded)
+        controls.reset("item-thresholds")
+        st.rerun()

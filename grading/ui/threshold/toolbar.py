@@ -60,19 +60,7 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
         sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
         unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
         box = f"to-score-{[(i, sitting.policy_id) for i, sitting in sittings.items()]}"
-        st.multiselect(
-            "Score these sittings with it",
-            sittings,
-            unscored or list(sittings)[-1:],
-            format_func=lambda i: sittings[i].name,
-            key=box,
-        )
         reason = f"why-{controls.fresh_key('save')}"
-        st.text_input(
-            "Why this threshold? Optional; it goes in the board's report", max_chars=1000, key=reason
-        )
-        with controls.row():
-            layout.choose_name("Saved by")
 
         # A callback acts on what the page showed, which a colleague may have changed since.
         def save() -> None:
@@ -80,8 +68,23 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
             controls.reset("save")
             with layout.errors_remembered():
                 who = people.marker_name()
-                policy = thresholds.save_policy(model, rules, chosen, who, why=why, seen=sittings.values())
+                policy = thresholds.save_policy(
+                    model, rules, chosen, who, why=why, seen=controls.version_seen(), is_draft=True
+                )
                 applied = text.count(len(chosen), "sitting")
                 layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
 
-        st.button("Save and apply", type="primary", on_click=save)
+        with controls.row():
+            layout.choose_name("Saved by")
+        with st.form("save-policy", border=False, enter_to_submit=False):
+            st.multiselect(
+                "Score these sittings with it",
+                sittings,
+                unscored or list(sittings)[-1:],
+                format_func=lambda i: sittings[i].name,
+                key=box,
+            )
+            st.text_input(
+                "Why this threshold? Optional; it goes in the board's report", max_chars=1000, key=reason
+            )
+            st.form_submit_button("Save and apply", type="primary", on_click=save)

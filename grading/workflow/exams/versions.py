@@ -30,6 +30,8 @@ _DEEDS: dict[str, str] = {
     Kind.UNDO: "took back a decision",
 }
 _MOST_NAMED = 4
+MARKS = [kind for kind in Kind if kind not in (Kind.SKIP, Kind.COMMENT)]
+"""The decisions that can change a score, or put it in doubt."""
 
 
 @rights.open_to_all
@@ -42,18 +44,26 @@ def latest() -> int:
 
 
 def refuse_if_changed(
-    db: Connection, exam_id: int, seen: int | None, actions: Collection[str], *, sitting_id: int | None = None
+    db: Connection,
+    exam_id: int,
+    seen: int | None,
+    actions: Collection[str],
+    *,
+    sitting_id: int | None = None,
+    answer_ids: Collection[int] | None = None,
 ) -> None:
     """Call it in the write's own transaction. `seen` is the version that was on screen, or None with no screen.
 
-    Only lines with one of these `actions` count. With `sitting_id`, those of other sittings do not.
+    Only lines with one of these `actions` count. With `sitting_id`, those of other sittings do not. With
+    `answer_ids`, a decision counts if it is on one of these answers, in whichever sitting it was made.
     """
     if seen is None:
         return
     lines = history.lines(db, exam_id, after=seen)[::-1]
-    lines = lines[lines["action"].isin(list(actions))]
-    if sitting_id is not None:
-        lines = lines[lines["sitting_id"].isna() | (lines["sitting_id"] == sitting_id)]
+    bears = lines["sitting_id"].isna() | (lines["sitting_id"] == sitting_id) | (sitting_id is None)
+    if answer_ids is not None:
+        bears = bears.where(lines["answer_id"].isna(), lines["answer_id"].isin(answer_ids))
+    lines = lines[bears & lines["action"].isin(list(actions))]
     if changes := list(_in_words(lines, with_detail=rights.administers(exam_id))):
         rest = changes[_MOST_NAMED:]
         raise refusal("; ".join(changes[:_MOST_NAMED] + ([f"and {len(rest)} more"] if rest else [])))

@@ -66,7 +66,7 @@ def preview(now: Standings, offered: Candidate) -> Standings | None:
 
 
 @needs(Role.ADMINISTRATOR)
-def apply(now: Standings, offered: Candidate) -> None:
+def apply(now: Standings, offered: Candidate, *, seen: int | None = None) -> None:
     model, limits = offered.model, offered.thresholds
-    thresholds.save_policy(model, limits, [now.sitting.id], people.marker_name(), seen=[now.sitting])
+    thresholds.save_policy(model, limits, [now.sitting.id], people.marker_name(), seen=seen)
     thresholds.save_draft(model, limits)

@@ -9,6 +9,7 @@ from grading.common.cache import derived
 from grading.common.errors import UserError
 from grading.evaluation import drift
 from grading.evaluation.guarantee import Promise, fewest_marks, find_guarantee
+from grading.evaluation.totals import COUNTS
 from grading.model.fitted import has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, guarantees, models, policies, studies
@@ -40,10 +41,10 @@ def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:
 
 
 @needs(Role.ADMINISTRATOR)
-def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
-    """Test the model's draft. If a threshold qualifies, the draft moves to it."""
+def try_promise(model: ModelRecord, promise: Promise, *, seen: Thresholds | None = None) -> GuaranteeTest:
+    """Test the model's draft, which a page showed as `seen`. If a threshold qualifies, the draft moves to it."""
     with reading() as db:
-        marks, rules = fresh_marks_within(db, model), policies.draft(db, model)
+        marks = fresh_marks_within(db, model)
         rows = marks.merge(models.predictions(db, model.id), on="answer_id")
     if marks.empty:
         least = min(promise.max_error, promise.max_credited or 1)
@@ -57,8 +58,15 @@ def try_promise(model: ModelRecord, promise: Promise) -> GuaranteeTest:
 
     digest = digest_of_ids(marks["response_id"])
     with writing() as db:
-        earlier = [test for test in guarantees.tests(db, model.exam_id) if test.marks_digest == digest]
-        same = (test.attempt for test in earlier if test.model_id == model.id and test.is_of(rules))
+        if seen:
+            thresholds.refuse_if_draft_moved(db, model, seen)
+        # Every earlier try in the exam counts, since marks that were added to or uploaded again are not new ones.
+        rules, earlier = policies.draft(db, model), guarantees.tests(db, model.exam_id)
+        same = (
+            t.attempt
+            for t in earlier
+            if (t.model_id, t.marks_digest) == (model.id, digest) and t.is_of(rules)
+        )
         attempt = next(same, max((test.attempt for test in earlier), default=0) + 1)
         outcome = find_guarantee(rows, rules, promise, stops=thresholds.stops_for(model), attempt=attempt)
         if outcome.threshold is not None:
@@ -106,7 +114,9 @@ def drift_in(scores: Scores) -> list[str]:
     if policy is None or scores.awaiting_model or scores.sitting.id in policy.model.sitting_ids:
         return []
     held_out = decide(thresholds.trial(policy.model).rows, policy.thresholds)
-    return drift.differences(held_out, scores.rows.assign(status=scores.rows["machine_status"]))
+    left_out = [item for item, treated in scores.sitting.standard.treatments.items() if treated != COUNTS]
+    both = held_out, scores.rows.assign(status=scores.rows["machine_status"])
+    return drift.differences(*(rows[~rows["item_id"].isin(left_out)] for rows in both))
 
 
 def _looseness(promise: Promise) -> tuple[float, ...]:

@@ -1,6 +1,6 @@
 """Weighing thresholds on held-out examinees, and saving one as a policy."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,17 +9,17 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.cache import Cache, derived
-from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.store import exams, history, models, policies
 from grading.store.database.transactions import reading, writing
-from grading.store.exams import Exam, Sitting
+from grading.store.exams import Exam
 from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.store.policies import Policy
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams import versions
 from grading.workflow.models import training
 
 _STOPS = np.arange(1001) / 1000
@@ -127,6 +127,22 @@ def save_draft(model: ModelRecord, thresholds: Thresholds) -> None:
 
 
 @needs(Role.ADMINISTRATOR)
+def set_by_item(model: ModelRecord, typed: Mapping[str, float], unguarded: frozenset[str]) -> str:
+    """Save the items' thresholds in the draft. One that is out of range stays as it was, and the result says so."""
+    bad = {item: value for item, value in typed.items() if not 0 <= value <= 1}
+    with writing() as db:
+        rules = policies.draft(db, model)
+        by_item = {item: value for item, value in typed.items() if item not in bad}
+        by_item |= {item: value for item, value in rules.by_item.items() if item in bad}
+        policies.save_draft(db, model, replace(rules, by_item=by_item, unguarded=unguarded))
+    named = ", ".join(f"{value:g} for {item}" for item, value in bad.items())
+    return (
+        named
+        and f"Not saved: {named}. A threshold is from 0 to 1, so type it again. Any other change was saved."
+    )
+
+
+@needs(Role.ADMINISTRATOR)
 def saved_policies(exam: Exam) -> list[Policy]:
     with reading() as db:
         return policies.policies(db, exam.id)
@@ -140,10 +156,16 @@ def save_policy(
     who: str,
     *,
     why: str = "",
-    seen: Collection[Sitting] = (),
+    seen: int | None = None,
+    is_draft: bool = False,
 ) -> Policy:
-    """Saving the newest policy again, unchanged, only applies it. `seen` is as for `apply_policy`."""
+    """Saving the newest policy again, unchanged, only applies it.
+
+    With `is_draft`, `thresholds` are the model's draft as a page showed it, and the draft must not have moved.
+    """
     with writing() as db:
+        if is_draft:
+            refuse_if_draft_moved(db, model, thresholds)
         saved = policies.policies(db, model.exam_id)
         if not saved or (saved[0].model.id, saved[0].thresholds) != (model.id, thresholds):
             policies.add_policy(db, model, thresholds, who)
@@ -156,23 +178,36 @@ def save_policy(
 
 
 @needs(Role.ADMINISTRATOR)
-def apply_policy(policy: Policy, sitting_ids: Collection[int], *, seen: Collection[Sitting] = ()) -> None:
-    """`seen` holds the sittings as the page showed them. A policy applied since then is not replaced."""
+def apply_policy(policy: Policy, sitting_ids: Collection[int], *, seen: int | None = None) -> None:
     with writing() as db:
         _apply(db, policy, sitting_ids, seen)
     training.start_scoring(policy.model)
 
 
-def _apply(db: Connection, policy: Policy, sitting_ids: Collection[int], seen: Collection[Sitting]) -> None:
-    shown = {sitting.id: sitting.policy_id for sitting in seen}
+def refuse_if_draft_moved(db: Connection, model: ModelRecord, shown: Thresholds) -> None:
+    """Everyone shares a model's draft. It is not in the history, so its version is its value."""
+    before, now = _settings_in(shown), _settings_in(policies.draft(db, model))
+    changes = [
+        f"{name} from {before.get(name, 'the usual')} to {now.get(name, 'the usual')}"
+        for name in before | now
+        if before.get(name) != now.get(name)
+    ]
+    if changes:
+        raise versions.refusal(f"someone changed {', '.join(changes)}")
+
+
+def _settings_in(rules: Thresholds) -> dict[str, str]:
+    return (
+        {"the threshold": f"{rules.overall:g}", "the guards": "on" if rules.guards else "off"}
+        | {f"the threshold of {item}": f"{value:g}" for item, value in rules.by_item.items()}
+        | {f"the guards of {item}": "off" for item in sorted(rules.unguarded)}
+    )
+
+
+def _apply(db: Connection, policy: Policy, sitting_ids: Collection[int], seen: int | None) -> None:
     for sitting in exams.sittings(db, policy.model.exam_id):
         if sitting.id not in sitting_ids or sitting.policy_id == policy.id:
             continue
-        newer = policies.policy(db, sitting.exam_id, sitting.policy_id)
-        if newer and shown.get(sitting.id, newer.id) != newer.id:
-            raise UserError(
-                f"{sitting.name}: {newer.label} was applied while this page was open, so nothing was changed. "
-                "Look at it, and apply yours again if you still want to."
-            )
+        versions.refuse_if_changed(db, sitting.exam_id, seen, [Action.POLICY], sitting_id=sitting.id)
         history.add_for(db, sitting, people.marker_name(), Action.POLICY, detail=policy.label)
         policies.apply_policy(db, policy.id, sitting.id)

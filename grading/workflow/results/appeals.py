@@ -9,10 +9,12 @@ from grading.store import exams, marks, releases
 from grading.store.database import schema
 from grading.store.database.transactions import writing
 from grading.store.exams import Sitting
+from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.exams import versions
 from grading.workflow.marking import decisions
 from grading.workflow.results import scores, standings
 from grading.workflow.results.releases import freeze
@@ -35,6 +37,7 @@ def decide(
     why: str,
     identical_too: bool = False,
     confirm_others: bool = False,
+    seen: int | None = None,
 ) -> Release:
     """The new release is `release` with this change alone, whatever else has been marked or trained since.
 
@@ -47,7 +50,8 @@ def decide(
         sitting = exams.afresh(db, sitting)
         if (newest := releases.releases(db, sitting.id)[0]).id != release.id:
             raise UserError(
-                f"Release {newest.number} has replaced this one. Open it, and hear the appeal there."
+                f"Release {newest.number} has replaced this one, and was made by {newest.who}. "
+                "Open it, and hear the appeal there."
             )
         before = standings.frozen(db, sitting, release)
         rows = before.rows
@@ -69,6 +73,9 @@ def decide(
             why=changed.map({True: why, False: marks.CONFIRMED_ON_APPEAL}).astype("str"),
             who=who,
             kind=Kind.APPEAL.value,
+        )
+        versions.refuse_if_changed(
+            db, sitting.exam_id, seen, [*versions.MARKS, Action.ERASE], answer_ids=new["answer_id"].tolist()
         )
         new = new.assign(
             mark=new["score"], status=scores.MARKED, reason=scores.reason_for(new), decided_at=schema.now()

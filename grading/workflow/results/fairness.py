@@ -120,7 +120,7 @@ def break_down(standings: Standings, columns: pd.DataFrame) -> list[Breakdown]:
     rows = standings.rows
     # The model matches nearly every response that it learnt from, which says nothing of other examinees'.
     learnt_from = rows["uploaded_mark"].notna() & has_seen(trained, rows["examinee_id"])
-    unseen = rows[~rows["examinee_id"].isin(rows.loc[learnt_from, "examinee_id"])]
+    unseen = rows[rows["counts"] & ~rows["examinee_id"].isin(rows.loc[learnt_from, "examinee_id"])]
     comparisons = blind_check.comparisons(standings)
     return [
         Breakdown(name, _workloads(unseen, groups), [_accuracies(each, groups) for each in comparisons])

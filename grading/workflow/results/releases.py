@@ -17,9 +17,22 @@ from grading.store.history import Action
 from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.exams import versions
 from grading.workflow.marking import second_marking
 from grading.workflow.results import standings
 from grading.workflow.results.standings import Differences, Standings
+
+_CHANGES_TO_RESULTS = [
+    *versions.MARKS,
+    Action.UPLOAD,
+    Action.UPLOAD_MARKS,
+    Action.REMOVE,
+    Action.KEY,
+    Action.POLICY,
+    Action.STANDARD,
+    Action.RELEASE,
+    Action.ERASE,
+]
 
 
 class Rule(Enum):
@@ -69,10 +82,14 @@ def since_release_before(shown: Standings) -> Differences | None:
 
 
 @needs(Role.ADMINISTRATOR)
-def release(sitting: Sitting, *, why: str = "", waiver: str = "") -> Release:
+def release(sitting: Sitting, *, why: str = "", waiver: str = "", seen: int | None = None) -> Release:
     """`waiver` is a formative exam's reason for leaving machine scores unchecked near the pass mark."""
     with writing() as db:
         now = standings.within(db, sitting)
+        answers = now.rows["answer_id"].unique().tolist()
+        versions.refuse_if_changed(
+            db, sitting.exam_id, seen, _CHANGES_TO_RESULTS, sitting_id=sitting.id, answer_ids=answers
+        )
         found = _obstacles(now, marks.decisions(db, sitting))
         waiver = waiver.strip() if any(each.can_be_waived for each in found) else ""
         if standing := [each.message for each in found if not (waiver and each.can_be_waived)]:

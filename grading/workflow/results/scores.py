@@ -60,10 +60,16 @@ def _concealed(scored: Scores, reader: str) -> Scores:
 
 @needs(Role.MARKER, conceal=lambda scored: _concealed(scored, people.marker_name()))
 def for_audit(sitting: Sitting, model_id: int | None = None) -> Scores:
-    """The scores under the policy; or a preview of the named model, or of the newest if there is no policy."""
+    """The scores under the policy; or a preview of the named model, or of the newest if there is no policy.
+
+    A draft that has been saved as the sitting's policy is no longer a preview.
+    """
     with reading() as db:
-        trained = models.models(db, sitting.exam_id)
-    named = next((model for model in trained if model.id == model_id), None)
+        sitting, trained = exams.afresh(db, sitting), models.models(db, sitting.exam_id)
+        named = next((model for model in trained if model.id == model_id), None)
+        policy = policies.policy(db, sitting.exam_id, sitting.policy_id)
+        if policy and named == policy.model and policies.draft(db, policy.model) == policy.thresholds:
+            named = None
     newest = models.newest_for_use(trained) if trained and sitting.policy_id is None else None
     return current(sitting, preview=named or newest)
 

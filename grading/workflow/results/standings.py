@@ -13,7 +13,7 @@ from grading.common.cache import Cache, derived
 from grading.common.errors import UserError
 from grading.evaluation import totals
 from grading.evaluation.totals import Standard
-from grading.policy.thresholds import MATCHED
+from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.reports.figures import counted
 from grading.store import exams, history, marks, policies, releases
 from grading.store.database.transactions import reading, writing
@@ -23,9 +23,11 @@ from grading.store.policies import Policy
 from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.exams import versions
 from grading.workflow.results import scores
 from grading.workflow.results.scores import Scores
 
+NOT_NEEDED = "not needed"
 _FROZEN = Cache(2)
 
 
@@ -52,8 +54,8 @@ class Standings:
 
     @cached_property
     def statuses(self) -> dict[str, int]:
-        """How many responses have each status."""
-        return self.rows["status"].value_counts().to_dict()
+        """How many responses have each status, as `status_of` gives it."""
+        return status_of(self.rows).value_counts().to_dict()
 
     @property
     def fresh_margin(self) -> float:
@@ -106,6 +108,12 @@ class Differences:
             f"Differences: {counted(len(self.scores), 'score')}, {counted(moved, 'total')} and "
             f"{counted(len(flips), 'result')}{f' ({ways})' if ways else ''}."
         )
+
+
+@open_to_all
+def status_of(rows: pd.DataFrame) -> pd.Series:
+    """An unmatched response that counts in no total, as on a withdrawn item, is NOT_NEEDED: it needs no human."""
+    return rows["status"].mask((rows["status"] == UNMATCHED) & ~rows["counts"], NOT_NEEDED)
 
 
 @needs(Role.ADMINISTRATOR)
@@ -188,18 +196,11 @@ def under_standard(sitting: Sitting, **changes: Any) -> Standings:
 
 
 @needs(Role.ADMINISTRATOR)
-def change_standard(sitting: Sitting, *, why: str = "", seen: Standard | None = None, **changes: Any) -> None:
-    """`changes` are fields of `Standard`. The others stay as they are now, whatever the page last saw.
-
-    `seen` is the standard that it showed. A field that has changed since then is not replaced.
-    """
+def change_standard(sitting: Sitting, *, why: str = "", seen: int | None = None, **changes: Any) -> None:
+    """`changes` are fields of `Standard`. The others stay as they are."""
     with writing() as db:
+        versions.refuse_if_changed(db, sitting.exam_id, seen, [Action.STANDARD], sitting_id=sitting.id)
         before, after = exams.afresh(db, sitting).standard, _changed(db, sitting, changes).standard
-        if seen and any(getattr(before, f) not in (getattr(seen, f), changes[f]) for f in changes):
-            raise UserError(
-                f"This was changed while the page was open ({'; '.join(_in_words(seen, before))}), so yours "
-                "was not applied. Make your change again if you still want it."
-            )
         if after != before:
             exams.save_standard(db, sitting.id, after)
             who, detail = people.marker_name(), "; ".join(_in_words(before, after))
@@ -214,13 +215,15 @@ def _margin(standard: Standard, items: pd.DataFrame, sem: float) -> float:
 def _changed(db: Connection, sitting: Sitting, changes: dict[str, Any]) -> Standings:
     scored = scores.within(db, sitting)
     standard = replace(scored.sitting.standard, **changes)
-    found = of(db, replace(scored, sitting=replace(scored.sitting, standard=standard)))
-    for item_id, full in zip(found.items["item_id"], found.items["full_marks"], strict=True):
-        if changes.get("full_marks", {}).get(item_id, full) < full:
+    levels = marks.score_levels(db, sitting.exam_id)
+    in_force = scored.rows.groupby("item_id")["score"].max().fillna(0)
+    for item_id, full in changes.get("full_marks", {}).items():
+        if full < (highest := max([in_force.get(item_id, 0), *levels.get(item_id, ())])):
             raise UserError(
-                f"Item {item_id} has been given a score of {full:g}. Set its full marks to that or more."
+                f"Item {item_id} has been given a score of {highest:g}, so its full marks cannot be {full:g}. "
+                f"Set them to {highest:g} or more, or first lower that score, in the marks or the key."
             )
-    return found
+    return of(db, replace(scored, sitting=replace(scored.sitting, standard=standard)))
 
 
 def _in_words(before: Standard, after: Standard) -> list[str]:

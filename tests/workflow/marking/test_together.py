@@ -13,7 +13,7 @@ from grading.store import claims
 from grading.store.database import schema
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, versions
 from grading.workflow.marking import audit, decisions, suggestions
 from grading.workflow.marking.decisions import Conflict
 from grading.workflow.marking.desk import Task, open_desk
@@ -108,23 +108,25 @@ def test_neither_a_stale_audit_page_nor_a_fresh_one_replaces_a_colleagues_mark(k
 
 
 def test_a_stale_page_cannot_replace_a_newer_policy():
-    exam, stale = cohort.keyed()
-    (first,) = thresholds.saved_policies(exam)
-    newer = thresholds.save_policy(first.model, Thresholds(0.9), [stale.id], "One", seen=[stale])
-    with pytest.raises(UserError, match=r"Policy 2 .* was applied while this page was open"):
-        thresholds.save_policy(first.model, Thresholds(0.8), [stale.id], "Two", seen=[stale])
+    exam, sitting = cohort.keyed()
+    (first,), stale = thresholds.saved_policies(exam), versions.latest()
+    newer = thresholds.save_policy(first.model, Thresholds(0.9), [sitting.id], "One", seen=stale)
+    with pytest.raises(UserError, match=r"applied a policy \(Policy 2"):
+        thresholds.save_policy(first.model, Thresholds(0.8), [sitting.id], "Two", seen=stale)
     with pytest.raises(UserError, match="Policy 2"):
-        thresholds.apply_policy(first, [stale.id], seen=[stale])
+        thresholds.apply_policy(first, [sitting.id], seen=stale)
     assert thresholds.saved_policies(exam) == [newer, first]
-    thresholds.apply_policy(first, [stale.id], seen=exams.sittings(exam))
+    thresholds.apply_policy(first, [sitting.id], seen=versions.latest())
     assert exams.sittings(exam)[0].policy_id == first.id
 
 
-def test_a_stale_page_cannot_replace_a_newer_pass_mark_but_may_change_something_else():
-    _, stale = cohort.keyed()
-    standings.change_standard(stale, pass_mark=2)
-    with pytest.raises(UserError, match="pass mark: default to 2"):
-        standings.change_standard(stale, seen=stale.standard, pass_mark=1)
-    standings.change_standard(stale, seen=stale.standard, margin=0.5)
-    standard = standings.current(stale).standard
-    assert (standard.pass_mark, standard.margin) == (2, 0.5)
+def test_a_stale_page_cannot_change_a_newer_standard():
+    _, sitting = cohort.keyed()
+    stale = versions.latest()
+    standings.change_standard(sitting, pass_mark=2)
+    for change in ({"pass_mark": 1}, {"weights": {"Q1": 2}}):
+        with pytest.raises(UserError, match="pass mark: default to 2"):
+            standings.change_standard(sitting, seen=stale, **change)
+    standings.change_standard(sitting, seen=versions.latest(), margin=0.5)
+    standard = standings.current(sitting).standard
+    assert (standard.pass_mark, standard.margin, standard.weights) == (2, 0.5, {})

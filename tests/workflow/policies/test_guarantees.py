@@ -9,7 +9,7 @@ from grading.policy.thresholds import Thresholds
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
 from grading.workflow.policies import guarantees, thresholds, weak_spots
-from grading.workflow.results import scores
+from grading.workflow.results import scores, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
 
 
@@ -55,6 +55,23 @@ def test_a_guarantee_belongs_to_exactly_what_was_tested(large):
     again = guarantees.try_promise(model, Promise())
     assert again.attempt == 2
     assert guarantees.guarantee(model, thresholds.draft(model)) == again
+
+
+def test_a_new_mark_does_not_reset_the_count_of_tries(large):
+    model = train_here(large, None, "exact", seal=True)
+    guarantees.try_promise(model, Promise())
+    thresholds.save_draft(model, Thresholds(1, guards=False))
+    assert guarantees.try_promise(model, Promise()).attempt == 2
+    add_sitting(large, HEADER + "X1,Q1,insulin,1\n")
+    assert guarantees.try_promise(model, Promise()).attempt == 3
+
+
+def test_a_withdrawn_item_is_no_sign_of_drift(large):
+    sitting = add_sitting(large, HEADER + "".join(f"X{n},Q1,new {n},\nX{n},Q2,aorta,\n" for n in range(40)))
+    thresholds.save_policy(train_here(large, None, "exact"), Thresholds(1), [sitting.id], "Staff")
+    assert "need a human" in " ".join(guarantees.drift_in(scores.current(sitting)))
+    standings.change_standard(sitting, treatments={"Q1": "withdrawn"})
+    assert "need a human" not in " ".join(guarantees.drift_in(scores.current(sitting)))
 
 
 def test_a_stricter_threshold_is_covered_only_if_the_search_passed_it():
