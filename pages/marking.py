@@ -20,8 +20,15 @@ def work_through(task: Task, when_done: str, left: int | None = None) -> None:
             demo_marks.offer_demo_marks(exam, sitting)
         cards.show_queue(exam, desk, task, waiting, left=left)
         return
+    if flagged := desk.held_by_flags(task):
+        text.notice(
+            "warning", f"Not finished: an adjudicator must settle {text.count(flagged, 'flagged answer')}."
+        )
+        cards.show_undo(desk)
+        navigation.MARKING.link("Settle the flags", **here, task=Task.ADJUDICATE)
+        return
     text.notice("success", when_done)
-    cards.show_undo(desk, task)
+    cards.show_undo(desk)
     layout.link_to_next_step(exam, sitting)
 
 
@@ -35,10 +42,11 @@ def check_blind() -> None:
     if desk.check is None:
         blind_check.offer_sample(desk)
     elif blind_check.show_verdict(desk.check):
-        waiting = desk.check.waiting["answer_id"]
+        unchecked = desk.check.waiting
+        waiting = unchecked.loc[unchecked["passed_over"] == desk.check.has_run_out, "answer_id"]
         work_through(Task.CHECK, "", waiting.head(desk.check.verdict.more or len(waiting)).nunique())
     else:
-        cards.show_undo(desk, Task.CHECK)
+        cards.show_undo(desk)
 
 
 def check_near_pass_mark() -> None:
@@ -69,4 +77,5 @@ views = {
 }
 if not administers:
     del views["Machine"], views["Answer key"]
+cards.open_what_was_undone(desk)
 controls.tabs(views, "task")

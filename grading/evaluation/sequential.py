@@ -32,12 +32,15 @@ def check_limit(limit: float) -> None:
         )
 
 
-def verdict(wrong: np.ndarray, limit: float) -> BlindCheckVerdict:
-    """`wrong` has one flag a check, in the order drawn. The first verdict reached stands."""
+def verdict(wrong: np.ndarray, limit: float, unknown: np.ndarray | bool = False) -> BlindCheckVerdict:
+    """`wrong` has one flag a check, in the order drawn. The first verdict reached stands.
+
+    A check that is `unknown` counts against each verdict, so a verdict holds however it would have come out.
+    """
     goal = log(1 / RISK)
     good, bad = (
-        np.cumsum([0, *np.where(wrong, log(times), log((1 - times * limit) / (1 - limit)))])
-        for times in (GOOD, BAD)
+        np.cumsum([0, *np.where(errors, log(times), log((1 - times * limit) / (1 - limit)))])
+        for times, errors in [(GOOD, np.where(unknown, True, wrong)), (BAD, np.where(unknown, False, wrong))]
     )
     reached = np.flatnonzero((good >= goal) | (bad >= goal))
     if len(reached):

@@ -66,6 +66,14 @@ def count_since(db: Connection, exam_id: int, line: int) -> int:
     return db.execute(query).scalar_one()
 
 
+def last_retractions(db: Connection, exam_id: int, line: int) -> dict[str, int]:
+    """For each item, the last line after this one that took back a score or changed the key."""
+    c = history.c
+    retracts = (c.action == Action.KEY) | ((c.action == "undo") & c.score.is_not(None))
+    query = select(c.item_id, func.max(c.id)).where(c.exam_id == exam_id, c.id > line, retracts)
+    return dict(db.execute(query.group_by(c.item_id)).all())
+
+
 def lines(
     db: Connection,
     exam_id: int,

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from grading.common.errors import UserError
 from grading.ui.common import controls, layout, text
 from grading.workflow.access import people
 from grading.workflow.marking import decisions
@@ -36,11 +37,17 @@ class DecisionButtons:
 
     def add_other_score(self, box: str) -> None:
         """The typed score is kept for as long as `box`, its key, stays the same."""
-        with st.popover("Other score", key=f"{box}-popover"):
-            st.number_input("Score", 0.0, step=0.5, key=box)
-            st.button(
-                "Give this score", f"give-{self.key}", on_click=lambda: self._once(st.session_state[box])
-            )
+
+        def give() -> None:
+            controls.reset("other-score")  # A popover with a new key is drawn closed.
+            with layout.errors_remembered():
+                if (score := st.session_state.get(box)) is None:
+                    raise UserError("No score was given. Open Other score again, and type one.")
+                self._once(score)
+
+        with st.popover("Other score", key=f"{controls.fresh_key('other-score')}-{self.key}"):
+            st.number_input("Score", 0.0, value=None, step=0.5, key=box)
+            st.button("Give this score", f"give-{self.key}", on_click=give)
 
     def _once(self, choice: float | Kind) -> None:
         if st.session_state.get("decisions", 0) != self._decisions_before:

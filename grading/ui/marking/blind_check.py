@@ -56,14 +56,24 @@ def show_verdict(check: BlindCheck) -> bool:
     agreed = (
         f"You and the machine agree on {figures.share(check.done.agreed)}. " if len(check.done.rows) else ""
     )
-    if verdict.within_limit is None and len(check.waiting):
-        text.notice("info", f"{agreed}Not enough yet to test the limit of {limit}.")
+    passed_over = (
+        f"Skips and flags leave {text.count(check.passed_over, 'score')} unchecked. To be safe, each counts against "
+        "the machine until it is marked or adjudicated."
+        if check.passed_over
+        else ""
+    )
+    if verdict.within_limit is None and not check.has_run_out:
+        text.notice("info", f"{agreed}Not enough yet to test the limit of {limit}. {passed_over}")
         return True
     if verdict.within_limit is None:
+        rest = (
+            passed_over
+            or "Every score in the sample is now a person's mark, so none of them rests on the machine."
+        )
         text.notice(
             "info",
             f"No verdict on the limit of {limit}: the sample ran out at least {text.count(verdict.more, 'check')} "
-            f"short. {agreed}Every score in the sample is now a person's mark, so none of them rests on the machine.",
+            f"short. {agreed}{rest}",
         )
     elif verdict.within_limit:
         text.notice(
@@ -87,4 +97,6 @@ def show_verdict(check: BlindCheck) -> bool:
         navigation.MARKING.link("Next: update the machine", **here, task="Machine")
     else:
         navigation.RESULTS.link("Next: see what is left before a release", **here, tab="Release")
-    return len(check.waiting) > 0 and st.toggle("Check more all the same")
+    return len(check.waiting) > 0 and st.toggle(
+        "Go back to what was skipped or flagged" if check.has_run_out else "Check more all the same"
+    )

@@ -5,7 +5,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from grading.ui.common import controls, evidence, keyboard, layout, text
+from grading.ui.common import controls, evidence, keyboard, layout, navigation, text
 from grading.workflow.access import rights
 from grading.workflow.exams import keys
 from grading.workflow.exams.exams import Exam
@@ -42,7 +42,7 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
     )
     if card is None:
         _say_taken(task, waiting)
-        show_undo(desk, task)
+        show_undo(desk)
         return
     _put_in_url(task, card.answer_ids)
     moved = st.session_state.get("item-in-view", card.item_id) != card.item_id
@@ -50,8 +50,12 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
 
     answers, beside = st.columns([3, 2], gap="medium")
     with answers, st.container(gap="small"):
-        _show_answers(task, card, moved=moved)
+        _show_answers(desk, task, card, moved=moved)
         with st.container():
+            if card.was_skipped:
+                text.quiet(
+                    "You put this one off earlier. If you cannot decide it, flag it for an adjudicator."
+                )
             if card.own_dispute:
                 how = "" if rights.are_checked() else ": they type their name at the top"
                 text.notice(
@@ -60,7 +64,7 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
                     "If you settle it, the history shows that you did both.",
                 )
         _show_decision_keys(desk, task, card, card.suggestion if suggest else None)
-        show_undo(desk, task)
+        show_undo(desk)
     with beside:
         _show_answer_key(exam, card.item_id)
         with st.container():
@@ -70,11 +74,30 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
                 _refresh_suggestions(desk, card, known)
 
 
-def show_undo(desk: Desk, task: Task) -> None:
+def show_undo(desk: Desk) -> None:
     with controls.row():
         if step := keyboard.show_undo(desk.now.sitting, desk.now.rows):
-            _put_in_url(task, step.answer_ids)
+            st.session_state["undone"] = step
             st.rerun()
+
+
+def open_what_was_undone(desk: Desk) -> None:
+    """After an undo, this opens the task and the card. Call it before the tabs are drawn."""
+    state, sitting = st.session_state, desk.now.sitting
+    step = state.pop("undone", None)
+    with st.container():
+        if step is None or step.workbook:
+            return
+        if task := desk.task_showing(step, state.get("task", Task.MARK)):
+            state["task"] = task.value
+            if state.get("item") not in (None, desk.waiting(task).loc[step.answer_ids[0], "item_id"]):
+                state["item"] = None
+            _put_in_url(task, step.answer_ids)
+            return
+        rows = desk.now.rows
+        for response_id in rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].head(1):
+            here = {"exam": sitting.exam_id, "sitting": sitting.id}
+            navigation.AUDIT.link("See that answer on Audit", **here, response=response_id)
 
 
 def _say_taken(task: Task, waiting: pd.DataFrame) -> None:
@@ -117,7 +140,7 @@ def _put_in_url(task: Task, answer_ids: list[int]) -> None:
         st.query_params["card"] = "-".join([task.name.lower(), *map(str, answer_ids)])
 
 
-def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
+def _show_answers(desk: Desk, task: Task, card: Card, *, moved: bool) -> None:
     lead = '<span class="sm-badge">Now a different item</span> ' if moved else ""
     st.html(
         f'<div class="sm-card sm-text sm-question">{lead}{evidence.titled(card.item_id, card.question)}</div>'
@@ -133,12 +156,20 @@ def _show_answers(task: Task, card: Card, *, moved: bool) -> None:
                     st.button(
                         "Pull out",
                         f"pull-{answer_id}-{number}",
-                        help="Leave this one out of the group. It comes back later.",
-                        on_click=_put_in_url,
-                        args=[task, [other for other in card.answer_ids if other != answer_id]],
+                        help="Leave this one out of the group. It comes back last, by itself.",
+                        on_click=_pull_out,
+                        args=[desk, task, card, answer_id],
                         type="tertiary",
                         shortcut=f"Shift+{number}",
                     )
+
+
+def _pull_out(desk: Desk, task: Task, card: Card, answer_id: int) -> None:
+    with layout.errors_remembered():
+        decisions.decide(
+            desk.now.sitting, [answer_id], Kind.SKIP, None, who=desk.who, why="Pulled out of a group"
+        )
+        _put_in_url(task, [other for other in card.answer_ids if other != answer_id])
 
 
 def _show_decision_keys(desk: Desk, task: Task, card: Card, suggestion: float | None) -> None:
@@ -147,7 +178,8 @@ def _show_decision_keys(desk: Desk, task: Task, card: Card, suggestion: float | 
 
     def decide(choice: float | Kind) -> Conflict | None:
         kind, score = (choice, None) if isinstance(choice, Kind) else (task.kind, choice)
-        return decisions.decide(sitting, card.answer_ids, kind, score, who=desk.who, seen=desk.seen)
+        why = task.reason_for_skip if kind == Kind.SKIP else ""
+        return decisions.decide(sitting, card.answer_ids, kind, score, who=desk.who, why=why, seen=desk.seen)
 
     def comment() -> None:
         if state[box].strip():
@@ -164,7 +196,7 @@ def _show_decision_keys(desk: Desk, task: Task, card: Card, suggestion: float | 
         if suggestion is not None:
             source = "machine" if task == Task.NEAR else "suggestion"
             buttons.add(f"Accept the {source}: {suggestion:g}", suggestion, "A", primary=True)
-        buttons.add_other_score("other")
+        buttons.add_other_score(f"other-{buttons.key}")
     with st.container(horizontal=True, gap="xsmall"):
         buttons.add("Skip", Kind.SKIP, "S")
         if task != Task.ADJUDICATE:

@@ -22,6 +22,8 @@ from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
 LIMITS = (0.01, 0.02, 0.05, 0.1)
+SKIPPED_IN_CHECK = "In the blind check"
+"""The stored reason that tells a skip in the blind check from one in another task."""
 _LARGEST = 5000
 
 
@@ -43,14 +45,26 @@ class BlindCheck:
     sitting: Sitting
     limit: float
     done: MachineComparison
-    """The sample up to its first unchecked response. Leaving out a hard one would flatter the machine."""
+    """The checked responses of `reached`."""
+    reached: pd.DataFrame
+    """The sample up to the first response that nobody has checked, skipped or flagged."""
     waiting: pd.DataFrame
-    """The unchecked responses, in the order drawn."""
+    """The unchecked responses, in the order drawn, and whether each was `passed_over` by a skip or a flag."""
 
     @property
     def verdict(self) -> sequential.BlindCheckVerdict:
-        wrong = self.done.rows["machine"] != self.done.rows["mark"]
-        return sequential.verdict(wrong.to_numpy(), self.limit)
+        """Leaving out a hard response would flatter the machine, so one that was passed over counts against it."""
+        mark = self.reached["mark"]
+        wrong = self.reached["machine"] != mark
+        return sequential.verdict(wrong.to_numpy(), self.limit, unknown=mark.isna().to_numpy())
+
+    @property
+    def passed_over(self) -> int:
+        return int(self.reached["mark"].isna().sum())
+
+    @property
+    def has_run_out(self) -> bool:
+        return bool(self.waiting["passed_over"].all())
 
 
 @open_to_all
@@ -94,10 +108,18 @@ def check_of(now: Standings) -> BlindCheck | None:
     if drawn.empty:
         return None
     made = standings.decisions_behind(now)
-    rows = drawn.merge(now.rows[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
-    blind = made[made["kind"] == Kind.CHECK].drop_duplicates("answer_id").set_index("answer_id")["score"]
-    rows["mark"] = rows["answer_id"].map(blind).astype(float)
-    done = rows[~rows["mark"].isna().cummax()]
+    counting = now.rows[now.rows["counts"]]
+    rows = drawn.merge(counting[["response_id", "answer_id", "examinee_id", "item_id", "response"]])
+    flagged = made["answer_id"].isin(made.loc[made["kind"] == Kind.FLAG, "answer_id"])
+    skipped = (made["kind"] == Kind.SKIP) & (made["why"] == SKIPPED_IN_CHECK)
+    # The adjudicator of a flagged answer is not shown the machine's score either.
+    blind = pd.concat([made[made["kind"] == Kind.CHECK], made[flagged & (made["kind"] == Kind.ADJUDICATE)]])
+    given = blind.drop_duplicates("answer_id").set_index("answer_id")["score"]
+    rows["mark"] = rows["answer_id"].map(given).astype(float)
+    unchecked = rows["mark"].isna()
+    rows["passed_over"] = unchecked & rows["answer_id"].isin(made.loc[flagged | skipped, "answer_id"])
+    reached = rows[~(unchecked & ~rows["passed_over"]).cummax()]
+    done = reached.dropna(subset="mark")
     source = f"A blind random sample of {counted(len(done), 'machine score')} that nobody had marked"
     if not _unseen(now)[now.rows["response_id"].isin(rows["response_id"])].all():
         source += (
@@ -106,8 +128,12 @@ def check_of(now: Standings) -> BlindCheck | None:
         )
     else:
         source += ", from examinees that the model did not train on."
+    if left_out := len(reached) - len(done):
+        source += (
+            f" It leaves out {left_out:,} that markers skipped or flagged, which may flatter the machine."
+        )
     limit = float(drawn["error_limit"].iloc[0])
-    return BlindCheck(now.sitting, limit, MachineComparison(source, done, True), rows[rows["mark"].isna()])
+    return BlindCheck(now.sitting, limit, MachineComparison(source, done, True), reached, rows[unchecked])
 
 
 @needs(Role.MARKER)

@@ -20,6 +20,7 @@ from grading.workflow.access import anonymise
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import blind_check, conflicts, second_marking
 from grading.workflow.marking.blind_check import BlindCheck
+from grading.workflow.marking.decisions import UndoStep
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.results import scores, standings
 from grading.workflow.results.scores import Scores
@@ -48,6 +49,10 @@ class Task(StrEnum):
         kinds = {Task.CHECK: Kind.CHECK, Task.SECOND: Kind.SECOND, Task.ADJUDICATE: Kind.ADJUDICATE}
         return kinds.get(self, Kind.MARK)
 
+    @property
+    def reason_for_skip(self) -> str:
+        return blind_check.SKIPPED_IN_CHECK if self == Task.CHECK else ""
+
 
 @dataclass(frozen=True, eq=False)
 class Card:
@@ -61,6 +66,7 @@ class Card:
     notes: list[str]
     own_dispute: bool
     """Whether this person would be adjudicating between their own mark and another."""
+    was_skipped: bool
 
     @property
     def answer_ids(self) -> list[int]:
@@ -92,19 +98,8 @@ class Desk:
     @derived
     def waiting(self, task: Task) -> pd.DataFrame:
         """The answers that wait for this task, by answer_id: item_id, response, examinees and `machine` score."""
-        rows = self.now.rows
-        if task == Task.CHECK:
-            due = self.check.waiting if self.check else rows[:0]
-        elif task == Task.ADJUDICATE:
-            disputed = second_marking.disagreements(rows, self.made)
-            due = rows[rows["answer_id"].isin([*disputed, *self._flagged])]
-        else:
-            if task == Task.MARK:
-                due = rows[(rows["status"] == UNMATCHED) & rows["counts"]]
-            elif task == Task.NEAR:
-                due = self.now.unchecked
-            else:
-                due = second_marking.due_for(self.now, self.made, self.who)
+        rows, due = self.now.rows, self._due(task)
+        if task != Task.ADJUDICATE:
             due = due[~due["answer_id"].isin(self._flagged)]
         answers = due.drop_duplicates("answer_id").set_index("answer_id")[["item_id", "response"]]
         scored = rows.loc[rows["status"] == MATCHED, ["answer_id", "score"]].drop_duplicates("answer_id")
@@ -113,12 +108,47 @@ class Desk:
             machine=scored.set_index("answer_id")["score"].reindex(answers.index),
         )
 
+    def held_by_flags(self, task: Task) -> int:
+        """How many answers this task still lacks, though they wait for an adjudicator and not here."""
+        return 0 if task == Task.ADJUDICATE else len(set(self._due(task)["answer_id"]) & set(self._flagged))
+
+    def _due(self, task: Task) -> pd.DataFrame:
+        rows = self.now.rows
+        match task:
+            case Task.MARK:
+                return rows[(rows["status"] == UNMATCHED) & rows["counts"]]
+            case Task.NEAR:
+                return self.now.unchecked
+            case Task.CHECK:
+                return self.check.waiting if self.check else rows[:0]
+            case Task.SECOND:
+                return second_marking.due_for(self.now, self.made, self.who)
+            case Task.ADJUDICATE:
+                rows = rows[rows["counts"]]
+                disputed = second_marking.disagreements(rows, self.made)
+                return rows[rows["answer_id"].isin([*disputed, *self._flagged])]
+
+    def task_showing(self, undone: UndoStep, in_view: str) -> Task | None:
+        """The task in which the answers wait again after an undo; None if they wait in none."""
+        # Near the pass mark comes late, since it shows the machine's score for what may be in the blind check.
+        tasks = [Task.MARK, Task.CHECK, Task.SECOND, Task.NEAR, Task.ADJUDICATE]
+        if undone.score is not None:
+            tasks = [task for task in tasks if task.kind == undone.kind]
+        tasks.sort(key=lambda task: task != in_view)
+        return next((task for task in tasks if set(undone.answer_ids) <= set(self.waiting(task).index)), None)
+
+    def _skips(self, task: Task) -> pd.DataFrame:
+        """What this person put off. The blind check keeps the order drawn, whatever was skipped elsewhere."""
+        mine = self._mine
+        in_check = mine["why"] == blind_check.SKIPPED_IN_CHECK
+        skipped = (mine["kind"] == Kind.SKIP) & (in_check == (task == Task.CHECK))
+        return mine[skipped | ((mine["kind"] == Kind.FLAG) & (task == Task.ADJUDICATE))]
+
     def next_answers(
         self, task: Task, waiting: pd.DataFrame, advice: Advice, item_in_view: str | None, *, grouped: bool
     ) -> list[int]:
         """The answers for the next card. What this person skipped comes last, the longest skipped first."""
-        passed = self._mine[self._mine["kind"].isin([Kind.SKIP, Kind.FLAG])]
-        skipped_at = passed.groupby("answer_id")["decision_id"].max().reindex(waiting.index)
+        skipped_at = self._skips(task).groupby("answer_id")["decision_id"].max().reindex(waiting.index)
         fresh = waiting[skipped_at.isna()]
         if fresh.empty:
             return [int(skipped_at.idxmin())]
@@ -180,6 +210,7 @@ class Desk:
             float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None,
             self._notes(task, answer_ids),
             task == Task.ADJUDICATE and self._took_a_side(answer_ids),
+            task != Task.ADJUDICATE and answer_ids[0] in self._skips(task)["answer_id"].to_numpy(),
         )
 
     @derived
@@ -204,7 +235,9 @@ class Desk:
             made = made[made["kind"] == Kind.COMMENT].drop_duplicates("batch")
             return [f"{line.who}: {line.why}" for line in made.itertuples()]
         row = self.now.rows[self.now.rows["answer_id"].isin(answer_ids)].iloc[0]
-        notes = [] if pd.isna(row["score"]) else [f"It has {row['score']:g} now. {row['reason']}"]
+        in_check = self.check and row["answer_id"] in self.check.waiting["answer_id"].to_numpy()
+        hidden = pd.isna(row["score"]) or (in_check and row["status"] == MATCHED)
+        notes = [] if hidden else [f"It has {row['score']:g} now. {row['reason']}"]
         for line in made[made["kind"] != Kind.SKIP].itertuples():
             score = "" if pd.isna(line.score) else f" {line.score:g}"
             notes.append(f"{line.who}, {line.kind}{score}{f': {line.why}' if line.why else ''}")

@@ -55,8 +55,11 @@ def download_notice() -> str | None:
 
 @needs(Role.MARKER)
 def latest(sitting: Sitting) -> Advice:
+    """Advice may lag behind new marks, but none is given that rests on an undone mark or an older key."""
     updater = _updater(sitting.revision)
-    return Advice(updater.advice, updater.is_working, updater.problem, _fetcher.download)
+    return Advice(
+        updater.still_sound(sitting.exam_id), updater.is_working, updater.problem, _fetcher.download
+    )
 
 
 @needs(Role.MARKER)
@@ -93,10 +96,22 @@ class _AdviceUpdater:
         self.advice = NONE.rows
         self.is_working, self.problem = False, ""
         self._known: dict[str, object] = {}
+        self._as_of: dict[str, int] = {}
+        """For each item, the last line of the history that its advice knows of."""
+        self._answer_ids: dict[str, pd.Index] = {}
         self._caught_up_to: object = None
         self._encoder: Path | None = None
         self._woken = False
         self._lock = threading.Lock()
+
+    def still_sound(self, exam_id: int) -> pd.DataFrame:
+        as_of, advice = dict(self._as_of), self.advice
+        with reading() as db:
+            retracted = history.last_retractions(db, exam_id, min(as_of.values(), default=history.latest(db)))
+        for item_id, line in as_of.items():
+            if retracted.get(item_id, 0) > line:
+                advice = advice.drop(self._answer_ids[item_id])
+        return advice
 
     def wake(self, sitting: Sitting, first_item: str | None) -> None:
         with self._lock:
@@ -126,6 +141,7 @@ class _AdviceUpdater:
         with reading() as db:
             if (moment := (history.moment(db, sitting.exam_id), lexicon)) == self._caught_up_to:
                 return
+            line = history.latest(db)
             rows = {s.id: marks.marked_responses(db, s) for s in exams.sittings(db, sitting.exam_id)}
             key, questions = exams.key(db, sitting.exam_id), exams.questions(db, sitting.exam_id)
             here = exams.responses(db, exams.afresh(db, sitting))
@@ -137,6 +153,7 @@ class _AdviceUpdater:
         for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
             known = (given.get(item_id, {}), keyed.get(item_id, {}), lexicon)
             if known == self._known.get(item_id):
+                self._as_of[item_id] = line
                 continue
             alike = here[here["item_id"] == item_id].groupby("answer_id", sort=False)["response"]
             counts = alike.size()
@@ -152,7 +169,8 @@ class _AdviceUpdater:
             )
             others = self.advice.drop(counts.index, errors="ignore")
             self.advice = pd.concat([others, pd.DataFrame(found, counts.index, dtype=float)])
-            self._known[item_id] = known
+            self._known[item_id], self._answer_ids[item_id] = known, counts.index
+            self._as_of[item_id] = line
         self._caught_up_to = moment
 
 

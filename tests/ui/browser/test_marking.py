@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from grading.workflow.exams import exams
 from grading.workflow.results import releases, result_tables, standings
 from tests.ui.driving import download, go_to, open_tab, press, settle, upload
+from tests.workflow import cohort
 
 ANSWERS = {
     "Ann": ["insulin", "left ventricle"],
@@ -121,3 +122,44 @@ def test_from_an_unmarked_file_to_a_release_an_appeal_and_another(page):
     ]
     assert outcomes == ["pass", "fail"]
     assert "It names the chamber" in result_tables.history_table(sitting.exam_id)["why"].tolist()
+
+
+def test_typed_text_is_never_a_mark_and_other_score_closes(page):
+    _, sitting = cohort.unscored({"A": ["one"], "B": ["two"], "C": ["three"]})
+    page.goto("marking?suggest=false&group=false")
+    card, comment = page.locator(".st-key-card .sm-response"), page.get_by_label("Comment", exact=True)
+    expect(card).to_be_visible()
+    settle(page)
+
+    def type_through_a_redraw(keys):
+        """Give a mark, press M at once, and keep typing until the card has gone and the page is drawn."""
+        before, typed = card.inner_text(), ""
+        page.keyboard.type("1m")
+        while card.all_inner_texts() == [before]:
+            page.keyboard.type(keys, delay=15)
+            typed += keys
+        settle(page)
+        page.keyboard.type(keys)
+        settle(page)
+        return typed + keys
+
+    typed = type_through_a_redraw("a fuss 0h1 ")
+    expect(comment).to_have_value(typed)
+    type_key(page, "Enter")
+    assert cohort.made(sitting)[["kind", "why"]].to_numpy().tolist() == [
+        ["mark", ""],
+        ["comment", typed.strip()],
+    ]
+
+    for score, said in [("10", "10 is above the full marks"), ("0.25", "Last saved: 0.25")]:
+        press(page, "Other score")
+        page.get_by_label("Score", exact=True).fill(score)
+        press(page, "Give this score")
+        expect(page.get_by_text(said)).to_be_visible()
+        expect(page.get_by_role("button", name="Give this score")).to_be_hidden()
+
+    type_through_a_redraw("uu")
+    assert cohort.made(sitting)["score"].dropna().tolist() == [1, 0.25, 1]
+    type_key(page, "Escape")
+    type_key(page, "u")
+    expect(card).to_be_visible()

@@ -4,7 +4,8 @@ from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.workflow.exams import exams
-from grading.workflow.marking import blind_check, decisions
+from grading.workflow.marking import blind_check, decisions, suggestions
+from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, standings
 from tests.support.exams import train_here
@@ -50,7 +51,7 @@ def test_agreement_counts_responses_and_a_later_correction_does_not_flatter_it()
     assert "did not train on" in done.source
 
 
-def test_passing_over_a_response_holds_back_those_after_it():
+def test_a_response_that_nobody_has_reached_holds_back_those_after_it():
     _, sitting = keyed()
     blind_check.draw(sitting, 0.05)
     first, *others = check(sitting).waiting["answer_id"].unique().tolist()
@@ -75,6 +76,61 @@ def test_the_fewest_checks_are_just_enough_for_a_verdict(short, within_limit):
     blind_check.draw(sitting, 0.1)
     check_all(sitting)
     assert (check(sitting).verdict.within_limit, check(sitting).verdict.more) == (within_limit, short)
+
+
+def work_through(sitting, first_kind):
+    """Pass over the first card, and agree with the machine on the others. Returns that card's answer."""
+    first = None
+    while not (desk := open_desk(sitting, "First")).check.has_run_out:
+        waiting = desk.waiting(Task.CHECK)
+        (dealt,) = desk.take_card(Task.CHECK, waiting, suggestions.NONE).answer_ids
+        assert dealt != first
+        if first is None:
+            first = dealt
+            decisions.decide(sitting, [first], first_kind, None, who="First", why=Task.CHECK.reason_for_skip)
+        else:
+            decisions.decide(sitting, [dealt], Kind.CHECK, waiting.loc[dealt, "machine"], who="First")
+    return first
+
+
+@pytest.mark.parametrize("kind", [Kind.SKIP, Kind.FLAG])
+def test_a_skip_or_flag_neither_stops_the_check_nor_flatters_the_machine(kind):
+    _, sitting = keyed({"A": ["insulin", "lv", "yes"]})
+    blind_check.draw(sitting, 0.1)
+    work_through(sitting, kind)
+    found = check(sitting)
+    assert (len(found.done.rows), found.passed_over) == (2, 1)
+    assert found.verdict.more > blind_check.fewest_checks(0.1)
+    assert "leaves out 1 that markers skipped or flagged" in found.done.source
+
+
+def test_a_flag_is_adjudicated_blind_and_does_not_return_to_the_check():
+    _, sitting = keyed({"A": ["insulin", "lv", "yes"]})
+    blind_check.draw(sitting, 0.1)
+    flagged = work_through(sitting, Kind.FLAG)
+    desk = open_desk(sitting, "Chair")
+    assert desk.waiting(Task.CHECK).empty
+    card = desk.take_card(Task.ADJUDICATE, desk.waiting(Task.ADJUDICATE), suggestions.NONE)
+    assert [note for note in card.notes if not note.startswith("First, flag")] == []
+    decisions.decide(sitting, [flagged], Kind.ADJUDICATE, 0, who="Chair")
+    assert check(sitting).waiting.empty
+    assert (check(sitting).done.agreed.count, check(sitting).done.agreed.total) == (2, 3)
+
+
+def test_skipping_everything_gives_neither_verdict():
+    _, sitting = keyed({f"E{n}": ["insulin"] for n in range(40)})
+    blind_check.draw(sitting, 0.1)
+    work_through(sitting, Kind.SKIP)
+    assert (check(sitting).passed_over, check(sitting).verdict.within_limit) == (40, None)
+
+
+def test_a_skip_in_another_task_leaves_the_order_of_the_check_alone():
+    _, sitting = keyed()
+    blind_check.draw(sitting, 0.1)
+    first = int(check(sitting).waiting["answer_id"].iloc[0])
+    decisions.decide(sitting, [first], Kind.SKIP, None, who="First")
+    desk = open_desk(sitting, "First")
+    assert desk.take_card(Task.CHECK, desk.waiting(Task.CHECK), suggestions.NONE).answer_ids == [first]
 
 
 def test_a_release_keeps_the_check_as_it_stood():

@@ -4,13 +4,15 @@ from datetime import datetime, timedelta
 import pandas as pd
 import pytest
 
+from grading.evaluation.totals import WITHDRAWN
 from grading.store.marks import Kind
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, keys
 from grading.workflow.marking import blind_check, decisions, suggestions
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.results import standings
 from tests.support.exams import HEADER, make_exam, wait_until
+from tests.workflow import cohort
 
 TEXTS = ["insulin", "INSULIN", "insulin ", "aspirin", "aspirin", "give insulin", "insulin please"]
 
@@ -91,6 +93,20 @@ def test_a_blind_check_hides_the_score_that_a_check_near_the_pass_mark_shows(sco
     assert next_card(scored, Task.NEAR).suggestion in (0, 1)
 
 
+def test_no_task_asks_about_a_withdrawn_item(home):
+    _, sitting = cohort.keyed()
+    standings.change_standard(sitting, pass_mark=3, second_share=1)
+    blind_check.draw(sitting, 0.05)
+    cohort.give(sitting, "lv", 1)
+    cohort.give(sitting, "lv", 0, Kind.SECOND, "Second")
+    cohort.give(sitting, "aorta", None, Kind.FLAG)
+    standings.change_standard(sitting, treatments={"Q2": WITHDRAWN})
+    desk = open_desk(sitting, "Third")
+    assert [
+        task for task in Task if "Q2" in set(desk.waiting(task)["item_id"]) or desk.held_by_flags(task)
+    ] == []
+
+
 def test_pace_is_by_answer_and_leaves_out_breaks_and_workbooks(sitting):
     desk = open_desk(sitting, "One")
     assert desk.seconds_per_answer() is None
@@ -98,6 +114,23 @@ def test_pace_is_by_answer_and_leaves_out_breaks_and_workbooks(sitting):
     made = [(batch, datetime(2020, 1, 1) + timedelta(seconds=at), "one", 1.0) for batch, at in steps]
     desk = replace(desk, made=pd.DataFrame(made, columns=["batch", "decided_at", "who", "score"]))
     assert desk.seconds_per_answer() == (10 + 20 + 6) / 4
+
+
+def test_a_key_answer_is_never_suggested_at_a_mark_that_was_undone(sitting, tiny_encoder, monkeypatch):
+    monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tiny_encoder))
+    keys.set_entry(exams.all_exams()[0], "Q1", "insulin", 1)
+    card = next_card(sitting)
+
+    def catch_up():
+        suggestions.refresh(sitting)
+        wait_until(lambda: not suggestions.latest(sitting).is_working)
+
+    decide(sitting, card, Kind.MARK, 0)
+    catch_up()
+    cohort.undo(sitting, "One")
+    assert next_card(sitting, known=suggestions.latest(sitting)).suggestion is None
+    catch_up()
+    assert suggestions.latest(sitting).rows.loc[card.answer_ids[0], "suggestion"] == 1
 
 
 def test_suggestions_follow_marks_and_undos_from_behind(sitting, tiny_encoder, monkeypatch):

@@ -1,0 +1,101 @@
+"""The Marking page without a browser."""
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from grading.store import marks
+from grading.store.database.transactions import writing
+from grading.store.marks import Kind
+from grading.ui.common import navigation
+from grading.workflow.access import people
+from grading.workflow.marking import decisions, suggestions
+from grading.workflow.marking.desk import Task
+from grading.workflow.results import standings
+from tests.workflow import cohort
+
+ME = "Me"
+
+
+@pytest.fixture(autouse=True)
+def links(home, monkeypatch):
+    """Where the page's links lead, by label."""
+    found = {}
+    monkeypatch.setattr(people, "marker_name", lambda: ME)
+    monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
+    monkeypatch.setattr(navigation, "HOME", navigation.MARKING)
+    monkeypatch.setattr(
+        navigation.Destination, "link", lambda _, label, **query: found.update({label: query})
+    )
+    return found
+
+
+def opened(task=Task.MARK):
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
+    app.query_params["task"] = task.value
+    return app.run()
+
+
+def words(app):
+    assert not app.exception
+    return " ".join(element.proto.body for element in app.get("html")).replace("&quot;", '"')
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label == label).click().run()
+
+
+def on_card(app):
+    bodies = [element.proto.body for element in app.get("html")]
+    return [body.split(">")[1].split("<")[0] for body in bodies if 'class="sm-text sm-response' in body]
+
+
+@pytest.mark.parametrize(("task", "text"), [(Task.MARK, "left side"), (Task.NEAR, "aspirin")])
+def test_a_task_with_a_flag_open_is_not_finished_and_leads_to_adjudication(task, text, links):
+    _, sitting = cohort.keyed({"A": ["aspirin", "left side"]})
+    standings.change_standard(sitting, pass_mark=2)
+    cohort.give(sitting, text, None, Kind.FLAG)
+    said = words(opened(task))
+    assert "an adjudicator must settle 1 flagged answer" in said
+    assert "sm-notice sm-success" not in said
+    assert links["Settle the flags"]["task"] == Task.ADJUDICATE
+
+
+def test_undo_names_a_decision_of_another_task_and_opens_its_card():
+    _, sitting = cohort.unscored()
+    cohort.give(sitting, "aorta", None, Kind.FLAG)
+    cohort.give(sitting, "aorta", 0, Kind.ADJUDICATE, ME)
+    app = opened()
+    assert 'Last saved: 0 for "aorta" (2 responses), in adjudication' in words(app)
+    assert 'Took back 0 for "aorta"' in words(press(app, "Undo"))
+    assert (app.session_state["task"], on_card(app)) == (Task.ADJUDICATE, ["aorta"])
+
+
+def test_undo_of_a_decision_made_on_audit_links_to_it(links):
+    _, sitting = cohort.keyed()
+    cohort.give(sitting, "aspirin", 1, Kind.OVERRULE, ME)
+    assert 'Took back 1 for "aspirin" (1 response), on Audit' in words(press(opened(), "Undo"))
+    assert links["See that answer on Audit"]["response"] == cohort.row(sitting, "D", "Q1")["response_id"]
+
+
+def test_undo_names_a_workbook_and_has_no_key_for_it():
+    _, sitting = cohort.unscored()
+    batch, facts = None, {"who": ME, "why": decisions.workbook_note("mine.xlsx", "")}
+    for answer_id, score in [(cohort.answer(sitting, "yes"), 1), (cohort.answer(sitting, "no"), 0)]:
+        with writing() as db:
+            batch = marks.add_decisions(db, sitting, [answer_id], Kind.MARK, score, batch=batch, **facts)
+    app = opened()
+    assert 'Last saved: the whole workbook "mine.xlsx" (2 answers)' in words(app)
+    assert [button.proto.shortcut for button in app.button if button.label == "Undo the workbook"] == [""]
+    assert "Took back the whole workbook" in words(press(app, "Undo the workbook"))
+    assert cohort.made(sitting).empty
+
+
+def test_an_answer_pulled_out_of_a_group_comes_back_last_and_alone(monkeypatch):
+    _, sitting = cohort.unscored({"A": ["one"], "B": ["won"], "C": ["two"]})
+    answer_ids = [cohort.answer(sitting, text) for text in ("one", "won", "two")]
+    advice = pd.DataFrame({"suggestion": 1.0, "worth": [3, 2, 1], "group": [0, 0, 1]}, answer_ids)
+    monkeypatch.setattr(suggestions, "latest", lambda _: suggestions.Advice(advice))
+    app = opened()
+    dealt = [on_card(app), *(on_card(press(app, label)) for label in ["Pull out", "Score 1", "Score 1"])]
+    assert dealt == [["one", "won"], ["won"], ["two"], ["one"]]
