@@ -189,3 +189,17 @@ def test_an_administrator_adds_changes_and_removes_people(visit, monkeypatch):
     assert team.members(exam) == {}
     monkeypatch.setattr(rights, "_identify", None)
     assert "Nobody signs in here" in words(app.run())
+
+
+def test_a_role_that_changed_behind_an_open_page_is_neither_changed_nor_removed_from_it(visit):
+    exam = make_exam()
+    team.add(exam, MARKER.address, Role.MARKER)
+    for theirs, act in [
+        (Role.ADMINISTRATOR, lambda app: app.selectbox[-1].set_value(Role.VIEWER)),
+        (Role.VIEWER, lambda app: next(b for b in app.button if b.label == "Remove").click()),
+    ]:
+        app = visit(CHIEF, "Office", view="Team")
+        team.set_role(exam, MARKER.address, theirs)
+        (message,) = messages(act(app).run())
+        assert "Nothing was saved" in message and f"to {theirs}" in message
+        assert team.members(exam) == {MARKER.address: theirs} == {MARKER.address: app.selectbox[-1].value}

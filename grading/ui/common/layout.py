@@ -16,6 +16,7 @@ from grading.workflow.exams import demo, exams, next_steps
 from grading.workflow.exams.exams import Exam, Sitting
 
 Record = TypeVar("Record", Exam, Sitting)
+BROWSER_COOKIE = "second_marker_browser"
 
 
 def set_up() -> None:
@@ -25,7 +26,11 @@ def set_up() -> None:
     st.html(Path(__file__).with_name("page.css"))
     people.identify_with(lambda: st.session_state.get("marker", ""))
     if "marker" not in st.session_state and not rights.are_checked():
-        st.session_state["marker"] = people.last_name_used()
+        st.session_state["marker"] = people.name_kept(_browser())
+
+
+def _browser() -> str:
+    return st.context.cookies.get(BROWSER_COOKIE, "")
 
 
 def number_in_url(name: str) -> int | None:
@@ -107,7 +112,7 @@ def offer_demo(*, is_main: bool = False) -> None:
 
 
 def choose_name(lead: str = "Marking as") -> None:
-    """Each window keeps its own name, so that two people can mark side by side."""
+    """The browser keeps the name. A window that is already open goes on under the name that it shows."""
     if who := rights.person():
         with st.container(width="content"):
             text.quiet(f"{lead} {who.address}")
@@ -116,7 +121,8 @@ def choose_name(lead: str = "Marking as") -> None:
     def keep() -> None:
         if name := " ".join(st.session_state["name"].split()):
             st.session_state["marker"] = name
-            people.set_marker_name(name)
+            if browser := _browser():
+                people.set_marker_name(name, browser)
 
     st.session_state["name"] = people.marker_name()
     st.markdown(lead, width="content")

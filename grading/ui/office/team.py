@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import controls, navigation, text
+from grading.ui.common import controls, layout, navigation, text
 from grading.workflow.access import rights, team
 from grading.workflow.access.rights import Role
 from grading.workflow.exams.exams import Exam
@@ -30,8 +30,7 @@ def show_team(exam: Exam | None) -> None:
     if not members:
         text.quiet("Nobody has been given a role in this exam yet.")
     for address, role in members.items():
-        with text.errors_shown():
-            _show_member(exam, address, role, fixed=bool(me and me.address == address and not me.runs_site))
+        _show_member(exam, address, role, fixed=bool(me and me.address == address and not me.runs_site))
     navigation.SUMMARY.link("See what a viewer sees", exam=exam.id)
 
 
@@ -51,21 +50,23 @@ def _offer_adding(exam: Exam) -> None:
 
 
 def _show_member(exam: Exam, address: str, role: Role, *, fixed: bool) -> None:
-    # With the role in the key, a page drawn before someone else's change cannot put the old role back.
-    key = f"{exam.id}-{address}-{role}"
+    key = f"role-{exam.id}-{address}"
+
+    def change(to: Role | None) -> None:
+        with layout.errors_remembered():
+            team.set_role(exam, address, to, seen=controls.version_seen())
+
+    st.session_state[key] = role
     with controls.row():
         text.heading(address)
-        chosen = st.selectbox(
+        st.selectbox(
             "Their role",
             Role,
-            list(Role).index(role),
             format_func=str.title,
-            key=f"role-{key}",
+            key=key,
+            on_change=lambda: change(st.session_state[key]),
             disabled=fixed,
             label_visibility="collapsed",
             width=180,
         )
-        removed = st.button("Remove", key=f"remove-{key}", disabled=fixed)
-    if removed or chosen != role:
-        team.set_role(exam, address, None if removed else chosen)
-        st.rerun()
+        st.button("Remove", key=f"remove-{key}", on_click=change, args=(None,), disabled=fixed)

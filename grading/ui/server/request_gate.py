@@ -1,5 +1,6 @@
 """What every request passes before Streamlit sees it."""
 
+import secrets
 import sys
 import threading
 import webbrowser
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -14,12 +16,16 @@ from starlette.websockets import WebSocketClose
 
 from grading.common import logs
 from grading.common.errors import UserError
-from grading.ui.server import network_check, sign_in, streamlit_internals
+from grading.ui.common.layout import BROWSER_COOKIE
+from grading.ui.server import network_check, provider_routes, sign_in, streamlit_internals
+from grading.ui.server.download_offers import DownloadOffers
 from grading.workflow.access import rights, site_settings
-from grading.workflow.access.rights import Person
+from grading.workflow.access.rights import Person, Role
 from grading.workflow.access.site_settings import Site
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+_COOKIE_SECONDS = 400 * 24 * 3600
+"""The longest that browsers allow. Each visit starts it again."""
 
 
 def read_site() -> Site | None:
@@ -37,7 +43,8 @@ class RequestGate:
     def __init__(self, app: ASGIApp, site: Site | None) -> None:
         self._app, self._site = app, site
         self._refusal = network_check.refusal(site)
-        self._offered: set[tuple[Person, str]] = set()
+        self._offers = DownloadOffers()
+        self._routes = provider_routes.routes(site) if site else {}
         logs.omit_error_messages()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,7 +54,14 @@ class RequestGate:
         if refusal := self._refusal or await self._reason_to_refuse(request):
             answer = PlainTextResponse(refusal, 403) if scope["type"] == "http" else WebSocketClose(1008)
             return await answer(scope, receive, send)
-        if self._site and scope["type"] == "websocket" and (who := _signed_in(request, self._site)):
+        if not self._site:
+            return await self._app(scope, receive, _naming_the_browser(request, send))
+        if scope["type"] == "http":
+            if _path(request) == "auth/logout":
+                sign_in.end(streamlit_internals.claims_in_cookie(request))
+            return await self._routes.get(_path(request), self._app)(scope, receive, send)
+        if who := _signed_in(request, self._site):
+            receive = _until_signed_out(request, self._site, receive)
             send = self._noting_offers(who, send)
         return await self._app(scope, receive, send)
 
@@ -70,27 +84,58 @@ class RequestGate:
             )
         # This is done on each request, since Streamlit forgets it whenever it reads its configuration again.
         streamlit_internals.allow_host(self._site.host)
-        path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-        base = f"{_base_path()}/"
-        is_download = path.startswith(f"{base}media/")
-        if not is_download and not path.startswith((f"{base}_stcore/upload_file/", f"{base}_stcore/metrics")):
+        path = _path(request)
+        is_download = path.startswith("media/")
+        if not is_download and not path.startswith(("_stcore/upload_file/", "_stcore/metrics")):
             return None
         who = _signed_in(request, self._site)
-        if not who or not await run_in_threadpool(_has_a_role, who):
+        roles = await run_in_threadpool(_roles_of, who)
+        if not who or not (roles or who.runs_site):
             return "This is only for people who have signed in and have a role in an exam."
-        if is_download and (who, path.rpartition("/")[2]) not in self._offered:
-            return "This download was not made for you. Press its button in Second Marker."
+        if is_download and not self._offers.allow(who, path.rpartition("/")[2], roles):
+            return "This download was not made for you, or has lapsed. Press its button in Second Marker."
         return None
 
     def _noting_offers(self, who: Person, send: Send) -> Send:
-        """Streamlit gives a file to anyone who has its address, so remember to whom each address was sent."""
-
         async def note_and_send(message: Message) -> None:
-            names = streamlit_internals.downloads_offered(message.get("bytes") or b"")
-            self._offered.update((who, name) for name in names)
+            for file in streamlit_internals.downloads_offered(message.get("bytes") or b""):
+                self._offers.note(who, file, await run_in_threadpool(_roles_of, who))
             await send(message)
 
         return note_and_send
+
+
+def _until_signed_out(request: HTTPConnection, site: Site, receive: Receive) -> Receive:
+    """After a sign-out, a tab's next click is dropped with its connection. The tab connects again as nobody."""
+    claims = streamlit_internals.claims_in_cookie(request)
+
+    async def receive_or_close() -> Message:
+        message = await receive()
+        return message if sign_in.person_of(claims, site) else {"type": "websocket.disconnect", "code": 1000}
+
+    return receive_or_close
+
+
+def _naming_the_browser(request: HTTPConnection, send: Send) -> Send:
+    """A page comes with a cookie that tells this browser from others, so that each can keep its marker's name."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return send
+    known = request.cookies.get(BROWSER_COOKIE, "")
+    browser = known if known.isalnum() else secrets.token_hex(16)
+    cookie = f"{BROWSER_COOKIE}={browser}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+
+    async def send_with_cookie(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).append("set-cookie", cookie)
+        await send(message)
+
+    return send_with_cookie
+
+
+def _path(request: HTTPConnection) -> str:
+    """The path below the dashboard's own address, with no leading slash."""
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    return path.removeprefix(f"{_base_path()}/")
 
 
 def _base_path() -> str:
@@ -127,6 +172,6 @@ def _signed_in(request: HTTPConnection, site: Site) -> Person | None:
     return sign_in.person_of(streamlit_internals.claims_in_cookie(request), site)
 
 
-def _has_a_role(who: Person) -> bool:
+def _roles_of(who: Person | None) -> dict[int, Role]:
     with rights.acting_as(who):
-        return bool(rights.roles_held())
+        return rights.roles_given()

@@ -4,15 +4,16 @@ tests/ui/server/test_streamlit_internals.py fails when any of them moves, or is 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from starlette.requests import HTTPConnection, Request
-from streamlit import config
+from starlette.responses import Response
+from streamlit import auth_util, config
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web import cli
-from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
+from streamlit.web.server.starlette import starlette_auth_routes as auth_routes
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 
@@ -50,8 +51,24 @@ def went_back_or_forward() -> bool:
 
 def claims_in_cookie(request: HTTPConnection) -> dict[str, Any]:
     """What `st.user` would hold for this request. It is empty unless the cookie's signature is right."""
-    cookie = _get_cookie_value_from_request(Request(dict(request.scope, type="http")), USER_COOKIE_NAME)
+    cookie = auth_routes._get_cookie_value_from_request(
+        Request(dict(request.scope, type="http")), USER_COOKIE_NAME
+    )
     return json.loads(cookie) if cookie else {}
+
+
+def provider() -> Any:
+    """Authlib's client for the provider in [auth], as Streamlit sets it up."""
+    return auth_routes._create_oauth_client("default")[0]
+
+
+async def set_cookie(
+    request: Request, response: Response, claims: Mapping[str, Any], token: Mapping[str, Any]
+) -> None:
+    """Signs the browser in, so that `st.user` holds these claims and `st.logout` can tell the provider."""
+    origin = auth_util.get_origin_from_redirect_uri()
+    user = dict(claims, origin=origin, is_logged_in=True, provider="default")
+    await auth_routes._set_auth_cookie(response, user, auth_util.get_tokens_to_store(token), request=request)
 
 
 def downloads_offered(sent: bytes) -> Iterator[str]:

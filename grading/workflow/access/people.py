@@ -24,19 +24,21 @@ def marker_name() -> str:
     """The name under which this person's actions go into the history."""
     if signed_in := rights.person():
         return signed_in.address
-    return _name_in_window() or last_name_used()
+    return _name_in_window() or name_kept()
 
 
 @needs_site
-def last_name_used() -> str:
+def name_kept(browser: str = "") -> str:
+    """The name last typed in this browser, or else that of the computer's account. Never another browser's."""
     with reading() as db:
-        return preferences.get(db, "marker_name", "") or getpass.getuser()
+        return preferences.get(db, f"marker_name:{browser}", "") or getpass.getuser()
 
 
 @needs_site
-def set_marker_name(name: str) -> None:
+def set_marker_name(name: str, browser: str = "") -> None:
+    """With no browser, it is the name for work that is done outside the dashboard."""
     with writing() as db:
-        preferences.put(db, "marker_name", name.strip())
+        preferences.put(db, f"marker_name:{browser}", name.strip())
 
 
 @needs_anywhere(Role.ADMINISTRATOR)

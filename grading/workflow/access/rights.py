@@ -84,7 +84,7 @@ def runs_site() -> bool:
 
 
 def role_in(exam_id: int) -> Role | None:
-    return Role.ADMINISTRATOR if runs_site() else _given().get(exam_id)
+    return Role.ADMINISTRATOR if runs_site() else roles_given().get(exam_id)
 
 
 def administers(exam_id: int) -> bool:
@@ -98,7 +98,16 @@ def check(exam_id: int, *allowed: Role) -> None:
 
 def roles_held() -> set[Role]:
     """The roles that this person has in any exam."""
-    return {Role.ADMINISTRATOR} if runs_site() else set(_given().values())
+    return {Role.ADMINISTRATOR} if runs_site() else set(roles_given().values())
+
+
+def roles_given() -> dict[int, Role]:
+    """The roles that this person has been given, by exam id. A site administrator needs none."""
+    who = person()
+    if who is None or who.runs_site:
+        return {}
+    with reading() as db:
+        return roles.of_person(db, who.address)
 
 
 def needs(
@@ -177,14 +186,6 @@ def _guarded(
             _inside_allowed_call.reset(token)
 
     return open_to_all(checked)
-
-
-def _given() -> dict[int, Role]:
-    who = person()
-    if who is None:
-        return {}
-    with reading() as db:
-        return roles.of_person(db, who.address)
 
 
 def _exams_of(value: object) -> Iterator[int]:

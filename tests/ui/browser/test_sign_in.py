@@ -1,12 +1,12 @@
-"""A team, signing in through a real OpenID provider on loopback."""
+"""A team, signing in through a stand-in for an OpenID provider on loopback."""
 
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from grading.workflow.access import team
 from grading.workflow.access.rights import Role
 from tests.support.browser import free_port
+from tests.support.provider import running_provider
 from tests.ui import markup
 from tests.ui.driving import go_to, open_tab, press, settle, upload
 from tests.ui.serving import serving, set_up_sign_in, window
@@ -15,25 +15,23 @@ from tests.workflow import cohort
 NAME = markup.tricky("name")
 WROTE = {f"Examinee{who}": texts for who, texts in cohort.WROTE.items()}
 CONFIDENTIAL = ("Examinee007", "left side", "aspirin", "Finals")
-USERS = [
-    User(sub=sub, claims={"email": f"{sub}@example.org", "email_verified": True, "name": NAME})
+USERS = {
+    sub: {"email": f"{sub}@example.org", "email_verified": True, "name": NAME}
     for sub in ("head", "marker", "viewer", "stranger")
-] + [User(sub="impostor", claims={"email": "head@example.org", "email_verified": False})]
+} | {"impostor": {"email": "head@example.org", "email_verified": False}}
 
 
 @pytest.fixture
 def page(browser, tmp_path, tiny_encoder):
     """Its `received` is all that the server has sent it since the last sign-in, drawn or not."""
     port = free_port()
-    with run_server_in_thread(user_claims=USERS) as provider:
-        issuer = f"http://localhost:{provider.server_port}"
+    with running_provider(USERS) as provider:
+        issuer = provider.url
         set_up_sign_in(f"http://127.0.0.1:{port}/", issuer)
         with (
             serving(tmp_path, port=port, SECOND_MARKER_ENCODER=str(tiny_encoder)) as server,
             window(browser, server.url, issuer) as page,
         ):
-            # The provider's own form names a style sheet on the internet.
-            page.route("**/pico.min.css", lambda route: route.abort())
             page.received = bytearray()
             page.on(
                 "websocket",
@@ -48,7 +46,7 @@ def sign_in(page, who):
     page.goto("")
     page.received.clear()
     page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("button", name=who, exact=True).first.click()
+    page.get_by_role("link", name=who, exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Second Marker")
     settle(page)
 
@@ -127,3 +125,21 @@ def test_each_person_gets_what_their_role_allows(page):
     page.wait_for_load_state()
     follow(page, scores, "Sign in with your organisation's account")
     assert page.request.get(file).status == 403
+
+
+def test_a_link_outlasts_signing_in_and_no_tab_outlasts_signing_out(page):
+    exam, sitting = cohort.keyed(WROTE)
+    page.goto(f"marking?exam={exam.id}&sitting={sitting.id}")
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("link", name="head").click()
+    expect(page.locator(".st-key-card .sm-response")).to_have_text("left side")
+    settle(page)
+
+    other = page.context.new_page()
+    other.goto("sign-out")
+    other.get_by_role("button", name="Sign out").click()
+    expect(other.get_by_role("button", name="Sign in")).to_be_visible()
+    page.get_by_role("button", name="Score 1").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    expect(page.get_by_text("left side")).to_have_count(0)
+    assert cohort.made(sitting).empty

@@ -23,9 +23,12 @@ from streamlit.web.server.starlette.starlette_app_utils import create_signed_val
 
 from grading.common.errors import UserError
 from grading.common.paths import APP_FOLDER
-from grading.ui.server import network_check, request_gate, sign_in
-from grading.workflow.access import site_settings
+from grading.ui.server import download_offers, network_check, request_gate, sign_in
+from grading.workflow.access import site_settings, team
+from grading.workflow.access.rights import Role
 from tests.support.browser import COMMAND, free_port
+from tests.support.exams import make_exam
+from tests.support.team import MARKER
 from tests.ui.serving import Recorder, set_up_sign_in
 
 APP = str(APP_FOLDER / "app.py")
@@ -149,15 +152,25 @@ def test_wrong_settings_never_mean_no_sign_in(old, new, message):
 
 def test_only_a_verified_address_names_a_person():
     shared, unverified = set_up_sign_in(), {k: v for k, v in HEAD.items() if k != "email_verified"}
-    for claims in (HEAD, HEAD | {"email_verified": "true"}, unverified | {"xms_edov": True}):
+    google = HEAD | {"iss": "https://accounts.google.com"}
+    for claims in (
+        HEAD,
+        HEAD | {"email_verified": "true"},
+        *(unverified | {"xms_edov": verdict} for verdict in (True, "1", "True")),
+        google | {"hd": "example.org"},
+    ):
         assert vars(sign_in.person_of(claims, shared)) == {
             "address": "head@example.org",
             "name": "Head",
             "runs_site": True,
         }
     assert not sign_in.person_of(HEAD | {"email": "other@example.org"}, shared).runs_site
+    assert sign_in.person_of(google | {"email": "someone@gmail.com"}, shared)
     for claims in (
         unverified,
+        google,
+        *(unverified | {"xms_edov": verdict} for verdict in (False, "0", "", None)),
+        HEAD | {"xms_edov": False},
         HEAD | {"email_verified": "false"},
         HEAD | {"email_verified": False, "xms_edov": True},
         HEAD | {"is_logged_in": False},
@@ -246,6 +259,26 @@ def test_with_sign_in_files_are_only_for_those_they_were_made_for(options, base)
         assert connects(client, **headers)
         assert client.get(file, headers=headers).status_code == 403
         assert client.put(upload, headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize("left_with", [None, Role.VIEWER])
+def test_a_download_stops_with_the_role_though_another_exams_is_kept(options, left_with):
+    lost, kept = make_exam(), make_exam("Kept")
+    for exam in (lost, kept):
+        team.add(exam, MARKER.address, Role.ADMINISTRATOR)
+    client, cookie = client_of(set_up_sign_in()), cookie_of(HEAD | {"email": MARKER.address})
+    assert connects(client, **cookie)
+    team.add(make_exam("Gained"), MARKER.address, Role.VIEWER)
+    assert client.get("/media/offered.csv", headers=cookie).text == "inside"
+    team.set_role(lost, MARKER.address, left_with)
+    assert client.get("/media/offered.csv", headers=cookie).status_code == 403
+
+
+def test_only_the_latest_offers_of_a_download_are_remembered():
+    offers, files = download_offers.DownloadOffers(), list(map(str, range(download_offers.MOST_KEPT + 1)))
+    for file in [*files[:-1], "0", files[-1]]:
+        offers.note(MARKER, file, {})
+    assert [file for file in files if not offers.allow(MARKER, file, {})] == ["1"]
 
 
 def test_a_logged_error_keeps_its_place_and_loses_its_message(options, caplog):

@@ -332,8 +332,9 @@ def test_changes_to_a_team_are_whole_and_logged(small):
             with pytest.raises(UserError, match=problem):
                 team.add(small, typed, Role.VIEWER)
         with pytest.raises(UserError, match="your own role"):
-            team.add(small, f"a@example.org {ADMINISTRATOR.address}", Role.VIEWER)
-        team.add(small, " Viewer@Example.org; marker@example.org,viewer@example.org", Role.VIEWER)
+            team.set_role(small, ADMINISTRATOR.address, Role.VIEWER)
+        team.add(small, " Viewer@Example.org; viewer@example.org,viewer@example.org", Role.VIEWER)
+        team.set_role(small, MARKER.address, Role.VIEWER)
         team.set_role(small, VIEWER.address, Role.VIEWER)
         team.set_role(small, MARKER.address, None)
         assert team.members(small) == {ADMINISTRATOR.address: Role.ADMINISTRATOR, VIEWER.address: Role.VIEWER}
@@ -343,3 +344,12 @@ def test_changes_to_a_team_are_whole_and_logged(small):
         "marker@example.org: marker to viewer",
         "viewer@example.org: no role to viewer",
     ]
+
+
+def test_adding_people_changes_nobodys_role(small):
+    before = team.members(small)
+    with pytest.raises(UserError, match=r"already has administrator@example.org \(administrator\)"):
+        team.add(small, f"new@example.org {ADMINISTRATOR.address}", Role.MARKER)
+    assert team.members(small) == before
+    team.add(small, f"new@example.org {MARKER.address}", Role.MARKER)
+    assert team.members(small) == before | {"new@example.org": Role.MARKER}
