@@ -11,10 +11,10 @@ import pytest
 from grading.policy.thresholds import Thresholds
 from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
-from grading.workflow.access import team
 from grading.workflow.access.rights import Person, Role
 from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, decisions
+from grading.workflow.office import team
 from grading.workflow.policies import thresholds
 from grading.workflow.results import appeals, releases, standings
 from tests.support.exams import add_sitting, make_exam, marked_csv, train_here

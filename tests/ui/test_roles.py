@@ -5,11 +5,12 @@ from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from grading.ui.common import navigation
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
 from grading.workflow.marking import suggestions
 from grading.workflow.marking.desk import Task
 from grading.workflow.models import computer
+from grading.workflow.office import team
 from grading.workflow.results import result_tables
 from tests.support.exams import make_exam
 from tests.support.team import ADMINISTRATOR, CHIEF, IDENTITY, MARKER, RESPONSE, STRANGER, VIEWER

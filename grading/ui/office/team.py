@@ -3,9 +3,10 @@
 import streamlit as st
 
 from grading.ui.common import controls, layout, navigation, text
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
 from grading.workflow.exams.exams import Exam
+from grading.workflow.office import team
 
 _MEANINGS = (
     "Administrators can do everything in this exam. Markers mark and audit, and never see who wrote a "

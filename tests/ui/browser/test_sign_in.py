@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from grading.workflow.access import team
 from grading.workflow.access.rights import Role
+from grading.workflow.office import team
 from tests.support.browser import free_port
 from tests.support.provider import running_provider
 from tests.ui import markup

@@ -24,8 +24,9 @@ from streamlit.web.server.starlette.starlette_app_utils import create_signed_val
 from grading.common.errors import UserError
 from grading.common.paths import APP_FOLDER
 from grading.ui.server import download_offers, network_check, request_gate, sign_in
-from grading.workflow.access import site_settings, team
+from grading.workflow.access import site_settings
 from grading.workflow.access.rights import Role
+from grading.workflow.office import team
 from tests.support.browser import COMMAND, free_port
 from tests.support.exams import make_exam
 from tests.support.team import MARKER

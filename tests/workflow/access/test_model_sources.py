@@ -9,9 +9,10 @@ from grading.common.errors import UserError
 from grading.jobs import queue
 from grading.studies.plan import StudyPlan
 from grading.values.settings import BERT, Settings
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
 from grading.workflow.models import computer, materials, studies, training
+from grading.workflow.office import team
 from tests.support.exams import make_exam, train_here
 from tests.support.team import ADMINISTRATOR, CHIEF
 

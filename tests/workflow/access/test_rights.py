@@ -16,7 +16,7 @@ from grading.jobs import queue, resident
 from grading.store.database import schema
 from grading.store.database.transactions import insert_row, writing
 from grading.store.marks import Kind
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.exams import background_jobs, exams, keys
 from grading.workflow.marking import (
@@ -30,6 +30,7 @@ from grading.workflow.marking import (
 )
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.models import training
+from grading.workflow.office import team
 from grading.workflow.policies import thresholds, weak_spots
 from grading.workflow.results import board, result_tables, scores, standings, summary
 from tests.support.exams import UNMARKED, add_sitting, make_exam, wait_until
