@@ -31,6 +31,6 @@ def test_a_name_outlasts_a_reload_and_a_restart_and_reaches_no_other_browser(bro
             mine.goto("marking")
             expect(mine.get_by_label("Your name")).to_have_value("First marker")
             settle(mine)
-            mine.get_by_role("button", name="Score 1").click()
+            mine.keyboard.press("1")
             expect(mine.get_by_role("button", name="Undo")).to_be_enabled()
     assert cohort.made(sitting)["who"].tolist() == ["First marker"]

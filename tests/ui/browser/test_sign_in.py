@@ -139,7 +139,7 @@ def test_a_link_outlasts_signing_in_and_no_tab_outlasts_signing_out(page):
     other.goto("sign-out")
     other.get_by_role("button", name="Sign out").click()
     expect(other.get_by_role("button", name="Sign in")).to_be_visible()
-    page.get_by_role("button", name="Score 1").click()
+    page.keyboard.press("1")
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
     expect(page.get_by_text("left side")).to_have_count(0)
     assert cohort.made(sitting).empty
