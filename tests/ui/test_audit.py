@@ -12,10 +12,11 @@ from streamlit.util import calc_hash
 from grading.store.marks import Kind
 from grading.ui.common import evidence
 from grading.values.predictions import Basis, Evidence, Neighbour
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
 from grading.workflow.exams import exams
 from grading.workflow.marking.desk import Task, open_desk
+from grading.workflow.office import team
 from grading.workflow.results import result_tables, standings
 from tests.support.team import ADMINISTRATOR, CHIEF, MARKER
 from tests.workflow import cohort

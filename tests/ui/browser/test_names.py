@@ -11,7 +11,7 @@ from tests.workflow import cohort
 
 
 def test_a_name_outlasts_a_reload_and_a_restart_and_reaches_no_other_browser(browser, tmp_path, tiny_encoder):
-    _, sitting = cohort.keyed(cohort.WROTE)
+    _, sitting = cohort.unscored(cohort.WROTE)
     port = free_port()
     url, options = f"http://127.0.0.1:{port}/", {"port": port, "SECOND_MARKER_ENCODER": str(tiny_encoder)}
     with window(browser, url) as mine, window(browser, url) as theirs:

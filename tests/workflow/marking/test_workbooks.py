@@ -11,13 +11,14 @@ from grading.files.reading import marked_workbook
 from grading.files.writing import marking_workbook
 from grading.store import marks
 from grading.store.marks import Kind
-from grading.workflow.access import rights, team
+from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
 from grading.workflow.exams import exams, keys
 from grading.workflow.marking import workbook_marks, workbooks
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.marking.workbook_marks import OnConflict
 from grading.workflow.marking.workbooks import RowStatus
+from grading.workflow.office import team
 from grading.workflow.results import result_tables, standings
 from tests.support.exams import HEADER, add_sitting, make_exam
 from tests.support.team import ADMINISTRATOR, MARKER
