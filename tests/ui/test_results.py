@@ -266,3 +266,10 @@ def test_a_pass_mark_or_full_marks_that_cannot_be_are_explained(sitting):
     assert "The pass mark cannot be -1" in words(rerun(app))
     with pytest.raises(UserError, match=r"Q1 has been given a score of 1, so its full marks cannot be 0\.5"):
         standings.change_standard(sitting, full_marks={"Q1": 0.5})
+
+
+def test_the_history_of_an_appeal_gives_the_machines_score_before_it(released):
+    press(
+        opened("Appeal", examinee="N1"), "Change the mark", {"New score": 0.5, "Why the mark changes": "Half"}
+    )
+    assert "Before: 1, by the machine. After: 0.5" in opened("History").dataframe[0].value["detail"].iloc[1]

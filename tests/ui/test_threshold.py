@@ -40,6 +40,13 @@ def test_a_draft_that_a_colleague_moved_is_neither_tested_nor_saved_unseen(model
     }
 
 
+def test_a_refused_policy_keeps_the_reason_that_was_typed(model):
+    app = opened("")
+    thresholds.save_draft(model, Thresholds(0.8))
+    assert "Nothing was saved" in press(app, "Save and apply", {"Why this threshold": "Few errors"})
+    assert widget(app, "Why this threshold").value == "Few errors"
+
+
 def test_one_bad_threshold_is_named_and_the_other_cells_are_kept(model):
     thresholds.save_draft(model, Thresholds(0.9, {"Q1": 0.7}))
     refused = thresholds.set_by_item(model, {"Q1": 95, "Q2": 0.8}, frozenset(["Q2"]))

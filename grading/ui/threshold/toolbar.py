@@ -60,7 +60,7 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
         sittings = {sitting.id: sitting for sitting in exams.sittings(exam)}
         unscored = [i for i, sitting in sittings.items() if sitting.policy_id is None]
         box = f"to-score-{[(i, sitting.policy_id) for i, sitting in sittings.items()]}"
-        reason = f"why-{controls.fresh_key('save')}"
+        reason = controls.fresh_key("policy-reason")
 
         # A callback acts on what the page showed, which a colleague may have changed since.
         def save() -> None:
@@ -71,6 +71,7 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
                 policy = thresholds.save_policy(
                     model, rules, chosen, who, why=why, seen=controls.version_seen(), is_draft=True
                 )
+                controls.reset("policy-reason")
                 applied = text.count(len(chosen), "sitting")
                 layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
 

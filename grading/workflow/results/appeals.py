@@ -15,7 +15,7 @@ from grading.store.releases import Release
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
 from grading.workflow.exams import versions
-from grading.workflow.marking import decisions
+from grading.workflow.marking import possible_scores
 from grading.workflow.results import scores, standings
 from grading.workflow.results.releases import freeze
 
@@ -58,7 +58,7 @@ def decide(
         if response_id not in rows["response_id"].to_numpy():
             raise UserError("That response is not in this release. Reload the page, and choose it again.")
         appealed = rows[rows["response_id"] == response_id].iloc[0]
-        decisions.check_score(sitting.standard, appealed["item_id"], score)
+        possible_scores.limits(db, sitting.exam_id).check(appealed["item_id"], score)
         full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]
         if score > full:
             raise UserError(f"{score:g} is above the full marks of this item, which are {full:g}. Give less.")
@@ -87,8 +87,14 @@ def decide(
                 f"mark, on {counted(len(unchecked), 'machine score')} that nobody has checked. Confirm this "
                 "examinee's other scores too. To lower several examinees' marks, use Audit and release again."
             )
+        by_machine = rows.loc[rows["status"] == MATCHED, "score"]
         for row in new.itertuples():
-            facts = {"who": who, "why": row.why, "response_id": row.response_id}
+            facts = {
+                "who": who,
+                "why": row.why,
+                "response_id": row.response_id,
+                "machine_score": by_machine.get(row.Index),
+            }
             marks.add_decisions(db, sitting, [row.answer_id], Kind.APPEAL, row.score, **facts)
         key, up_to = releases.table(db, release, "key"), release.last_decision_id
         return freeze(db, after, key, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)
