@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import layout, navigation, text
+from grading.ui.common import controls, layout, navigation, text
 from grading.workflow.access import rights
 from grading.workflow.exams import demo, exams
 
@@ -55,4 +55,4 @@ for exam in known:
                     "This deletes the demo's marks, models and policies, and anything that you added to it."
                 )
                 if st.button("Delete and start again", type="primary"):
-                    navigation.THRESHOLD.go(exam=demo.start_again().id)
+                    navigation.THRESHOLD.go(exam=demo.start_again(seen=controls.version_seen()).id)

@@ -62,7 +62,7 @@ else:
         text.quiet(" ".join([*said, weak_spots.guard_status(rules), guarantee_status(model, rules)]))
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if saved:
-            navigation.AUDIT.link("Next: audit the scores", exam=exam.id)
+            layout.link_to_next_step(exam)
         overlays = toolbar.choose_overlays(trial, rules)
         workload = toolbar.choose_workload(exam)
         toolbar.offer_saving(exam, model, rules)

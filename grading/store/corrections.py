@@ -35,8 +35,16 @@ def follow_examinees(db: Connection, sitting: Sitting, names: Mapping[str, str])
         db.execute(update(schema.studies).filter_by(id=study.id).values(examinees=examinees))
 
 
-def rename_in_key(db: Connection, exam_id: int, old: str, new: str) -> None:
-    db.execute(update(schema.key_entries).filter_by(exam_id=exam_id, item_id=old).values(item_id=new))
+def rename_item(db: Connection, exam_id: int, old: str, new: str) -> None:
+    """The item keeps its place, question and key. Its responses are moved separately."""
+    for table in (schema.items, schema.key_entries):
+        db.execute(update(table).filter_by(exam_id=exam_id, item_id=old).values(item_id=new))
+
+
+def answer_texts(db: Connection, exam_id: int) -> dict[int, str]:
+    return dict(
+        db.execute(select(schema.answers.c.id, schema.answers.c.text).filter_by(exam_id=exam_id)).all()
+    )
 
 
 def release_old_answers(db: Connection, sitting: Sitting, moved: Collection[int]) -> None:

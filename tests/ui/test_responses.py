@@ -70,3 +70,14 @@ def test_an_open_page_outlives_its_sittings_and_its_exam(open_page, place):
         assert "Problem" not in words(app.run())
     erasures.delete_exam(exam)
     assert "Problem" not in words(app.run())
+
+
+def test_an_erased_examinee_comes_back_only_on_purpose(open_page):
+    exam, _ = cohort.unscored()
+    erasures.erase_examinee(exam, "007")
+    app = open_page(navigation.RESPONSES)
+    labelled(app.file_uploader, "A file").upload("resit.csv", f"{HEADER}007,Q1,glucose,\n".encode()).run()
+    assert "erased from this exam" in words(app)
+    assert labelled(app.button, "Add these responses").disabled
+    labelled(app.checkbox, "Store their").check().run()
+    assert not labelled(app.button, "Add these responses").disabled

@@ -102,16 +102,6 @@ def _ask_for_file(exam: Exam, *, replacing: int) -> None:
         st.session_state.pop(chosen, None)
         controls.reset("key-file")
 
-    def use(entries: pd.DataFrame) -> None:
-        try:
-            keys.replace_key(exam, entries, seen=controls.version_seen())
-        except UserError as error:
-            st.session_state["key-outcome"] = ("error", str(error))
-            return
-        discard()
-        message = f"The key now has {text.count(len(entries), 'entry', 'entries')}."
-        st.session_state["key-outcome"] = ("success", message)
-
     if not (file := st.session_state.get(chosen)):
         text.quiet("It needs the columns item_id and response, and score if some entries are not worth 1.")
         st.file_uploader(
@@ -131,7 +121,13 @@ def _ask_for_file(exam: Exam, *, replacing: int) -> None:
         held = text.count(replacing, "entry", "entries")
         text.notice("warning", f"This replaces the whole key ({held}), including what was typed.")
     label = "Replace the key with this one" if replacing else "Use this key"
-    st.button(label, type="primary", on_click=use, args=(entries,))
+    with text.errors_shown():
+        if st.button(label, type="primary"):
+            keys.replace_key(exam, entries, seen=controls.version_seen())
+            discard()
+            message = f"The key now has {text.count(len(entries), 'entry', 'entries')}."
+            st.session_state["key-outcome"] = ("success", message)
+            st.rerun()
     tables.show(entries[["item_id", "response", "score"]])
 
 

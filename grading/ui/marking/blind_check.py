@@ -92,7 +92,7 @@ def show_verdict(check: BlindCheck) -> bool:
     text.quiet(check.done.source)
     here = {"exam": check.sitting.exam_id, "sitting": check.sitting.id}
     if not rights.administers(check.sitting.exam_id):
-        navigation.MARKING.link("Next: mark", **here)
+        navigation.MARKING.link("See what waits for a mark", **here)
     elif verdict.within_limit is False:
         navigation.MARKING.link("Next: update the machine", **here, task="Machine")
     else:

@@ -20,6 +20,7 @@ from grading.ui.responses.correction_form import offer_correction_or_merge
 from grading.ui.responses.merge_form import choose_sitting, offer_merge
 from grading.workflow.exams import contents, corrections, exams, mappings, merges
 from grading.workflow.exams.exams import Exam
+from grading.workflow.office import erasures
 
 Stored = tuple[int, str]
 """The exam's id, and what to tell the user."""
@@ -84,9 +85,10 @@ def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table]
 def _warn_of_the_unexpected(exam: Exam, reading: Reading, key: str) -> bool:
     """Returns whether the user may go on."""
     rows = reading.responses
-    for warning in [*exams.unknown_items(exam, rows), *exams.raised_full_marks(exam, rows)]:
+    returning = erasures.returning(exam, rows)
+    for warning in [*exams.unknown_items(exam, rows), *exams.raised_full_marks(exam, rows), *returning]:
         text.notice("warning", warning)
-    return True
+    return not returning or st.checkbox("Store their responses even so", key=f"returning-{key}")
 
 
 def _store(exam: Exam | None, reading: Reading, key: str, *, ready: bool) -> Stored | None:

@@ -1,6 +1,7 @@
 """A sitting's file uploaded again with a column corrected, and putting the stored responses right."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -34,12 +35,16 @@ _WORDS = {
 class Correction:
     """How an upload differs from the stored responses that it repeats. Marks are left to `merges`."""
 
-    paired: int
-    """How many of the upload's responses the sitting has already, corrected or not."""
+    pairs: pd.Series
+    """The response_id for each row of the upload that the sitting has already, corrected or not."""
     changes: pd.DataFrame
     """A row for each cell that differs: response_id, row (of the upload), column, before and after."""
     shown: pd.DataFrame
     """The distinct `changes` in the user's words: examinee_id, item_id, column, before and after."""
+
+    @property
+    def paired(self) -> int:
+        return len(self.pairs)
 
     def of(self, *columns: str) -> pd.DataFrame:
         return self.changes[self.changes["column"].isin(columns)]
@@ -118,7 +123,7 @@ def _find(db: Connection, upload: Reading, sitting: Sitting, moment: object) -> 
         cells = {name: values[differs].astype("str").fillna("") for name, values in cells.items()}
         parts.append(pd.DataFrame({"response_id": pairs[differs], "column": column, **cells}))
     changes = pd.concat(parts).rename_axis("row").reset_index()
-    return Correction(len(pairs), changes, _in_words(changes, held))
+    return Correction(pairs, changes, _in_words(changes, held))
 
 
 def _differs(column: str, before: pd.Series, after: pd.Series) -> pd.Series:
@@ -179,31 +184,46 @@ def _move_to_new_answers(
 ) -> pd.DataFrame:
     """Returns the responses that moved, as they were, with new_answer_id and new_item_id."""
     cells, questions = found.of("item_id", "response"), exams.questions(db, sitting.exam_id)
-    given = upload.responses.loc[cells["row"]].set_axis(cells["response_id"])
+    given = upload.responses.loc[cells["row"], ["item_id", "response", "question"]]
+    names = _renamed_items(before.loc[found.pairs.to_numpy()], upload.responses.loc[found.pairs.index])
+    # Examinees who are not in the file, such as erased ones, would otherwise keep the old item alive.
+    absent = before[~before.index.isin(found.pairs) & before["item_id"].isin(names)]
+    following = pd.DataFrame(
+        {
+            "item_id": absent["item_id"].map(names),
+            "response": absent["answer_id"].map(corrections.answer_texts(db, sitting.exam_id)),
+            "question": "",
+        }
+    )
+    given = pd.concat([given.set_axis(cells["response_id"]), following]).astype("str")
     moved = before.loc[given.index].assign(new_item_id=given["item_id"])
+    _follow_items(db, sitting, names)
     asked = given["question"].mask(given["question"] == "", moved["item_id"].map(questions))
     intake.add_items(db, sitting.exam_id, given.assign(question=asked))
     moved["new_answer_id"] = intake.answer_ids(db, sitting.exam_id, given)
     corrections.set_column(db, "answer_id", moved["new_answer_id"])
-    staying = set(before["item_id"].drop(moved.index)) | set(moved["new_item_id"])
-    gone = moved[~moved["item_id"].isin(staying)]
-    _follow_items(db, sitting, dict(zip(gone["item_id"], gone["new_item_id"], strict=True)))
     return moved[moved["answer_id"] != moved["new_answer_id"]]
+
+
+def _renamed_items(held: pd.DataFrame, given: pd.DataFrame) -> dict[str, str]:
+    """The new name of each item whose paired responses all go to one other item."""
+    moves = pd.DataFrame({"old": held["item_id"].array, "new": given["item_id"].array}).drop_duplicates()
+    moves = moves.drop_duplicates("old", keep=False).query("old != new")
+    return dict(zip(moves["old"], moves["new"], strict=True))
 
 
 def _follow_items(db: Connection, sitting: Sitting, names: dict[str, str]) -> None:
     """A renamed item keeps its weight, full marks and treatment, and its key unless another sitting needs it."""
-    settings = {
+    settings: dict[str, Any] = {
         field: {names.get(item, item): value for item, value in getattr(sitting.standard, field).items()}
         for field in ("weights", "full_marks", "treatments")
     }
-    exams.save_standard(db, sitting.id, replace(sitting.standard, **settings))  # type: ignore[arg-type]
+    exams.save_standard(db, sitting.id, replace(sitting.standard, **settings))
     others = [each for each in exams.sittings(db, sitting.exam_id) if each.id != sitting.id]
-    taken = {item for each in others for item in exams.responses(db, each)["item_id"].unique()}
-    keyed = set(exams.key(db, sitting.exam_id)["item_id"])
+    needed = {item for each in others for item in exams.responses(db, each)["item_id"].unique()}
     for old, new in names.items():
-        if old not in taken and new not in keyed | taken:
-            corrections.rename_in_key(db, sitting.exam_id, old, new)
+        if old not in needed and new not in exams.questions(db, sitting.exam_id):
+            corrections.rename_item(db, sitting.exam_id, old, new)
 
 
 def _marks_under_new_items(moved: pd.DataFrame, made: pd.DataFrame) -> pd.DataFrame:

@@ -52,9 +52,9 @@ def open_demo() -> Exam:
 
 
 @needs_site
-def start_again() -> Exam:
+def start_again(*, seen: int | None = None) -> Exam:
     """Delete the demo, with all that was done in it, and make it afresh."""
-    erasures.delete_exam(_demo_exam())
+    erasures.delete_exam(_demo_exam(), seen=seen)
     return open_demo()
 
 

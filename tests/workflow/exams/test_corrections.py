@@ -102,7 +102,7 @@ def test_a_renamed_item_keeps_its_key_and_standard(exam, sitting):
     keys.set_entry(exam, "Q1", "insulin", 2)
     corrections.correct(sitting, edited("Q1", "Drug"))
     assert keys.key(exam)["item_id"].tolist() == ["Drug"]
-    assert (set(exams.questions(exam)), standings.current(sitting).possible) == ({"Drug", "Q2"}, 7)
+    assert (list(exams.questions(exam)), standings.current(sitting).possible) == (["Drug", "Q2"], 7)
 
 
 def test_a_corrected_response_can_be_marked_afresh(sitting):
@@ -151,3 +151,23 @@ def test_a_correction_merge_or_removal_is_refused_after_an_unseen_change(sitting
     ):
         with pytest.raises(UserError, match="Third marked 1 answer"):
             write()
+
+
+def test_a_renamed_item_takes_along_those_who_are_not_in_the_file(exam, sitting):
+    erasures.erase_examinee(exam, "S2")
+    corrections.correct(sitting, edited(",Q", ",Item "))
+    assert list(exams.questions(exam)) == ["Item 1", "Item 2"]
+    assert (column(sitting, "score"), standings.current(sitting).possible) == (MARKS, 2)
+
+
+def test_two_items_that_were_swapped_go_back_with_their_marks(sitting):
+    swapped = ROWS.replace("Q1", "Q0").replace("Q2", "Q1").replace("Q0", "Q2")
+    corrections.correct(sitting, reading_of(HEADER + swapped))
+    assert (column(sitting, "item_id"), column(sitting, "score")) == (["Q2", "Q1"] * 3, MARKS)
+
+
+def test_a_question_can_be_corrected():
+    header = "examinee_id,item_id,question,response\n"
+    exam = make_exam(text=header + "A,Q1,Wich drug?,x\n")
+    corrections.correct(exams.sittings(exam)[0], reading_of(header + "A,Q1,Which drug?,x\n"))
+    assert exams.questions(exam) == {"Q1": "Which drug?"}
