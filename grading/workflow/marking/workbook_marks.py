@@ -30,8 +30,10 @@ class StoredWorkbook:
     who: str
     file_name: str
     marks: int
+    """How many answers it scored. A correction adds none."""
     comments: int
     """How many comments came without a mark."""
+    last_decision_id: int
 
 
 @open_to_all
@@ -85,10 +87,15 @@ def _refuse_if_changed(shown: WorkbookReview, now: WorkbookReview) -> None:
 @open_to_all
 def stored(made: pd.DataFrame) -> list[StoredWorkbook]:
     """The workbooks behind a sitting's decisions, newest first."""
-    found = decisions.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)["score"]
     return [
-        StoredWorkbook(str(who), str(name), int(given.count()), int(given.isna().sum()))
-        for (who, name), given in found
+        StoredWorkbook(
+            str(who),
+            str(name),
+            marks=added.dropna(subset="score")["answer_id"].nunique(),
+            comments=int(added["score"].isna().sum()),
+            last_decision_id=int(added["decision_id"].max()),
+        )
+        for (who, name), added in decisions.from_workbooks(made)[::-1].groupby(["who", "file"], sort=False)
     ]
 
 
