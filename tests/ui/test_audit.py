@@ -139,8 +139,8 @@ def test_an_item_that_does_not_count_needs_no_human(sitting, treatment):
     standings.change_standard(sitting, treatments={"Q2": treatment})
     assert "passes these filters" in Window(MARKER, status="Needs a human").words
     window = Window(MARKER, text="left side")
-    assert window.listed["status"].tolist() == ["Does not count"]
-    assert "needs no mark" in window.words
+    assert window.listed["status"].tolist() == ["Needs no score"]
+    assert "needs no score" in window.words
     assert "Needs a human" not in window.words
 
 

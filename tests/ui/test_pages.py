@@ -59,10 +59,10 @@ def test_with_no_marks_or_model(title, message, monkeypatch):
 
 def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothing(monkeypatch):
     _, sitting = cohort.unscored()
-    cohort.give(sitting, "aspirin", 1)
     monkeypatch.setattr(navigation, "HOME", navigation.AUDIT)
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params["text"] = "aspirin"
+    cohort.give(sitting, "aspirin", 1, who=app.run().text_input("name").value)
 
     def overrule():
         return next(button for button in app.run().button if button.label == "Overrule (0)").click()

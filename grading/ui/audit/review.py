@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from grading.policy.thresholds import UNMATCHED
 from grading.ui.audit import filters
 from grading.ui.audit.place import Place
 from grading.ui.common import charts, controls, keyboard, layout, navigation, tables, text
@@ -54,10 +53,8 @@ def show_list(place: Place, measure: str) -> None:
     """The list starts just before the card in view, since a table cannot be told to scroll."""
     start = max(0, place.position - _ROWS_BEFORE)
     page = place.cards.iloc[start : start + _LIST_ROWS]
-    rows = tables.with_status_words(page[["item_id", "response", "score", "confidence", "status"]])
-    rows.loc[(page["status"] == UNMATCHED) & ~page["counts"], "status"] = "Does not count"
     tables.show_clickable(
-        rows,
+        tables.with_status_words(page)[["item_id", "response", "score", "confidence", "status"]],
         tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=205)},
         f"list-{'end' if place.is_end else place.card['response_id']}",
         lambda row: place.move_to(start + row),

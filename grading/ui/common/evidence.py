@@ -66,7 +66,7 @@ def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
     if card["status"] == MATCHED:
         text.notice("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
     elif card["status"] == UNMATCHED and not card.get("counts", True):
-        text.notice("info", f"This counts in no total, so it needs no mark.{suggestion}")
+        text.notice("info", f"This counts in no total, so it needs no score.{suggestion}")
     elif card["status"] == UNMATCHED:
         text.notice("info", f"Needs a human. {card['reason']}{suggestion}")
     else:
