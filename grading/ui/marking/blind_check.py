@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.reports import figures
-from grading.ui.common import navigation, text
+from grading.ui.common import controls, navigation, text
 from grading.workflow.access import rights
 from grading.workflow.marking import blind_check
 from grading.workflow.marking.blind_check import BlindCheck
@@ -46,7 +46,7 @@ def offer_sample(desk: Desk) -> None:
             "You can still check them all, and your marks then replace the machine's.",
         )
     if st.button("Draw a random sample", type="primary"):
-        blind_check.draw(desk.now.sitting, limit)
+        blind_check.draw(desk.now.sitting, limit, seen=controls.version_seen())
         st.rerun()
 
 

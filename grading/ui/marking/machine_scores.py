@@ -63,6 +63,7 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
         was, would = (side.statuses.get(status, 0) for side in (now, after))
         change = f"{would - was:+,}" if would != was else None
         column.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
+    tables.note_scores_not_needed(after.statuses)
     with controls.row():
         st.button("Apply these scores", type="primary", on_click=_apply, args=[now, offered])
         text.quiet(

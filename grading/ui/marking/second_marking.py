@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from grading.reports import figures
-from grading.ui.common import controls, tables, text
+from grading.ui.common import controls, layout, tables, text
 from grading.workflow.access import rights
 from grading.workflow.marking import blind_check, second_marking
 from grading.workflow.marking.desk import Desk
@@ -16,7 +16,9 @@ def choose_share(desk: Desk) -> None:
     administers = rights.administers(desk.now.sitting.exam_id)
 
     def keep() -> None:
-        standings.change_standard(desk.now.sitting, second_share=st.session_state["second-share"] / 100)
+        with layout.errors_remembered():
+            share = st.session_state["second-share"] / 100
+            standings.change_standard(desk.now.sitting, seen=controls.version_seen(), second_share=share)
 
     st.session_state["second-share"] = saved
     with controls.row("bottom"):

@@ -22,6 +22,7 @@ _DEEDS: dict[str, str] = {
     Action.DELETE_MODEL: "deleted a model",
     Action.POLICY: "applied a policy",
     Action.STANDARD: "changed the standard",
+    Action.SAMPLE: "drew a sample for the blind check",
     Action.RELEASE: "released the results",
     Action.ROLE: "changed a role",
     Action.ERASE: "erased an examinee",

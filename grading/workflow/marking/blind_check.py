@@ -18,6 +18,7 @@ from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, open_to_all
+from grading.workflow.exams import versions
 from grading.workflow.results import standings
 from grading.workflow.results.standings import Standings
 
@@ -79,10 +80,13 @@ def drawn_from(now: Standings) -> pd.DataFrame:
 
 
 @needs(Role.ADMINISTRATOR)
-def draw(sitting: Sitting, limit: float) -> None:
+def draw(sitting: Sitting, limit: float, *, seen: int | None = None) -> None:
     """Draw the sample, once for each policy: drawing again until one looks good would prove nothing."""
     sequential.check_limit(limit)
     with writing() as db:
+        versions.refuse_if_changed(
+            db, sitting.exam_id, seen, [Action.POLICY, Action.SAMPLE], sitting_id=sitting.id
+        )
         now = standings.within(db, sitting)
         scored = drawn_from(now)
         if now.policy is None or scored.empty:

@@ -1,6 +1,5 @@
 """Recording a person's decision, and taking it back."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
-from grading.evaluation.totals import Standard
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
 from grading.store import claims, exams, marks
@@ -119,16 +117,6 @@ def decide(
         if kind != Kind.COMMENT:
             claims.hold(db, sitting, who, ())
     return conflict
-
-
-def check_score(standard: Standard, item_id: str, score: float) -> None:
-    if not (math.isfinite(score) and score >= 0):
-        raise UserError(f"{score:g} cannot be a score. Give a number from 0 up.")
-    if score > (full := standard.full_marks.get(item_id, math.inf)):
-        raise UserError(
-            f"{score:g} is above the full marks of item {item_id}, which are {full:g}. "
-            "Give less, or raise them on the Results page."
-        )
 
 
 @needs(Role.MARKER)

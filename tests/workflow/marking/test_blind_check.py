@@ -3,7 +3,7 @@ import pytest
 from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, versions
 from grading.workflow.marking import blind_check, decisions, suggestions
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.policies import thresholds
@@ -38,6 +38,14 @@ def test_a_sample_cannot_be_drawn_again():
     blind_check.draw(sitting, 0.1)
     assert check(sitting).waiting.equals(first)
     assert (len(first), check(sitting).limit) == (14, 0.05)
+
+
+def test_someone_who_has_not_seen_a_colleagues_sample_is_told_of_its_limit():
+    _, sitting = keyed()
+    seen = versions.latest()
+    blind_check.draw(sitting, 0.1)
+    with pytest.raises(UserError, match=r"drew a sample .* limit of 10%"):
+        blind_check.draw(sitting, 0.01, seen=seen)
 
 
 def test_agreement_counts_responses_and_a_later_correction_does_not_flatter_it():

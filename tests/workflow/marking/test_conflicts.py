@@ -4,10 +4,13 @@ import pytest
 
 from grading.common.errors import UserError
 from grading.store.marks import Kind
+from grading.workflow.access import rights
+from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
 from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.results import result_tables
+from tests.support.exams import HEADER, make_exam
 from tests.workflow.cohort import answer, give, keyed, made, row, undo
 
 
@@ -55,6 +58,14 @@ def test_audit_ends_a_disagreement_only_when_one_side_gives_way(sitting, kind, s
     decide(sitting, Kind.MARK, 1, "One")
     decide(sitting, Kind.OVERRULE, 0, "Two")
     decide(sitting, kind, score, who)
+    assert outcome(sitting) == expected
+
+
+@pytest.mark.parametrize(("administers", "expected"), [(True, (0, False)), (False, (1, True))])
+def test_only_an_administrator_corrects_an_uploaded_mark_outright(monkeypatch, administers, expected):
+    (sitting,) = exams.sittings(make_exam(text=HEADER + "A,Q2,lv,1\n"))
+    monkeypatch.setattr(rights, "administers", lambda _: administers)
+    decide(sitting, Kind.OVERRULE, 0, "One")
     assert outcome(sitting) == expected
 
 
