@@ -14,7 +14,7 @@ from grading.language.normalising import normalise
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.policy.thresholds import Thresholds, decide
-from grading.store import models
+from grading.store import exams, models
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
 from grading.workflow.access.rights import Role, needs
@@ -69,7 +69,8 @@ def try_gamed_answers(scratch: Path, progress: Progress, *, model_id: int) -> qu
 def suspect_marks(model: ModelRecord) -> pd.DataFrame | None:
     """The marks that may be wrong, most suspect first; None until the search for them has run."""
     with reading() as db:
-        return models.report(db, model.id, _SUSPECTS)
+        found, present = models.report(db, model.id, _SUSPECTS), exams.sittings(db, model.exam_id)
+    return None if found is None else found[found["sitting_id"].isin([sitting.id for sitting in present])]
 
 
 @needs(Role.ADMINISTRATOR)

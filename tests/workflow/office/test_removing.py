@@ -23,10 +23,10 @@ from grading.values.speed import Speed
 from grading.workflow.exams import exams, versions
 from grading.workflow.models import deletion, materials, tasks, training, transfer
 from grading.workflow.office import backups, erasures, restoration
-from grading.workflow.policies import guarantees, thresholds
+from grading.workflow.policies import guarantees, thresholds, weak_spots
 from grading.workflow.results import standings
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
-from tests.workflow.office.rich import rows_of
+from tests.workflow.office.rich import _run, rows_of
 from tests.workflow.office.test_pages_after import run, words_of
 
 
@@ -37,7 +37,7 @@ def no_workers(monkeypatch):
 
 @pytest.fixture
 def unreleased(exam):
-    """The rich exam before its releases and its failed job: its model has a policy, a tested promise and a blind check."""
+    """The rich exam without releases or jobs. Its model has a policy, a tested promise and a blind check."""
     with writing() as db:
         db.execute(schema.releases.delete())
         db.execute(schema.jobs.delete())
@@ -72,6 +72,15 @@ def test_models_opens_with_a_model_whose_sitting_is_gone(monkeypatch):
     with writing() as db:
         db.execute(update(schema.models).values(sitting_ids=[99]))
     assert "from a removed sitting" in words_of(open_page("Models", monkeypatch))
+
+
+def test_the_suspect_marks_of_a_removed_sitting_are_not_listed():
+    exam = make_exam()
+    model, mistake = train_here(exam, None, "exact"), add_sitting(exam, HEADER + "X1,Q1,insulin,0\n")
+    _run(weak_spots.find_suspect_marks, model_id=model.id)
+    assert mistake.id in weak_spots.suspect_marks(model)["sitting_id"].tolist()
+    exams.remove_sitting(mistake)
+    assert mistake.id not in weak_spots.suspect_marks(model)["sitting_id"].tolist()
 
 
 def test_asking_for_work_in_a_deleted_exam_gets_a_plain_message():
