@@ -130,6 +130,9 @@ def _erase_evidence(db: Connection, found: Traces) -> None:
 
 def _erase_identifier(db: Connection, found: Traces, pseudonym: str, scrub: Callable[[str], str]) -> None:
     exam_id, old, h, sittings = found.exam_id, found.examinee_id, schema.history, schema.sittings
+    # Nothing says who gave an answer that has since been corrected or removed, so it may have been theirs.
+    unowned = h.c.answer_id.is_not(None) & h.c.answer_id.not_in(select(schema.answers.c.id))
+    db.execute(update(h).filter_by(exam_id=exam_id).where(unowned).values(response=ERASED))
     named = update(h).filter_by(exam_id=exam_id, examinee_id=old)
     # A line about a sitting that has been removed has no response to follow.
     db.execute(named.where(h.c.sitting_id.not_in(select(sittings.c.id))).values(response=ERASED))

@@ -19,6 +19,8 @@ from grading.store.history import Action
 from grading.values.settings import Settings
 from grading.workflow.models.training import TrainingData, gather
 
+_IDENTITY = ["response_id", "examinee_id", "answer_id", "response"]
+
 
 def train(
     scratch: Path,
@@ -59,10 +61,7 @@ def finish_model(
     sitting_ids = sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()})
 
     def finish(db: Connection) -> None:
-        if not {sitting.id for sitting in exams.sittings(db, exam_id)}.issuperset(sitting_ids):
-            raise UserError(
-                "A sitting whose marks it used was removed meanwhile. Try again, to do without it."
-            )
+        _check_still_stored(db, exam_id, [data.learn, held_out])
         if refit_of_id:
             models.model(db, refit_of_id)  # Refuses one that has been deleted.
         model_id = models.add_model(
@@ -96,6 +95,22 @@ def score(scratch: Path, progress: Progress, *, model_id: int) -> Finish:
     progress("Loading the model", 0, 0)
     predictions = _predict(Model.load(record.path), record.exam_id, model_id, progress)
     return lambda db: intake.add_predictions(db, record.exam_id, model_id, predictions)
+
+
+def _check_still_stored(db: Connection, exam_id: int, used: list[pd.DataFrame]) -> None:
+    """A model must not keep, or be tested on, responses that were removed or corrected while it trained."""
+    sittings = {sitting.id: sitting for sitting in exams.sittings(db, exam_id)}
+    for sitting_id, rows in pd.concat([part[["sitting_id", *_IDENTITY]] for part in used]).groupby(
+        "sitting_id"
+    ):
+        if sitting_id not in sittings:
+            raise UserError(
+                "A sitting whose marks it used was removed meanwhile. Try again, to do without it."
+            )
+        if len(rows.merge(exams.responses(db, sittings[sitting_id])[_IDENTITY])) < len(rows):
+            raise UserError(
+                "Responses that it used were corrected meanwhile. Try again, to use the new ones."
+            )
 
 
 def _predict(model: Model, exam_id: int, model_id: int | None, progress: Progress) -> pd.DataFrame:

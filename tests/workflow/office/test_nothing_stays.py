@@ -14,7 +14,9 @@ from grading.evaluation.splits import examinees_in_order
 from grading.model.fitted import Model, examinee_digest
 from grading.store.database import schema
 from grading.store.database.transactions import writing
-from grading.workflow.exams import exams, versions
+from grading.store.marks import Kind
+from grading.workflow.exams import corrections, exams, versions
+from grading.workflow.marking import decisions
 from grading.workflow.models import tasks, training, transfer
 from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.policies import thresholds
@@ -78,6 +80,19 @@ def test_no_text_identifier_or_time_stays_anywhere(exam):
     after = handed_out(exam)
     assert [secret for secret in SOUGHT if secret.encode() in after or holders(secret)] == []
     assert released_scores() == scores
+
+
+def test_the_wording_that_they_had_before_a_correction_goes_too():
+    text = HEADER + "A,Q1,kumquat,\nA,Q2,aorta,\nB,Q1,pear,1\nB,Q2,aorta,\n"
+    exam = make_exam(text=text)
+    (sitting,) = exams.sittings(exam)
+    decisions.decide(
+        sitting, [int(standings.current(sitting).rows["answer_id"].iloc[0])], Kind.MARK, 0, who="Dana"
+    )
+    corrections.correct(sitting, reading_of(text.replace("kumquat", "quince")))
+    assert holders("kumquat")
+    erasures.erase_examinee(exam, "A")
+    assert (holders("kumquat"), holders("quince")) == (set(), set())
 
 
 def test_the_policy_scores_a_later_sitting_without_quoting_them(exam):
