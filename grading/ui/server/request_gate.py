@@ -106,14 +106,23 @@ class RequestGate:
 
 
 def _until_signed_out(request: HTTPConnection, site: Site, receive: Receive) -> Receive:
-    """After a sign-out, a tab's next click is dropped with its connection. The tab connects again as nobody."""
-    claims = streamlit_internals.claims_in_cookie(request)
+    """After a sign-out, a tab's next click only draws the page again, which then asks for sign-in.
 
-    async def receive_or_close() -> Message:
+    Later clicks pass, for that page's own button, and have no rights. A download would, so none passes.
+    """
+    claims, asks_for_sign_in = streamlit_internals.claims_in_cookie(request), False
+
+    async def receive_or_redraw() -> Message:
+        nonlocal asks_for_sign_in
         message = await receive()
-        return message if sign_in.person_of(claims, site) else {"type": "websocket.disconnect", "code": 1000}
+        if not (sent := message.get("bytes")) or sign_in.person_of(claims, site):
+            return message
+        if not (asks_for_sign_in and streamlit_internals.is_for_a_page(sent)):
+            message = {**message, "bytes": streamlit_internals.plain_redraw(sent)}
+        asks_for_sign_in = True
+        return message
 
-    return receive_or_close
+    return receive_or_redraw
 
 
 def _naming_the_browser(request: HTTPConnection, send: Send) -> Send:

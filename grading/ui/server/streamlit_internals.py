@@ -10,6 +10,7 @@ from typing import Any
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from streamlit import auth_util, config
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web import cli
@@ -77,3 +78,16 @@ def downloads_offered(sent: bytes) -> Iterator[str]:
         message = ForwardMsg.FromString(sent)
         at_once, on_press = message.delta.new_element.download_button, message.backend_operation_response
         yield from (url.rpartition("/")[2] for url in (at_once.url, on_press.deferred_file.url) if url)
+
+
+def is_for_a_page(received: bytes) -> bool:
+    """Whether a message from the browser asks for a page to be run, and not for a download or the like."""
+    return BackMsg.FromString(received).HasField("rerun_script")
+
+
+def plain_redraw(received: bytes) -> bytes:
+    """A request for the whole of the same page, without whatever was clicked or typed."""
+    page = BackMsg.FromString(received).rerun_script
+    page.ClearField("widget_states")
+    page.ClearField("fragment_id")
+    return BackMsg(rerun_script=page).SerializeToString()

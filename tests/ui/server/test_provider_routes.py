@@ -2,11 +2,15 @@
 
 import pytest
 import streamlit as st
+from starlette.applications import Starlette
 from starlette.requests import HTTPConnection
+from starlette.routing import WebSocketRoute
+from starlette.testclient import TestClient
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from grading.ui.server import sign_in, streamlit_internals
+from grading.ui.server import request_gate, sign_in, streamlit_internals
 from tests.support.provider import running_provider
-from tests.ui.server.test_request_gate import client_of
+from tests.ui.server.test_request_gate import client_of, cookie_of
 from tests.ui.server.test_request_gate import options as options
 from tests.ui.serving import set_up_sign_in
 
@@ -113,3 +117,27 @@ def test_signing_out_ends_each_sign_in_of_that_browser_and_no_other(visitor):
     assert sign_in.person_of(elsewhere, visitor.site)
     visitor.sign_in()
     assert visitor.person()
+
+
+def test_a_tab_that_was_open_at_the_sign_out_gets_neither_its_next_click_nor_a_download(visitor):
+    async def echo(socket):
+        await socket.accept()
+        async for message in socket.iter_bytes():
+            await socket.send_bytes(message)
+
+    def arrives_as(message):
+        tab.send_bytes(message.SerializeToString())
+        return BackMsg.FromString(tab.receive_bytes())
+
+    page = {"page_name": "marking", "query_string": "exam=1"}
+    pressed = {"widgets": [{"id": "score", "trigger_value": True}]}
+    click = BackMsg(rerun_script=page | {"widget_states": pressed, "fragment_id": "card"})
+    download = BackMsg(backend_operation_request={"deferred_file": {"file_id": "scores"}})
+    visitor.sign_in()
+    gate = request_gate.RequestGate(Starlette(routes=[WebSocketRoute("/stream", echo)]), visitor.site)
+    with TestClient(gate).websocket_connect("/stream", headers=cookie_of(visitor.claims())) as tab:
+        assert [arrives_as(click), arrives_as(download)] == [click, download]
+        visitor.client.get("auth/logout")
+        assert arrives_as(click) == BackMsg(rerun_script=page)
+        assert arrives_as(download) == BackMsg(rerun_script={})
+        assert arrives_as(click) == click
