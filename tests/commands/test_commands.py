@@ -124,7 +124,7 @@ def test_study_writes_a_row_for_each_model_size_seed_and_threshold(run, tmp_path
         "study marked.csv --models exact,acta-untuned --sizes 4,16 --seeds 0,1 --thresholds 0.9,0.95 -o out"
     )
     status, out, _ = run(f"{line} --folds 2")
-    assert (status, "The split is by examinee" in out, "Which model." in out) == (0, True, True)
+    assert (status, "The split is by examinee" in out, "No conclusion." in out) == (0, True, True)
     results = rows((tmp_path / "out/results.csv").read_text("utf-8-sig"))
     assert len({(r["model"], r["size"], r["seed"], r["threshold"]) for r in results}) == len(results) == 16
     assert (results[0]["f1"], results[0]["unmatched"]) == ("1", "5")
@@ -137,6 +137,12 @@ def test_study_writes_a_row_for_each_model_size_seed_and_threshold(run, tmp_path
         False,
         False,
     )
+
+
+def test_study_says_which_model_once_six_examinees_are_tested(run, tmp_path):
+    (tmp_path / "marked.csv").write_text(marked_csv(30))
+    status, out, _ = run("study marked.csv --models exact,majority --sizes 16 -o out")
+    assert (status, "Which model." in out, "these 6 examinees" in " ".join(out.split())) == (0, True, True)
 
 
 def test_study_estimates_a_preset_without_running_it(run, tmp_path):

@@ -29,7 +29,9 @@ def offer_leaving_preview(scores: Scores) -> None:
             "warning",
             f"This is a preview of model {scores.model.number}. Only the policy's scores count.",
         ):
-            st.button("Show the policy's scores", on_click=st.query_params.pop, args=["preview", None])
+            if st.button("Show the policy's scores"):
+                st.query_params.pop("preview", None)
+                st.rerun()
 
 
 def warn_of_drift(scores: Scores) -> None:
