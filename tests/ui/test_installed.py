@@ -52,7 +52,7 @@ def command(wheel, tmp_path_factory):
     python = shutil.which("python", path=where["scripts"])
     output_of(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", wheel)
     Path(where["purelib"], "borrowed.pth").write_text("\n".join(site.getsitepackages()), encoding="utf-8")
-    origin = output_of(python, "-c", "from grading import paths; print(paths.APP_FOLDER)", cwd=folder)
+    origin = output_of(python, "-c", "from grading.common import paths; print(paths.APP_FOLDER)", cwd=folder)
     assert Path(origin.strip()).is_relative_to(folder.resolve())
     return shutil.which("second-marker", path=where["scripts"])
 

@@ -85,7 +85,9 @@ class TwoPeople(RuleBasedStateMachine):
     def upload_workbook(self, who, score):
         with self.acting(who, "workbook") as (sitting, rows, *_):
             blank = workbooks.workbook(self.exam, open_desk(sitting, who))
-            returned = marked_workbook.read("marks.xlsx", filled_in(blank, dict.fromkeys(rows["response"], score)))
+            returned = marked_workbook.read(
+                "marks.xlsx", filled_in(blank, dict.fromkeys(rows["response"], score))
+            )
             workbook_marks.store(sitting, returned, workbooks.review(sitting, returned, who=who), who=who)
 
     @rule(who=PEOPLE)
@@ -152,7 +154,9 @@ class TwoPeople(RuleBasedStateMachine):
             self.open_page("First", page)
 
 
-def test_no_page_fails_no_score_is_impossible_and_every_mark_has_the_right_name(tmp_path_factory, monkeypatch):
+def test_no_page_fails_no_score_is_impossible_and_every_mark_has_the_right_name(
+    tmp_path_factory, monkeypatch
+):
     happened = set()
     monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
 
@@ -170,4 +174,14 @@ def test_no_page_fails_no_score_is_impossible_and_every_mark_has_the_right_name(
         phases=[Phase.generate],
     )
     run_state_machine_as_test(afresh, settings=seeded)
-    assert happened >= {"mark", "mark refused", "undo", "workbook", "upload", "remove", "erase", "release", "page"}
+    assert happened >= {
+        "mark",
+        "mark refused",
+        "undo",
+        "workbook",
+        "upload",
+        "remove",
+        "erase",
+        "release",
+        "page",
+    }
