@@ -6,6 +6,13 @@ from grading.jobs.queue import State as State
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs, open_to_all
 
+_MODEL_TASKS = [f"grading.workflow.models.{task}" for task in ("tasks:train", "tasks:score", "transfer:load")]
+
+
+def is_model_at_work(exam_id: int) -> bool:
+    """Whether a model is being trained or loaded for the exam, or is scoring it."""
+    return any(job.exam_id == exam_id and job.task in _MODEL_TASKS for job in queue.active_jobs())
+
 
 @needs(Role.MARKER, Role.VIEWER, conceal=lambda jobs: [])
 def jobs_to_show(exam_id: int) -> list[Job]:

@@ -18,7 +18,7 @@ from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.exams import pairing, uploaded_scores, versions
+from grading.workflow.exams import background_jobs, pairing, uploaded_scores, versions
 from grading.workflow.exams.pairing import IDENTITY
 from grading.workflow.marking import possible_scores
 
@@ -75,6 +75,10 @@ def correct(sitting: Sitting, upload: Reading, *, keep_marks: bool = True, seen:
 
     Without `keep_marks`, a response whose text or item is corrected waits to be marked again.
     """
+    if len(find(sitting, upload).of(*IDENTITY)) and background_jobs.is_model_at_work(sitting.exam_id):
+        raise UserError(
+            "A model is at work on these responses. Wait for it, or cancel it on the Models page."
+        )
     with writing() as db:
         sitting = exams.afresh(db, sitting)
         watched = [Action.UPLOAD, Action.UPLOAD_MARKS, *marks.OPINIONS, *marks.REVISIONS]

@@ -3,21 +3,18 @@
 from enum import Enum
 
 from grading.common.cache import Cache
-from grading.jobs import queue
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.store import exams, history, models, policies, releases
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs
+from grading.workflow.exams import background_jobs
 from grading.workflow.marking.desk import Desk, Task, open_desk
 from grading.workflow.results import scores, standings
 from grading.workflow.results.releases import Rule, is_unchanged, obstacles
 
 _STEPS = Cache(64)
-_SCORING_TASKS = [
-    f"grading.workflow.models.{task}" for task in ("tasks:train", "tasks:score", "transfer:load")
-]
 
 
 class NextStep(Enum):
@@ -51,7 +48,7 @@ _FOR_TASK = {
 def next_step(exam: Exam, sitting: Sitting | None = None) -> tuple[NextStep, int | None]:
     """This person's step in `sitting`, or else in the newest, and that sitting's id."""
     who, administers = people.marker_name(), rights.administers(exam.id)
-    is_busy = any(job.exam_id == exam.id and job.task in _SCORING_TASKS for job in queue.active_jobs())
+    is_busy = background_jobs.is_model_at_work(exam.id)
     with reading() as db:
         held = exams.sittings(db, exam.id)
         if not held:

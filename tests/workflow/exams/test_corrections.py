@@ -3,10 +3,13 @@
 import pytest
 
 from grading.common.errors import UserError
+from grading.jobs import queue
 from grading.store import exams as stored
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
+from grading.values.settings import Settings
 from grading.workflow.exams import corrections, exams, keys, merges, versions
+from grading.workflow.models import training
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
 from tests.support.exams import add_sitting, make_exam, reading_of, train_here
@@ -171,3 +174,12 @@ def test_a_question_can_be_corrected():
     exam = make_exam(text=header + "A,Q1,Wich drug?,x\n")
     corrections.correct(exams.sittings(exam)[0], reading_of(header + "A,Q1,Which drug?,x\n"))
     assert exams.questions(exam) == {"Q1": "Which drug?"}
+
+
+def test_responses_are_not_corrected_under_a_model_in_training(exam, sitting, monkeypatch):
+    monkeypatch.setattr(queue, "_start_worker", lambda job_id: None)
+    job = training.start_training(exam, "exact", Settings())
+    with pytest.raises(UserError, match="A model is at work"):
+        corrections.correct(sitting, edited("S2", "S9"))
+    queue.cancel(job)
+    assert "Examinee" in corrections.correct(sitting, edited("S2", "S9"))
