@@ -40,6 +40,9 @@ REVISIONS = [Kind.AGREE, Kind.OVERRULE, Kind.ADJUDICATE]
 CONFIRMED_ON_APPEAL = "Confirmed while hearing an appeal"
 """The stored reason for a machine score that a person confirmed during an appeal."""
 
+Change = Row[Any, Any, Any, Any]
+"""A row of `changes_since`."""
+
 _BEHIND_A_MARK = ["decision_id", "kind", "score", "who", "why", "decided_at"]
 _UPLOADED_LEVELS, _LEVELS, _DECISIONS = Cache(16), Cache(16), Cache(4)
 
@@ -143,7 +146,7 @@ def decisions(db: Connection, sitting: Sitting, *, up_to: int | None = None) -> 
     return _DECISIONS.get((sitting.id, up_to), lambda: frame(db, query), as_of=moment)
 
 
-def changes_since(db: Connection, sitting: Sitting, decision_id: int) -> Sequence[Row[Any]]:
+def changes_since(db: Connection, sitting: Sitting, decision_id: int) -> Sequence[Change]:
     """The scores, flags and undos of either since that decision, as rows of answer_id, kind, score and who.
 
     What was both done and undone since then is no change.

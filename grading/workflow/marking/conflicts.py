@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.store import marks
 from grading.store.exams import Sitting
-from grading.store.marks import Kind
+from grading.store.marks import Change, Kind
 
 UPLOADED_FILE = "An uploaded file"
 
@@ -66,7 +65,7 @@ def with_colleagues(
     }
 
 
-def refuse_unseen(change: Row[Any], who: str) -> UserError:
+def refuse_unseen(change: Change, who: str) -> UserError:
     """The refusal of a decision that was made without seeing `change`, a row of `marks.changes_since`."""
     if change.kind == Kind.UNDO:
         deed = "took back a decision on that answer"
@@ -80,8 +79,8 @@ def refuse_unseen(change: Row[Any], who: str) -> UserError:
 
 
 def first_in_the_way(
-    changes: Sequence[Row[Any]], kind: Kind, score: float | None, who: str, *, in_conflict: bool
-) -> Row[Any] | None:
+    changes: Sequence[Change], kind: Kind, score: float | None, who: str, *, in_conflict: bool
+) -> Change | None:
     """The first unseen change that stops this decision. A score that can be kept as an opinion is not stopped."""
     if kind == Kind.ADJUDICATE:
         stopping = list(changes)
