@@ -23,7 +23,7 @@ def serve(doing: str, seed: int) -> None:
     chance = random.Random(seed)
     exam = next(exam for exam in exams.all_exams() if exam.name == doing)
     sitting = exams.sittings(exam)[0]
-    marks = standings.current(sitting).rows.set_index("answer_id")["mark"].to_dict()
+    answer_ids = standings.current(sitting).rows["answer_id"].unique().tolist()
     for step in itertools.count():
         token = f"{seed}-{step}"
         if doing == "importing":
@@ -35,10 +35,9 @@ def serve(doing: str, seed: int) -> None:
                 time.sleep(0.05)
             continue
         else:
-            # One more than it has ever had, so that there is always something new to release.
-            answer_id, score = chance.choice(list(marks)), max(marks.values()) + 1
+            # A score that it has never had, so that there is always something new to release.
+            answer_id, score = chance.choice(answer_ids), chance.random()
             decisions.decide(sitting, [answer_id], Kind.OVERRULE, score, who="Marker", why=f"mark-{token}")
-            marks[answer_id] = score
             if doing == "releasing":
                 releases.release(sitting, why=token)
         print(f"mark-{token}" if doing == "marking" else token, flush=True)
