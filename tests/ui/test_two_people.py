@@ -57,11 +57,11 @@ class TwoPeople(RuleBasedStateMachine):
             refused = False
         self.happened.add(f"{deed} refused" if refused else deed)
         with reading() as db:
-            lines = history.lines(db, self.exam.id).query("id > @before")
+            lines = history.lines(db, self.exam.id)
             for sitting in exams.sittings(self.exam):
                 for decision_id in marks.decisions(db, sitting)["decision_id"]:
                     self.authors.setdefault(decision_id, who)
-        assert set(lines["who"]) <= (set() if refused else {who})
+        assert set(lines.loc[lines["id"] > before, "who"]) <= (set() if refused else {who})
 
     @rule(who=PEOPLE, which=ANY)
     def reload(self, who, which):
