@@ -14,7 +14,7 @@ _LOOK_ALIKES = str.maketrans(
     | dict.fromkeys("\u200b\u2060\ufeff\u00ad", "")
 )
 _BARE_DECIMAL = re.compile(r"(?<![\w.)])\.(?=\d)")
-_NUMBER_AGAINST_UNIT = re.compile(r"\b(\d+)(?!(?:st|nd|rd|th|s)\b)(?=[a-zμ])")
+_NUMBER_AGAINST_UNIT = re.compile(r"\b(\d+)(?!(?:st|nd|rd|th|s)\b)(?=[a-zμM])")
 _COMPARISON = re.compile(r"\s*(<=|>=|->|<-|[<>=≤≥])\s*")
 _NEEDLESS_SPACE = re.compile(r" (?=[,;:?!%/)]|\.(?: |$))|(?<=[(/]) ")
 _PAUSE_AGAINST_WORD = re.compile(r"([,;])(?=[^\W\d])")
@@ -24,7 +24,12 @@ _CLOSING_STOP = re.compile(r"(?<=[^.])\.$")
 def normalise(response: str) -> str:
     """Remove differences of letter case, spacing, quotes, a leading zero, the mu sign and a closing full stop."""
     # casefold also maps the micro sign onto Greek mu.
-    text = unicodedata.normalize("NFC", response.translate(_LOOK_ALIKES).casefold())
+    return tidy(response.casefold())
+
+
+def tidy(text: str) -> str:
+    """Do all of `normalise` but for letter case."""
+    text = unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES))
     text = _BARE_DECIMAL.sub("0.", text)
     text = _NUMBER_AGAINST_UNIT.sub(r"\1 ", text)
     text = _PAUSE_AGAINST_WORD.sub(r"\1 ", _COMPARISON.sub(r" \1 ", text))

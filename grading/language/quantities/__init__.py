@@ -1,0 +1,1 @@
+"""Numbers, units and formulae, read so that two spellings of one value compare as equal."""
