@@ -16,7 +16,7 @@ from sentence_transformers.util import semantic_search
 
 from grading.common.cache import forget_everything
 from grading.files import read_responses
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.language.normalising import normalise
 from grading.model.fitted import Model
 from grading.scorers import scorer_info

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.language.normalising import normalise
 from grading.policy.thresholds import Thresholds, decide
 from grading.values.references import Item, Reference

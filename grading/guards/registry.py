@@ -4,55 +4,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from grading.guards import v1, v2
 from grading.guards.protocol import Finding, Guard
-from grading.guards.v1 import (
-    addition,
-    contradiction,
-    copying,
-    denial,
-    listing,
-    order,
-    pairing,
-    shortfall,
-    swap,
-)
 from grading.guards.v1.case import CaseReader
-from grading.language.lexicon import Lexicon
+from grading.guards.v2.case import MarkedItem
 from grading.values.references import Item
+from grading.values.settings import Settings
 
 Case = TypeVar("Case")
 
 
 @dataclass(frozen=True)
 class Version(Generic[Case]):
-    reader: Callable[[Item, Lexicon], Callable[[str, float], Case | None]]
+    reader: Callable[[Item, Settings], Callable[[str, float], Case | None]]
     """For an item, the function that reads a text and its suggested score. None means that no guard need look."""
     guards: Sequence[Guard[Case]]
     """They are asked in order, and the first finding stands."""
 
 
-VERSIONS: dict[int, Version[Any]] = {
-    1: Version(
-        CaseReader,
-        [
-            copying.check,
-            shortfall.check,
-            denial.check,
-            listing.check,
-            contradiction.check,
-            addition.check,
-            order.check,
-            swap.check,
-            pairing.check,
-        ],
-    ),
-}
+VERSIONS: dict[int, Version[Any]] = {1: Version(CaseReader, v1.GUARDS), 2: Version(MarkedItem, v2.GUARDS)}
 
 
 class ItemGuards:
-    def __init__(self, item: Item, lexicon: Lexicon, version: int) -> None:
+    def __init__(self, item: Item, settings: Settings) -> None:
+        version = settings.guards_version
         self._guards = VERSIONS[version].guards
-        self._read = VERSIONS[version].reader(item, lexicon)
+        self._read = VERSIONS[version].reader(item, settings)
 
     def check(self, text: str, score: float) -> Finding | None:
         """Why a person should mark this normalised text, which a model would give `score`."""

@@ -1,6 +1,7 @@
 """What Second Marker knows of a language. `english.py` fills in every field, and so gives an example of each."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,6 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 _NOTHING = re.compile("(?!)")
+
+
+def without_accents(text: str) -> str:
+    """Turn "barré" into "barre". The stroke in ≠ and the marks of other scripts carry meaning, so they stay."""
+    if text.isascii():
+        return text
+    bases = (unicodedata.normalize("NFD", character)[0] for character in text)
+    return "".join(b if b.isascii() and b.isalpha() else c for b, c in zip(bases, text, strict=True))
 
 
 class Kind(StrEnum):
@@ -71,6 +80,25 @@ class Language:
     sound_alikes: Sequence[str] = ()
     respellings: Sequence[tuple[re.Pattern[str], str]] = ()
     vowel_matters_before: tuple[str, ...] = ()
+    fold: Callable[[str], str] = without_accents
+    """Removes the accents that people leave out."""
+
+    # Version 1 of the guards reads none of what follows.
+    code: str = ""
+    """Such as "de". It is empty for a language whose grammar Second Marker cannot read."""
+    name: str = ""
+    articles: Set[str] = frozenset()
+    """The fillers that stand before a noun, possessives included."""
+    distinct_fillers: Set[str] = frozenset()
+    """The fillers that may be added or left out, but never take each other's place, as "in" and "on"."""
+    contrast: Set[str] = frozenset()
+    """The word that sets a rival aside in "GBS, not MG"."""
+    asks_for_order: re.Pattern[str] = _NOTHING
+    thousands_marks: str = ", '"
+    number_phrases: Sequence[tuple[re.Pattern[str], str]] = ()
+    out_of: Sequence[str] = ("/",)
+    range_words: Sequence[str] = ("-",)
+    comparisons: Mapping[str, str] = field(default_factory=lambda: {"<": "<"})
 
     @cached_property
     def kind_of(self) -> dict[str, Kind]:

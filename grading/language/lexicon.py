@@ -10,7 +10,7 @@ from importlib.resources import files
 from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.language.definition import Language
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.values.settings import LexiconEntry
 
 # A decimal is one piece, so that an entry for "5 mg" leaves "0.5 mg" alone.

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Set
 
 from grading.language.definition import Kind
 from grading.language.lexicon import Lexicon
 from grading.language.slips import abbreviations_in
-from grading.language.spelling import Spellings, is_slip, without_accents
+from grading.language.spelling import Spellings, is_slip
 from grading.language.terms import Statement, Term, parse, with_arabic_numerals
 from grading.values.references import Item
 
@@ -15,18 +16,20 @@ _TWO_WORDS = re.compile(r"\b([^\W\d_]{2,})[ -](?=([^\W\d_]{2,})\b)")
 
 
 class Reader:
-    def __init__(self, item: Item, lexicon: Lexicon, *, trust_marks: bool = True) -> None:
+    def __init__(
+        self, item: Item, lexicon: Lexicon, *, trust_marks: bool = True, known: Set[str] = frozenset()
+    ) -> None:
         """With `trust_marks`, a spelling that people marked differently is taken to be another term."""
         self._item_id = item.item_id
         self._lexicon = lexicon
         self.language = language = lexicon.language
-        self._known = lexicon.words(item.item_id)
+        self._known = lexicon.words(item.item_id) | known
         self._counts: Counter[str] = Counter()
         self._scores: dict[str, set[float]] = defaultdict(set)
         self._apart: dict[str, str] = {}
         """How the references write what someone may run together: "beta blocker" for "betablocker"."""
         for reference in item.references:
-            text = without_accents(reference.text)
+            text = language.fold(reference.text)
             for word in _WORD.findall(text):
                 self._counts[word] += max(1, reference.examinees) + len(reference.key_scores)
                 if trust_marks:
@@ -41,7 +44,7 @@ class Reader:
 
     def respell(self, text: str) -> str:
         """A normalised text with its misspellings of the item's words, and of the lexicon's, mended."""
-        joined = _TWO_WORDS.sub(self._join, without_accents(text))
+        joined = _TWO_WORDS.sub(self._join, self.language.fold(text))
         return _WORD.sub(lambda found: self._mend(found[0]), joined)
 
     def rewrite(self, text: str) -> str:
@@ -49,6 +52,10 @@ class Reader:
 
     def read(self, text: str) -> Statement:
         return parse(self.rewrite(text), self.language)
+
+    def vocabularies_behind(self, text: str, other: str) -> list[str]:
+        """Name the vocabularies whose synonyms make two texts the same. This reader has none."""
+        return []
 
     def as_typed(self, read: Statement, text: str) -> Statement:
         """What was read in `text`, with each word shown as written, so that a reason quotes "pth", not "hormone"."""

@@ -1,28 +1,86 @@
-"""The languages that each version of the guards reads, and the one that a model uses."""
+"""The languages that each version of the guards reads, and the reader that a model uses for an item."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 from grading.common.errors import UserError
-from grading.common.quoting import quote
 from grading.language.definition import Language
-from grading.language.english import ENGLISH
+from grading.language.detection import language_of
+from grading.language.languages import english, english_v1, french, german, spanish
+from grading.language.languages.shared import OTHER
 from grading.language.lexicon import Lexicon, shipped
-from grading.values.settings import Settings
+from grading.language.meaning import MeaningReader
+from grading.language.reader import Reader
+from grading.values.references import Item
+from grading.values.settings import LexiconEntry, Settings
 
-LANGUAGES = {
-    1: {"en": ENGLISH},
+SUPPORTED = {
+    "en": english.ENGLISH,
+    "de": german.GERMAN,
+    "fr": french.FRENCH,
+    "es": spanish.SPANISH,
 }
+NEWEST_VERSION = Settings().guards_version
+_SAMPLE = 5000
+"""An exam's language is told from this many characters."""
 
 
-def language_for(settings: Settings) -> Language:
-    version = settings.guards_version
-    if version not in LANGUAGES or settings.language not in LANGUAGES[version]:
+def language_for(settings: Settings, item_id: str | None = None) -> Language:
+    if settings.guards_version == 1:
+        return english_v1.ENGLISH
+    if settings.guards_version != NEWEST_VERSION:
         raise UserError(
-            f"This model needs version {version} of the guards for the language {quote(settings.language)}, "
+            f"This model needs version {settings.guards_version} of the guards, "
             "which this Second Marker does not have. Update Second Marker, or train a new model."
         )
-    return LANGUAGES[version][settings.language]
+    code = next((code for item, code in settings.item_languages if item == item_id), settings.language)
+    return SUPPORTED.get(code or "en", OTHER)
 
 
-def lexicon_for(settings: Settings) -> Lexicon:
-    """The lexicon that a model with these settings reads by, which carries the model's language."""
+def with_languages(settings: Settings, items: Sequence[Item]) -> Settings:
+    """Fill in the exam's language if it was left open, and that of any question which is plainly in another."""
+    if settings.guards_version == 1:
+        return replace(settings, language="en")
+    written = " ".join(item.question or _answers(item) for item in items)[:_SAMPLE]
+    exam = settings.language or language_of(written, english.ENGLISH)
+    asked = [item for item in items if item.question and exam in SUPPORTED]
+    own = (
+        (item.item_id, language_of(item.question, SUPPORTED[exam], answers=_answers(item))) for item in asked
+    )
+    return replace(settings, language=exam, item_languages=tuple(pair for pair in own if pair[1] != exam))
+
+
+def lexicon_for(settings: Settings, item_id: str | None = None) -> Lexicon:
+    """The lexicon that a model with these settings reads by, which carries the language."""
     entries = shipped() if settings.lexicon is None else settings.lexicon
-    return Lexicon(entries, language_for(settings))
+    return _lexicon(tuple(entries), language_for(settings, item_id))
+
+
+def reader_for(settings: Settings, item: Item) -> Reader:
+    lexicon = lexicon_for(settings, item.item_id)
+    return (
+        Reader(item, lexicon)
+        if settings.guards_version == 1
+        else MeaningReader(item, lexicon, settings.vocabulary)
+    )
+
+
+@lru_cache(maxsize=8)
+def _lexicon(entries: tuple[LexiconEntry, ...], language: Language) -> Lexicon:
+    if language is english_v1.ENGLISH:
+        return Lexicon(entries, language)
+    # The shipped entries are English: "im" is no injection in German, nor "mi" an infarct in Spanish.
+    foreign = frozenset() if language is english.ENGLISH else frozenset(shipped())
+    own = [entry for entry in entries if entry not in foreign]
+
+    def folded(text: str) -> str:
+        return language.fold(language.normalise(text))
+
+    return Lexicon(
+        (LexiconEntry(folded(term), folded(variant), item) for term, variant, item in own), language
+    )
+
+
+def _answers(item: Item) -> str:
+    return " ".join(reference.response for reference in item.references[:20])

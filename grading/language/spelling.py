@@ -1,7 +1,6 @@
 """Telling a misspelling from another word."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,14 +10,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Levenshtein
 
 from grading.language.definition import Language
-
-
-def without_accents(text: str) -> str:
-    """Turn "barré" into "barre". The stroke in ≠ and the marks of other scripts carry meaning, so they stay."""
-    if text.isascii():
-        return text
-    bases = (unicodedata.normalize("NFD", character)[0] for character in text)
-    return "".join(b if b.isascii() and b.isalpha() else c for b, c in zip(bases, text, strict=True))
 
 
 def is_slip(typed: str, word: str, language: Language) -> bool:

@@ -68,9 +68,9 @@ def parse(text: str, language: Language) -> Statement:
         last = terms[-1] if terms else Term("", Kind.BREAK, "")
         if last.kind == Kind.NUMBER and (unit := _unit(token, before, after, language)):
             terms[-1] = Term(last.key + unit, Kind.NUMBER, last.shown + unit)
-        elif term := _term(token, before, after, language):
+        elif term := read_token(token, before, after, language):
             terms.append(term)
-    return Statement(tuple(_scope_negations(terms)))
+    return Statement(tuple(scope_negations(terms)))
 
 
 def _unit(token: str, before: str, after: str, language: Language) -> str:
@@ -83,7 +83,7 @@ def _unit(token: str, before: str, after: str, language: Language) -> str:
     return "" if is_apart else f" {language.units[token]}"
 
 
-def _term(token: str, before: str, after: str, language: Language) -> Term | None:
+def read_token(token: str, before: str, after: str, language: Language) -> Term | None:
     ends_clause = (
         not after or language.kind_of.get(after) == Kind.BREAK or (token, after) in language.label_phrases
     )
@@ -113,7 +113,7 @@ def _term(token: str, before: str, after: str, language: Language) -> Term | Non
     return Term(language.stem(token), Kind.WORD, token)
 
 
-def _scope_negations(terms: list[Term]) -> list[Term]:
+def scope_negations(terms: list[Term]) -> list[Term]:
     """Tie each negation to the term that it denies, so that "no fluids" does not pass for "no antibiotics"."""
     scoped = list(terms)
     for at, term in enumerate(terms):

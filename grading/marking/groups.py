@@ -10,7 +10,7 @@ import numpy as np
 
 from grading.guards.v1.differences import contrast
 from grading.language.definition import Kind
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.language.terms import Statement, parse
 
 CLOSE = 0.7

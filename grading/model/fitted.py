@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from math import isnan
 from pathlib import Path
-from typing import Any, Self, cast, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,19 +20,20 @@ from grading.common.progress import Progress, silent
 from grading.files.corpus import read_corpus
 from grading.guards.registry import ItemGuards
 from grading.language.lexicon import check_entries, shipped
-from grading.language.registry import language_for, lexicon_for
+from grading.language.registry import language_for, with_languages
 from grading.model.gathering import gather_items
 from grading.scorers import PLAIN_CLASSIFIER, encoder_for, scorer_info
 from grading.scorers.holds import BLANK_WAS_SCORED, NO_REFERENCES
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import CalibratedScorer, CalibrationSplit, Scorer
+from grading.scorers.protocol import Scorer
 from grading.training.adaptation.record import adaptation_in
 from grading.values.predictions import Basis, Prediction, as_frame
 from grading.values.references import Item
 from grading.values.settings import Recipe, Settings
 
 FORMAT = "second-marker-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has no guards' version, language, vocabulary or held-back references, and is read as it is."""
 EPOCHS = (1, 100)
 PASSES = (1, 100)
 LEARNING_RATES = (1e-7, 1e-2)
@@ -54,11 +56,13 @@ class Model:
         self.examinees = frozenset(examinees)
         """Digests of the ids of those whose marks it learnt from."""
         self.settings = scorer.settings
-        lexicon = lexicon_for(self.settings)
-        self._guards = PerItem(partial(ItemGuards, lexicon=lexicon, version=self.settings.guards_version))
+        self._normalise = language_for(self.settings).normalise
+        self._guards = PerItem(partial(ItemGuards, settings=self.settings))
         self.device = scorer.device
         self.full_credit = {item.item_id: item.full_credit for item in items}
         self._items = {item.item_id: item for item in items}
+        # Files are read with each item's name on one line, which the first release's models may not have.
+        self._items = {" ".join(item.item_id.split()): item for item in items} | self._items
         self._scorer = scorer
 
     @classmethod
@@ -82,15 +86,14 @@ class Model:
                 "Add a score column, or an answer key."
             )
         lexicon = shipped() if settings.lexicon is None else settings.lexicon
-        settings = replace(settings, encoder=encoder_for(name, settings), lexicon=lexicon)
+        settings = replace(
+            with_languages(settings, items), encoder=encoder_for(name, settings), lexicon=lexicon
+        )
         progress("Starting", 0, 0)
         settings = _adapted(settings, progress)
         if info.calibrates:
-            calibrated = cast(type[CalibratedScorer], info.scorer_class)
-            split = _calibration_split(marked, key, settings)
-            scorer: Scorer = calibrated.fit_calibrated(with_references(items), split, settings, progress)
-        else:
-            scorer = info.scorer_class.fit(with_references(items), settings, progress)
+            items = _holding_back(items, marked, key, settings)
+        scorer = info.scorer_class.fit(with_references(items), settings, progress)
         return cls(name, items, scorer, _examinees_in(marked))
 
     @classmethod
@@ -102,13 +105,12 @@ class Model:
 
         marked = None if marked is None else _without_erased(marked)
         items = gather_items(marked, key, language_for(settings))
-        scorer = Classifier.adopt(folder, with_references(items), settings)
+        scorer = Classifier.adopt(folder, with_references(items), with_languages(settings, items))
         return cls(PLAIN_CLASSIFIER, items, scorer, _examinees_in(marked))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.values.predictions` describes, from item_id and response alone."""
-        normalise = language_for(self.settings).normalise
-        normalised = {response: normalise(response) for response in responses["response"].unique()}
+        normalised = {response: self._normalise(response) for response in responses["response"].unique()}
         asked = pd.DataFrame({"item_id": responses["item_id"], "text": responses["response"].map(normalised)})
         total = len(asked.drop_duplicates())
 
@@ -194,7 +196,7 @@ class Model:
     def _guarded(self, item: Item, text: str, prediction: Prediction) -> Prediction:
         if text == ERASED:
             return Prediction.none(_WAS_ERASED)
-        if prediction.basis == Basis.IDENTICAL or not prediction.suggested_score > 0:
+        if prediction.basis in (Basis.IDENTICAL, Basis.BLANK) or isnan(prediction.suggested_score):
             return prediction
         found = self._guards(item).check(text, prediction.suggested_score)
         return prediction._replace(guard=found.guard, guard_reason=found.reason) if found else prediction
@@ -274,18 +276,26 @@ def _adapted(settings: Settings, progress: Progress) -> Settings:
     return replace(settings, encoder=str(adaptation.folder), corpus=())
 
 
-def _calibration_split(
-    marked: pd.DataFrame, key: pd.DataFrame | None, settings: Settings
-) -> CalibrationSplit:
-    """A seeded fifth of the examinees is held back."""
+def _holding_back(
+    items: Sequence[Item], marked: pd.DataFrame, key: pd.DataFrame | None, settings: Settings
+) -> list[Item]:
+    """Flag the answers that only a seeded fifth of the examinees gave, unless an item needs them for a score."""
     names = sorted(marked.dropna(subset="score")["examinee_id"].unique())
     back = marked["examinee_id"].isin(random.Random(settings.seed).sample(names, len(names) // 5))
-    return CalibrationSplit(
-        *(
-            with_references(gather_items(*part, language_for(settings)))
-            for part in [(marked[~back], key), (marked[back], None)]
+    learnt = {
+        item.item_id: {reference.text for reference in item.references}
+        for item in gather_items(marked[~back], key, language_for(settings))
+    }
+
+    def flagged(item: Item) -> Item:
+        texts = learnt.get(item.item_id, set())
+        scores = {r.score for r in item.references if r.text in texts and r.is_settled}
+        references = (
+            replace(r, held_back=r.text not in texts and r.score in scores) for r in item.references
         )
-    )
+        return replace(item, references=tuple(references))
+
+    return [flagged(item) for item in items]
 
 
 def _examinees_in(marked: pd.DataFrame | None) -> set[str]:

@@ -10,8 +10,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from grading.common import paths
-from grading.language.reader import Reader
-from grading.language.registry import lexicon_for
+from grading.language.registry import reader_for
 from grading.model.fitted import ERASED, checksum, examinee_digest, read_manifest, with_references
 from grading.scorers.neighbours import principal_axes
 from grading.values.references import Item, Reference
@@ -107,11 +106,10 @@ def _heads(
     from grading.scorers.item_classifier import Head, fit_head, rewritten_item  # Brings in scikit-learn.
 
     arrays, places = {"weights": saved["weights"]}, {item.item_id: place for place, item in enumerate(old)}
-    lexicon = lexicon_for(settings)
     for place, item in enumerate(new):
         was = places[item.item_id]
         if len(item.references) < len(old[was].references):
-            head = fit_head(rewritten_item(item, Reader(item, lexicon)), spaces[f"{place}.embeddings"])
+            head = fit_head(rewritten_item(item, reader_for(settings, item)), spaces[f"{place}.embeddings"])
             parts = vars(head) if head else {}
         else:
             parts = {

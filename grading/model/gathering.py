@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from grading.language.definition import Language
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.values.references import Item, Reference
 
 

@@ -26,7 +26,7 @@ class ScorerInfo:
     options: tuple[Literal["recipe", "length_dependent"], ...] = ()
     """The settings that only this scorer reads."""
     calibrates: bool = False
-    """Whether it is a `CalibratedScorer`."""
+    """Whether some examinees' answers are flagged as held back, for it to calibrate on and never learn from."""
     takes_corpus: bool = False
     unadapted: str | None = None
     """For a scorer whose encoder must have read teaching material: the same scorer without that reading."""
@@ -57,7 +57,7 @@ SCORERS: dict[str, ScorerInfo] = {
         default_encoder=MINILM,
         class_path="grading.scorers.acta_plus:ActaPlus",
         training="contrastive",
-        training_cost=1.8,
+        training_cost=1.3,
         calibrates=True,
         takes_corpus=True,
     ),

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,19 +12,15 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from grading.common.progress import Progress
-from grading.language.lexicon import Lexicon
-from grading.language.reader import Reader
-from grading.language.registry import lexicon_for
-from grading.language.terms import parse
+from grading.language.registry import reader_for
 from grading.scorers import blend
 from grading.scorers.acta import UntunedActa, embed_references
-from grading.scorers.item_classifier import Head, fit_head, rewritten_item, settled_scores
+from grading.scorers.item_classifier import Head, fit_head, learnt_scores, rewritten_item
 from grading.scorers.neighbours import Comparison, Override, in_chunks, predict_by_neighbours
 from grading.scorers.per_item import PerItem
-from grading.scorers.protocol import CalibrationSplit
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.negatives import with_hard_negatives
-from grading.training.contrastive.recipes import TrainingRecipe, plus_recipes
+from grading.training.contrastive.recipes import plus_recipe
 from grading.training.device import best_device
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
@@ -39,24 +35,41 @@ REWORDED = 0.999
 class _View:
     """One item as acta-plus reads it: misspellings mended, and the lexicon applied."""
 
-    def __init__(self, lexicon: Lexicon, item: Item) -> None:
-        self.reader = Reader(item, lexicon)
+    def __init__(self, settings: Settings, item: Item) -> None:
+        self.reader = reader_for(settings, item)
         self.item = rewritten_item(item, self.reader)
         self.texts = {reference.text for reference in item.references}
-        self.scores = settled_scores(item)
-        self.by_terms: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for position, reference in enumerate(self.item.references):
-            self.by_terms[parse(reference.text, lexicon.language).outline].append(position)
+        self.scores = learnt_scores(item)
+        self.held_back = np.array([reference.held_back for reference in item.references])
+        self._references, self._full_credit = item.references, item.full_credit
+        self._takes_any_order = settings.guards_version > 1
+        self._by_terms: dict[Hashable, list[int]] = defaultdict(list)
+        for position, reference in enumerate(item.references):
+            statement = self.reader.read(reference.text)
+            self._by_terms[statement.outline].append(position)
+            self._by_terms[statement.keys].append(position)
 
-    def same_as(self, text: str) -> int | None:
-        """Find a reference that says just the same, unless people disagree about such answers."""
-        outline = self.reader.read(text).outline
-        positions = self.by_terms.get(outline, []) if outline else []
+    def alike(self, text: str) -> list[int]:
+        """Find the references that say just the same, unless people disagree about such answers.
+
+        For full marks the terms may come in another order. Whether that order will do is for the guards to say.
+        """
+        statement = self.reader.read(text)
+        positions = self._by_terms.get(statement.outline, []) if statement.outline else []
+        score = self._references[positions[0]].score if positions else self._full_credit
+        if not positions and self._takes_any_order and statement.keys:
+            positions = self._by_terms.get(statement.keys, [])
+        found = (self._references[position] for position in positions)
         return (
-            positions[0]
-            if positions and (self.scores[positions] == self.scores[positions[0]]).all()
-            else None
+            positions if all(reference.is_settled and reference.score == score for reference in found) else []
         )
+
+    def reworded(self, text: str, position: int) -> Override:
+        reference = self._references[position]
+        sources = self.reader.vocabularies_behind(text, reference.text)
+        how = f"By {' and '.join(sources)}" if sources else "Apart from spelling, notation and small words"
+        reason = f"{how}, the same as an answer with the score {reference.score:g}."
+        return Override(Prediction(reference.score, REWORDED, Basis.REWORDED, reason), position)
 
 
 class ActaPlus:
@@ -74,68 +87,41 @@ class ActaPlus:
         self.settings, self.device = tuned.settings, tuned.device
         self.weights = weights
         self._published, self._tuned, self._heads = published, tuned, heads
-        self._view = PerItem(partial(_View, lexicon_for(self.settings)))
+        self._view = PerItem(partial(_View, self.settings))
 
     @classmethod
     def fit(cls, items: Sequence[Item], settings: Settings, progress: Progress) -> Self:
-        return cls.fit_calibrated(items, CalibrationSplit(items, []), settings, progress)
-
-    @classmethod
-    def fit_calibrated(
-        cls, items: Sequence[Item], split: CalibrationSplit, settings: Settings, progress: Progress
-    ) -> Self:
-        """Learn without the held-back examinees, calibrate on them, and only then learn from them too."""
+        """Learn without the held-back answers, and then calibrate on them."""
         folder = fetch(str(settings.encoder), progress)
         progress("Loading the encoder", 0, 0)
-        encoders = Encoder.load(folder), Encoder.load(folder)
-        first, second = plus_recipes(settings, sum(len(item.references) for item in items))
-        settings = replace(settings, recipe="fast", epochs=first.epochs, learning_rate=first.learning_rate)
-        early = cls._learn(encoders, split.learn, first, settings, progress)
-        if not split.held_back:
-            return early
-        progress("Calibrating", 0, 0)
-        learnt = {item.item_id: item for item in split.learn}
-        pairs = [(learnt[item.item_id], item) for item in split.held_back if item.item_id in learnt]
-        weights = blend.calibrate([found for pair in pairs if (found := early._calibration_signals(*pair))])
-        del early  # Its embeddings are nearly as large as the final ones.
-
-        def later(stage: str, done: float, total: float) -> None:
-            progress(f"{stage}, second round", done, total)
-
-        final = cls._learn(encoders, items, second, settings, later)
-        return cls(final._published, final._tuned, final._heads, weights)
-
-    @classmethod
-    def _learn(
-        cls,
-        encoders: tuple[Encoder, Encoder],
-        items: Sequence[Item],
-        recipe: TrainingRecipe,
-        settings: Settings,
-        progress: Progress,
-    ) -> Self:
-        """The second encoder is fine-tuned in place."""
-        original, encoder = encoders
+        original, encoder = Encoder.load(folder), Encoder.load(folder)
         original.origin = settings.encoder
-        lexicon, device, rng = lexicon_for(settings), best_device(), random.Random(settings.seed)
-        rewritten = [rewritten_item(item, Reader(item, lexicon)) for item in items]
-        if lessons := recipe.lessons([with_hard_negatives(item, rng) for item in rewritten], encoder.read):
+        recipe = plus_recipe(settings, sum(len(item.references) for item in items))
+        settings = replace(settings, recipe="fast", epochs=recipe.epochs, learning_rate=recipe.learning_rate)
+        device, rng = best_device(), random.Random(settings.seed)
+        rewritten = [rewritten_item(item, reader_for(settings, item)) for item in items]
+        taught = [with_hard_negatives(_without_held_back(item), rng) for item in rewritten]
+        if lessons := recipe.lessons(taught, encoder.read):
             fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)
-        spaces, tuned_spaces = (embed_references(each, rewritten, progress) for each in encoders)
+        spaces, tuned_spaces = (embed_references(each, rewritten, progress) for each in (original, encoder))
         heads = {item.item_id: fit_head(item, spaces[item.item_id].embeddings) for item in rewritten}
         published = UntunedActa(original, spaces, settings, str(device))
-        tuned = UntunedActa(encoder, tuned_spaces, settings, str(device))
-        return cls(published, tuned, heads, blend.USUAL_WEIGHTS)
+        scorer = cls(
+            published, UntunedActa(encoder, tuned_spaces, settings, str(device)), heads, blend.USUAL_WEIGHTS
+        )
+        progress("Calibrating", 0, 0)
+        scorer.weights = blend.calibrate(
+            [found for item in items if (found := scorer._calibration_signals(item))]
+        )
+        return scorer
 
-    def _calibration_signals(self, learnt: Item, held_back: Item) -> tuple[np.ndarray, np.ndarray] | None:
-        """Gather the signals and marks of the held-back answers that the blend would decide."""
-        if (head := self._heads[learnt.item_id]) is None:
+    def _calibration_signals(self, item: Item) -> tuple[np.ndarray, np.ndarray] | None:
+        """Gather the signals and marks of the held-back answers that the blend would have had to decide."""
+        view, head = self._view(item), self._heads[item.item_id]
+        new = [r for r in item.references if r.held_back and view.held_back[view.alike(r.text)].all()]
+        if head is None or not new:
             return None
-        view = self._view(learnt)
-        new = [r for r in held_back.references if r.text not in view.texts and view.same_as(r.text) is None]
-        if not new:
-            return None
-        chunks = in_chunks([reference.text for reference in new], learnt)
+        chunks = in_chunks([reference.text for reference in new], item)
         found = np.concatenate([self._compare(view, chunk)[1] for chunk in chunks])
         return found, np.array([[dict(r.marks).get(level, 0) for level in head.levels] for r in new])
 
@@ -146,17 +132,18 @@ class ActaPlus:
         view, head = self._view(item), self._heads[item.item_id]
         comparison, found = self._compare(view, texts)
         overrides: list[Override | None] = []
-        for text, signals in zip(texts, found, strict=True):
+        for text, signals, similarity in zip(texts, found, comparison.similarity, strict=True):
             if text in view.texts:
                 overrides.append(None)
-            elif (position := view.same_as(text)) is not None:
-                score = item.references[position].score
-                reason = (
-                    f"Apart from spelling and small words, the same as an answer with the score {score:g}."
-                )
-                overrides.append(Override(Prediction(score, REWORDED, Basis.REWORDED, reason), position))
+            elif alike := view.alike(text):
+                overrides.append(view.reworded(text, alike[0]))
+            elif head:
+                similarity[
+                    view.held_back
+                ] = -np.inf  # They were no part of the reason, so they are not shown.
+                overrides.append(Override(self._blend(head.levels, signals)))
             else:
-                overrides.append(Override(self._blend(head.levels, signals)) if head else None)
+                overrides.append(None)
         return replace(comparison, overrides=overrides)
 
     def _compare(self, view: _View, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
@@ -208,3 +195,7 @@ class ActaPlus:
             UntunedActa.load(folder / name, items, settings, device) for name in ("published", "tuned")
         )
         return cls(published, tuned, heads, arrays["weights"])
+
+
+def _without_held_back(item: Item) -> Item:
+    return replace(item, references=tuple(r for r in item.references if not r.held_back))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -68,13 +69,14 @@ def rewritten_item(item: Item, reader: Reader) -> Item:
     return replace(item, references=tuple(replace(r, text=reader.rewrite(r.text)) for r in item.references))
 
 
-def settled_scores(item: Item) -> np.ndarray:
-    return np.array([r.score if r.is_settled else np.nan for r in item.references])
+def learnt_scores(item: Item) -> np.ndarray:
+    """A reference that is disputed or held back teaches nothing, and has NaN."""
+    return np.array([r.score if r.is_settled and not r.held_back else np.nan for r in item.references])
 
 
 def fit_head(item: Item, embeddings: np.ndarray) -> Head | None:
-    scores = settled_scores(item)
-    settled = ~np.isnan(scores)
-    if len(set(scores[settled])) < 2:
+    scores = learnt_scores(item)
+    learnt = ~np.isnan(scores)
+    if len(set(scores[learnt])) < 2:
         return None
-    return Head.fit([r.text for r in item.references if r.is_settled], embeddings[settled], scores[settled])
+    return Head.fit([r.text for r in compress(item.references, learnt)], embeddings[learnt], scores[learnt])

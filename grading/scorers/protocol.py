@@ -1,7 +1,6 @@
 """What a scorer must do."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -36,20 +35,3 @@ class Scorer(Protocol):
     @classmethod
     def load(cls, folder: Path, items: Sequence[Item], settings: Settings, device: str) -> Self:
         """`items`, `settings` and `device` are those of the scorer that was saved."""
-
-
-@dataclass(frozen=True)
-class CalibrationSplit:
-    """The marks split by examinee, so that a scorer can see how it does on people that it has not learnt from."""
-
-    learn: Sequence[Item]
-    """The marks of most examinees, and the key."""
-    held_back: Sequence[Item]
-
-
-class CalibratedScorer(Scorer, Protocol):
-    @classmethod
-    def fit_calibrated(
-        cls, items: Sequence[Item], split: CalibrationSplit, settings: Settings, progress: Progress
-    ) -> Self:
-        """A model calls this in place of `fit`."""

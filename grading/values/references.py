@@ -17,6 +17,8 @@ class Reference:
     """Each score that people gave it and how often; commonest first, and the lower score on a tie."""
     key_scores: tuple[float, ...] = ()
     """What the answer key gives it, lowest first."""
+    held_back: bool = False
+    """Whether a scorer calibrates on it, and so must not learn from it. It still counts as a marked answer."""
 
     @property
     def score(self) -> float:
@@ -70,6 +72,7 @@ class Item:
                 entry["response"],
                 tuple((float(score), int(count)) for score, count in entry["marks"]),
                 tuple(entry["key_scores"]),
+                entry.get("held_back", False),
             )
             for entry in fields["references"]
         )

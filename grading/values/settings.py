@@ -20,6 +20,15 @@ class LexiconEntry(NamedTuple):
     """Empty for every item. A variant with an entry for an item means only that there."""
 
 
+class Concept(NamedTuple):
+    """One thing in a vocabulary, such as a disease or a drug."""
+
+    names: tuple[str, ...]
+    """Its exact synonyms, the preferred one first."""
+    source: str
+    """The vocabulary's title, which is shown as evidence."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """None leaves a choice to the model and its recipe."""
@@ -38,9 +47,13 @@ class Settings:
     """None for the one that ships with Second Marker."""
     length_dependent: bool = False
     """For INCITE-style matching: allow shorter answers a lower ratio."""
-    guards_version: int = 1
+    guards_version: int = 2
     """It fixes a model's guards, and how it reads its language. New models get the newest."""
-    language: str = "en"
+    language: str = ""
+    """A code such as "de". Empty to work it out from the questions and marks."""
+    item_languages: tuple[tuple[str, str], ...] = ()
+    """Fitting fills in the items whose question is plainly in another language, each with its code."""
+    vocabulary: tuple[Concept, ...] = ()
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -48,5 +61,10 @@ class Settings:
         lexicon = fields.get("lexicon")
         entries = None if lexicon is None else tuple(LexiconEntry(*entry) for entry in lexicon)
         # The first release stored no version, whatever the default has since become.
-        fields = {"guards_version": 1, **fields}
+        fields = {"guards_version": 1, "language": "en", **fields} | {
+            "item_languages": tuple(map(tuple, fields.get("item_languages", ()))),
+            "vocabulary": tuple(
+                Concept(tuple(names), source) for names, source in fields.get("vocabulary", ())
+            ),
+        }
         return cls(**{**fields, "corpus": tuple(fields.get("corpus", ())), "lexicon": entries})

@@ -15,8 +15,10 @@ import pytest
 from grading.common.errors import UserError
 from grading.guards.protocol import Finding
 from grading.guards.registry import VERSIONS, ItemGuards, Version
+from grading.language.definition import Language
+from grading.language.languages import english_v1
 from grading.language.lexicon import shipped
-from grading.language.registry import LANGUAGES, lexicon_for
+from grading.language.registry import lexicon_for
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.store import policies
@@ -66,14 +68,16 @@ def test_version_1_gives_the_verdicts_that_the_release_gave():
             item_id="Q", question=row["question"]
         )
         (item,) = gather_items(marked, language=lexicon.language)
-        found = ItemGuards(item, lexicon, 1).check(lexicon.language.normalise(row["response"]), 1.0)
+        found = ItemGuards(item, Settings(guards_version=1)).check(
+            lexicon.language.normalise(row["response"]), 1.0
+        )
         assert (found or ("", "")) == (row["guard"], row["reason"]), f"{row['response']}: {FROZEN}"
 
 
 def test_version_1_keeps_its_word_lists():
-    english = LANGUAGES[1]["en"]
-    # A field that is added for a later version must be left empty here.
-    lists = {field.name: value for field in fields(english) if (value := getattr(english, field.name))}
+    english, names = english_v1.ENGLISH, [field.name for field in fields(Language)]
+    # The fields from `fold` on came with later versions.
+    lists = {name: value for name in names[: names.index("fold")] if (value := getattr(english, name))}
     assert digest(lists) == "ec31793296c10d6e", FROZEN
     assert (
         digest([english.stem(word) for word in sorted(english.dictionary())[::20]]) == "d3e6fab09adf1612"
@@ -83,14 +87,13 @@ def test_version_1_keeps_its_word_lists():
 
 
 def test_version_1_keeps_its_dictionary():
-    found = digest(LANGUAGES[1]["en"].dictionary())
+    found = digest(english_v1.ENGLISH.dictionary())
     assert found == "e71741e4ce89841a", (
         "Install the pyspellchecker and english-words that constraints.txt names."
     )
 
 
-def test_every_version_has_languages_and_new_models_get_the_newest():
-    assert VERSIONS.keys() == LANGUAGES.keys()
+def test_new_models_get_the_newest():
     assert Settings().guards_version == max(VERSIONS)
 
 
@@ -99,19 +102,15 @@ def test_a_guard_is_one_function_and_one_entry_in_the_list(monkeypatch):
         return Finding("haste", "Says now.") if "now" in case.response.keys else None
 
     assert guards_tripped(Model.fit(MARKED, "majority"), "now gout", "not gout") == ["", "negation"]
-    monkeypatch.setitem(VERSIONS, 1, replace(VERSIONS[1], guards=[*VERSIONS[1].guards, haste]))
+    monkeypatch.setitem(VERSIONS, 2, replace(VERSIONS[2], guards=[*VERSIONS[2].guards, haste]))
     assert guards_tripped(Model.fit(MARKED, "majority"), "now gout", "not gout") == ["haste", "negation"]
 
 
-def test_each_model_keeps_its_own_guards_and_normalising(monkeypatch, tmp_path):
-    def shouting(text):
-        return Finding("shouting", "Is in capitals.") if text.isupper() else None
-
-    monkeypatch.setitem(VERSIONS, 99, Version(lambda item, lexicon: lambda text, score: text, [shouting]))
-    monkeypatch.setitem(LANGUAGES, 99, {"en": replace(LANGUAGES[1]["en"], normalise=str.strip)})
-    for version, expected in [(1, ["", "negation"]), (99, ["shouting", ""])]:
-        Model.fit(MARKED, "majority", settings=Settings(guards_version=version)).save(tmp_path / "model")
-        assert guards_tripped(Model.load(tmp_path / "model"), "GOUT", "not gout") == expected
+def test_each_model_keeps_its_own_guards_and_normalising(tmp_path):
+    marked = MARKED.assign(response=["CO", "give blood"])
+    for version, stopped in [(1, [False, False]), (2, [True, True])]:
+        Model.fit(marked, "majority", settings=Settings(guards_version=version)).save(tmp_path / "model")
+        assert list(map(bool, guards_tripped(Model.load(tmp_path / "model"), "Co", "take blood"))) == stopped
 
 
 def test_a_model_that_names_no_version_has_version_1(tmp_path):
@@ -132,9 +131,9 @@ def test_the_releases_policies_have_version_1(home):
 
 def test_the_threshold_page_counts_a_new_guard_under_its_own_name(monkeypatch):
     stop_all = Version(
-        lambda item, lexicon: lambda text, score: text, [lambda text: Finding("haste", "Is new.")]
+        lambda item, settings: lambda text, score: text, [lambda text: Finding("haste", "Is new.")]
     )
-    monkeypatch.setitem(VERSIONS, 1, stop_all)
+    monkeypatch.setitem(VERSIONS, 2, stop_all)
     exam = make_exam()
     train_here(exam, None, "majority")
     page = adapter.visit("threshold", exam=exam.id, show="Guards")
@@ -142,11 +141,11 @@ def test_the_threshold_page_counts_a_new_guard_under_its_own_name(monkeypatch):
     assert counts.loc["Haste"].sum() == counts.to_numpy().sum() > 0
 
 
-@pytest.mark.parametrize("unknown", [{"guards_version": 99}, {"language": "xx"}])
-def test_an_unknown_version_or_language_is_refused_in_plain_words(unknown, tmp_path):
+def test_an_unknown_version_is_refused_in_plain_words(tmp_path):
+    unknown = {"guards_version": 99}
     Model.fit(MARKED, "majority").save(tmp_path)
     edit_settings(tmp_path, lambda settings: settings.update(unknown))
-    with pytest.raises(UserError, match=r"needs version \d+ of the guards .* Update Second Marker"):
+    with pytest.raises(UserError, match=r"needs version \d+ of the guards.* Update Second Marker"):
         Model.load(tmp_path)
     with pytest.raises(UserError, match="of the guards"):
         Model.fit(MARKED, "majority", settings=Settings(**unknown))

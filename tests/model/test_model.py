@@ -73,7 +73,12 @@ def test_settings_are_resolved(tiny_encoder, monkeypatch):
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tiny_encoder))
     paper = Model.fit(GOUT, "acta", settings=Settings(recipe="paper")).settings
     assert paper == Settings(
-        encoder=str(tiny_encoder), recipe="paper", epochs=1, learning_rate=2e-5, lexicon=shipped()
+        encoder=str(tiny_encoder),
+        recipe="paper",
+        epochs=1,
+        learning_rate=2e-5,
+        lexicon=shipped(),
+        language="en",
     )
     assert Model.fit(GOUT, "acta-untuned", settings=Settings(epochs=3)).settings.epochs is None
 
@@ -176,7 +181,7 @@ def test_any_missing_or_shortened_file_is_refused(saved):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "newer"), ({"name": "x"}, "no model called"), ({"settings": 3}, "damaged")],
+    [({"format_version": 3}, "newer"), ({"name": "x"}, "no model called"), ({"settings": 3}, "damaged")],
 )
 def test_a_manifest_that_cannot_be_followed_is_refused(saved, change, message):
     manifest = saved / "model.json"

@@ -24,10 +24,14 @@ def read_scores(file):
 SCORES = read_scores(KEPT / "scores.csv.gz")
 
 
-def assert_scores_as_kept(found, source, way="default"):
-    kept = SCORES[(SCORES["model"] == source) & (SCORES["way"] == way)].reset_index(drop=True)
+def kept_scores(source, way):
+    return SCORES[(SCORES["model"] == source) & (SCORES["way"] == way)].reset_index(drop=True)
+
+
+def assert_scores_as_kept(found, source, way="default", exact=EXACT):
+    kept = kept_scores(source, way)
     found = found.fillna({"nearest_response": ""}).reset_index(drop=True)
-    pd.testing.assert_frame_equal(found[EXACT], kept[EXACT], check_dtype=False, check_exact=True, obj=way)
+    pd.testing.assert_frame_equal(found[exact], kept[exact], check_dtype=False, check_exact=True, obj=way)
     pd.testing.assert_frame_equal(found[MEASURED], kept[MEASURED], check_dtype=False, atol=1e-4, obj=way)
     # Reasons may be reworded, but each score must have one.
     assert found["reason"].str.len().gt(0).all()
@@ -39,7 +43,10 @@ def test_a_model_scores_as_it_did(source, copy_of):
     model = grading.load(copy_of(f"clinic/{source}"), marked=MARKED if is_plain else None)
     assert {model.name} == set(SCORES.loc[SCORES["model"] == source, "kind"])
     for way, options in adapter.WAYS.items():
-        assert_scores_as_kept(model.score(NEW, **options), source, way)
+        # An encoder holds no guards. The model that is made from it is new, and today's guards decide its status.
+        newly_guarded = {"status", "score"} if is_plain and options.get("guards", True) else set()
+        exact = [column for column in EXACT if column not in newly_guarded]
+        assert_scores_as_kept(model.score(NEW, **options), source, way, exact)
 
 
 @pytest.mark.parametrize("source", ["models/acta-plus.smmodel", "models/bert", "models/incite"])

@@ -10,11 +10,12 @@ from grading.evaluation import gaming
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.scorers import SCORERS, acta_plus, blend
+from grading.scorers.item_classifier import Head
 from grading.training.contrastive import negatives
-from grading.values.settings import Settings
+from grading.values.settings import Concept, Settings
 from tests.support.exams import marked_csv, reading_of
 
-CLINICAL = Path(__file__).with_name("clinical")
+CLINICAL, MEANING = (Path(__file__).with_name(name) for name in ("clinical", "meaning"))
 
 
 def frame(*rows):
@@ -26,8 +27,24 @@ def test_the_default_policy_stops_near_misses_and_credits_rewordings():
     """With the real MiniLM."""
     cases = grading.read(CLINICAL / "test.csv")
     credited = grading.train(CLINICAL / "train.csv", "acta-plus").score(cases)["score"] > 0
-    assert credited[cases["score"] == 0].sum() <= 1
+    assert credited[cases["score"] == 0].sum() == 0
     assert credited[cases["score"] == 1].sum() >= 12
+
+
+def test_the_default_policy_scores_the_meaning():
+    """With the real MiniLM, and four marks an item."""
+    cases = grading.read(MEANING / "test.csv")
+    scored = grading.train(MEANING / "train.csv", "acta-plus").score(cases)["score"]
+    assert list(cases["response"][scored.notna() & (scored != cases["score"])]) == []
+    assert (scored[cases["score"] == 1] == 1).mean() >= 0.75
+
+
+def test_a_synonym_is_credited_with_its_vocabulary_as_the_reason(tiny_encoder):
+    settings = Settings(encoder=str(tiny_encoder), vocabulary=(Concept(("aspirin", "Disprin"), "Brands"),))
+    model = Model.fit(frame(("aspirin", 1), ("codeine", 0)), "acta-plus", settings=settings)
+    row = model.predict(frame(("give disprin", 0))).iloc[0]
+    assert (row["suggested_score"], row["guard"], row["nearest_response"]) == (1, "", "aspirin")
+    assert row["reason"].startswith("By Brands, ")
 
 
 def test_a_misspelling_is_credited_with_one_right_reference_and_that_is_its_reason(tiny_encoder):
@@ -45,26 +62,27 @@ def test_no_model_credits_one_letter_that_makes_another_word(name, tiny_encoder)
     assert not (model.score(asked, threshold=0)["score"] > 0).any()
 
 
-def test_calibration_sees_only_examinees_that_nothing_was_trained_on(tiny_encoder, monkeypatch):
+def test_the_finished_model_learnt_nothing_from_the_answers_that_calibrated_it(tiny_encoder, monkeypatch):
     marked = frame(*[(f"{'right' if n % 2 else 'wrong'} {n}", n % 2) for n in range(40)])
-    learnt, calibrated = [], []
-    learn, signals = acta_plus.ActaPlus._learn.__func__, acta_plus.ActaPlus._calibration_signals
+    tuned_on, fitted_on, calibrated_on = set(), set(), []
 
-    def learning(cls, encoder, items, *rest):
-        learnt.append({reference.text for reference in items[0].references})
-        return learn(cls, encoder, items, *rest)
+    def watch(owner, name, note):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda first, *rest: (note(first), real(first, *rest))[1])
 
-    def calibrating(self, known, item):
-        calibrated.append(({reference.text for reference in item.references}, len(learnt)))
-        return signals(self, known, item)
-
-    monkeypatch.setattr(acta_plus.ActaPlus, "_learn", classmethod(learning))
-    monkeypatch.setattr(acta_plus.ActaPlus, "_calibration_signals", calibrating)
-    Model.fit(marked, "acta-plus", settings=Settings(encoder=str(tiny_encoder)))
-    ((held_back, rounds_before),) = calibrated
-    assert (len(held_back), rounds_before) == (8, 1)
-    assert held_back.isdisjoint(learnt[0])
-    assert learnt[1] == learnt[0] | held_back
+    watch(acta_plus, "with_hard_negatives", lambda item: tuned_on.update(r.text for r in item.references))
+    watch(Head, "fit", fitted_on.update)
+    watch(blend, "calibrate", calibrated_on.extend)
+    model = Model.fit(marked, "acta-plus", settings=Settings(encoder=str(tiny_encoder)))
+    held_back = set(marked["response"]) - tuned_on
+    ((signals, _),) = calibrated_on
+    assert tuned_on == fitted_on
+    assert len(held_back) == len(signals) == 8
+    assert signals[:, :, 1].max() < 0.99999, "An answer was compared with itself."
+    # They are still marked answers, but no part of the reason for a new one's score.
+    predicted = model.predict(frame(*[(text + end, 0) for end in ("", " indeed") for text in held_back]))
+    assert list(predicted["basis"]) == ["identical"] * 8 + ["blend"] * 8
+    assert held_back.isdisjoint(predicted["nearest_response"][8:])
 
 
 def test_calibration_finds_the_weights_that_made_the_marks():

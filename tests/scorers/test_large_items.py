@@ -12,7 +12,7 @@ import pytest
 from grading.guards.registry import ItemGuards
 from grading.guards.v1.differences import TermIndex, contrast
 from grading.language.definition import Kind
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.language.spelling import Spellings, is_slip
 from grading.language.terms import Term, parse
 from grading.model.fitted import Model
@@ -45,8 +45,8 @@ def test_similarities_are_held_a_block_at_a_time_and_that_changes_nothing(name, 
 def test_only_the_latest_items_guards_are_kept(monkeypatch):
     made = []
 
-    def recording(item, lexicon, version):
-        made.append(weakref.ref(guards := ItemGuards(item, lexicon, version)))
+    def recording(item, settings):
+        made.append(weakref.ref(guards := ItemGuards(item, settings)))
         return guards
 
     monkeypatch.setattr("grading.model.fitted.ItemGuards", recording)

@@ -1,15 +1,17 @@
 """A response set beside an item's marked answers, which is all that a guard is shown."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from grading.guards.v1.answers import Answers
-from grading.language.lexicon import Lexicon
 from grading.language.reader import Reader
+from grading.language.registry import lexicon_for
 from grading.language.terms import Statement, Term
 from grading.values.references import Item
+from grading.values.settings import Settings
 
 
-class Case(NamedTuple):
+@dataclass
+class Case:
     """If "gout" is credited and the response is "acute gout", it covers "gout" and its one extra is "acute"."""
 
     response: Statement
@@ -24,7 +26,8 @@ class Case(NamedTuple):
 
 
 class CaseReader:
-    def __init__(self, item: Item, lexicon: Lexicon) -> None:
+    def __init__(self, item: Item, settings: Settings) -> None:
+        lexicon = lexicon_for(settings)
         self._reader = Reader(item, lexicon)
         self._read = [(r, self._reader.read(r.text)) for r in item.references if r.is_settled]
         self._question = self._reader.read(lexicon.language.normalise(item.question))

@@ -3,6 +3,8 @@
 This guard stops every response that covers no credited answer, so the guards after it can count on one.
 """
 
+from dataclasses import replace
+
 from grading.guards.protocol import Finding
 from grading.guards.v1 import addition, denial
 from grading.guards.v1.case import Case
@@ -23,7 +25,7 @@ def check(case: Case) -> Finding | None:
     marked = case.reader.as_typed(closest, language.normalise(typed))
     extras = [term for term in case.extras if term.key not in marked.keys]
     missing = [term for key, term in marked.content.items() if key not in case.response.keys]
-    case = case._replace(covered_keys=marked.keys, extras=extras)
+    case = replace(case, covered_keys=marked.keys, extras=extras)
     found = denial.check(case) or contrast(extras, missing, language) or addition.check(case)
     return found or _left_out(missing, typed)
 

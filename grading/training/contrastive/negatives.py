@@ -8,7 +8,7 @@ import random
 import re
 from dataclasses import replace
 
-from grading.language.english import ENGLISH
+from grading.language.languages.english_v1 import ENGLISH
 from grading.values.references import Item, Reference
 
 NEGATIONS = ("not {}", "no {}", "never {}", "avoid {}", "it isn't {}", "{} is wrong", "{} is not the answer")

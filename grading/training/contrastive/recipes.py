@@ -141,9 +141,8 @@ def recipe_for(settings: Settings) -> TrainingRecipe:
     )
 
 
-def plus_recipes(settings: Settings, references: int) -> tuple[TrainingRecipe, TrainingRecipe]:
-    """acta-plus trains twice: without its calibration examinees, then briefly and gently with everyone."""
+def plus_recipe(settings: Settings, references: int) -> TrainingRecipe:
+    """acta-plus takes fewer epochs where there are many marks."""
     usual = RECIPES["fast"]
     epochs = settings.epochs or min(usual.epochs, max(4, round(_PLUS_EXAMPLES / max(references, 1))))
-    first = recipe_for(replace(settings, recipe="fast", epochs=epochs))
-    return first, replace(first, epochs=math.ceil(epochs / 3), learning_rate=first.learning_rate / 2)
+    return recipe_for(replace(settings, recipe="fast", epochs=epochs))

@@ -29,6 +29,9 @@ _GUARDS = {
     "copy": "Copying the question",
     "unsupported": "A word that no credited answer has",
     "incomplete": "Something left out",
+    "small word": "Another small word",
+    "unfamiliar": "An unfamiliar answer",
+    "language": "A language that guards cannot read",
 }
 _CATCHES = NumberColumn("Catches", help="Wrong scores that it stops, at this threshold.")
 _COSTS = NumberColumn("Costs", help="Right scores that it sends to a human, at this threshold.")

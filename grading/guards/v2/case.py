@@ -1,0 +1,85 @@
+"""A response set beside an item's marked answers, which is all that a guard is shown."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from grading.guards.protocol import Guard
+from grading.guards.v1.answers import Answers
+from grading.guards.v1.case import Case as FirstCase
+from grading.guards.v2.left_out import LeftOutMarks
+from grading.language.definition import Kind
+from grading.language.meaning import MeaningReader
+from grading.language.registry import lexicon_for
+from grading.values.references import Item, Reference
+from grading.values.settings import Settings
+
+
+@dataclass
+class Case(FirstCase):
+    reader: MeaningReader
+    text: str
+    score: float
+    """The score that the model suggests."""
+    twins: list[Reference]
+    """The marked answers with that score which read just as the response does."""
+    marked: "MarkedItem"
+
+
+class MarkedItem:
+    """One item's settled references, as the guards read them. Calling it makes the case for a response."""
+
+    def __init__(self, item: Item, settings: Settings) -> None:
+        self.item, self.full_credit = item, item.full_credit
+        self.reader = MeaningReader(item, lexicon_for(settings, item.item_id), settings.vocabulary)
+        self.read = [(r, self.reader.read(r.text)) for r in item.references if r.is_settled]
+        self._question = self.reader.read(self.reader.language.normalise(item.question))
+        self._sides: dict[float, tuple[Answers, Answers]] = {}
+        self._by_outline = defaultdict(list)
+        for reference, statement in self.read:
+            self._by_outline[statement.outline].append(reference)
+
+    @cached_property
+    def left_out(self) -> LeftOutMarks:
+        return LeftOutMarks(self.read)
+
+    @cached_property
+    def marks(self) -> int:
+        return sum(reference.examinees for reference in self.item.references)
+
+    @cached_property
+    def asking_words(self) -> frozenset[str]:
+        """The words that an answer may repeat from a question of one clause, such as "reverses warfarin".
+
+        A vignette or a choice names wrong answers as well as the right one, so it gives none.
+        """
+        clauses = self._question.split(lambda term: term.kind in (Kind.BREAK, Kind.HEDGE))
+        words = (key for key, term in self._question.content.items() if term.kind == Kind.WORD)
+        return frozenset(words if len(clauses) == 1 else ())
+
+    def sides(self, score: float) -> tuple[Answers, Answers]:
+        """Split the references into those with at least this score, and those with less."""
+        if score not in self._sides:
+            self._sides[score] = (
+                Answers([pair for pair in self.read if pair[0].score >= score], self.reader.language),
+                Answers([pair for pair in self.read if pair[0].score < score], self.reader.language),
+            )
+        return self._sides[score]
+
+    def __call__(self, text: str, score: float) -> Case | None:
+        response = self.reader.read(text)
+        alike = self._by_outline.get(response.outline, []) if response.outline else []
+        twins = alike if all(reference.score == score for reference in alike) else []
+        if any(twin.text == text for twin in alike if twin.score == score):
+            return None
+        credited, refused = self.sides(score or self.full_credit)
+        covered = credited.within(response)
+        keys = frozenset().union(*(answer.keys for answer in covered))
+        extras = [term for key, term in response.content.items() if key not in keys]
+        facts = (response, self._question, credited, refused, covered, keys, extras, self.reader)
+        return Case(*facts, text, score, twins, self)
+
+
+def for_new_credit(check: Guard[Case]) -> Guard[Case]:
+    """Ask a guard only about credit for a response that reads as no marked answer does."""
+    return lambda case: check(case) if case.score > 0 and not case.twins else None

@@ -1,0 +1,182 @@
+"""Reading what a text says, for version 2 of the guards: its quantities, formulae, vocabulary and words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from grading.language.definition import Kind, Language
+from grading.language.drugs import drugs_by_name
+from grading.language.languages.shared import spell_out_greek
+from grading.language.lexicon import Lexicon
+from grading.language.quantities.formulae import structure_of
+from grading.language.quantities.numbers import (
+    Quantity,
+    split_at_quantities,
+    with_digits,
+    with_plain_exponents,
+)
+from grading.language.quantities.units import unit_named
+from grading.language.reader import Reader
+from grading.language.terms import Statement, Term, read_token, scope_negations
+from grading.values.references import Item
+from grading.values.settings import Concept
+
+FORMULA = "formula "
+CONCEPT = "concept "
+"""The keys of those two kinds of term start with these."""
+_REMEMBERED = 4096
+_LONG_WORD = 8
+
+
+class MeaningReader(Reader):
+    """It reads texts in the light of one item's marked answers, the lexicon and the exam's vocabulary."""
+
+    def __init__(self, item: Item, lexicon: Lexicon, vocabulary: Sequence[Concept] = ()) -> None:
+        language = lexicon.language
+        names = (language.fold(language.normalise(name)) for concept in vocabulary for name in concept.names)
+        super().__init__(item, lexicon, known={word for name in names for word in re.findall(r"\w+", name)})
+        self._item = item
+        self.quantities: dict[str, Quantity] = {}
+        """Each quantity that has been read, by its term's key."""
+        self.concepts = {f"{CONCEPT}{number}": concept for number, concept in enumerate(vocabulary)}
+        self._read_whole = lru_cache(_REMEMBERED)(self._read_whole)  # type: ignore[method-assign]
+
+    def rewrite(self, text: str) -> str:
+        if not self.language.code:
+            return self._lexicon.canonical(text, self._item_id)
+        return super().rewrite(spell_out_greek(with_plain_exponents(text)))
+
+    def read(self, text: str) -> Statement:
+        return self._without_rival(self._read_whole(text))
+
+    def vocabularies_behind(self, text: str, other: str) -> list[str]:
+        differing = set(self.read(text).terms) - set(self.read(other).terms)
+        return sorted({self.concepts[term.key].source for term in differing if term.key in self.concepts})
+
+    def _read_whole(self, text: str) -> Statement:
+        if self.language.code and (structure := structure_of(self.rewrite(text))):
+            return Statement((Term(FORMULA + structure, Kind.SIGN, text),))
+        return Statement(tuple(scope_negations(list(self._with_concepts(self._terms(text))))))
+
+    def _terms(self, text: str) -> list[Term]:
+        tokens = list(_tokens(self.rewrite(text), self.language))
+        words = ["", *(token if isinstance(token, str) else token.shown for token in tokens), ""]
+        terms = []
+        for before, token, after in zip(words, tokens, words[2:], strict=False):
+            if isinstance(token, Quantity):
+                self.quantities[token.key] = token
+                terms.append(Term(token.key, Kind.NUMBER, token.shown))
+            elif term := read_token(token, before, after, self.language):
+                terms.append(term)
+        return terms
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, ...], str]:
+        """The concept that each name stands for. A name that two concepts share stands for neither."""
+        found = defaultdict(set)
+        for key, concept in self.concepts.items():
+            for name in concept.names:
+                found[_spelling(self._terms(self.language.normalise(name)))].add(key)
+        return {name: keys.pop() for name, keys in found.items() if name and len(keys) == 1}
+
+    @cached_property
+    def _longest_name(self) -> int:
+        return 2 * max(map(len, self._names), default=0)
+
+    def _with_concepts(self, terms: list[Term]) -> Iterator[Term]:
+        """Each name becomes one term, the longest first, so that no part of it passes for another concept."""
+        start = 0
+        while start < len(terms):
+            ends = (
+                range(min(len(terms), start + self._longest_name), start, -1)
+                if _is_content(terms[start])
+                else ()
+            )
+            runs = (terms[start:end] for end in ends if _is_content(terms[end - 1]))
+            if run := next((run for run in runs if _spelling(run) in self._names), None):
+                yield Term(self._names[_spelling(run)], Kind.WORD, " ".join(term.shown for term in run))
+            else:
+                yield terms[start]
+            start += len(run or "1")
+
+    def _without_rival(self, statement: Statement) -> Statement:
+        """Read "GBS, not MG" as "GBS". "GBS, not likely" stays whole, since "likely" is no rival answer."""
+        terms = statement.terms
+        denials = [at for at, term in enumerate(terms) if term.kind == Kind.NEGATION]
+        if len(denials) != 1 or terms[denials[0]].shown not in self.language.contrast:
+            return statement
+        answer, rival = Statement(terms[: denials[0]]), Statement(terms[denials[0] + 1 :])
+        if (
+            not (answer.keys and rival.keys)
+            or answer.terms[-1].kind != Kind.BREAK
+            or rival.keys <= answer.keys
+        ):
+            return statement
+        while answer.terms[-1].kind == Kind.BREAK:
+            answer = replace(answer, terms=answer.terms[:-1])
+        return answer if self._is_rival(rival, answer) else statement
+
+    def _is_rival(self, rival: Statement, answer: Statement) -> bool:
+        """A rival is a marked answer with another score than the answer's, or the name of a drug or a concept."""
+        if rival.keys in self._marked:
+            return self._marked[rival.keys] != self._marked.get(answer.keys, {self._item.full_credit})
+        if any(not keys.isdisjoint(rival.keys) for keys, scores in self._marked.items() if max(scores) > 0):
+            return False
+        (key, term), *more = rival.content.items()
+        return not more and (key.startswith(CONCEPT) or self._is_drug(term.shown))
+
+    @cached_property
+    def _marked(self) -> dict[frozenset[str], set[float]]:
+        scores = defaultdict(set)
+        for reference in self._item.references:
+            scores[self._read_whole(reference.text).keys].add(reference.score)
+        return scores
+
+    def _is_drug(self, word: str) -> bool:
+        return not self.language.is_word(word) and word in drugs_by_name()
+
+    def _mend(self, word: str) -> str:
+        """Dictionaries list both "adrenalin" and "adrenaline", which are one substance."""
+        is_short_form = word.endswith("in") and len(word) >= _LONG_WORD and word not in self._known
+        return super()._mend(f"{word}e" if is_short_form and f"{word}e" in self._known else word)
+
+    def _intended(self, typed: str) -> str:
+        """The name of another drug is never a slip: "hydroxyzine" is not mended to "hydralazine"."""
+        word = super()._intended(typed)
+        is_drug = word != typed and typed in drugs_by_name()
+        return typed if is_drug and not self._is_same_drug(typed, word) else word
+
+    def _is_same_drug(self, typed: str, word: str) -> bool:
+        ours, theirs = (
+            {self._lexicon.canonical(drug, self._item_id) for drug in [name, *drugs_by_name().get(name, ())]}
+            for name in (typed, word)
+        )
+        return not ours.isdisjoint(theirs)
+
+
+def _tokens(text: str, language: Language) -> Iterator[str | Quantity]:
+    for piece in split_at_quantities(with_digits(text, language), language) if language.code else [text]:
+        if isinstance(piece, Quantity):
+            yield piece
+            continue
+        piece = re.sub(r"(\w+)/(\w+)", _joined_if_units, piece) if language.code else piece
+        for pattern, replacement in language.rewrites:
+            piece = pattern.sub(replacement, piece)
+        # A hyphen that joins a word to the number after it, as in "type-2", is no minus sign.
+        found = language.token.findall(piece if text.endswith(piece) else piece.removesuffix("-"))
+        yield from (language.same.get(token, token) for token in found)
+
+
+def _joined_if_units(found: re.Match[str]) -> str:
+    """The stroke in "mmol/l" offers no alternatives."""
+    return "_".join(found.groups()) if all(map(unit_named, found.groups())) else found[0]
+
+
+def _is_content(term: Term) -> bool:
+    return term.kind not in (Kind.LINK, Kind.BREAK)
+
+
+def _spelling(terms: Sequence[Term]) -> tuple[str, ...]:
+    return tuple(term.key for term in terms if _is_content(term))
