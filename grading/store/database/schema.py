@@ -91,6 +91,21 @@ lexicons = Table(
     "lexicons", metadata, _owner("exam_id", "exams", primary_key=True), _required("entries", JSON)
 )
 
+# An exam without a row here has its language detected.
+languages = Table(
+    "languages", metadata, _owner("exam_id", "exams", primary_key=True), _required("code", Text)
+)
+
+vocabularies = _numbered(
+    "vocabularies",
+    _owner("exam_id", "exams"),
+    _required("title", Text),
+    _required("size", Integer),
+    _created(),
+    _required("concepts", JSON),  # A list of names for each concept, the preferred one first.
+    UniqueConstraint("exam_id", "title"),
+)
+
 sittings = _numbered(
     "sittings",
     _owner("exam_id", "exams"),

@@ -11,13 +11,13 @@ from grading.common.progress import silent
 from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
 from grading.policy.thresholds import Thresholds
-from grading.store import claims, roles
+from grading.store import claims, roles, wording
 from grading.store.database import schema
 from grading.store.database.faults import FILE_NAME
 from grading.store.database.transactions import insert_row, writing
 from grading.store.marks import Kind
 from grading.studies.plan import StudyPlan
-from grading.values.settings import LexiconEntry
+from grading.values.settings import Concept, LexiconEntry
 from grading.workflow.access import people
 from grading.workflow.exams import exams, keys
 from grading.workflow.marking import blind_check, decisions
@@ -51,6 +51,9 @@ def rich_exam(name="Finals"):
     sitting = add_sitting(exam, THIS_YEAR)
     keys.replace_key(exam, KEY)
     materials.save_lexicon(exam, [LexiconEntry("left ventricle", "lv")])
+    with writing() as db:
+        wording.set_language(db, exam.id, "en")
+        wording.add_vocabulary(db, exam.id, [Concept(("aorta", "great artery"), "Anatomy")])
     model = train_here(exam, None, "incite", seal=True)
     guarantees.try_promise(model, Promise())
     thresholds.save_draft(model, Thresholds(0.8))

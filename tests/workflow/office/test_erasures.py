@@ -39,7 +39,7 @@ guarantees.unguarded_items guarantees.promise guarantees.outcome guarantees.mark
 releases.items releases.key releases.who released_scores.status released_scores.machine_status
 released_scores.who history.who history.action history.item_id studies.title studies.plan roles.person
 roles.role claims.who erasures.exam erasures.pseudonym erasures.tags erasures.models erasures.leftovers
-erasures.who"""
+erasures.who languages.code vocabularies.title vocabularies.concepts"""
 
 
 def every_standing(exam):
