@@ -234,9 +234,12 @@ def _in_words(before: Standard, after: Standard) -> list[str]:
             pairs = [(f"{what} of {item}", old.get(item), new.get(item)) for item in old | new]
         else:
             pairs = [(what, old, new)]
-        said += [f"{what}: {_shown(was)} to {_shown(now)}" for what, was, now in pairs if was != now]
+        unset = "none" if name == "pass_mark" else "default"
+        said += [
+            f"{what}: {_shown(was, unset)} to {_shown(now, unset)}" for what, was, now in pairs if was != now
+        ]
     return said
 
 
-def _shown(value: float | str | None) -> str:
-    return "default" if value is None else value if isinstance(value, str) else f"{value:g}"
+def _shown(value: float | str | None, unset: str) -> str:
+    return unset if value is None else value if isinstance(value, str) else f"{value:g}"

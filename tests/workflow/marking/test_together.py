@@ -125,7 +125,7 @@ def test_a_stale_page_cannot_change_a_newer_standard():
     stale = versions.latest()
     standings.change_standard(sitting, pass_mark=2)
     for change in ({"pass_mark": 1}, {"weights": {"Q1": 2}}):
-        with pytest.raises(UserError, match="pass mark: default to 2"):
+        with pytest.raises(UserError, match="pass mark: none to 2"):
             standings.change_standard(sitting, seen=stale, **change)
     standings.change_standard(sitting, seen=versions.latest(), margin=0.5)
     standard = standings.current(sitting).standard
