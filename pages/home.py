@@ -13,7 +13,7 @@ STEPS = {
     ":material/fact_check: Check and release": "Audit its scores, mark the rest, and release the results.",
 }
 
-st.title("Second Marker", anchor=False)
+layout.title_row("Second Marker")
 if not rights.roles_held():
     navigation.say_whom_to_ask()
 st.write(

@@ -8,7 +8,7 @@ from grading.ui.common import controls, layout, navigation, text
 from grading.ui.summary import sections
 from grading.workflow.results import result_tables, summary
 
-exam, sitting = layout.start_sitting_page(navigation.SUMMARY, ask_name=False)
+exam, sitting = layout.start_sitting_page(navigation.SUMMARY)
 
 released = not st.session_state.get("since", False)
 shown = summary.of(sitting, released=released)

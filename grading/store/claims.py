@@ -12,15 +12,15 @@ from grading.store.exams import Sitting
 LASTS = timedelta(minutes=5)
 
 
-def held_by_others(db: Connection, sitting: Sitting, who: str) -> set[int]:
+def held_by_others(db: Connection, sitting: Sitting, holder: str) -> set[int]:
     c = schema.claims.c
-    query = select(c.answer_id).where(c.sitting_id == sitting.id, c.who != who.casefold())
+    query = select(c.answer_id).where(c.sitting_id == sitting.id, c.who != holder.casefold())
     return set(db.scalars(query.where(c.until > schema.now())))
 
 
-def hold(db: Connection, sitting: Sitting, who: str, answer_ids: Collection[int]) -> None:
-    """Claim these answers in place of what this person held. Answers that others hold stay theirs."""
-    c, who, now = schema.claims.c, who.casefold(), schema.now()
+def hold(db: Connection, sitting: Sitting, holder: str, answer_ids: Collection[int]) -> None:
+    """Claim these answers in place of what this person or browser held. Answers that others hold stay theirs."""
+    c, who, now = schema.claims.c, holder.casefold(), schema.now()
     db.execute(delete(schema.claims).where(c.sitting_id == sitting.id, or_(c.who == who, c.until <= now)))
     for answer_id in answer_ids:
         values = {"sitting_id": sitting.id, "answer_id": answer_id, "who": who, "until": now + LASTS}

@@ -146,7 +146,9 @@ def test_an_item_that_does_not_count_needs_no_human(sitting, treatment):
 
 def test_a_marker_corrects_their_own_mark_but_sends_a_colleagues_to_adjudication(sitting):
     cohort.give(sitting, "left side", 0, who="Dr Roy")
-    window = Window(MARKER, text="left side").press("Overrule (1)")
+    window = Window(MARKER, text="left side")
+    assert "Dr Roy gave 0. Another score does not replace it, but goes to adjudication" in window.words
+    window.press("Dispute (1)")
     assert "Dr Roy gave that answer 0" in window.words
     assert "under Adjudicate" in window.words
     assert (cohort.row(sitting, "007", "Q2")["score"], disputed(sitting)) == (0, ["left side"])
@@ -189,3 +191,20 @@ def test_the_nearest_neighbour_is_called_closest_even_when_it_is_the_rival(monke
     monkeypatch.setattr(st, "html", drawn.append)
     evidence.show_references(card, Evidence(neighbours, neighbours[rival]))
     assert re.findall(r"<tr><th>(.*?)</th>", drawn[0]) == labels
+
+
+def test_a_half_can_be_given_on_an_item_of_one_mark(sitting):
+    window = Window(MARKER, text="aspirin")
+    assert [button.label for button in window.app.button if button.proto.shortcut == "h"] == [
+        "Overrule (0.5)"
+    ]
+    window.press("Overrule (0.5)")
+    assert cohort.row(sitting, "D", "Q1")["score"] == 0.5
+
+
+def test_an_exam_with_no_model_says_nothing_of_what_the_machine_does():
+    _, sitting = cohort.unscored()
+    cohort.give(sitting, "aspirin", 0)
+    said = Window(CHIEF, text="aspirin").words
+    assert "Score 0. Marked by First." in said
+    assert "The machine" not in said

@@ -88,21 +88,33 @@ def show_decision_keys(sitting: Sitting, place: Place) -> None:
 
     buttons = keyboard.DecisionButtons(card["response_id"], decide, place.move_on)
     proposed, has_score = audit.proposal(card), pd.notna(card["score"])
+    is_marked = pd.notna(card["mark"])
+    held = (
+        decisions.colleagues_scores(sitting, int(card["answer_id"]), people.marker_name())
+        if is_marked
+        else []
+    )
     with st.container(horizontal=True):
         if proposed is not None:
             with buttons.hidden:
                 buttons.add_score("Same", proposed)
-            verb = "Keep" if pd.notna(card["mark"]) else "Agree" if has_score else "Accept"
+            verb = "Keep" if is_marked else "Agree" if has_score else "Accept"
             # A suggestion that the machine would not stand by is not urged on anyone.
             buttons.add(f"{verb} ({proposed:g})", proposed, "A", primary=has_score)
         for score in decisions.score_choices(sitting, card["item_id"]):
             if score != proposed:
-                buttons.add_score(f"{'Overrule' if has_score else 'Mark'} ({score:g})", score)
+                disputes = any(other.score != score for other in held)
+                verb = "Dispute" if disputes else "Overrule" if has_score else "Mark"
+                buttons.add_score(f"{verb} ({score:g})", score)
         hint = "Reason (optional): M"
         st.text_input(
             "Reason", key=reason, placeholder=hint, label_visibility="collapsed", persist_state="session"
         )
         buttons.add_other_score(f"other-{buttons.key}")
+    with st.container():
+        if held:
+            given = "; ".join(f"{other.who} gave {other.score:g}" for other in held)
+            text.quiet(f"{given}. Another score does not replace it, but goes to adjudication.")
 
 
 def show_end(place: Place) -> None:

@@ -70,16 +70,15 @@ def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
     elif card["status"] == UNMATCHED:
         text.notice("info", f"Needs a human. {card['reason']}{suggestion}")
     else:
-        machine = (
-            f"The machine gives {card['suggested_score']:g}."
-            if card["machine_status"] == MATCHED
-            else f"The machine leaves it to a human.{suggestion}"
-        )
+        if card["machine_status"] == MATCHED:
+            machine = f"\nThe machine gives {card['suggested_score']:g}."
+        else:
+            machine = f"\nThe machine leaves it to a human.{suggestion}" if suggestion else ""
         differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
         counts = " The person's mark counts." if differs else ""
         text.notice(
             "warning" if differs and not settled and card["kind"] not in _ON_PURPOSE else "success",
-            f"Score {card['score']:g}. {card['reason']}\n{machine}{counts}",
+            f"Score {card['score']:g}. {card['reason']}{machine}{counts}",
         )
 
 

@@ -75,5 +75,8 @@ def show_undo(sitting: Sitting, rows: pd.DataFrame) -> UndoStep | None:
         decisions.undo(sitting, last, who)
         layout.remember(f"Took back {last.description}.")
         return last
-    text.quiet(f"Last saved: {last.description}")
+    said = f"Last saved: {last.description}"
+    if (other := last.conflict) and not whole:
+        said += f". {other.who} gave {other.score:g}, which stands until adjudication."
+    text.quiet(said)
     return None

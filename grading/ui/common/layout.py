@@ -24,13 +24,15 @@ def set_up() -> None:
     st.set_page_config(page_title="Second Marker", page_icon=icon, layout="wide")
     st.logo(icon, size="large")
     st.html(Path(__file__).with_name("page.css"))
-    people.identify_with(lambda: st.session_state.get("marker", ""))
+    people.identify_with(lambda: st.session_state.get("marker", ""), _browser)
     if "marker" not in st.session_state and not rights.are_checked():
         st.session_state["marker"] = people.name_kept(_browser())
 
 
 def _browser() -> str:
-    return st.context.cookies.get(BROWSER_COOKIE, "")
+    """What tells this browser from others; empty if it sent no such cookie as the server gives."""
+    cookie = str(st.context.cookies.get(BROWSER_COOKIE, ""))
+    return cookie if cookie.isalnum() else ""
 
 
 def number_in_url(name: str) -> int | None:
@@ -61,6 +63,8 @@ def choose(label: str, options: Mapping[int, str], *, default: int | None = None
 def title_row(title: str) -> DeltaGenerator:
     row = controls.row()
     row.title(title, anchor=False, width="stretch")
+    with row:
+        _choose_name()
     return row
 
 
@@ -79,11 +83,9 @@ def choose_for_every_page(label: str, records: Sequence[Record]) -> Record:
     return by_id[chosen]
 
 
-def start_exam_page(page: Destination, *, ask_name: bool = False) -> tuple[DeltaGenerator, Exam]:
+def start_exam_page(page: Destination) -> tuple[DeltaGenerator, Exam]:
     """Returns the title's row and the exam in view. With no exam, the page ends here."""
-    with (row := title_row(page.title)):
-        if ask_name:
-            choose_name()
+    row = title_row(page.title)
     known = usable_exams(page)
     if not known:
         text.notice("info", "There is no exam yet. Upload responses, or try the demo.")
@@ -95,8 +97,8 @@ def start_exam_page(page: Destination, *, ask_name: bool = False) -> tuple[Delta
         return row, choose_for_every_page("Exam", known)
 
 
-def start_sitting_page(page: Destination, *, ask_name: bool = True) -> tuple[Exam, Sitting]:
-    row, exam = start_exam_page(page, ask_name=ask_name)
+def start_sitting_page(page: Destination) -> tuple[Exam, Sitting]:
+    row, exam = start_exam_page(page)
     newest_first = require_sittings(exam)[::-1]
     with row:
         return exam, choose_for_every_page("Sitting", newest_first)
@@ -111,28 +113,31 @@ def offer_demo(*, is_main: bool = False) -> None:
         navigation.THRESHOLD.go(exam=demo.open_demo().id)
 
 
-def choose_name(lead: str = "Marking as") -> None:
+def _choose_name() -> None:
     """The browser keeps the name. A window that is already open goes on under the name that it shows."""
     if who := rights.person():
         with st.container(width="content"):
-            text.quiet(f"{lead} {who.address}")
+            text.quiet(f"Working as {who.address}")
         return
+    if "marker" not in st.session_state:
+        return  # The database could not be read, and Office must still open to restore it.
 
     def keep() -> None:
         if name := " ".join(st.session_state["name"].split()):
             st.session_state["marker"] = name
             if browser := _browser():
-                people.set_marker_name(name, browser)
+                with errors_remembered():
+                    people.set_marker_name(name, browser)
 
     st.session_state["name"] = people.marker_name()
-    st.markdown(lead, width="content")
+    st.markdown("Working as", width="content")
     st.text_input(
         "Your name",
         max_chars=100,
         key="name",
         on_change=keep,
         icon=":material/person:",
-        width=190,
+        width=160,
         label_visibility="collapsed",
     )
 
@@ -170,8 +175,15 @@ def errors_remembered() -> AbstractContextManager[None]:
 def show_remembered() -> None:
     # The slot is always there, so that what follows keeps its place and its state.
     with st.empty():
-        if message := st.session_state.pop("message", None):
+        st.session_state["message-in-view"] = message = st.session_state.pop("message", None)
+        if message:
             text.notice(*message)
+
+
+def redraw() -> NoReturn:
+    """Draws the page again though the person did nothing, so the message that they are reading stays."""
+    st.session_state.setdefault("message", st.session_state.get("message-in-view"))
+    st.rerun()
 
 
 def open_audit_card(response_id: int) -> None:

@@ -190,8 +190,7 @@ def _show_decision_keys(desk: Desk, task: Task, card: Card, suggestion: float | 
         f"{task.name}-{card.answer_ids}", decide, lambda: st.query_params.pop("card", None)
     )
     with st.container(horizontal=True, gap="xsmall"):
-        choices = decisions.score_choices(sitting, card.item_id)
-        for score in sorted({*choices, min(0.5, max(choices))}):
+        for score in decisions.score_choices(sitting, card.item_id):
             buttons.add_score(f"Score {score:g}", score)
         if suggestion is not None:
             source = "machine" if task == Task.NEAR else "suggestion"
@@ -248,7 +247,7 @@ def _refresh_suggestions(desk: Desk, card: Card, known: Advice) -> None:
 def _wait_for_suggestion(desk: Desk, answer_id: int) -> None:
     latest = suggestions.latest(desk.now.sitting)
     if (latest.problem and not latest.is_working) or answer_id in latest.rows.index:
-        st.rerun()
+        layout.redraw()
     if latest.download:
         st.progress(latest.download.fraction, f"{latest.download.stage}. You can go on marking.")
     else:

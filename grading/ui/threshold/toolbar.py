@@ -75,8 +75,6 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
                 applied = text.count(len(chosen), "sitting")
                 layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
 
-        with controls.row():
-            layout.choose_name("Saved by")
         with st.form("save-policy", border=False, enter_to_submit=False):
             st.multiselect(
                 "Score these sittings with it",

@@ -10,13 +10,20 @@ from grading.workflow.access.rights import Role, needs_anywhere, needs_site, ope
 
 SECONDS_PER_MARK = 15
 _name_in_window: Callable[[], str] = str
+_browser_of_window: Callable[[], str] = str
 
 
 @open_to_all
-def identify_with(name_in_window: Callable[[], str]) -> None:
+def identify_with(name_in_window: Callable[[], str], browser_of_window: Callable[[], str]) -> None:
     """The dashboard says how to tell its windows' users apart."""
-    global _name_in_window
-    _name_in_window = name_in_window
+    global _name_in_window, _browser_of_window
+    _name_in_window, _browser_of_window = name_in_window, browser_of_window
+
+
+@open_to_all
+def card_holder(who: str) -> str:
+    """Who claims this person's cards. Without sign-in their browser does, as a name can be shared or changed."""
+    return who if rights.are_checked() else _browser_of_window() or who
 
 
 @open_to_all

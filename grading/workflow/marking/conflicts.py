@@ -39,18 +39,17 @@ def since_last_revision(made: pd.DataFrame) -> pd.Series:
     return made["decision_id"] > made["answer_id"].map(revised).fillna(0)
 
 
-def with_colleagues(
-    db: Connection, sitting: Sitting, scores: Mapping[int, float], who: str, *, owns_uploads: bool
-) -> dict[int, Conflict]:
-    """Those of this person's scores, by answer_id, that differ from one that a colleague holds in this sitting.
+def held_by_colleagues(
+    db: Connection, sitting: Sitting, answer_ids: Sequence[int], who: str, *, owns_uploads: bool
+) -> list[tuple[int, Conflict]]:
+    """The scores that others hold for these answers in this sitting, each with its answer_id.
 
     A colleague holds their latest score if it is the mark that stands, or if it still awaits adjudication.
     Uploaded marks count as a colleague's, unless this person `owns_uploads`.
     """
-    rows = marks.marked_responses(db, sitting, list(scores)).dropna(subset="mark")
-    rows = rows[rows["kind"] != Kind.APPEAL]
+    rows = _standing(db, sitting, answer_ids)
     made = marks.decisions(db, sitting)
-    made = made[made["answer_id"].isin(list(scores)) & made["score"].notna() & (made["kind"] != Kind.APPEAL)]
+    made = made[made["answer_id"].isin(answer_ids) & made["score"].notna() & (made["kind"] != Kind.APPEAL)]
     stands = made["score"] == made["answer_id"].map(rows.groupby("answer_id")["mark"].first())
     is_latest = ~made.assign(who=made["who"].str.casefold()).duplicated(["answer_id", "who"], keep="last")
     held = made[~by(made, who) & is_latest & (stands | since_last_revision(made))]
@@ -58,11 +57,35 @@ def with_colleagues(
     if not owns_uploads:
         uploaded = rows.loc[rows["decision_id"].isna(), ["answer_id", "mark"]].drop_duplicates()
         others += [(answer_id, UPLOADED_FILE, mark) for answer_id, mark in uploaded.to_numpy()]
-    return {
-        int(answer_id): Conflict(name, float(score))
-        for answer_id, name, score in reversed(others)
-        if score != scores[int(answer_id)]
-    }
+    return [(int(answer_id), Conflict(name, float(score))) for answer_id, name, score in others]
+
+
+def with_colleagues(
+    db: Connection, sitting: Sitting, scores: Mapping[int, float], who: str, *, owns_uploads: bool
+) -> dict[int, Conflict]:
+    """Those of this person's scores, by answer_id, that differ from one that a colleague holds."""
+    held = held_by_colleagues(db, sitting, list(scores), who, owns_uploads=owns_uploads)
+    return {answer_id: other for answer_id, other in reversed(held) if other.score != scores[answer_id]}
+
+
+def standing_against(
+    db: Connection, sitting: Sitting, step: pd.DataFrame, made: pd.DataFrame
+) -> Conflict | None:
+    """The mark that counts in place of the one given in `step`, some rows of `made`, until they are settled."""
+    # A second marker is not told what the first gave.
+    step = step[step["kind"].isin([Kind.MARK, Kind.CHECK]) & since_last_revision(made)[step.index]]
+    if step.empty:
+        return None
+    rows = _standing(db, sitting, step["answer_id"].tolist())
+    rows = rows[rows["mark"] != rows["answer_id"].map(step.groupby("answer_id")["score"].last())]
+    if rows.empty:
+        return None
+    return Conflict(rows["who"].fillna(UPLOADED_FILE).iloc[0], float(rows["mark"].iloc[0]))
+
+
+def _standing(db: Connection, sitting: Sitting, answer_ids: Sequence[int]) -> pd.DataFrame:
+    rows = marks.marked_responses(db, sitting, answer_ids).dropna(subset="mark")
+    return rows[rows["kind"] != Kind.APPEAL]
 
 
 def refuse_unseen(change: Change, who: str) -> UserError:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from textwrap import shorten
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -15,13 +14,14 @@ from grading.store import claims, exams, marks
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow.access import rights
+from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import conflicts, possible_scores
 from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.results import scores
 
 _MOST_KEYS = 9
+_LONGEST_QUOTE = 45
 _NOTES = (Kind.SKIP, Kind.FLAG, Kind.COMMENT)
 _WORKBOOK_NOTE = re.compile(r'(?s)(?P<comment>.*?) ?\(in the workbook "(?P<file>[^"]*)"\)')
 _MADE_IN = {
@@ -46,6 +46,8 @@ class UndoStep:
     responses: int
     workbook: str
     """The name of the file that the decisions came in; empty if they were made on a page."""
+    conflict: Conflict | None
+    """The colleague's mark that counts in place of this one, while the two await adjudication."""
 
     @property
     def description(self) -> str:
@@ -53,11 +55,13 @@ class UndoStep:
         if self.workbook:
             return f'the whole workbook "{self.workbook}" ({counted(len(self.answer_ids), "answer")})'
         given = f"a {self.kind}" if self.score is None else f"{self.score:g}"
-        quoted = shorten(self.response, 45, placeholder="…")
+        words = " ".join(self.response.split())
+        start = words if len(words) <= _LONGEST_QUOTE else f"{words[: _LONGEST_QUOTE - 1].rstrip()}…"
+        quoted = f'"{start}"' if words else "a blank"
         others = len(self.answer_ids) - 1
         group = f" and {counted(others, 'similar answer')}" if others else ""
         task = f", {_MADE_IN[self.kind]}" if self.kind in _MADE_IN else ""
-        return f'{given} for "{quoted}"{group} ({counted(self.responses, "response")}){task}'
+        return f"{given} for {quoted}{group} ({counted(self.responses, 'response')}){task}"
 
 
 @needs(Role.MARKER)
@@ -115,29 +119,39 @@ def decide(
             db, sitting, answer_ids, kind, score, who=who, why=why.strip(), machine_score=machine
         )
         if kind != Kind.COMMENT:
-            claims.hold(db, sitting, who, ())
+            claims.hold(db, sitting, people.card_holder(who), ())
     return conflict
 
 
 @needs(Role.MARKER)
 def score_choices(sitting: Sitting, item_id: str) -> list[float]:
-    """The scores that this item has had, and each whole one up to its full marks."""
+    """The scores that this item has had, a half, and each whole one up to its full marks."""
     with reading() as db:
         limits = possible_scores.limits(db, sitting.exam_id)
     full = limits.full_marks(item_id)
     whole = range(int(full) + 1) if full <= _MOST_KEYS else [0]
-    return sorted({*map(float, whole), full, *limits.levels.get(item_id, ())})
+    return sorted({*map(float, whole), min(0.5, full), full, *limits.levels.get(item_id, ())})
+
+
+@needs(Role.MARKER)
+def colleagues_scores(sitting: Sitting, answer_id: int, who: str) -> list[Conflict]:
+    """The scores that this person cannot replace. One that differs from any of them goes to adjudication."""
+    owns_uploads = rights.administers(sitting.exam_id)
+    with reading() as db:
+        held = conflicts.held_by_colleagues(db, sitting, [answer_id], who, owns_uploads=owns_uploads)
+    return [other for _, other in held]
 
 
 @needs(Role.MARKER)
 def last_step(sitting: Sitting, who: str) -> UndoStep | None:
     """What Undo would take back. An appeal is changed only by another."""
     with reading() as db:
-        made = _undoable(db, sitting, who)
-        rows = exams.responses(db, exams.afresh(db, sitting))
-    if made.empty:
-        return None
-    last = made[made["batch"] == made["batch"].iloc[-1]]
+        sitting = exams.afresh(db, sitting)
+        made = marks.decisions(db, sitting)
+        if (own := _undoable(made, who)).empty:
+            return None
+        last = own[own["batch"] == own["batch"].iloc[-1]]
+        rows, conflict = exams.responses(db, sitting), conflicts.standing_against(db, sitting, last, made)
     answer_ids = last["answer_id"].unique().tolist()
     return UndoStep(
         batch=int(last["batch"].iloc[0]),
@@ -147,6 +161,7 @@ def last_step(sitting: Sitting, who: str) -> UndoStep | None:
         response=rows.loc[rows["answer_id"] == answer_ids[0], "response"].iloc[0],
         responses=int(rows["answer_id"].isin(answer_ids).sum()),
         workbook=next(iter(from_workbooks(last.head(1))["file"]), ""),
+        conflict=conflict,
     )
 
 
@@ -154,7 +169,7 @@ def last_step(sitting: Sitting, who: str) -> UndoStep | None:
 def undo(sitting: Sitting, step: UndoStep, who: str) -> None:
     """Undoing a step twice, as from two tabs, undoes it once."""
     with writing() as db:
-        made = _undoable(db, sitting, who)
+        made = _undoable(marks.decisions(db, sitting), who)
         if len(batch := made[made["batch"] == step.batch]):
             what = f"the workbook {step.workbook}" if step.workbook else step.kind
             marks.undo(db, sitting, batch, who=who, why=f"Took back: {what}")
@@ -178,6 +193,5 @@ def _machine_score(db: Connection, sitting: Sitting, answer_ids: Sequence[int]) 
     return marks.score_of(rows[rows["answer_id"].isin(answer_ids) & (rows["status"] == MATCHED)])
 
 
-def _undoable(db: Connection, sitting: Sitting, who: str) -> pd.DataFrame:
-    made = marks.decisions(db, sitting)
+def _undoable(made: pd.DataFrame, who: str) -> pd.DataFrame:
     return made[conflicts.by(made, who) & (made["kind"] != Kind.APPEAL)]

@@ -16,7 +16,7 @@ from grading.store import claims, marks
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow.access import anonymise
+from grading.workflow.access import anonymise, people
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.marking import blind_check, conflicts, second_marking
 from grading.workflow.marking.blind_check import BlindCheck
@@ -182,15 +182,15 @@ class Desk:
 
         None when colleagues have all that waits. With `insist`, the wanted answers are given even so.
         """
-        sitting = self.now.sitting
+        sitting, holder = self.now.sitting, people.card_holder(self.who)
         with writing() as db:
             decided = {new.answer_id for new in marks.changes_since(db, sitting, self.seen)}
-            free = waiting[~waiting.index.isin(decided | claims.held_by_others(db, sitting, self.who))]
+            free = waiting[~waiting.index.isin(decided | claims.held_by_others(db, sitting, holder))]
             card = self.card(task, waiting if insist else free, wanted, advice)
             if card is None and len(free):
                 chosen = self.next_answers(task, free, advice, item_in_view, grouped=grouped)
                 card = self.card(task, free, chosen, advice)
-            claims.hold(db, sitting, self.who, card.answer_ids if card else ())
+            claims.hold(db, sitting, holder, card.answer_ids if card else ())
         return card
 
     def card(

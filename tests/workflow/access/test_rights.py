@@ -61,7 +61,12 @@ FOR_MARKERS = FOR_EVERY_ROLE | {
     *("blind_check.comparisons", "decisions.decide", "decisions.last_step", "decisions.score_choices"),
     *("decisions.undo", "desk.open_desk", "keys.key", "workbooks.review", "workbooks.workbook"),
     *("workbook_marks.store", "workbook_marks.take_back", "weak_spots.suspect_marks", "scores.for_audit"),
-    *("next_steps.next_step", "scores.newest_model", "second_marking.agreement"),
+    *(
+        "next_steps.next_step",
+        "scores.newest_model",
+        "second_marking.agreement",
+        "decisions.colleagues_scores",
+    ),
 }
 REFUSED = "You have no role|You are a \\w+ in this exam|Your role does not|Only a site admin|not signed in"
 

@@ -63,7 +63,7 @@ def test_a_key_is_typed_changed_and_emptied_on_the_page(monkeypatch):
         default_timeout=60,
     ).run()
     app.selectbox[0].select("Q2").run()
-    app.text_input[0].set_value("lv")
+    next(box for box in app.text_input if box.key != "name").set_value("lv")
     app.button[0].click().run()
     assert (entries(exam), links) == ([["Q2", "lv", 2]], [{"exam": exam.id, "task": "Machine"}])
     app.number_input[0].set_value(3).run()

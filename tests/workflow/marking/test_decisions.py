@@ -82,7 +82,7 @@ def test_the_scores_offered_follow_the_full_marks_and_those_given():
     give(sitting, "lv", 0.5)
     standings.change_standard(sitting, full_marks={"Q2": 2})
     sitting = exams.sittings(exam)[0]
-    assert [decisions.score_choices(sitting, item) for item in ("Q1", "Q2")] == [[0, 1], [0, 0.5, 1, 2]]
+    assert [decisions.score_choices(sitting, item) for item in ("Q1", "Q2")] == [[0, 0.5, 1], [0, 0.5, 1, 2]]
 
 
 def test_history_keeps_what_was_undone_and_outlives_its_sitting():
@@ -110,3 +110,13 @@ def test_next_year_reuses_a_mark_and_can_differ_without_changing_this_year():
     assert marks_of(later) == {" Insulin": 1}
     give(later, " Insulin", 0, Kind.OVERRULE)
     assert (row(sitting, "A", "Q1")["score"], row(later, "N", "Q1")["score"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("response", "named"), [("", "a blank"), ("  ", "a blank"), ("x" * 60, f'"{"x" * 44}…"'), ("lv", '"lv"')]
+)
+def test_the_last_step_names_a_blank_and_a_long_word(response, named):
+    _, sitting = unscored({"A": [response], "B": ["insulin"]})
+    rows = standings.current(sitting).rows.set_index("examinee_id")
+    decisions.decide(sitting, [int(rows.loc["A", "answer_id"])], Kind.MARK, 0, who="First")
+    assert decisions.last_step(sitting, "First").description == f"0 for {named} (1 response)"
