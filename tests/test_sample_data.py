@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
 
@@ -20,7 +20,7 @@ def read(name: str) -> list[Row]:
 
 
 def answer(row: Row) -> tuple[str, str]:
-    return row["item_id"], normalise(row["response"])
+    return row["item_id"], normalise_keeping_symbols(row["response"])
 
 
 MARKED, UNMARKED, KEY = read("marked.csv"), read("unmarked.csv"), read("key.csv")

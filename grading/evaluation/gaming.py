@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from grading.language.languages.english_v1 import ENGLISH
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import Thresholds, decide
 from grading.values.references import Item, Reference
 
@@ -40,10 +40,12 @@ def gamed_answers(items: Sequence[Item], seed: int = 0) -> pd.DataFrame:
     """item_id, kind and response. A text that people have credited is left out, whatever made it."""
     rng, rows = random.Random(seed), []
     for item in items:
-        credited = {reference.text for reference in item.references if reference.score > 0}
+        credited = {reference.text.casefold() for reference in item.references if reference.score > 0}
         for kind, responses in zip(KINDS, _attempts(item, rng), strict=True) if credited else ():
             rows += [
-                (item.item_id, kind, r) for r in dict.fromkeys(responses) if normalise(r) not in credited
+                (item.item_id, kind, r)
+                for r in dict.fromkeys(responses)
+                if normalise_keeping_symbols(r).casefold() not in credited
             ]
     return pd.DataFrame(rows, columns=["item_id", "kind", "response"], dtype="str")
 

@@ -119,6 +119,13 @@ def remove_sitting(db: Connection, sitting: Sitting) -> None:
     drop_unused(db, sitting.exam_id)
 
 
+def split_answers(db: Connection, exam_id: int) -> dict[int, int]:
+    """For each answer that an upgrade split off, the id of the answer that it was part of."""
+    a = schema.answers
+    query = select(a.c.id, a.c.split_from).where(a.c.exam_id == exam_id, a.c.split_from.is_not(None))
+    return dict(db.execute(query).all())
+
+
 def drop_unused(db: Connection, exam_id: int) -> None:
     """Delete the answers that no response gives, and the items that have neither an answer nor a key entry."""
     answers, items, key = schema.answers, schema.items, schema.key_entries

@@ -1,12 +1,12 @@
 """Storing what arrives by the thousand: responses, their uploaded marks, and a model's predictions."""
 
 import pandas as pd
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select, true
 from sqlalchemy.dialects.sqlite import insert
 
 from grading.files import Reading
 from grading.files.reading.account import FIELDS
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.store.database import schema
 from grading.store.database.bulk import insert_frame, update_column
 from grading.store.database.transactions import frame
@@ -58,9 +58,12 @@ def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFr
 def answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:
     """The answer that each row gives. One that is new to the exam is added."""
     a = schema.answers
+    others = func.json_each(a.c.other_texts).table_valued("value")
     stored = select(a.c.id, a.c.item_id, a.c.text).filter_by(exam_id=exam_id)
+    also = select(a.c.id, a.c.item_id, others.c.value).join_from(a, others, true())
+    stored = select(stored.union_all(also.where(a.c.exam_id == exam_id)).subquery())
     which, typed = pd.factorize(given["response"])
-    texts = pd.Index(map(normalise, typed.tolist()), dtype="str")
+    texts = pd.Index(map(normalise_keeping_symbols, typed.tolist()), dtype="str")
     wanted = pd.DataFrame({"item_id": given["item_id"].array, "text": texts[which]})
     distinct = wanted.drop_duplicates().merge(frame(db, stored), how="left")
     insert_frame(db, a, distinct[distinct["id"].isna()].drop(columns="id").assign(exam_id=exam_id))

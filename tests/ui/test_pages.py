@@ -176,6 +176,8 @@ def test_every_kind_of_model_works_in_every_page(name, monkeypatch, tiny_encoder
     ("one", "other", "html"),
     [
         ("not a left MCA", "Left MCA.", "<mark>not a</mark> left MCA"),
+        ("Co gas", "CO Gas", "<mark>Co</mark> gas"),
+        ("4 MIU/L", "4mIU/l", "4 <mark>MIU</mark>/L"),
         ("Na <135", "Na >135", "Na <mark>&lt;</mark>135"),
         ("give .5mg IV", "give 0.5 mg IM", "give .5mg <mark>IV</mark>"),
     ],

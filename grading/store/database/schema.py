@@ -128,6 +128,9 @@ answers = _numbered(
     _owner("exam_id", "exams"),
     _required("item_id", Text),
     _required("text", Text),
+    # Only the upgrade that made letter case count fills in these two.
+    Column("other_texts", JSON(none_as_null=True)),  # Those that a person had marked as one with `text`.
+    _loose("split_from", "answers"),  # Workbooks from before carry that answer's code.
     UniqueConstraint("exam_id", "item_id", "text"),
 )
 

@@ -3,10 +3,12 @@
 import shutil
 import uuid
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, update
 
+from grading.language.registry import language_for
 from grading.model import forgetting
 from grading.store import history, models
 from grading.store.database import schema
@@ -19,9 +21,10 @@ def take_out(db: Connection, found: Traces, pseudonym: str, folder: Path, undo: 
     A model keeps its row and its stored predictions, so its policies go on giving the same scores. The caller
     deletes the old versions after committing. A damaged model, which could not score anyway, is left with no files.
     """
-    forgotten = forgetting.Forgotten(found.examinee_id, pseudonym, found.own_texts, found.stand_ins)
-    changed = []
+    own_texts, changed = cache(found.own_texts), []
     for model in reversed(models.models(db, found.exam_id)):
+        texts = own_texts(language_for(model.settings).normalise)
+        forgotten = forgetting.Forgotten(found.examinee_id, pseudonym, texts, found.stand_ins)
         target = folder / uuid.uuid4().hex
         undo.callback(shutil.rmtree, target, ignore_errors=True)
         with suppress(forgetting.DamagedModel):

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select, update
 
 from grading.common.quoting import quote
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import ERASED, examinee_digest
 from grading.store import history
 from grading.store.database import schema
@@ -52,7 +52,8 @@ def erase(db: Connection, found: Traces, pseudonym: str, who: str) -> None:
         # A response's place holds the time at which its attempt began.
         db.execute(update(r).filter_by(id=row.id).values(**blank, submitted_at=None, place=""))
     for answer_id in found.own_answers:
-        db.execute(update(a).filter_by(id=answer_id).values(text=f"{ERASED} {pseudonym} {answer_id}"))
+        unique = f"{ERASED} {pseudonym} {answer_id}"
+        db.execute(update(a).filter_by(id=answer_id).values(text=unique, other_texts=None))
     # Those erased earlier may have been lent this examinee's spelling.
     for row in found.rows.itertuples():
         lent = update(r).filter_by(answer_id=row.answer_id, response=row.response, tag=None)
@@ -67,7 +68,11 @@ def _scrubber(found: Traces, pseudonym: str) -> Callable[[str], str]:
     """A function that cleans free text. An identifier such as "A" or "12" is taken for one only when quoted."""
     names = [name for name in found.names if len(name) > (3 if name.isdigit() else 2)]
     answers = [text for (_, text), stand_in in found.stand_ins.items() if stand_in == ERASED]
-    answers = [form for text in answers for form in (text.strip(), normalise(text), quote(text)[1:-1])]
+    answers = [
+        form
+        for text in answers
+        for form in (text.strip(), normalise_keeping_symbols(text), quote(text)[1:-1])
+    ]
     sought = sorted({*names, *(text for text in answers if len(text) >= _LONG_ENOUGH)}, key=len, reverse=True)
     whole = [rf"(?<![^\W_]){re.escape(text)}(?![^\W_])" for text in sought]
     pattern = re.compile("|".join([*whole, f'(?<="){re.escape(found.examinee_id)}(?=")']), re.I)

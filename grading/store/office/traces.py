@@ -1,12 +1,13 @@
 """Finding what an exam holds of one examinee, and which of it is theirs alone."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Table, select
 
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import ERASED, examinee_digest
 from grading.store import exams
 from grading.store.database import schema
@@ -23,8 +24,8 @@ class Traces:
     """Their responses: id, answer_id, item_id, response, tag, attributes, and the `stand_in` for the response."""
     own_answers: list[int]
     """The ids of the answers that nobody else gave."""
-    own_texts: set[tuple[str, str]]
-    """The item and normalised text of each of those."""
+    typed_by_others: set[tuple[str, str]]
+    """The item and spelling of everyone else's responses."""
     stand_ins: dict[tuple[str, str], str]
     """What replaces each text that only they typed, by item and spelling."""
     own_words: dict[str, set[str]]
@@ -35,6 +36,14 @@ class Traces:
     """How many of their own answers the key has too. The key is the examiners', and stays."""
     models: list[int]
     """The numbers of the models that learnt from them."""
+
+    def own_texts(self, normalise: Callable[[str], str]) -> set[tuple[str, str]]:
+        """The item and text of each answer that nobody else gave, for a model that normalises in this way."""
+        theirs = {
+            (item_id, normalise(response))
+            for item_id, response in self.rows[["item_id", "response"]].to_numpy()
+        }
+        return theirs - {(item_id, normalise(response)) for item_id, response in self.typed_by_others}
 
 
 def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
@@ -49,7 +58,7 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
     typed_by_others = set(zip(others["item_id"], others["response"], strict=True))
     only_theirs = [(row.item_id, row.response) not in typed_by_others for row in rows.itertuples()]
     spelling = rows["answer_id"].map(others.groupby("answer_id")["response"].first()).astype(object)
-    written = rows["response"].map(normalise) != ""
+    written = rows["response"].map(normalise_keeping_symbols) != ""
     own = spelling.isna() & written
     rows["stand_in"] = rows["response"].mask(written & pd.Series(only_theirs), spelling.fillna(ERASED))
     changed = rows[rows["stand_in"] != rows["response"]]
@@ -59,7 +68,7 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
         str(item_id): words(" ".join(texts)) - words(f"{staying.get(item_id, '')} {questions[str(item_id)]}")
         for item_id, texts in rows[own].groupby("item_id")["response"]
     }
-    keyed = set(zip(key["item_id"], key["response"].map(normalise), strict=True))
+    keyed = set(zip(key["item_id"], key["response"].map(normalise_keeping_symbols), strict=True))
     told = {value for attributes in rows["attributes"] for value in attributes.values() if value}
     of_others = select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id)
     for attributes in db.scalars(of_others.distinct()):
@@ -70,11 +79,13 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
         examinee_id,
         rows,
         rows.loc[own, "answer_id"].unique().tolist(),
-        {(row.item_id, normalise(row.response)) for row in rows[own].itertuples()},
+        typed_by_others,
         {(row.item_id, row.response): row.stand_in for row in changed.itertuples()},
         own_words,
         [examinee_id, *(str(value) for value in told if re.search(r"[^\W\d]|\d{5}", str(value)))],
-        sum((row.item_id, normalise(row.response)) in keyed for row in rows[own].itertuples()),
+        sum(
+            (row.item_id, normalise_keeping_symbols(row.response)) in keyed for row in rows[own].itertuples()
+        ),
         [number for number, digests in trained if examinee_digest(examinee_id) in digests],
     )
 

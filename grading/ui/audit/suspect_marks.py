@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.ui.audit import filters
 from grading.ui.common import layout, tables, text
 from grading.workflow.access import rights
@@ -17,7 +17,9 @@ def warn_if_suspect(model: ModelRecord, card: pd.Series) -> None:
     found = weak_spots.suspect_marks(model)
     if found is not None:
         same = (found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])
-        same &= found["response"].map(normalise) == normalise(card["response"])
+        same &= found["response"].map(normalise_keeping_symbols) == normalise_keeping_symbols(
+            card["response"]
+        )
         for why in found.loc[same, "why"].head(1):
             text.notice("warning", f"This mark is suspect. {why}")
 

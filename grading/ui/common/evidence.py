@@ -3,11 +3,12 @@
 import re
 from difflib import SequenceMatcher
 from html import escape
+from itertools import pairwise
 
 import pandas as pd
 import streamlit as st
 
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.ui.common import text
 from grading.values.predictions import NEIGHBOUR_DECIDED, Basis, Evidence, Neighbour
@@ -19,12 +20,12 @@ _PIECES = re.compile(r"\d*\.\d+|\d+|[^\W\d]+|\S")
 
 def highlight(shown: str, other: str) -> str:
     """`shown` as HTML, with the words that `other` lacks, or has elsewhere, marked."""
-    if normalise(shown) == normalise(other):
+    if normalise_keeping_symbols(shown) == normalise_keeping_symbols(other):
         return escape(shown)
     pieces, others = (
         [piece for piece in _PIECES.finditer(side) if piece[0] != "."] for side in (shown, other)
     )
-    words, other_words = ([normalise(piece[0]) for piece in side] for side in (pieces, others))
+    words, other_words = _compared(pieces), _compared(others)
     html, done = [], 0
     for change, first, last, _, _ in SequenceMatcher(None, words, other_words, autojunk=False).get_opcodes():
         if change in ("replace", "delete"):
@@ -32,6 +33,17 @@ def highlight(shown: str, other: str) -> str:
             html += [escape(shown[done:start]), f"<mark>{escape(shown[start:end])}</mark>"]
             done = end
     return "".join(html) + escape(shown[done:])
+
+
+def _compared(pieces: list[re.Match[str]]) -> list[str]:
+    """Each piece is normalised after the one before it, since a number is what makes "mIU" a unit."""
+    words = [piece[0] for piece in pieces]
+    return [
+        normalise_keeping_symbols(
+            f"{before} {word}" if before.isdecimal() and word.isalpha() else word
+        ).rpartition(" ")[2]
+        for before, word in pairwise(["", *words])
+    ]
 
 
 def titled(item_id: str, question: str) -> str:
@@ -120,7 +132,10 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
     elif card["basis"] not in NEIGHBOUR_DECIDED:
         title = "Similar marked answers (by spelling; not the reason)"
     body = "".join(_row(role, neighbour, card["response"]) for neighbour, role in rows.items())
-    differ = any(normalise(neighbour.response) != normalise(card["response"]) for neighbour in rows)
+    differ = any(
+        normalise_keeping_symbols(neighbour.response) != normalise_keeping_symbols(card["response"])
+        for neighbour in rows
+    )
     legend = (
         "<caption><mark>Highlighted</mark> words differ or have moved. The response is compared with the closest."
         "</caption>"

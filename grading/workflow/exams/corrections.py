@@ -10,6 +10,7 @@ from grading.common.cache import derived
 from grading.common.errors import UserError
 from grading.files import Reading
 from grading.files.reading.account import FIELDS
+from grading.model.fitted import ERASED
 from grading.reports.figures import counted
 from grading.store import corrections, exams, history, intake, marks, models, releases
 from grading.store.database.transactions import reading, writing
@@ -192,10 +193,12 @@ def _move_to_new_answers(
     names = _renamed_items(before.loc[found.pairs.to_numpy()], upload.responses.loc[found.pairs.index])
     # Examinees who are not in the file, such as erased ones, would otherwise keep the old item alive.
     absent = before[~before.index.isin(found.pairs) & before["item_id"].isin(names)]
+    # Erased responses all read alike, and only their answers' texts keep them apart.
+    stored_texts = absent["answer_id"].map(corrections.answer_texts(db, sitting.exam_id))
     following = pd.DataFrame(
         {
             "item_id": absent["item_id"].map(names),
-            "response": absent["answer_id"].map(corrections.answer_texts(db, sitting.exam_id)),
+            "response": absent["response"].mask(absent["response"] == ERASED, stored_texts),
             "question": "",
         }
     )

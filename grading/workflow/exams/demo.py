@@ -9,7 +9,7 @@ from grading.common.errors import UserError
 from grading.common.paths import SAMPLE_DATA
 from grading.files import read_key, read_responses
 from grading.jobs import queue
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import UNMATCHED
 from grading.store import exams, marks
 from grading.store.database.transactions import writing
@@ -86,14 +86,18 @@ def mark_the_rest(exam: Exam, sitting: Sitting) -> int:
 def _due(now: Standings, known: pd.Series) -> pd.DataFrame:
     waiting = now.rows[(now.rows["status"] == UNMATCHED) & now.rows["counts"]]
     due = (waiting if len(waiting) else now.unchecked).drop_duplicates("answer_id")
-    return due.assign(text=due["response"].map(normalise)).join(known, on=["item_id", "text"], how="inner")
+    return due.assign(text=due["response"].map(normalise_keeping_symbols)).join(
+        known, on=["item_id", "text"], how="inner"
+    )
 
 
 def _model_labelled_marks() -> pd.Series:
     """The commonest score of each answer in the demo's files, by item_id and normalised text."""
     keys = [read_key(SAMPLE_DATA / name) for name in ("key.csv", "later_marks.csv")]
     rows = pd.concat([read_responses(SAMPLE_DATA / "marked.csv").responses, *keys], ignore_index=True)
-    counts = rows.assign(text=rows["response"].map(normalise)).value_counts(["item_id", "text", "score"])
+    counts = rows.assign(text=rows["response"].map(normalise_keeping_symbols)).value_counts(
+        ["item_id", "text", "score"]
+    )
     scores = counts.reset_index("score")["score"].rename("label")
     return scores[~scores.index.duplicated()]
 

@@ -4,7 +4,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.store import exams, history
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
@@ -44,13 +44,15 @@ def set_entry(
     exam: Exam, item_id: str, response: str, score: float | None, *, seen: int | None = None
 ) -> None:
     """Add an answer, or give it another score. None takes it out of the key."""
-    if not normalise(response):
+    if not normalise_keeping_symbols(response):
         raise UserError("The answer is empty. Type the answer that the key should hold.")
     with writing() as db:
         exams.check_is_here(db, exam)
         versions.refuse_if_changed(db, exam.id, seen, [Action.KEY, Action.STANDARD])
         entries = exams.key(db, exam.id)
-        same = (entries["item_id"] == item_id) & (entries["response"].map(normalise) == normalise(response))
+        same = (entries["item_id"] == item_id) & (
+            entries["response"].map(normalise_keeping_symbols) == normalise_keeping_symbols(response)
+        )
         kept = entries[~same]
         if score is not None:
             possible_scores.limits(db, exam.id).check(item_id, score)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from grading.common.cache import derived
 from grading.evaluation import totals
-from grading.language.normalising import normalise
+from grading.language.normalising import tidy
+from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.store import models
 from grading.store.database.transactions import reading
@@ -143,7 +144,15 @@ def _passes(scores: Scores, wanted: Filter) -> pd.Series:
         identifiers = rows["examinee_id"].str.casefold()
         whole = identifiers == part
         keep &= whole if whole.any() else identifiers.str.contains(part, regex=False)
-    if sought := normalise(wanted.text):
-        containing = [text for text in rows["response"].unique() if sought in normalise(text)]
+    if sought := normalise_keeping_symbols(wanted.text):
+        containing = [text for text in rows["response"].unique() if _contains(text, sought)]
         keep &= rows["response"].isin(containing)
     return keep
+
+
+def _contains(response: str, sought: str) -> bool:
+    """Letter case counts only if a symbol is sought: "co" finds "CO" and "Co", and "CO" does not find "Co"."""
+    text = normalise_keeping_symbols(response)
+    if sought == sought.casefold():
+        return sought in text.casefold()
+    return sought in text or sought in tidy(response)

@@ -15,7 +15,7 @@ from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.files.reading.marked_workbook import MarkedWorkbook
 from grading.files.writing import marking_workbook
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.store import exams, marks
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
@@ -72,7 +72,7 @@ def workbook(exam: Exam, desk: Desk, item_ids: Collection[str] = ()) -> bytes:
     if item_ids:
         answers = answers[answers["item_id"].isin(item_ids)]
     answers = answers.assign(
-        code=_codes(sitting, answers["answer_id"]), text=answers["response"].map(normalise)
+        code=_codes(sitting, answers["answer_id"]), text=answers["response"].map(normalise_keeping_symbols)
     ).sort_values(["place", "examinees", "text"], ascending=[True, False, True])
     return marking_workbook.write(answers, exam=exam.name, sitting=sitting.name)
 
@@ -119,11 +119,12 @@ def note(returned: MarkedWorkbook, comment: str, who: str) -> str:
 
 def _checked_rows(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -> pd.DataFrame:
     """The workbook's rows beside their answers' marks, each with its `score` or else its problem as `detail`."""
-    answers = _answers(db, sitting)
+    responses = standings.within(db, sitting).rows
+    answers = _answers(responses)
     here = answers[["mark", "marked_by", "decision_id"]].assign(stored_item_id=answers["item_id"])
     rows = returned.rows.rename(columns={"score": "typed"})
     rows = rows.assign(typed=rows["typed"].str.strip(), comment=rows["comment"].str.strip())
-    rows = rows.join(_match(rows, answers)).join(here, on="answer_id")
+    rows = rows.join(_match(rows, _printed(db, sitting, responses))).join(here, on="answer_id")
     rows["score"] = rows["typed"].map(_number).astype(float)
     scores_given, limits = (
         rows.groupby("answer_id")["score"].nunique(),
@@ -224,40 +225,47 @@ def _check_sitting(db: Connection, sitting: Sitting, returned: MarkedWorkbook) -
     )
 
 
-def _answers(db: Connection, sitting: Sitting) -> pd.DataFrame:
-    """The sitting's answers, by answer_id: item_id, code, text as in a workbook, and the mark and its origin."""
-    now = standings.within(db, sitting)
-    rows = now.rows.assign(
-        marked=now.rows["mark"].notna(),
-        personal=now.rows["kind"] == Kind.APPEAL,
-        marked_by=now.rows["who"].fillna("The uploaded file").where(now.rows["mark"].notna(), ""),
+def _answers(responses: pd.DataFrame) -> pd.DataFrame:
+    """The answers that these responses give, by answer_id: item_id, and the mark and its origin."""
+    rows = responses.assign(
+        marked=responses["mark"].notna(),
+        personal=responses["kind"] == Kind.APPEAL,
+        marked_by=responses["who"].fillna("The uploaded file").where(responses["mark"].notna(), ""),
     )
     # Identical responses can differ in their marks. One that counts and has none speaks for them.
     rows = rows.sort_values(["counts", "marked", "personal"], ascending=[False, True, True], kind="stable")
-    answers = rows.drop_duplicates("answer_id").set_index("answer_id")
-    texts = answers["response"].map(marking_workbook.shown).map(_comparable)
-    return answers.assign(code=_codes(sitting, answers.index), text=texts)
+    return rows.drop_duplicates("answer_id").set_index("answer_id")
+
+
+def _printed(db: Connection, sitting: Sitting, responses: pd.DataFrame) -> pd.DataFrame:
+    """Each code, item and text that a workbook may show for an answer_id, even one from before it was split off."""
+    rows = responses.drop_duplicates(["answer_id", "response"])
+    texts = rows["response"].map(marking_workbook.shown).map(_comparable)
+    rows = rows[["answer_id"]].assign(item=rows["item_id"].str.strip(), text=texts).drop_duplicates()
+    former = exams.split_answers(db, sitting.exam_id)
+    split = rows[rows["answer_id"].isin(former)]
+    coded = [*rows["answer_id"], *split["answer_id"].map(former)]
+    return pd.concat([rows, split]).assign(code=_codes(sitting, coded))
 
 
 def _comparable(cell: str) -> str:
     """The text without what a spreadsheet may change as it saves, or what differs among identical responses."""
-    text = "".join(filter(str.isprintable, normalise(cell).replace(" ", "")))
+    text = "".join(filter(str.isprintable, normalise_keeping_symbols(cell).replace(" ", "")))
     return text[:1000] or marking_workbook.BLANK
 
 
-def _match(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+def _match(rows: pd.DataFrame, printed: pd.DataFrame) -> pd.DataFrame:
     """Each row's answer_id, or in `detail` why it has none. A code counts only beside its own answer."""
-    facts = answers.assign(item=answers["item_id"].str.strip()).reset_index()
-    by_code = {row.code: (row.answer_id, (row.item, row.text)) for row in facts.itertuples()}
-    distinct = facts.drop_duplicates(["item", "text"], keep=False)
+    codes = set(printed["code"])
+    by_code = {(row.code, row.item, row.text): row.answer_id for row in printed.itertuples()}
+    distinct = printed.drop(columns="code").drop_duplicates().drop_duplicates(["item", "text"], keep=False)
     by_text = {(row.item, row.text): row.answer_id for row in distinct.itertuples()}
     found = []
     for code, item_id, response in zip(rows["code"], rows["item_id"], rows["response"], strict=True):
         code, seen = code.strip().upper(), (item_id.strip(), _comparable(response))
-        answer_id, meant = by_code.get(code, (None, None))
-        if seen == meant:
-            found.append((answer_id, ""))
-        elif meant:
+        if (code, *seen) in by_code:
+            found.append((by_code[code, *seen], ""))
+        elif code in codes:
             found.append((None, "The item or answer was edited, or sorted apart from its code. Put it back."))
         elif not code and response.strip() and seen in by_text:
             found.append((by_text[seen], ""))

@@ -9,14 +9,15 @@ import pandas as pd
 from grading.common.progress import Progress
 from grading.evaluation import gaming
 from grading.jobs import queue, resident
-from grading.language.lexicon import Lexicon
-from grading.language.normalising import normalise
+from grading.language.registry import language_for, lexicon_for, with_languages
+from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, models
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
+from grading.values.settings import Settings
 from grading.workflow.access.rights import Role, needs
 from grading.workflow.models import materials
 from grading.workflow.models.training import gather
@@ -87,11 +88,13 @@ def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> q
         data = gather(db, record.exam_id, hold_out=False)
         tested = models.held_out(db, model_id)[["response_id"]].merge(data.learn)
         tested = tested.merge(models.predictions(db, model_id), on="answer_id")
-    items, lexicon, found = gather_items(data.learn, data.key), Lexicon(materials.lexicon(record.exam_id)), []
+    settings = Settings(lexicon=materials.lexicon(record.exam_id))
+    items, found = gather_items(data.learn, data.key, language_for(settings)), []
+    settings = with_languages(settings, items)
     for done, item in enumerate(items):
         progress("Comparing the marks", done, len(items))
-        found += [(item.item_id, *suspect) for suspect in suspects(item, lexicon)]
-    marked = data.learn.assign(text=data.learn["response"].map(normalise)).drop(columns="why")
+        found += [(item.item_id, *suspect) for suspect in suspects(item, lexicon_for(settings, item.item_id))]
+    marked = data.learn.assign(text=data.learn["response"].map(normalise_keeping_symbols)).drop(columns="why")
     among_marks = pd.DataFrame(found, columns=["item_id", "text", "mark", "priority", "why"]).merge(marked)
 
     sure = tested["confidence"] >= max(CONFIDENT, record.info.default_threshold)
