@@ -61,6 +61,9 @@ class Answers:
         overlap = shared / (self._sizes[found] + len(response.keys) - shared)
         return self._statements[found[overlap.argmax()]]
 
+    def having_term(self, key: str) -> list[Statement]:
+        return [self._statements[position] for position in self.having.get(key, ())]
+
     def companions(self, keys: frozenset[str]) -> frozenset[str]:
         """Every term of the answers that have all these terms."""
         if keys not in self._companions:

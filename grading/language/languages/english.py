@@ -18,6 +18,7 @@ ENGLISH = replace(
     stem=english_v1.ENGLISH.stem,
     rewrites=patterns(
         {
+            r"\b(it|he|she|that|there)'s\b": r"\1",
             r"(?<=\w\w)'s\b": " ’s",
             r"n't\b|(?<=\bcan)not\b": " not",
             r"'(re|ve|m|ll)\b": "",
