@@ -66,24 +66,38 @@ def train(
     key: str | PathLike[str] | None = None,
     corpus: Sequence[str | PathLike[str]] = (),
     lexicon: str | PathLike[str] | None = None,
+    vocabulary: Sequence[str | PathLike[str]] | str | PathLike[str] = (),
+    language: str = "",
     encoder: str | PathLike[str] | None = None,
     recipe: Recipe = "fast",
     seed: int = 0,
 ) -> Model:
     settings = Settings(
         encoder=None if encoder is None else str(encoder),
-        corpus=tuple(map(str, [corpus] if isinstance(corpus, str | PathLike) else corpus)),
+        corpus=_paths(corpus),
+        language=batch.language_code(language),
         lexicon=None if lexicon is None else read_lexicon(Path(lexicon)),
         recipe=recipe,
         seed=seed,
     )
     entries = None if key is None else read_key(Path(key))
-    return Model(fitted.Model.fit(_frame(marked), model, settings=settings, key=entries))
+    rows = _frame(marked)
+    settings = batch.with_vocabulary_files(settings, _paths(vocabulary), rows, entries)
+    trained = fitted.Model.fit(rows, model, settings=settings, key=entries)
+    for warning in filter(
+        None, [batch.language_warning(trained.settings), batch.encoder_warning(trained.settings)]
+    ):
+        warnings.warn(warning, stacklevel=2)
+    return Model(trained)
 
 
 def load(source: str | PathLike[str], *, marked: Responses | None = None) -> Model:
     """A saved model; or, with `marked`, a plain sentence-transformers or transformers folder or hub name."""
     return Model(open_model(str(source), marked=None if marked is None else _frame(marked)))
+
+
+def _paths(given: Sequence[str | PathLike[str]] | str | PathLike[str]) -> tuple[str, ...]:
+    return tuple(map(str, [given] if isinstance(given, str | PathLike) else given))
 
 
 def _frame(responses: Responses, *grades: Path, scores: bool = True) -> pd.DataFrame:

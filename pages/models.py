@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui.common import controls, encoder_choice, jobs, layout, navigation, teaching_material, text
-from grading.ui.models import comparing, lexicon, loading, model_list, training_form
+from grading.ui.models import comparing, lexicon, loading, model_list, training_form, wording
 from grading.workflow.models import training
 from grading.workflow.office import housekeeping
 
@@ -36,6 +36,16 @@ def show_training() -> None:
             model_list.show_model(exam, model, {sitting.id: sitting.name for sitting in sittings})
 
 
+def show_lexicon() -> None:
+    with text.errors_shown():
+        wording.choose_language(exam)
+    views = {
+        "Own terms": lambda: lexicon.show_editor(exam),
+        "Vocabularies": lambda: wording.show_vocabularies(exam),
+    }
+    controls.tabs(views, "words")
+
+
 if st.session_state.pop("loading", False):
     st.session_state["tab"] = "Train"
 views = {
@@ -43,6 +53,6 @@ views = {
     "Compare": lambda: comparing.show_comparison(models),
     "Load": lambda: loading.show_loader(exam),
     "Adapted encoders": teaching_material.show_adaptations,
-    "Lexicon": lambda: lexicon.show_editor(exam),
+    "Lexicon": show_lexicon,
 }
 controls.tabs(views, "tab")

@@ -18,6 +18,7 @@ from grading.files.reading.lexicon import read_lexicon
 from grading.scorers import SCORERS, scorer_info
 from grading.training.device_choice import DeviceChoice, choose_for_this_process
 from grading.values.settings import Recipe, Settings
+from grading.workflow.models.batch import language_code
 
 Name = Annotated[str | None, Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
 Load = Annotated[
@@ -60,6 +61,12 @@ class TrainingOptions:
     ] = None
     passes: Annotated[int, Option(help="Over the teaching material.")] = 1
     lexicon: Annotated[Path | None, Option(help="A lexicon, in place of the one that ships.")] = None
+    vocabulary: Annotated[
+        list[Path] | None, Option(help="An OBO file or a table of synonyms. Repeat for each file.")
+    ] = None
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The exam's: en, de, fr, es or another. Otherwise detected.")
+    ] = None
     length_dependent: Annotated[
         bool, Option("--length-dependent", help="For incite: vary the threshold by length.")
     ] = False
@@ -73,7 +80,7 @@ class TrainingOptions:
 
     @property
     def files(self) -> list[Path | None]:
-        return [self.key, self.lexicon, *(self.corpus or ())]
+        return [self.key, self.lexicon, *(self.corpus or ()), *(self.vocabulary or ())]
 
     def key_entries(self) -> pd.DataFrame | None:
         return read_key(self.key) if self.key else None
@@ -93,6 +100,7 @@ class TrainingOptions:
             passes=self.passes,
             lexicon=read_lexicon(self.lexicon) if self.lexicon else None,
             length_dependent=self.length_dependent,
+            language=language_code(self.language or ""),
         )
 
 

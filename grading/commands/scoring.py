@@ -53,7 +53,7 @@ def train(
     settings = training.settings(name, seed)
     (learn,) = reader.each(marked)
     with terminal.progress_bar() as progress:
-        save_model(_model(learn, name, None, training.key_entries(), settings, progress), output)
+        save_model(_model(learn, name, None, training, settings, progress), output)
     terminal.say(f"Saved in {output}. It holds students' answers, so keep it as you would the exam.")
 
 
@@ -78,7 +78,7 @@ def score(
     responses, (learn,) = reader.unmarked(new), reader.each(marked)
     settings = training.settings(name, seed)
     with terminal.progress_bar() as progress:
-        model = _model(learn, name, load, training.key_entries(), settings, progress)
+        model = _model(learn, name, load, training, settings, progress)
         thresholds = batch.thresholds_for(model.name, threshold, guards=not no_guards)
         scores = batch.score(model, responses, thresholds, progress)
     terminal.write_table(scores, output)
@@ -115,7 +115,7 @@ def evaluate(
 
     settings = training.settings(name, seed)
     with terminal.progress_bar() as progress:
-        model = _model(learn, name, load, training.key_entries(), settings, progress)
+        model = _model(learn, name, load, training, settings, progress)
         rows = batch.predict_held_out(model, held_out, progress)
     figures = tradeoff.figures(rows, batch.thresholds_for(model.name, threshold, guards=not no_guards))
     unthresholded, split = overall(rows), batch.describe_split(model, rows)
@@ -132,23 +132,36 @@ def _model(
     marked: pd.DataFrame | None,
     name: str | None,
     load: str | None,
-    key: pd.DataFrame | None,
+    training: TrainingOptions,
     settings: Settings,
     progress: Progress,
 ) -> Model:
+    key = training.key_entries()
     if load:
         has_data = marked is not None or key is not None or name
-        if replace(settings, seed=0) != Settings() or (has_data and is_own(load)):
+        if replace(settings, seed=0) != Settings() or training.vocabulary or (has_data and is_own(load)):
             raise UserError("--load uses a model as it was saved. Leave out the options for training one.")
-        return open_model(load, name=name, marked=marked, key=key, progress=progress)
+        return _warned_of(open_model(load, name=name, marked=marked, key=key, progress=progress))
     if marked is None:
         raise UserError("There is no model. Give --marked FILE with --model NAME, or --load FOLDER.")
     if name is None:
         raise UserError(f"Name a model with --model: {', '.join(SCORERS)}.")
+    settings = batch.with_vocabulary_files(settings, training.vocabulary or (), marked, key)
+    if training.vocabulary and not settings.vocabulary:
+        terminal.say("Warning: no marked answer or key entry names anything in the vocabulary.")
     model = Model.fit(marked, name, settings=settings, key=key, progress=progress)
     if adapted := adaptation_in(str(model.settings.encoder)):
         terminal.say(
             f"Held-out perplexity on the teaching material: {adapted.perplexity_before:.2f} before adapting, "
             f"{adapted.perplexity_after:.2f} after. To reuse the encoder: --encoder {adapted.folder}"
         )
+    return _warned_of(model)
+
+
+def _warned_of(model: Model) -> Model:
+    """The model, once anything that its language limits has been said."""
+    if warning := batch.language_warning(model.settings):
+        terminal.say(f"Warning: {warning} If the language is mistaken, train with --language CODE.")
+    if warning := batch.encoder_warning(model.settings):
+        terminal.say(f"Warning: {warning} To use it, train with --encoder.")
     return model

@@ -45,6 +45,10 @@ def study(
     """Train models on more and more marks, and compare them on one test. No guards apply."""
     if test and split:
         raise UserError("--test already says what to test on. Leave out --split.")
+    if training.vocabulary:
+        raise UserError(
+            "A study compares what models learn from marks, and takes no vocabulary. Leave out --vocabulary."
+        )
     if not preset and not (models and sizes):
         raise UserError(
             "Say what to study: --models A,B with --sizes 20,40, or --preset quick, acta or dapt."

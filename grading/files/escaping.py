@@ -11,6 +11,7 @@ _OTHER_DOWNLOADS = {
     "examinees by items": {"examinee_id", "total", "needing_a_human"},
     "history": {"when", "who", "action", "why"},
     "lexicon": {"term", "variant", "item_id"},
+    "vocabulary": {"term", "synonym"},
     "study": {"model", "seed"},
     "Canvas gradebook": {"Student", "ID", "Section"},
 }

@@ -54,6 +54,12 @@ def vocabulary(db: Connection, exam_id: int) -> Vocabulary:
     return _INDEXED.get(records, read) if records else Vocabulary()
 
 
+def names_in(db: Connection, exam_id: int, vocabulary_id: int) -> list[list[str]]:
+    """The names of each concept of one vocabulary; none if it has been removed."""
+    query = select(schema.vocabularies.c.concepts).filter_by(exam_id=exam_id, id=vocabulary_id)
+    return db.scalar(query) or []
+
+
 def add_vocabulary(db: Connection, exam_id: int, concepts: Sequence[Concept]) -> None:
     """The concepts all have one source, which becomes the title."""
     names = [concept.names for concept in concepts]

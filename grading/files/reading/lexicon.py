@@ -11,10 +11,10 @@ from grading.files.tables.table import open_table
 from grading.language.lexicon import check_entries
 from grading.values.settings import LexiconEntry
 
-_TERM = (
+TERM_HEADERS = (
     "term, terms, preferred term, full term, full form, long form, concept, meaning, expansion, stands for"
 )
-_VARIANT = (
+VARIANT_HEADERS = (
     "variant, variants, synonym, abbreviation, short form, alternative, alias, also written as, spelling"
 )
 _ITEM = f"{SPELLINGS['item_id']}, only for item, scope"
@@ -26,8 +26,8 @@ def read_lexicon(path: str | Path) -> tuple[LexiconEntry, ...]:
 
 def understand_lexicon(table: Table) -> tuple[LexiconEntry, ...]:
     """From columns term, variant and, optionally, item_id. A repeated row counts once."""
-    terms = read_identifiers(table, _column(table, _TERM, "term"), "term")
-    variants = read_identifiers(table, _column(table, _VARIANT, "variant"), "variant")
+    terms = read_identifiers(table, _column(table, TERM_HEADERS, "term"), "term")
+    variants = read_identifiers(table, _column(table, VARIANT_HEADERS, "variant"), "variant")
     scoped = headers_spelled(table.columns, _ITEM)
     items = table.cells[scoped[0]].str.strip() if scoped else [""] * len(terms)
     if table.cells.empty:

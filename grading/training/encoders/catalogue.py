@@ -6,6 +6,8 @@ from pathlib import Path
 
 from grading.values.settings import BERT, MINILM
 
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -23,9 +25,7 @@ class Suggestion:
 SUGGESTED = {
     MINILM: Suggestion("Small and fast, English; the ACTA paper's", 91, Shape(6, 384)),
     BERT: Suggestion("The DAPT paper's, English; slow without a GPU", 441, Shape(12, 768)),
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Suggestion(
-        "Multilingual, about 50 languages", 480, Shape(12, 384)
-    ),
+    MULTILINGUAL: Suggestion("Multilingual, about 50 languages", 480, Shape(12, 384)),
 }
 
 

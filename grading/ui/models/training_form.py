@@ -13,7 +13,7 @@ from grading.ui.common.encoder_choice import choose_encoder
 from grading.values.settings import Recipe, Settings
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
-from grading.workflow.models import computer, materials, training
+from grading.workflow.models import computer, materials, training, wording
 from grading.workflow.models.training import TrainingData
 
 _RECIPES: dict[Recipe, str] = {"fast": "Fast", "paper": "The paper's own (50 or more times slower)"}
@@ -25,9 +25,13 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     )
     info = SCORERS[name]
     text.quiet(info.description)
-    settings = Settings(
-        encoder=choose_encoder(name, adapted=info.takes_corpus) if info.default_encoder else None
+    read_as = wording.languages(exam)
+    encoder = (
+        choose_encoder(name, adapted=info.takes_corpus, language=read_as.language)
+        if info.default_encoder
+        else None
     )
+    settings = Settings(encoder=encoder)
     adapted = any(str(saved.folder) == settings.encoder for saved in saved_adaptations())
     documents: list[Document] = []
     if info.needs_adaptation and not adapted:
@@ -42,6 +46,8 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     )
     data = training.training_data(exam, seal=True) if seal else data
     text.quiet(f"{_describe(data)}\n{_forecast(exam, name, settings, data, documents)}")
+    if warning := wording.language_warning(read_as):
+        text.notice("warning", f"{warning} The language is set under Lexicon.")
     if download := training.download_notice(name, settings):
         text.notice("info", download)
     if st.button("Train", type="primary", icon=":material/play_arrow:"):

@@ -1,13 +1,23 @@
 """Scoring and evaluating frames of responses, with no database: what the commands do with files."""
 
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
 import pandas as pd
 
 from grading.common.errors import UserError
 from grading.common.progress import Progress, silent
+from grading.common.quoting import quote, quote_some
 from grading.evaluation.splits import held_out_examinees
+from grading.files.vocabulary import open_vocabularies
+from grading.language.registry import SUPPORTED
+from grading.language.vocabulary import Vocabulary, scored_answers, with_vocabulary
 from grading.model.fitted import Model, has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.scorers import scorer_info
+from grading.training.encoders.catalogue import MULTILINGUAL, SUGGESTED
+from grading.values.settings import Settings
 
 SCORE_COLUMNS = [
     "examinee_id",
@@ -21,6 +31,45 @@ SCORE_COLUMNS = [
     "nearest_response",
     "nearest_similarity",
 ]
+OTHER_LANGUAGE = "other"
+"""The code of a language that is not supported, for someone who does not name it."""
+
+
+def language_code(given: str) -> str:
+    """A code in its stored form: "de-CH" becomes "de". An empty one leaves the language to be detected."""
+    if found := re.fullmatch(rf"(|{OTHER_LANGUAGE})|([a-z]{{2}})(?:[-_]\w+)?", given.strip().lower()):
+        return found[2] or found[1]
+    raise UserError(
+        f"{quote(given)} is not a language code. Give {', '.join(SUPPORTED)}, "
+        f"another language's two letters, or {OTHER_LANGUAGE}."
+    )
+
+
+def with_vocabulary_files(
+    settings: Settings, files: Iterable[str | Path], marked: pd.DataFrame, key: pd.DataFrame | None = None
+) -> Settings:
+    """Give the settings those of the files' concepts that bear on the marked responses and the key."""
+    return with_vocabulary(settings, Vocabulary(open_vocabularies(files)), scored_answers(marked, key))
+
+
+def language_warning(settings: Settings) -> str | None:
+    """What a model with these settings cannot do, if the exam or an item is in a language that is not supported."""
+    items = [item_id for item_id, code in settings.item_languages if code not in SUPPORTED]
+    if settings.language in SUPPORTED and not items:
+        return None
+    subject = f"Item{'s' if len(items) > 1 else ''} {quote_some(items)}" if items else "This exam"
+    return (
+        f"{subject} {'are' if len(items) > 1 else 'is'} not in English, German, French or Spanish. The guards "
+        "cannot read negation in other languages, so only exact matches and vocabulary entries are scored there. "
+        "Every other answer goes to a person."
+    )
+
+
+def encoder_warning(settings: Settings) -> str | None:
+    """Advice for a model that reads another language with one of the suggested English encoders."""
+    if settings.language == "en" or settings.encoder == MULTILINGUAL or settings.encoder not in SUGGESTED:
+        return None
+    return f"This exam is not in English, but its encoder is. The multilingual one is {MULTILINGUAL}."
 
 
 def thresholds_for(name: str, threshold: float | None, *, guards: bool) -> Thresholds:

@@ -12,8 +12,9 @@ from grading.common import paths
 from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs.queue import Finish
+from grading.language.vocabulary import scored_answers, with_vocabulary
 from grading.model.fitted import Model, has_seen
-from grading.store import exams, history, intake, models
+from grading.store import exams, history, intake, models, wording
 from grading.store.database.transactions import reading
 from grading.store.history import Action
 from grading.values.settings import Settings
@@ -35,7 +36,10 @@ def train(
     started = time.monotonic()
     with reading() as db:
         data = gather(db, exam_id, hold_out=refit_of_id is None, seal=seal)
+        vocabulary = wording.vocabulary(db, exam_id)
     chosen = Settings.from_dict(settings)
+    if refit_of_id is None:  # A refit keeps the concepts of the model whose figures it shows.
+        chosen = with_vocabulary(chosen, vocabulary, scored_answers(data.learn, data.key))
     model = Model.fit(data.learn, name, settings=chosen, key=data.key, progress=progress)
     return finish_model(model, exam_id, data, scratch, progress, started=started, refit_of_id=refit_of_id)
 

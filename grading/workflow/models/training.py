@@ -20,7 +20,7 @@ from grading.training.encoders.download import download_size_mb, is_hub_name, is
 from grading.values.settings import Settings
 from grading.workflow.access import model_sources
 from grading.workflow.access.rights import Role, needs, needs_anywhere, open_to_all
-from grading.workflow.models import materials
+from grading.workflow.models import wording
 
 _USUALLY_MATCHED = 0.6
 _TASKS = "grading.workflow.models.tasks"
@@ -106,8 +106,11 @@ def download_notice(name: str, settings: Settings) -> str | None:
 @needs(Role.ADMINISTRATOR)
 def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = False) -> int:
     model_sources.check(settings.encoder, settings.corpus)
+    with reading() as db:
+        read_as = wording.reading_settings(db, exam.id)
+    # The worker chooses the concepts, once it knows which marks it learns from.
+    settings = replace(settings, language=read_as.language, lexicon=read_as.lexicon, vocabulary=())
     check_settings(settings, name)
-    settings = replace(settings, lexicon=materials.lexicon(exam.id))
     arguments = {"exam_id": exam.id, "name": name, "settings": asdict(settings), "seal": seal}
     return queue.submit(exam.id, f"Training {scorer_info(name).title}", f"{_TASKS}:train", arguments)
 
