@@ -8,7 +8,7 @@ from grading.ui.common import controls, jobs, layout, navigation, text
 from grading.ui.common.policy_notices import guarantee_status
 from grading.ui.threshold import guarantee, held_out, toolbar, weak_spots
 from grading.ui.threshold.slider import live_slider
-from grading.workflow.models import training
+from grading.workflow.models import training, wording
 from grading.workflow.policies import thresholds
 
 title, exam = layout.start_exam_page(navigation.THRESHOLD)
@@ -31,6 +31,8 @@ with title:
         navigation.THRESHOLD.go(exam=exam.id, model=newest.id)
 trial, rules = thresholds.trial(model), thresholds.draft(model)
 saved = thresholds.saved_policies(exam)
+if warning := wording.language_warning(model.settings):
+    text.notice("warning", warning)
 
 
 def keep(threshold: float) -> None:

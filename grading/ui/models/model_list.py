@@ -11,7 +11,7 @@ from grading.ui.common.tables import F1_HELP
 from grading.ui.models import deleting
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
-from grading.workflow.models import training, transfer
+from grading.workflow.models import training, transfer, wording
 from grading.workflow.models.training import ModelRecord
 from grading.workflow.policies import thresholds
 
@@ -33,6 +33,8 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
             deleting.offer_deleting(model)
         if model.version > 1:
             _show_erasure(exam, model)
+        if warning := wording.language_warning(model.settings):
+            text.notice("warning", warning)
         _show_results(model)
         if adaptation:
             teaching_material.show_perplexity(adaptation)
@@ -110,6 +112,9 @@ def _settings(model: ModelRecord, adaptation: Adaptation | None) -> str:
         parts += [f"{settings.recipe} recipe"] if "recipe" in model.info.options else []
         parts += [text.count(settings.epochs, "epoch"), f"learning rate {settings.learning_rate:g}"]
         parts += [f"seed {settings.seed}"]
+    parts.append(f"language: {wording.LANGUAGES.get(settings.language, settings.language)}")
+    if sources := sorted({concept.source for concept in settings.vocabulary}):
+        parts.append(f"{text.count(len(settings.vocabulary), 'concept')} from {', '.join(sources)}")
     if settings.lexicon is not None:
         parts.append(f"a lexicon of {text.count(len(settings.lexicon), 'entry', 'entries')}")
     if settings.length_dependent:
