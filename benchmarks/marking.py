@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from grading.files import read_key, read_responses
-from grading.language.lexicon import Lexicon, shipped
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.marking.adviser import Adviser
 from grading.marking.order import next_card
-from grading.values.settings import MINILM
+from grading.values.settings import MINILM, Settings
 
 TARGET_PERCENT = 99
 BUDGET = 500
@@ -40,7 +39,7 @@ class Sitting:
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Sitting":
-        rows = rows.assign(text=rows["response"].map(normalise))
+        rows = rows.assign(text=rows["response"].map(normalise_keeping_symbols))
         alike = rows.groupby(["item_id", "text"], sort=False)
         answers = alike.agg(
             question=("question", "first"),
@@ -87,18 +86,18 @@ def replay(
     sitting: Sitting, embed: Embed, *, key: pd.DataFrame | None = None, largest_first: bool = False
 ) -> Iterator[Decision]:
     """Every decision to the end of the queue. The baseline, `largest_first`, only changes the order."""
-    answers, lexicon = sitting.answers, Lexicon(shipped())
+    answers = sitting.answers
     rows_of = {str(item_id): rows for item_id, rows in answers.groupby("item_id").indices.items()}
     marks: dict[str, dict[str, float]] = {item_id: {} for item_id in rows_of}
     keys: dict[str, dict[str, float]] = {item_id: {} for item_id in rows_of}
     if key is not None:
         for item_id, response, score in zip(key["item_id"], key["response"], key["score"], strict=True):
-            keys.setdefault(item_id, {})[normalise(response)] = score
+            keys.setdefault(item_id, {})[normalise_keeping_symbols(response)] = score
     advisers = {}
     for item_id, rows in rows_of.items():
         own = answers.iloc[rows]
         counts = dict(zip(own["text"], own["count"], strict=True))
-        advisers[item_id] = Adviser(item_id, own["question"].iloc[0], counts, embed, lexicon)
+        advisers[item_id] = Adviser(item_id, own["question"].iloc[0], counts, embed, Settings())
     scores, worth, is_open = np.zeros(len(answers)), np.zeros(len(answers)), np.ones(len(answers), dtype=bool)
 
     def refresh(item_id: str) -> None:

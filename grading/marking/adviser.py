@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from grading.language.lexicon import Lexicon
-from grading.language.reader import Reader
-from grading.language.terms import parse
+from grading.language.registry import reader_for
+from grading.language.terms import Statement
 from grading.marking.chances import Answers, chances_of_levels
 from grading.marking.groups import group
 from grading.marking.likeness import Features
 from grading.values.references import Item, Reference
+from grading.values.settings import Settings
 
 CENTRING = 0.7
 """The share of the item's mean embedding that is taken off: all its answers have the topic in common."""
@@ -33,7 +33,7 @@ class Adviser:
         question: str,
         counts: Mapping[str, int],
         embed: Callable[[Sequence[str]], np.ndarray],
-        lexicon: Lexicon,
+        settings: Settings,
     ) -> None:
         """`counts` has the sitting's distinct normalised texts; `embed` gives unit vectors."""
         self._embed = embed
@@ -46,14 +46,14 @@ class Adviser:
         """Each text's row of the features. Key entries and other sittings' texts follow this sitting's."""
         if not texts:
             return
-        # The reader needs only how often each spelling occurs, and is told to ignore the scores.
+        # The reader needs only how often each spelling occurs, so all have the same score.
         references = tuple(Reference(text, text, ((0.0, counts[text]),)) for text in texts)
-        self._reader = Reader(Item(item_id, question, references), lexicon, trust_marks=False)
-        rewritten, embeddings = self._read(texts)
-        self._groups[self._written] = group(rewritten, weights, embeddings)
-        self._outlines = [parse(text, self._reader.language).outline for text in rewritten]
+        self._reader = reader_for(settings, Item(item_id, question, references))
+        rewritten, statements, embeddings = self._read(texts)
+        self._groups[self._written] = group(rewritten, statements, weights, embeddings, self._reader.language)
+        self._outlines = [statement.outline for statement in statements]
         self._centre = CENTRING * embeddings.mean(axis=0)
-        features = Features.of(rewritten, embeddings - self._centre)
+        features = Features.of(rewritten, statements, embeddings - self._centre)
         crowd = features.total(np.sqrt(weights))
         self._crowd = features.total(np.sqrt(weights) / features.likeness(crowd).max())
         self._answers = Answers(features, features.likeness(self._crowd)[:, 0])
@@ -104,13 +104,14 @@ class Adviser:
     def _add_texts(self, texts: Sequence[str]) -> None:
         if not texts:
             return
-        rewritten, embeddings = self._read(texts)
-        features = Features.of(rewritten, embeddings - self._centre)
+        rewritten, statements, embeddings = self._read(texts)
+        features = Features.of(rewritten, statements, embeddings - self._centre)
         self._answers += Answers(features, features.likeness(self._crowd)[:, 0])
-        self._outlines += [parse(text, self._reader.language).outline for text in rewritten]
+        self._outlines += [statement.outline for statement in statements]
         self._rows |= {text: row for row, text in enumerate(texts, len(self._rows))}
 
-    def _read(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    def _read(self, texts: Sequence[str]) -> tuple[list[str], list[Statement], np.ndarray]:
         rewritten = [self._reader.rewrite(text) for text in texts]
         rows = {text: row for row, text in enumerate(dict.fromkeys(rewritten))}
-        return rewritten, self._embed(list(rows))[[rows[text] for text in rewritten]]
+        statements = [self._reader.read(text) for text in texts]
+        return rewritten, statements, self._embed(list(rows))[[rows[text] for text in rewritten]]

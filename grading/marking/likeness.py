@@ -9,13 +9,12 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from grading.language.languages.english_v1 import ENGLISH
-from grading.language.terms import parse
+from grading.language.terms import Statement
 
 MEANING, LETTERS, TERMS = 0.55, 0.3, 0.15
 _HASHING = {"n_features": 2**17, "alternate_sign": False, "binary": True, "dtype": np.float32}
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, **_HASHING)
-_TERMS = HashingVectorizer(analyzer=lambda text: parse(text, ENGLISH).keys or [text], **_HASHING)
+_TERMS = HashingVectorizer(analyzer=list, **_HASHING)
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,9 @@ class Features:
     wording: sparse.csr_matrix
 
     @classmethod
-    def of(cls, texts: Sequence[str], embeddings: np.ndarray) -> Self:
-        parts = [LETTERS**0.5 * _LETTERS.transform(texts), TERMS**0.5 * _TERMS.transform(texts)]
+    def of(cls, texts: Sequence[str], statements: Sequence[Statement], embeddings: np.ndarray) -> Self:
+        terms = [statement.keys or [text] for statement, text in zip(statements, texts, strict=True)]
+        parts = [LETTERS**0.5 * _LETTERS.transform(texts), TERMS**0.5 * _TERMS.transform(terms)]
         meaning = MEANING**0.5 * normalize(embeddings).astype(np.float32)
         return cls(meaning, sparse.hstack(parts, format="csr"))
 

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from scipy.special import ndtr
 
-from grading.language.lexicon import Lexicon, shipped
 from grading.marking import chances
 from grading.marking.adviser import Adviser
 from grading.marking.probit import Posterior
+from grading.values.settings import Settings
 
-LEXICON = Lexicon(shipped())
 COUNTS = {
     "pulmonary embolism": 30,
     "": 4,
@@ -26,13 +25,13 @@ COUNTS = {
 }
 
 
-def adviser_of(counts, embed):
-    return Adviser("1", "What is the diagnosis?", counts, embed, LEXICON)
+def adviser_of(counts, embed, language="en"):
+    return Adviser("1", "What is the diagnosis?", counts, embed, Settings(language=language))
 
 
-def groups_of(texts):
+def groups_of(texts, language="en"):
     """With an encoder that finds every text the same, so that only the wording can keep two apart."""
-    adviser = adviser_of(dict.fromkeys(texts, 1), lambda some: np.full((len(some), 4), 0.5))
+    adviser = adviser_of(dict.fromkeys(texts, 1), lambda some: np.full((len(some), 4), 0.5), language)
     return adviser.advise({}, {})["group"].tolist()
 
 
@@ -118,7 +117,7 @@ def test_misspellings_small_words_and_one_harmless_word_are_grouped():
         "pulmonary embolism",
         "a pulmonary embolsim",
         "it is pulmonary embolism",
-        "pulmonary embolism obviously today",
+        "pulmonary embolism today",
     ]
     assert len(set(groups_of(texts))) == 1
 
@@ -136,14 +135,39 @@ def test_misspellings_small_words_and_one_harmless_word_are_grouped():
         ["north korea", "south korea"],
         ["sodium before potassium", "potassium before sodium"],
         ["", "the", "it"],
+        ["give blood", "take blood"],
+        ["first give blood", "first take blood"],
+        ["aspirin", "stop aspirin"],
+        ["can give aspirin", "must give aspirin", "give aspirin"],
+        ["fluid in the lung", "fluid on the lung"],
+        ["CO", "Co", "co"],
+        ["Aa", "aa", "AA"],
+        ["BbEe", "bbEe"],
+        ["4 mM", "4 mm"],
     ],
 )
 def test_answers_that_differ_in_meaning_are_never_grouped(texts):
     assert len(set(groups_of(texts))) == len(texts)
 
 
+@pytest.mark.parametrize(
+    ("language", "plain", "alike", "denied"),
+    [
+        ("de", "antibiotika", "die antibiotika", "keine antibiotika"),
+        ("fr", "antibiotiques", "les antibiotiques", "sans antibiotiques"),
+        ("es", "antibióticos", "los antibioticos", "nunca antibióticos"),
+    ],
+)
+def test_groups_are_read_in_the_language_of_the_exam(language, plain, alike, denied):
+    assert groups_of([plain, alike, denied], language) == [0, 0, 1]
+
+
+def test_in_a_language_that_cannot_be_read_every_word_counts():
+    assert groups_of(["antibiotica", "geen antibiotica"], "nl") == [0, 1]
+
+
 def test_two_additions_to_one_answer_are_not_grouped_through_it():
-    _, north, south = groups_of(["korea", "north korea", "south korea"])
+    _, north, south = groups_of(["korea", "korea north", "korea south"])
     assert north != south
 
 

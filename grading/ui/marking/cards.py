@@ -68,6 +68,8 @@ def show_queue(exam: Exam, desk: Desk, task: Task, waiting: pd.DataFrame, *, lef
     with beside:
         _show_answer_key(exam, card.item_id)
         with st.container():
+            if suggest and card.doubt:
+                text.notice("info", f"No score is suggested. {card.doubt}")
             if only:
                 text.notice("success", f"Nothing of item {only} waits here, so the other items follow.")
             if advised:

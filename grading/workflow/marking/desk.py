@@ -63,6 +63,8 @@ class Card:
     answers: pd.DataFrame
     """Each answer's `response` and number of `examinees`, by answer_id."""
     suggestion: float | None
+    doubt: str
+    """Why a guard keeps the suggestion off this card; empty if none does."""
     notes: list[str]
     own_dispute: bool
     """Whether this person would be adjudicating between their own mark and another."""
@@ -202,12 +204,14 @@ class Desk:
             return None
         answers, item_id = answers.loc[list(answer_ids)], answers["item_id"].iloc[0]
         offered = {Task.MARK: advice.rows["suggestion"].reindex(answer_ids), Task.NEAR: answers["machine"]}
-        suggested = offered[task].unique() if task in offered else []
+        doubt = advice.doubt_about(answer_ids) if task == Task.MARK else ""
+        suggested = offered[task].unique() if task in offered and not doubt else []
         return Card(
             item_id,
             self.now.items.set_index("item_id").loc[item_id, "question"],
             answers[["response", "examinees"]],
             float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None,
+            doubt,
             self._notes(task, answer_ids),
             task == Task.ADJUDICATE and self._took_a_side(answer_ids),
             task != Task.ADJUDICATE and answer_ids[0] in self._skips(task)["answer_id"].to_numpy(),

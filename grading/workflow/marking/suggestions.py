@@ -3,7 +3,7 @@
 import contextvars
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,23 @@ import pandas as pd
 
 from grading.common.errors import UserError
 from grading.jobs import resident
-from grading.language.lexicon import Lexicon
-from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
+from grading.language.vocabulary import with_vocabulary
+from grading.marking.doubts import doubts
 from grading.scorers import encoder_for
-from grading.store import exams, history, marks
+from grading.store import exams, history, marks, wording
 from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.training.encoders.download import fetch
-from grading.values.settings import LexiconEntry, Settings
+from grading.values.settings import Settings
 from grading.workflow.access.rights import Role, needs, needs_anywhere
-from grading.workflow.models import materials, training
+from grading.workflow.marking import possible_scores
+from grading.workflow.models import training
+from grading.workflow.models.wording import reading_settings
 
 _MODEL = "acta-untuned"
 """The model whose encoder the suggestions use."""
-_COLUMNS = ["suggestion", "confidence", "worth", "group"]
+_COLUMNS = {"suggestion": float, "confidence": float, "worth": float, "group": float, "doubt": "str"}
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,18 @@ class Download:
 @dataclass(frozen=True, eq=False)
 class Advice:
     rows: pd.DataFrame
-    """`Adviser.advise`'s columns by answer_id, for the items that have been reached."""
+    """`Adviser.advise`'s columns and the guards' `doubt`, by answer_id, for the items that have been reached."""
     is_working: bool = False
     problem: str = ""
     download: Download | None = None
     """How far the encoder has come, while it is being downloaded."""
 
+    def doubt_about(self, answer_ids: Sequence[int]) -> str:
+        """Why the suggestion for these answers must not be offered; empty if it may be."""
+        return next(filter(None, self.rows["doubt"].reindex(answer_ids).dropna()), "")
 
-NONE = Advice(pd.DataFrame(columns=_COLUMNS, dtype=float))
+
+NONE = Advice(pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS))
 
 
 @needs_anywhere(Role.MARKER)
@@ -137,10 +144,12 @@ class _AdviceUpdater:
             return self.is_working
 
     def _catch_up(self, sitting: Sitting) -> None:
-        lexicon = materials.lexicon(sitting.exam_id)
         with reading() as db:
-            if (moment := (history.moment(db, sitting.exam_id), lexicon)) == self._caught_up_to:
+            settings = reading_settings(db, sitting.exam_id)
+            if (moment := (history.moment(db, sitting.exam_id), settings)) == self._caught_up_to:
                 return
+            vocabulary = wording.vocabulary(db, sitting.exam_id)
+            limits = possible_scores.limits(db, sitting.exam_id)
             line = history.latest(db)
             rows = {s.id: marks.marked_responses(db, s) for s in exams.sittings(db, sitting.exam_id)}
             key, questions = exams.key(db, sitting.exam_id), exams.questions(db, sitting.exam_id)
@@ -151,24 +160,28 @@ class _AdviceUpdater:
         commonest = commonest.drop_duplicates("answer_id").join(typed, on="answer_id")
         given, keyed = _by_item(commonest, "mark"), _by_item(key, "score")
         for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
-            known = (given.get(item_id, {}), keyed.get(item_id, {}), lexicon)
+            marks_given, entries = given.get(item_id, {}), keyed.get(item_id, {})
+            full_marks = limits.full_marks(item_id)
+            known = (marks_given, entries, full_marks, settings, vocabulary)
             if known == self._known.get(item_id):
                 self._as_of[item_id] = line
                 continue
             alike = here[here["item_id"] == item_id].groupby("answer_id", sort=False)["response"]
-            counts = alike.size()
+            counts, texts = alike.size(), alike.first()
+            in_play = [(item_id, text) for text in [*texts, *marks_given, *entries]]
             found = resident.call(
                 f"{__name__}:advise",
                 encoder=str(self._encoder),
                 item_id=item_id,
                 question=questions[item_id],
-                counts=list(zip(alike.first(), counts.tolist(), strict=True)),
-                marks=known[0],
-                key=known[1],
-                lexicon=lexicon,
+                counts=list(zip(texts, counts.tolist(), strict=True)),
+                marks=marks_given,
+                key=entries,
+                full_marks=full_marks,
+                settings=asdict(with_vocabulary(settings, vocabulary, in_play)),
             )
             others = self.advice.drop(counts.index, errors="ignore")
-            self.advice = pd.concat([others, pd.DataFrame(found, counts.index, dtype=float)])
+            self.advice = pd.concat([others, pd.DataFrame(found, counts.index).astype(_COLUMNS)])
             self._known[item_id], self._answer_ids[item_id] = known, counts.index
             self._as_of[item_id] = line
         self._caught_up_to = moment
@@ -190,13 +203,21 @@ def advise(
     counts: list[tuple[str, int]],
     marks: dict[str, float],
     key: dict[str, float],
-    lexicon: list[LexiconEntry],
-) -> dict[str, list[float]]:
-    """Run `Adviser.advise` for one item. The resident worker calls this."""
-    entries = tuple(LexiconEntry(*entry) for entry in lexicon)
-    adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), entries)
-    marks, key = ({normalise(text): score for text, score in each.items()} for each in (marks, key))
-    return adviser.advise(marks, key)[_COLUMNS].to_dict("list")
+    full_marks: float,
+    settings: dict[str, Any],
+) -> dict[str, list[Any]]:
+    """The columns of `Advice.rows` for one item, with a row for each of `counts`. The resident worker calls this."""
+    chosen = Settings.from_dict(settings)
+    adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), chosen)
+    advice = adviser.advise(
+        *({normalise_keeping_symbols(text): score for text, score in each.items()} for each in (marks, key))
+    )
+    suggested = advice["suggestion"].to_dict()
+    advice["doubt"] = doubts(
+        item_id, question, suggested, marks=marks, key=key, full_marks=full_marks, settings=chosen
+    )
+    # Erased responses are different answers with one text.
+    return advice.loc[[normalise_keeping_symbols(text) for text, _ in counts], list(_COLUMNS)].to_dict("list")
 
 
 @lru_cache(maxsize=256)
@@ -205,12 +226,12 @@ def _adviser(
     item_id: str,
     question: str,
     counts: tuple[tuple[str, int], ...],
-    lexicon: Sequence[LexiconEntry],
+    settings: Settings,
 ) -> Any:
     from grading.marking.adviser import Adviser  # Brings in scikit-learn.
 
-    answers = {normalise(text): count for text, count in counts}
-    return Adviser(item_id, question, answers, _embedder(encoder), Lexicon(lexicon))
+    answers = {normalise_keeping_symbols(text): count for text, count in counts}
+    return Adviser(item_id, question, answers, _embedder(encoder), settings)
 
 
 @lru_cache(maxsize=1)
