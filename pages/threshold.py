@@ -61,7 +61,7 @@ else:
             )
         if rules.by_item:
             said.append(f"The slider leaves out {text.count(len(rules.by_item), 'item')} set below.")
-        text.quiet(" ".join([*said, weak_spots.guard_status(rules), guarantee_status(model, rules)]))
+        text.quiet(" ".join([*said, weak_spots.guard_status(model, rules), guarantee_status(model, rules)]))
     with actions.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if saved:
             layout.link_to_next_step(exam)
@@ -97,7 +97,8 @@ if saved:
     for policy in saved:
         when = text.moment(policy.created_at)
         text.quiet(
-            f"{policy.label}, saved by {policy.who} on {when}. {guarantee_status(policy.model, policy.thresholds)}"
+            f"{policy.label}, saved by {policy.who} on {when}. Guards version {policy.guards_version}. "
+            f"{guarantee_status(policy.model, policy.thresholds)}"
         )
     navigation.RESULTS.link(
         "The report for the exam board, which sets out this choice, is under Results", exam=exam.id

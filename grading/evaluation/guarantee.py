@@ -32,10 +32,15 @@ class Promise:
     confidence: float = 0.95
     max_credited: float | None = None
     """A separate limit on wrongly credited answers."""
+    max_refused: float | None = None
+    """A separate limit on wrongly refused answers."""
+
+    @property
+    def limits(self) -> list[float]:
+        return [limit for limit in (self.max_error, self.max_credited, self.max_refused) if limit is not None]
 
     def __post_init__(self) -> None:
-        limits = [self.max_error] + ([] if self.max_credited is None else [self.max_credited])
-        if not (all(0 < limit < 1 for limit in limits) and 0.5 <= self.confidence < 1):
+        if not (all(0 < limit < 1 for limit in self.limits) and 0.5 <= self.confidence < 1):
             raise UserError(
                 "A limit must be above 0 and below 100 in 100, and how sure from 50% to below 100%."
             )
@@ -58,6 +63,10 @@ class GuaranteeResult:
     strictest: float | None = None
     """Where the search began. Every threshold from `threshold` up to this one passed."""
 
+    @property
+    def wrongly_refused(self) -> int:
+        return self.wrong - self.wrongly_credited
+
     def covers(self, threshold: float) -> bool:
         lowest = self.threshold
         return lowest is not None and lowest <= threshold <= (self.strictest or lowest)
@@ -76,7 +85,7 @@ def find_guarantee(
     matched = trials.sum(axis=0)
     effect = np.maximum(design_effect(wrong, trials), _expected_effect(marked, trials))
     size = matched / effect
-    limits = [(wrong, promise.max_error), (credited, promise.max_credited)]
+    limits = [(wrong, promise.max_error), (credited, promise.max_credited), (wrong - credited, promise.max_refused)]
     tests = [(ratio(hits.sum(axis=0), matched), limit) for hits, limit in limits if limit]
 
     passes = np.all([upper_bound(rate * size, size, risk) <= limit for rate, limit in tests], axis=0)

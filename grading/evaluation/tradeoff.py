@@ -102,11 +102,16 @@ def errors(held_out: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
 
 
 def stopped_by_guards(held_out: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
-    """What would be matched but for a guard, on or not. It `catches` a wrong score, or `costs` a right one."""
+    """What would be matched but for a guard, on or not. It `catches` a wrong score, or `costs` a right one.
+
+    Each catch is also either `wrongly_credited` or `wrongly_refused`.
+    """
     decided = decide(held_out, replace(thresholds, guards=False))
     stopped = decided[(decided["status"] == MATCHED) & is_held(decided, replace(thresholds, guards=True))]
-    right = stopped["score"] == stopped["mark"]
-    return stopped.assign(catches=~right, costs=right)
+    excess = stopped["score"] - stopped["mark"]
+    return stopped.assign(
+        catches=excess != 0, costs=excess == 0, wrongly_credited=excess > 0, wrongly_refused=excess < 0
+    )
 
 
 def tally_of(held_out: pd.DataFrame, stops: np.ndarray, rules: Thresholds) -> _Tally:

@@ -7,10 +7,10 @@ import streamlit as st
 
 from grading.ui.common import controls, layout, tables
 from grading.workflow.marking import audit
-from grading.workflow.marking.audit import CREDITED, Filter
+from grading.workflow.marking.audit import CREDITED, REFUSED, Filter
 from grading.workflow.results.scores import Scores
 
-_STATUSES = tables.STATUS_WORDS | {CREDITED: "Machine gave credit"}
+_STATUSES = tables.STATUS_WORDS | {CREDITED: "Machine gave credit", REFUSED: "Machine refused credit"}
 _WHOLE_RANGE = (0.0, 1.0)
 
 

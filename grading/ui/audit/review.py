@@ -33,10 +33,11 @@ def show_progress(current: Scores, place: Place) -> None:
     where = (
         "The end of the list" if place.is_end else f"Answer {place.position + 1:,} of {len(place.cards):,}"
     )
-    lines = [f"{where}, covering {covered}. The least certain scores come first."]
+    lines = [f"{where}, covering {covered}. The least certain scores come first, zeros too."]
     if (done := audit.progress(current)).answers:
         lines.append(
-            f"Checked: {done.checked:,} of the machine's {done.answers:,} answers, {done.overruled:,} overruled."
+            f"Checked: {done.checked:,} of the machine's {done.answers:,} answers, {done.overruled:,} overruled: "
+            f"{done.wrongly_credited:,} wrongly credited, {done.wrongly_refused:,} wrongly refused."
         )
     if current.policy or not current.model:
         lines.append(f"{current.policy.label}." if current.policy else "People's marks only.")

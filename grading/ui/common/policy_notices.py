@@ -43,12 +43,21 @@ def warn_of_drift(scores: Scores) -> None:
         )
 
 
+def guards_in_words(model: ModelRecord) -> str:
+    version = model.settings.guards_version
+    if version == 1:
+        return "Version 1 of the guards checks only credit, so a right answer in unfamiliar words can get 0."
+    return (
+        f"Version {version} of the guards sends a response to a human when it differs from the credited answers "
+        "in a way that could matter, or when nothing shows that it deserves a low score."
+    )
+
+
 def promise_in_words(test: GuaranteeTest) -> str:
     promise = test.promise
-    credited = (
-        f", and at most {100 * promise.max_credited:g} wrongly credited" if promise.max_credited else ""
-    )
-    return f"{100 * promise.confidence:g}% sure of at most {100 * promise.max_error:g} wrong scores in 100{credited}"
+    limits = {"credited": promise.max_credited, "refused": promise.max_refused}
+    separate = "".join(f", and at most {100 * most:g} wrongly {way}" for way, most in limits.items() if most)
+    return f"{100 * promise.confidence:g}% sure of at most {100 * promise.max_error:g} wrong scores in 100{separate}"
 
 
 def guarantee_status(model: ModelRecord, rules: Thresholds) -> str:

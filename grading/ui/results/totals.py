@@ -48,7 +48,7 @@ def _describe_policy(shown: Standings) -> None:
         )
         # A guarantee can be lost later, so its state today says nothing of a release.
         promise = "" if shown.release else policy_notices.guarantee_status(policy.model, policy.thresholds)
-        text.quiet(f"Scored under {policy.label}.{refit} {promise}")
+        text.quiet(f"Scored under {policy.label}. Guards version {policy.guards_version}.{refit} {promise}")
     elif shown.release:
         text.quiet("No policy was applied, so every score is a person's mark.")
     else:

@@ -58,7 +58,7 @@ def show_machine(shown: Summary) -> None:
     if not shown.policy:
         text.notice("info", "No policy is applied to this sitting, so only people's marks count.")
         return
-    text.heading(shown.policy)
+    text.heading(f"{shown.policy}. Guards version {shown.guards_version}.")
     if (found := shown.held_out) is None:
         text.notice(
             "info", "No examinees were held out from its model, so nothing is known here of its errors."

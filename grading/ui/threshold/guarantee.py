@@ -60,6 +60,9 @@ def _offer_test(model: ModelRecord, rules: Thresholds, start: Promise) -> None:
         credited = per_cent(
             "And wrongly credited in 100", 0.1, 50, start.max_credited, placeholder="No separate limit"
         )
+        refused = per_cent(
+            "And wrongly refused in 100", 0.1, 50, start.max_refused, placeholder="No separate limit"
+        )
         sure = per_cent("Be this sure (%)", 50, 99.9, start.confidence)
         # The callback has the draft that was on screen. The test runs below, so that an error shows beside it.
         st.form_submit_button(
@@ -67,7 +70,7 @@ def _offer_test(model: ModelRecord, rules: Thresholds, start: Promise) -> None:
         )
     if seen := st.session_state.pop("draft_to_test", None):
         with text.errors_shown():
-            typed = wrong.required(), sure.required(), credited.optional()
+            typed = wrong.required(), sure.required(), credited.optional(), refused.optional()
             guarantees.try_promise(
                 model, Promise(*(each and round(each / 100, 6) for each in typed)), seen=seen
             )
@@ -80,7 +83,8 @@ def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) ->
     found = test.outcome
     counts = (
         f"{found.wrong:,} of {found.matched:,} machine scores were wrong ({found.wrongly_credited:,} wrongly "
-        f"credited), out of {found.responses:,} responses from {text.count(found.examinees, 'examinee')}."
+        f"credited, {found.wrongly_refused:,} wrongly refused), out of {found.responses:,} responses from "
+        f"{text.count(found.examinees, 'examinee')}."
     )
     if found.effective < found.matched:
         counts += (
@@ -112,7 +116,7 @@ def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) ->
             )
             text.notice(
                 "warning",
-                f"The slider is below the model's usual {usual:g}, so more unusual right answers may get 0. {remedy}",
+                f"The slider is below the model's usual {usual:g}, so more unusual answers may be wrongly credited or wrongly refused. {remedy}",
             )
     else:
         text.notice(

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import controls, evidence, tables, text
+from grading.ui.common import controls, evidence, policy_notices, tables, text
 from grading.values.predictions import Evidence
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
@@ -33,45 +33,50 @@ _GUARDS = {
     "unfamiliar": "An unfamiliar answer",
     "language": "A language that guards cannot read",
 }
-_CATCHES = NumberColumn("Catches", help="Wrong scores that it stops, at this threshold.")
-_COSTS = NumberColumn("Costs", help="Right scores that it sends to a human, at this threshold.")
+_STOPPED = {
+    "wrongly_credited": NumberColumn("Wrongly credited", help="Scores that it stops which were too high."),
+    "wrongly_refused": NumberColumn("Wrongly refused", help="Scores that it stops which were too low."),
+    "costs": NumberColumn("Right", help="Right scores that it sends to a human, which is its cost."),
+}
 _WRAPPED = {"response": TextColumn("Response", width=170), "reason": TextColumn("Reason", width=330)}
 _EXAMPLES = 300
 
 
-def guard_status(rules: Thresholds) -> str:
+def guard_status(model: ModelRecord, rules: Thresholds) -> str:
+    guards = f"Guards (version {model.settings.guards_version})"
     if rules.guards and rules.unguarded:
-        return f"Guards are off for {text.count(len(rules.unguarded), 'item')}."
-    return f"Guards are {'on' if rules.guards else 'off'}."
+        return f"{guards} are off for {text.count(len(rules.unguarded), 'item')}."
+    return f"{guards} are {'on' if rules.guards else 'off'}."
 
 
 def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
     with controls.row():
         on = st.toggle("Guards are on", rules.guards, f"guards-{model.id}-{rules.guards}")
         text.quiet(
-            "A guard sends a response to a human when it differs from the credited answers in a way that could "
-            "matter. It never gives a score. To switch them off for one item, use By item."
+            f"{policy_notices.guards_in_words(model)} A guard never gives a score. "
+            "To switch them off for one item, use By item."
         )
     if on != rules.guards:
         thresholds.save_draft(model, replace(rules, guards=on))
         st.rerun()
     stopped = trial.stopped_by_guards(rules)
     titles = _GUARDS | {name: name.capitalize() for name in stopped["guard"].unique() if name not in _GUARDS}
-    counts = stopped.groupby("guard")[["catches", "costs"]].sum().reindex(list(titles), fill_value=0)
-    summary, examples = st.columns([2, 4], gap="medium")
+    counts = stopped.groupby("guard")[["catches", *_STOPPED]].sum().reindex(list(titles), fill_value=0)
+    summary, examples = st.columns([5, 6], gap="medium")
     with summary:
         text.heading(
             f"Of {len(trial.rows):,} held-out responses, they {'' if on else 'would '}stop "
-            f"{text.count(counts['catches'].sum(), 'wrong score')} and "
-            f"{text.count(counts['costs'].sum(), 'right one')}."
+            f"{counts['wrongly_credited'].sum():,} wrongly credited, "
+            f"{counts['wrongly_refused'].sum():,} wrongly refused and {counts['costs'].sum():,} rightly scored."
         )
         table = counts.sort_values(["catches", "costs"], ascending=False, kind="stable").rename(titles)
-        tables.show(table.rename_axis("Guard").reset_index(), {"catches": _CATCHES, "costs": _COSTS})
+        tables.show(table[list(_STOPPED)].rename_axis("Guard").reset_index(), _STOPPED)
     with examples:
-        text.heading("What they stop, catches first")
+        text.heading("What they stop, wrong scores first")
         listed = stopped.sort_values("catches", ascending=False, kind="stable").head(_EXAMPLES)
-        rows = listed[["item_id", "response", "mark"]].assign(reason=listed["guard_reason"])
-        tables.show(rows, _WRAPPED, row_height=tables.WRAPPING_HEIGHT)
+        rows = listed[["item_id", "response", "score", "mark"]].assign(reason=listed["guard_reason"])
+        columns = {"score": NumberColumn("Model", help="The score that was stopped."), "mark": NumberColumn("Person")}
+        tables.show(rows, _WRAPPED | columns, row_height=tables.WRAPPING_HEIGHT)
 
 
 def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool) -> None:
@@ -106,7 +111,7 @@ def show_gaming(exam: Exam, model: ModelRecord, rules: Thresholds, *, busy: bool
         f" Without guards, {unguarded['credited'].sum():,}." if rules.guards and unguarded is not None else ""
     )
     text.heading(
-        f"{_share(report['credited'])} of the gamed answers get credit. {guard_status(rules)}{without}"
+        f"{_share(report['credited'])} of the gamed answers get credit. {guard_status(model, rules)}{without}"
     )
     by_item, examples = st.columns(2, gap="medium")
     with by_item:

@@ -16,12 +16,14 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.values.predictions import Evidence
 from grading.workflow.access.rights import Role, needs, open_to_all
-from grading.workflow.marking import decisions
+from grading.workflow.marking import decisions, possible_scores
 from grading.workflow.marking.decisions import Conflict
 from grading.workflow.results.scores import Scores
 
 CREDITED = "credited"
 """The status of what the machine scored above zero, whether or not a person has checked it since."""
+REFUSED = "refused"
+"""The same for what it gave less than full marks. A partial score has both, as it can be wrong either way."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,15 @@ class AuditProgress:
     answers: int
     checked: int
     overruled: int
+    wrongly_credited: int
+    wrongly_refused: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
     item_id: str | None = None
     status: str | None = None
-    """A response's status, or `CREDITED`."""
+    """A response's status, `CREDITED` or `REFUSED`."""
     confidence: tuple[float, float] = (0, 1)
     disagreement: bool = False
     """Whether to keep only the responses whose mark is not the model's suggestion."""
@@ -51,9 +55,9 @@ class Filter:
 def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     """One row of `scores.rows` for each answer and outcome, with how many `examinees` share it.
 
-    The least certain matches come first, then what the machine left, and last what `counts` in nobody's total.
-    Marks play no part in the order, so a decision does not shuffle the list. `seen` is the latest decision
-    that the scores know of.
+    The least certain matches come first, be they zeros, partial scores or full marks. Then comes what the machine
+    left, and last what `counts` in nobody's total. Marks play no part in the order, so a decision does not
+    shuffle the list. `seen` is the latest decision that the scores know of.
     """
     rows = scores.rows
     facts = pd.DataFrame({"card": _card_numbers(scores), "matched": rows["machine_status"] == MATCHED})
@@ -100,8 +104,9 @@ def progress(scores: Scores) -> AuditProgress:
     rows = scores.rows
     scored = (rows["machine_status"] == MATCHED) & rows["uploaded_mark"].isna()
     checked = scored & rows["mark"].notna()
-    overruled = checked & (rows["mark"] != rows["suggested_score"])
-    return AuditProgress(*(rows["answer_id"][chosen].nunique() for chosen in (scored, checked, overruled)))
+    excess = (rows["suggested_score"] - rows["mark"]).where(checked, 0)
+    counted = (scored, checked, excess != 0, excess > 0, excess < 0)
+    return AuditProgress(*(rows["answer_id"][chosen].nunique() for chosen in counted))
 
 
 @needs(Role.MARKER)
@@ -125,6 +130,13 @@ def proposal(card: pd.Series) -> float | None:
     return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)
 
 
+def _full_marks(scores: Scores) -> pd.Series:
+    with reading() as db:
+        limits = possible_scores.limits(db, scores.sitting.exam_id)
+    item_ids = scores.rows["item_id"]
+    return item_ids.map({item_id: limits.full_marks(item_id) for item_id in item_ids.unique()})
+
+
 def _passes(scores: Scores, wanted: Filter) -> pd.Series:
     rows = scores.rows
     keep = pd.Series(True, index=rows.index)
@@ -132,6 +144,8 @@ def _passes(scores: Scores, wanted: Filter) -> pd.Series:
         keep &= rows["item_id"] == wanted.item_id
     if wanted.status == CREDITED:
         keep &= (rows["machine_status"] == MATCHED) & (rows["suggested_score"] > 0)
+    elif wanted.status == REFUSED:
+        keep &= (rows["machine_status"] == MATCHED) & (rows["suggested_score"] < _full_marks(scores))
     elif wanted.status == UNMATCHED:
         keep &= (rows["status"] == UNMATCHED) & _counts(scores)
     elif wanted.status is not None:

@@ -47,7 +47,7 @@ def try_promise(model: ModelRecord, promise: Promise, *, seen: Thresholds | None
         marks = fresh_marks_within(db, model)
         rows = marks.merge(models.predictions(db, model.id), on="answer_id")
     if marks.empty:
-        least = min(promise.max_error, promise.max_credited or 1)
+        least = min(promise.limits)
         raise UserError(
             "This model has no fresh marks to be tested on. Train one with examinees sealed, or add a marked "
             f"sitting. It takes at least {fewest_marks(least, 1 - promise.confidence):,.0f} machine-scored responses."
@@ -122,7 +122,7 @@ def drift_in(scores: Scores) -> list[str]:
 def _looseness(promise: Promise) -> tuple[float, ...]:
     """A low limit is no tighter if it is held with less than the usual confidence."""
     doubt = max(0, Promise().confidence - promise.confidence)
-    return doubt, promise.max_error, promise.max_credited or 1, -promise.confidence
+    return doubt, promise.max_error, promise.max_credited or 1, promise.max_refused or 1, -promise.confidence
 
 
 def _refuses(test: GuaranteeTest, rules: Thresholds) -> bool:

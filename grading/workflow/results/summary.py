@@ -45,6 +45,7 @@ class Summary:
     results: ResultSummary | None
     """The results are None while there are too few complete totals."""
     policy: str
+    guards_version: int | None
     held_out: Figures | None
     """How the policy did on examinees that its model did not train on."""
     source: str
@@ -67,6 +68,7 @@ def _summary(shown: Standings) -> Summary:
         complete=int(shown.totals["total"].count()),
         results=_results(shown) if _has_enough(shown) else None,
         policy=policy.label if policy else "",
+        guards_version=policy.guards_version if policy else None,
         held_out=trial.figures(policy.thresholds) if policy and trial and len(trial.rows) else None,
         source=trial.source if trial else "",
     )
