@@ -7,7 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from grading.files import read_key, read_responses
+from grading.guards.registry import ItemGuards
+from grading.language.registry import language_for
 from grading.language.symbols import normalise_keeping_symbols
+from grading.model.gathering import gather_items
+from grading.values.settings import Settings
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
 
@@ -79,3 +84,25 @@ def test_marks_and_key_disagree_only_on_the_two_deliberate_slips():
 def test_the_later_marks_cover_just_the_answers_that_have_no_score_elsewhere():
     unscored = set(map(answer, UNMARKED)) - set(map(answer, MARKED + KEY))
     assert sorted(map(answer, read("later_marks.csv"))) == sorted(unscored)
+
+
+@pytest.fixture(scope="module")
+def items():
+    marked, key = read_responses(SAMPLE_DATA / "marked.csv").responses, read_key(SAMPLE_DATA / "key.csv")
+    return {item.item_id: item for item in gather_items(marked, key, language_for(Settings()))}
+
+
+@pytest.mark.parametrize(
+    ("item_id", "response", "wrong_score"),
+    [
+        ("Q01", "GBS, not MG", 0),
+        ("Q07", "CT KUB, not ultrasound", 0),
+        ("Q03", "glucagon 1000 mcg IM", 0),
+        ("Q06", "doxazosin then atenolol", 0),
+        ("Q01", "!GBS", 1),
+    ],
+)
+def test_the_guards_stop_a_wrong_score_whichever_model_suggests_it(items, item_id, response, wrong_score):
+    text = language_for(Settings()).normalise(response)
+    assert text not in {reference.text for reference in items[item_id].references}
+    assert ItemGuards(items[item_id], Settings()).check(text, wrong_score)

@@ -85,7 +85,11 @@ def find_guarantee(
     matched = trials.sum(axis=0)
     effect = np.maximum(design_effect(wrong, trials), _expected_effect(marked, trials))
     size = matched / effect
-    limits = [(wrong, promise.max_error), (credited, promise.max_credited), (wrong - credited, promise.max_refused)]
+    limits = [
+        (wrong, promise.max_error),
+        (credited, promise.max_credited),
+        (wrong - credited, promise.max_refused),
+    ]
     tests = [(ratio(hits.sum(axis=0), matched), limit) for hits, limit in limits if limit]
 
     passes = np.all([upper_bound(rate * size, size, risk) <= limit for rate, limit in tests], axis=0)

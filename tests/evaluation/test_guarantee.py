@@ -77,6 +77,15 @@ def test_wrongly_credited_answers_have_a_limit_of_their_own():
     assert find_guarantee(crediting, RULES, promise).threshold is None
 
 
+def test_wrongly_refused_answers_have_a_limit_of_their_own():
+    refusing = marked(np.ones(1000), np.arange(1000) % 100 == 0)
+    crediting = refusing.assign(mark=refusing["suggested_score"], suggested_score=1.0)
+    promise = Promise(0.05, max_refused=0.005)
+    failed = find_guarantee(refusing, RULES, promise)
+    assert (failed.threshold, failed.wrongly_refused, failed.wrongly_credited) == (None, 10, 0)
+    assert find_guarantee(crediting, RULES, promise).threshold is not None
+
+
 def test_more_marks_do_not_help_a_model_that_is_too_often_wrong():
     found = find_guarantee(marked(np.ones(1000), np.arange(1000) % 10 == 0), RULES, Promise())
     assert (found.threshold, found.more_marks) == (None, None)

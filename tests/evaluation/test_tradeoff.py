@@ -66,8 +66,18 @@ def test_guards_cost_and_catch_exactly_what_switching_them_off_adds():
     assert stopped["catches"].sum() == len(tradeoff.errors(rows, replace(limits, guards=False))) - len(
         tradeoff.errors(rows, limits)
     )
+    assert stopped["wrongly_credited"].sum() == off.wrongly_credited - on.wrongly_credited
+    assert stopped["wrongly_refused"].sum() == off.wrongly_refused - on.wrongly_refused
     assert set(stopped["item_id"]) == {"A", "C"}
     assert set(decide(rows, limits).loc[stopped.index, "reason"]) == {"Guarded."}
+
+
+def test_a_stopped_score_is_too_high_too_low_or_right():
+    rows = held_out([0.0, 1.0], size=4).assign(
+        suggested_score=[1, 0, 0.5, 0], mark=[0, 1, 1, 0], confidence=1.0, hold="", guard="unfamiliar"
+    )
+    stopped = tradeoff.stopped_by_guards(rows, Thresholds(0.5))
+    assert stopped[["wrongly_credited", "wrongly_refused", "costs"]].sum().tolist() == [1, 2, 1]
 
 
 def test_f1_is_undefined_when_nothing_matches():

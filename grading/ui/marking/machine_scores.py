@@ -64,6 +64,7 @@ def _offer_update(now: Standings, offered: Candidate) -> None:
         change = f"{would - was:+,}" if would != was else None
         column.metric(words, f"{would:,} of {len(now.rows):,}", change, "off", border=True)
     tables.note_scores_not_needed(after.statuses)
+    differences.note_other_guards(now, offered)
     with controls.row():
         st.button("Apply these scores", type="primary", on_click=_apply, args=[now, offered])
         text.quiet(

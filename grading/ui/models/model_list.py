@@ -8,7 +8,7 @@ from grading.policy.thresholds import Thresholds
 from grading.training.adaptation.record import Adaptation, adaptation_in
 from grading.ui.common import navigation, teaching_material, text
 from grading.ui.common.tables import F1_HELP
-from grading.ui.models import deleting
+from grading.ui.models import deleting, newer_guards
 from grading.workflow.access import rights
 from grading.workflow.exams.exams import Exam
 from grading.workflow.models import training, transfer, wording
@@ -21,6 +21,7 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.heading(model.label)
+            text.quiet(f"Guards version {model.settings.guards_version}")
             navigation.THRESHOLD.link("Choose a threshold", exam=model.exam_id, model=model.id)
             help_text = (
                 "Train a copy that also learns from the held-out examinees. Nobody is left to test it on."
@@ -36,6 +37,7 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
         if warning := wording.language_warning(model.settings):
             text.notice("warning", warning)
         _show_results(model)
+        newer_guards.offer_newer_guards(model)
         if adaptation:
             teaching_material.show_perplexity(adaptation)
         when = text.moment(model.created_at)

@@ -4,10 +4,11 @@ import streamlit as st
 
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.reports.figures import number
-from grading.ui.common import controls, layout, navigation, policy_notices, tables, text
+from grading.ui.common import controls, differences, layout, navigation, policy_notices, tables, text
 from grading.ui.common.differences import show_differences
 from grading.ui.results import downloads
 from grading.workflow.exams.exams import Exam, Sitting
+from grading.workflow.marking.machine_scoring import Candidate
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, result_tables, scores, standings
 from grading.workflow.results.releases import Release
@@ -69,11 +70,13 @@ def _offer_policies(exam: Exam, now: Standings) -> None:
                     chosen = others[st.session_state["to-apply"]]
                     thresholds.apply_policy(chosen, [now.sitting.id], seen=controls.version_seen())
 
-            with st.form("apply-policy", border=False):
+            shown = others[
                 st.selectbox(
                     "Policy", others, format_func=lambda i: others[i].label, key="to-apply", width=520
                 )
-                st.form_submit_button("Score this sitting with it", type="primary", on_click=apply)
+            ]
+            if differences.preview_other_guards(now.sitting, Candidate(shown.model, shown.thresholds)):
+                st.button("Score this sitting with it", type="primary", on_click=apply)
     elif not saved:
         layout.link_to_next_step(exam, now.sitting)
 

@@ -116,7 +116,8 @@ def _show_outcome(last: GuaranteeTest, model: ModelRecord, rules: Thresholds) ->
             )
             text.notice(
                 "warning",
-                f"The slider is below the model's usual {usual:g}, so more unusual answers may be wrongly credited or wrongly refused. {remedy}",
+                f"The slider is below the model's usual {usual:g}, so more unusual answers may be "
+                f"wrongly credited or wrongly refused. {remedy}",
             )
     else:
         text.notice(

@@ -21,7 +21,11 @@ def show_errors(trial: Trial, rules: Thresholds) -> None:
     if not st.toggle(label, key="errors", bind="query-params"):
         return
     if errors.empty:
-        text.notice("info", "None on these examinees. Others may differ: see the intervals above.")
+        caught = trial.stopped_by_guards(rules)["catches"].sum() if rules.guards else 0
+        stopped = (
+            f" The guards stopped {text.count(caught, 'wrong score')}: see Guards below." if caught else ""
+        )
+        text.notice("info", f"None on these examinees. Others may differ: see the intervals above.{stopped}")
         return
     listed = errors.head(_MOST_ERRORS)
     columns = {"score": st.column_config.NumberColumn("Machine's score")}

@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import controls, layout, text
+from grading.ui.common import controls, differences, layout, text
 from grading.ui.threshold.slider import Workload
 from grading.workflow.access import people
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
+from grading.workflow.marking.machine_scoring import Candidate
 from grading.workflow.policies import thresholds
 from grading.workflow.policies.thresholds import ModelRecord, Trial
 
@@ -75,11 +76,15 @@ def offer_saving(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
                 applied = text.count(len(chosen), "sitting")
                 layout.remember(f"Saved {policy.label}, and applied it to {applied}.")
 
+        offered = Candidate(model, rules)
+        previewed = [
+            i for i, sitting in sittings.items() if differences.preview_other_guards(sitting, offered)
+        ]
         with st.form("save-policy", border=False, enter_to_submit=False):
             st.multiselect(
                 "Score these sittings with it",
-                sittings,
-                unscored or list(sittings)[-1:],
+                previewed,
+                unscored or previewed[-1:],
                 format_func=lambda i: sittings[i].name,
                 key=box,
             )

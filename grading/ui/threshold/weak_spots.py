@@ -75,7 +75,10 @@ def show_guards(model: ModelRecord, trial: Trial, rules: Thresholds) -> None:
         text.heading("What they stop, wrong scores first")
         listed = stopped.sort_values("catches", ascending=False, kind="stable").head(_EXAMPLES)
         rows = listed[["item_id", "response", "score", "mark"]].assign(reason=listed["guard_reason"])
-        columns = {"score": NumberColumn("Model", help="The score that was stopped."), "mark": NumberColumn("Person")}
+        columns = {
+            "score": NumberColumn("Model", help="The score that was stopped."),
+            "mark": NumberColumn("Person"),
+        }
         tables.show(rows, _WRAPPED | columns, row_height=tables.WRAPPING_HEIGHT)
 
 

@@ -6,7 +6,7 @@ from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store import history, models, policies
 from grading.store.database.transactions import reading
-from grading.store.exams import Exam
+from grading.store.exams import Exam, Sitting
 from grading.store.models import ModelRecord
 from grading.values.settings import Settings
 from grading.workflow.access import people
@@ -63,6 +63,15 @@ def preview(now: Standings, offered: Candidate) -> Standings | None:
     with reading() as db:
         scored = scores.under(db, now.sitting, offered.model, offered.thresholds)
         return None if scored.awaiting_model else standings.of(db, scored)
+
+
+@needs(Role.ADMINISTRATOR)
+def under_other_guards(sitting: Sitting, model: ModelRecord) -> Standings | None:
+    """The sitting as it stands, if its policy has another version of the guards than this model."""
+    with reading() as db:
+        policy = policies.policy(db, sitting.exam_id, sitting.policy_id)
+    differs = policy and policy.guards_version != model.settings.guards_version
+    return standings.current(sitting) if differs else None
 
 
 @needs(Role.ADMINISTRATOR)

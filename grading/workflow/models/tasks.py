@@ -54,8 +54,12 @@ def finish_model(
     started: float,
     origin: str = "",
     refit_of_id: int | None = None,
+    copy_of: models.ModelRecord | None = None,
 ) -> Finish:
-    """Predict for the whole exam and save. A loaded model is not tested on examinees that it trained on."""
+    """Predict for the whole exam and save. A loaded model is not tested on examinees that it trained on.
+
+    `copy_of` is the model whose own marks it learnt from, and whose sources it therefore shares.
+    """
     predictions = _predict(model, exam_id, None, progress)
     progress("Saving", 0, 0)
     folder = uuid.uuid4().hex
@@ -63,6 +67,14 @@ def finish_model(
     held_out = data.held_out[~has_seen(model.examinees, data.held_out["examinee_id"])]
     references = [reference for item in model.items for reference in item.references]
     sitting_ids = sorted({*data.learn["sitting_id"].tolist(), *held_out["sitting_id"].tolist()})
+    if copy_of:
+        sitting_ids, origin, refit_of_id = list(copy_of.sitting_ids), copy_of.origin, copy_of.refit_of_id
+        marks, key_entries = copy_of.marks, copy_of.key_entries
+    elif origin:
+        marks = sum(reference.examinees for reference in references)
+        key_entries = sum(len(reference.key_scores) for reference in references)
+    else:
+        marks, key_entries = len(data.learn), len(data.key)
 
     def finish(db: Connection) -> None:
         _check_still_stored(db, exam_id, [data.learn, held_out])
@@ -79,8 +91,8 @@ def finish_model(
             seconds=time.monotonic() - started,
             sitting_ids=sitting_ids,
             examinees=len(model.examinees),
-            marks=sum(reference.examinees for reference in references) if origin else len(data.learn),
-            key_entries=sum(len(each.key_scores) for each in references) if origin else len(data.key),
+            marks=marks,
+            key_entries=key_entries,
             origin=origin,
             examinee_digests=sorted(model.examinees),
             refit_of_id=refit_of_id,

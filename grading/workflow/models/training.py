@@ -11,6 +11,7 @@ from grading.evaluation.guarantee import Promise, fewest_marks
 from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
 from grading.model.fitted import check_settings
+from grading.model.renewing import with_newest_guards
 from grading.scorers import encoder_for, scorer_info
 from grading.store import exams, guarantees, history, marks, models, studies
 from grading.store.database.transactions import reading
@@ -105,6 +106,7 @@ def download_notice(name: str, settings: Settings) -> str | None:
 
 @needs(Role.ADMINISTRATOR)
 def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = False) -> int:
+    settings = with_newest_guards(settings)
     model_sources.check(settings.encoder, settings.corpus)
     with reading() as db:
         read_as = wording.reading_settings(db, exam.id)
@@ -117,10 +119,14 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
 
 @needs(Role.ADMINISTRATOR)
 def start_refit(model: ModelRecord) -> int:
-    """Train the same model with the same settings again, on the held-out examinees too."""
+    """Train the same model with the same settings and the newest guards, on the held-out examinees too."""
     # The settings of a loaded model come from its file, and so could name any folder.
     model_sources.check(model.settings.encoder, model.settings.corpus)
-    arguments = {"exam_id": model.exam_id, "name": model.name, "settings": asdict(model.settings)}
+    arguments = {
+        "exam_id": model.exam_id,
+        "name": model.name,
+        "settings": asdict(with_newest_guards(model.settings)),
+    }
     title = f"Refitting model {model.number} on all marks"
     return queue.submit(model.exam_id, title, f"{_TASKS}:train", arguments | {"refit_of_id": model.id})
 

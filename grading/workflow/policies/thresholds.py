@@ -34,15 +34,19 @@ class Trial:
     """The model that the figures describe: for a refitted one, the model that it came from."""
     rows: pd.DataFrame
     """A held-out frame, as `grading.evaluation.tradeoff` takes; empty when nobody could be held out."""
+    has_other_guards: bool = False
+    """Whether a refitted model has newer guards than the one that was tested."""
 
     @cached_property
     def source(self) -> str:
         """Where the figures come from, to be shown beside them."""
         examinees = self.rows["examinee_id"].nunique()
+        caveat = ". The refitted copy that scores has newer guards, so its errors may differ"
         return (
             f"{len(self.rows):,} marked responses from {examinees:,} held-out examinees, "
             f"whom model {self.tested.number} did not train on"
             f"{' (as far as Second Marker can tell: it was trained elsewhere)' if self.tested.origin else ''}"
+            f"{caveat if self.has_other_guards else ''}"
         )
 
     def curve(self, rules: Thresholds, slider_of: ModelRecord | None = None) -> pd.DataFrame:
@@ -86,13 +90,14 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
     with reading() as db:
         tested = models.model(db, model.refit_of_id) if model.refit_of_id else model
         marked = marks_of or tested
+        differs = tested.settings.guards_version != model.settings.guards_version
 
         def read() -> Trial:
             predictions = models.predictions(db, tested.id, with_evidence=True, held_out_of=marked.id)
-            return Trial(tested, models.held_out(db, marked.id).merge(predictions, on="answer_id"))
+            return Trial(tested, models.held_out(db, marked.id).merge(predictions, on="answer_id"), differs)
 
         as_of = (tested, exams.revisions(db, model.exam_id), models.count_predictions(db, tested.id))
-        return _TRIALS.get((tested.folder, marked.folder), read, as_of=as_of)
+        return _TRIALS.get((tested.folder, marked.folder, differs), read, as_of=as_of)
 
 
 @needs(Role.ADMINISTRATOR)

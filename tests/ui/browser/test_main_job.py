@@ -32,7 +32,7 @@ def test_from_a_file_to_exported_scores(page, server):
     go_to(page, "Threshold")
     page.get_by_role("tab", name="Guards").click()
     page.get_by_text("Guards are on", exact=True).click()
-    expect(page.get_by_text("Guards are off.")).to_be_visible()
+    expect(page.get_by_text("Guards (version 2) are off.")).to_be_visible()
     page.get_by_role("slider").scroll_into_view_if_needed()
     settle(page)
     slider, unmatched, credited = (

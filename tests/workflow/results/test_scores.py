@@ -4,13 +4,14 @@ import pytest
 from grading.common.errors import UserError
 from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, keys
 from grading.workflow.marking import audit, decisions
 from grading.workflow.marking.audit import Filter
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, scores, standings
 from tests.support.exams import HEADER, add_sitting, train_here, wait_for_jobs
+from tests.workflow.cohort import unscored
 
 
 def outcomes(sitting):
@@ -148,3 +149,29 @@ def test_filters(scored, wanted, responses):
     mark(scored, "aorta", 1)
     mark(scored, "left ventricle", 1)
     assert set(audit.cards(scores.current(scored), wanted)["response"]) == responses
+
+
+def test_the_audit_ranks_zeros_and_partial_scores_with_credits_and_counts_errors_both_ways():
+    exam, sitting = unscored(
+        {"A": ["insulins"], "B": ["paracetamols"], "C": ["sulfonylureas"], "D": ["gliclazides"]}
+    )
+    known = {"insulin": 1, "paracetamol": 0, "sulfonylurea": 0.5, "gliclazide": 0}
+    keys.replace_key(
+        exam,
+        pd.DataFrame({"item_id": "Q1", "question": "", "response": list(known), "score": known.values()}),
+    )
+    thresholds.save_policy(
+        train_here(exam, None, "incite"), Thresholds(0.5, guards=False), [sitting.id], "Staff"
+    )
+
+    def listed(**wanted):
+        return audit.cards(scores.for_audit(sitting), Filter(**wanted))
+
+    assert listed()["confidence"].is_monotonic_increasing
+    assert listed()["score"].tolist() == [1, 0, 0, 0.5]
+    assert listed(status=audit.REFUSED)["score"].tolist() == [0, 0, 0.5]
+    assert listed(status=audit.CREDITED)["score"].tolist() == [1, 0.5]
+    for text, score in {"insulins": 0, "gliclazides": 0.5, "sulfonylureas": 1, "paracetamols": 0}.items():
+        mark(sitting, text, score)
+    done = audit.progress(scores.for_audit(sitting))
+    assert (done.checked, done.overruled, done.wrongly_credited, done.wrongly_refused) == (4, 3, 1, 2)
