@@ -6,6 +6,7 @@ So the scorer is fitted again, on the marks and key that the saved model holds.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from grading.values.references import Item
 from grading.values.settings import Settings
 
 _COLUMNS = ["item_id", "question", "response", "score"]
+_UNTUNED_ENCODERS = {"acta-untuned": "scorer/encoder", "acta-plus": "scorer/published/encoder"}
 
 
 def with_newest_guards(settings: Settings) -> Settings:
@@ -24,11 +26,23 @@ def with_newest_guards(settings: Settings) -> Settings:
     return replace(settings, guards_version=NEWEST_VERSION, language=language)
 
 
-def renewed(old: Model, settings: Settings, progress: Progress = silent) -> Model:
-    """Fit `old` again with these settings. It has learnt from the same examinees, and from no others."""
+def untuned_encoder(folder: Path, name: str) -> Path | None:
+    """The encoder that a saved model started from, if it keeps a copy. The original may be on another computer."""
+    return folder / _UNTUNED_ENCODERS[name] if name in _UNTUNED_ENCODERS else None
+
+
+def renewed(folder: Path, *, language: str = "", progress: Progress = silent) -> Model:
+    """Fit the saved model again. The new one has learnt from the same examinees, and from no others."""
+    old = Model.load(folder)
     marked, key = _marks_and_key(old.items)
+    copy = untuned_encoder(folder, old.name)
+    settings = replace(
+        with_newest_guards(old.settings),
+        language=language,
+        encoder=str(copy) if copy else old.settings.encoder,
+    )
     new = Model.fit(marked, old.name, settings=settings, key=key, progress=progress)
-    new.examinees = old.examinees
+    new.examinees, new.settings = old.examinees, replace(new.settings, encoder=old.settings.encoder)
     return new
 
 

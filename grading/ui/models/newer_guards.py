@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui.common import controls, navigation, policy_notices, text
-from grading.workflow.models import newer_guards, training
+from grading.workflow.models import newer_guards
 from grading.workflow.models.training import ModelRecord
 
 
@@ -29,7 +29,7 @@ def offer_newer_guards(model: ModelRecord) -> None:
             "marks. This one stays as it is, with its policies, guarantee and releases. The guarantee does not "
             "carry over. No score changes until you have seen a preview and applied it."
         )
-        if download := training.download_notice(model.name, model.settings):
+        if download := newer_guards.download_notice(model):
             text.quiet(download)
         if st.button("Train the new model", f"renew-{model.id}", type="primary"):
             newer_guards.start(model)

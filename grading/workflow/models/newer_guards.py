@@ -3,22 +3,20 @@
 import time
 from pathlib import Path
 
-import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs import queue
 from grading.language.registry import NEWEST_VERSION
-from grading.model.fitted import Model
-from grading.model.renewing import renewed, with_newest_guards
+from grading.model.renewing import renewed, untuned_encoder
 from grading.scorers import PLAIN_CLASSIFIER
 from grading.store import models
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
 from grading.workflow.access import model_sources
 from grading.workflow.access.rights import Role, needs, open_to_all
-from grading.workflow.models import tasks
+from grading.workflow.models import tasks, training, wording
 from grading.workflow.models.training import TrainingData
 
 LOAD_AGAIN = (
@@ -50,11 +48,21 @@ def _lineage(model: ModelRecord) -> tuple[object, ...]:
 
 
 @needs(Role.ADMINISTRATOR)
+def download_notice(model: ModelRecord) -> str | None:
+    return (
+        None
+        if untuned_encoder(model.path, model.name)
+        else training.download_notice(model.name, model.settings)
+    )
+
+
+@needs(Role.ADMINISTRATOR)
 def start(model: ModelRecord) -> int:
     if not can_be_trained_again(model):
         raise UserError(LOAD_AGAIN)
     # The settings of a loaded model come from its file, and so could name any folder.
-    model_sources.check(model.settings.encoder, model.settings.corpus)
+    fetched = None if untuned_encoder(model.path, model.name) else model.settings.encoder
+    model_sources.check(fetched, model.settings.corpus)
     title = f"Copying model {model.number} with version {NEWEST_VERSION} of the guards"
     return queue.submit(model.exam_id, title, f"{__name__}:renew", {"model_id": model.id})
 
@@ -64,9 +72,10 @@ def renew(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
     started = time.monotonic()
     with reading() as db:
         old, held_out = models.model(db, model_id), models.held_out(db, model_id)
+        language = wording.reading_settings(db, old.exam_id).language
     progress("Loading the model", 0, 0)
-    model = renewed(Model.load(old.path), with_newest_guards(old.settings), progress)
-    nothing: pd.DataFrame = held_out.head(0)
+    model = renewed(old.path, language=language, progress=progress)
+    nothing = held_out.head(0)
     data = TrainingData(learn=nothing, held_out=held_out, key=nothing, sealed=nothing, as_of=old.as_of)
     store = tasks.finish_model(model, old.exam_id, data, scratch, progress, started=started, copy_of=old)
 

@@ -13,7 +13,7 @@ from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
 from grading.language.registry import NEWEST_VERSION
 from grading.model.fitted import Model
-from grading.model.renewing import renewed, with_newest_guards
+from grading.model.renewing import renewed
 from grading.store.database.transactions import writing
 from grading.ui.common import navigation
 from grading.values.settings import Settings
@@ -86,7 +86,7 @@ def test_scores_change_only_when_applied_and_as_previewed_and_releases_never(rel
     assert as_released() == frozen
 
 
-def test_a_model_that_has_had_an_erasure_and_whose_encoder_moved_with_the_data(released):
+def test_a_model_that_has_had_an_erasure_and_whose_encoder_folder_is_gone(released):
     exam = next(exam for exam in exams.all_exams() if exam.id == 3)
     old = training.trained_models(exam)[0]
     before, after = (Model.load(model.path) for model in (old, renew_here(old)))
@@ -94,24 +94,26 @@ def test_a_model_that_has_had_an_erasure_and_whose_encoder_moved_with_the_data(r
     assert marks_in(after) == marks_in(before)
 
 
-def test_a_right_answer_in_new_words_loses_its_zero():
+def test_a_right_answer_in_new_words_loses_its_zero(tmp_path):
     key = pd.DataFrame(
         {"item_id": "Q", "response": ["aspirin", "dipyridamole", ""], "score": [1.0, 0.0, 0.5]}
     )
     old = Model.fit(
         key.assign(examinee_id="E1").head(0), "majority", settings=Settings(guards_version=1), key=key
     )
-    new = renewed(old, with_newest_guards(old.settings))
+    old.save(tmp_path)
+    new = renewed(tmp_path)
     asked = pd.DataFrame({"item_id": "Q", "response": ["Disprin"]})
     outcomes = [model.predict(asked).loc[0, ["suggested_score", "guard"]].tolist() for model in (old, new)]
     assert outcomes == [[0, ""], [0, "unfamiliar"]]
     assert new.items == old.items
 
 
-def test_a_tuned_model_keeps_its_marks_and_examinees(tiny_encoder):
-    old = Model.load(STORED / "clinic/models/bert")
-    new = renewed(old, replace(with_newest_guards(old.settings), encoder=str(tiny_encoder), epochs=1))
+def test_a_tuned_model_from_another_computer_keeps_its_marks_examinees_and_settings():
+    folder = STORED / "clinic/models/acta-plus"
+    old, new = Model.load(folder), renewed(folder)
     assert (marks_in(new), new.examinees, new.questions) == (marks_in(old), old.examinees, old.questions)
+    assert new.settings == replace(old.settings, guards_version=NEWEST_VERSION)
 
 
 def test_a_classifier_from_elsewhere_is_not_replaced_by_one_trained_here(released):
