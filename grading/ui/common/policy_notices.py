@@ -4,7 +4,7 @@ import streamlit as st
 
 from grading.policy.thresholds import Thresholds
 from grading.ui.common import controls, text
-from grading.workflow.models import training
+from grading.workflow.models import newer_guards, training
 from grading.workflow.policies import guarantees
 from grading.workflow.policies.guarantees import GuaranteeTest, ModelRecord
 from grading.workflow.results.scores import Scores
@@ -67,3 +67,29 @@ def guarantee_status(model: ModelRecord, rules: Thresholds) -> str:
     last = guarantees.last_test(model)
     changed = last and last.outcome.threshold is not None
     return f"No guarantee{': it was tested with other thresholds or guards' if changed else ''}."
+
+
+def offer_newer_guards(model: ModelRecord) -> None:
+    """Offers a model that has older guards the newest, unless it has been given them already."""
+    if not newer_guards.has_older_guards(model) or newer_guards.successor(model):
+        return
+    weakness = guards_in_words(model)
+    if not newer_guards.can_be_trained_again(model):
+        text.notice("info", f"{weakness} {newer_guards.LOAD_AGAIN}")
+        return
+    with (
+        controls.notice_row("info", weakness),
+        st.popover("Use the newer guards", key=controls.fresh_key(f"guards-{model.id}")),
+        text.errors_shown(),
+    ):
+        st.write(
+            "The newer guards read text differently, so this **trains a new model** with the same settings and "
+            "marks. This one stays as it is, with its policies, guarantee and releases. The guarantee does not "
+            "carry over. No score changes until you have seen a preview and applied it."
+        )
+        if download := newer_guards.download_notice(model):
+            text.quiet(download)
+        if st.button("Train the new model", f"renew-{model.id}", type="primary"):
+            newer_guards.start(model)
+            controls.reset(f"guards-{model.id}")
+            st.rerun()

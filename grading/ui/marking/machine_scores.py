@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import controls, differences, layout, navigation, tables, text
+from grading.ui.common import controls, differences, layout, navigation, policy_notices, tables, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import machine_scoring
 from grading.workflow.marking.machine_scoring import Candidate, Settings
@@ -26,6 +26,8 @@ def show_machine(exam: Exam, now: Standings, *, busy: bool) -> None:
         text.notice("success", "The machine has learnt from every mark and key entry so far.")
     if offered:
         _offer_update(now, offered)
+    elif model:
+        policy_notices.offer_newer_guards(model)
 
 
 def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool) -> None:

@@ -6,12 +6,13 @@ import streamlit as st
 from grading.model import archive
 from grading.policy.thresholds import Thresholds
 from grading.training.adaptation.record import Adaptation, adaptation_in
-from grading.ui.common import navigation, teaching_material, text
+from grading.ui.common import controls, navigation, policy_notices, teaching_material, text
 from grading.ui.common.tables import F1_HELP
-from grading.ui.models import deleting, newer_guards
+from grading.ui.models import deleting
 from grading.workflow.access import rights
+from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
-from grading.workflow.models import training, transfer, wording
+from grading.workflow.models import newer_guards, training, transfer, wording
 from grading.workflow.models.training import ModelRecord
 from grading.workflow.policies import thresholds
 
@@ -21,7 +22,6 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.heading(model.label)
-            text.quiet(f"Guards version {model.settings.guards_version}")
             navigation.THRESHOLD.link("Choose a threshold", exam=model.exam_id, model=model.id)
             help_text = (
                 "Train a copy that also learns from the held-out examinees. Nobody is left to test it on."
@@ -37,7 +37,7 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
         if warning := wording.language_warning(model.settings):
             text.notice("warning", warning)
         _show_results(model)
-        newer_guards.offer_newer_guards(model)
+        _show_newer_guards(exam, model)
         if adaptation:
             teaching_material.show_perplexity(adaptation)
         when = text.moment(model.created_at)
@@ -48,11 +48,24 @@ def show_model(exam: Exam, model: ModelRecord, sitting_names: dict[int, str]) ->
                 ", ".join(sitting_names.get(i, "a removed sitting") for i in model.sitting_ids) or "the key"
             )
             history = f"Trained {when} in {text.duration(model.seconds)} on {model.device}."
-        with st.expander("How it was made", type="compact"):
+        with st.expander(f"How it was made (guards version {model.settings.guards_version})", type="compact"):
             text.quiet(
                 f"Data: {text.sources(model.marks, model.examinees, model.key_entries)}; from {source}.\n"
                 f"Settings: {_settings(model, adaptation)}.\n{history}"
             )
+
+
+def _show_newer_guards(exam: Exam, model: ModelRecord) -> None:
+    policy_notices.offer_newer_guards(model)
+    if newer_guards.has_older_guards(model) and (newer := newer_guards.successor(model)):
+        own = {policy.id for policy in thresholds.saved_policies(exam) if policy.model == model}
+        scored = [sitting.id for sitting in exams.sittings(exam) if sitting.policy_id in own]
+        with controls.row():
+            text.quiet(f"Model {newer.number} is this model with the newer guards.")
+            if scored:
+                navigation.MARKING.link(
+                    "See what would change", exam=exam.id, sitting=scored[-1], task="Machine"
+                )
 
 
 def _show_erasure(exam: Exam, model: ModelRecord) -> None:

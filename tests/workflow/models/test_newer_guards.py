@@ -146,15 +146,17 @@ def test_the_pages_offer_them_and_show_a_preview_wherever_they_can_be_applied(re
         return opened(tab, exam=str(exam.id), sitting=str(sitting.id), **query)
 
     app = visit(navigation.MODELS, "Train")
-    assert "Guards version 1" in words(app)
+    assert "Version 1 of the guards checks only credit" in words(app)
+    assert "Version 1 of the guards checks only credit" in words(visit(navigation.MARKING, task="Machine"))
     press(app, "Train the new model")
     wait_for_jobs()
     assert "Model 2 is this model with the newer guards" in words(visit(navigation.MODELS, "Train"))
     new = training.trained_models(exam)[0]
     thresholds.save_policy(new, thresholds.draft(new), [], "Staff")
-    for app in [
-        visit(navigation.MARKING, task="Machine"),
-        visit(navigation.THRESHOLD),
-        visit(navigation.RESULTS, "Totals"),
+    for page, query in [
+        (navigation.MARKING, {"task": "Machine"}),
+        (navigation.THRESHOLD, {}),
+        (navigation.RESULTS, {"release": "0"}),
     ]:
-        assert "from version 1 to version 2. The guarantee does not carry over" in words(app)
+        shown = words(visit(page, **query))
+        assert "from version 1 to version 2. The guarantee does not carry over" in shown
