@@ -9,6 +9,10 @@ import pytest
 import grading
 from grading import cli
 from grading.common.paths import SAMPLE_DATA
+from grading.training.encoders.catalogue import MULTILINGUAL
+from grading.values.settings import MINILM, Settings
+from grading.workflow.models import batch
+from tests.support import vocabularies
 from tests.support.exams import HEADER, UNMARKED, marked_csv
 
 COLUMNS = """examinee_id item_id response status score reason suggested_score confidence
@@ -77,6 +81,36 @@ def test_a_lexicon_file_is_used(run, tmp_path):
     (tmp_path / "words.csv").write_text("term,variant\naorta,zzz 123 ?!\n")
     out = run("score new.csv --marked marked.csv --model incite --lexicon words.csv")[1]
     assert (rows(out)[3]["status"], rows(out)[3]["nearest_response"]) == ("matched", "aorta")
+
+
+def test_a_vocabulary_file_is_used_and_a_saved_model_needs_it_no_more(run, tmp_path):
+    (tmp_path / "diseases.obo").write_text(vocabularies.OBO)
+    (tmp_path / "marked.csv").write_text(vocabularies.MARKED)
+    (tmp_path / "new.csv").write_text(HEADER + "N1,Q1,whooping cough,\nN2,Q1,croup,\n")
+    assert run("train marked.csv --model acta-plus --vocabulary diseases.obo -o model")[0] == 0
+    assert "as it was saved" in run("score new.csv --load model --vocabulary diseases.obo")[2]
+    in_python = grading.train("marked.csv", vocabulary="diseases.obo").score("new.csv")
+    (tmp_path / "diseases.obo").unlink()
+    synonym, related = rows(run("score new.csv --load model")[1])
+    assert (float(synonym["score"]), related["status"]) == (1, "unmatched")
+    assert in_python["status"].tolist() == ["matched", "unmatched"]
+
+
+def test_a_language_that_the_guards_cannot_read_is_warned_of(run):
+    score = "score new.csv --marked marked.csv --model exact"
+    assert "negation" not in run(score)[2] + run(f"{score} --language de-CH")[2]
+    assert "only exact matches and vocabulary entries" in run(f"{score} --language fi")[2]
+    status, _, error = run(f"{score} --language German")
+    assert (status, "not a language code" in error) == (2, True)
+    with pytest.warns(UserWarning, match="cannot read negation"):
+        grading.train("marked.csv", "exact", language="other")
+
+
+def test_the_multilingual_encoder_is_advised_only_in_place_of_an_english_one():
+    asked = [("de", MINILM), ("en", MINILM), ("de", MULTILINGUAL), ("de", None), ("de", "my/own")]
+    advice = [batch.encoder_warning(Settings(language=code, encoder=encoder)) for code, encoder in asked]
+    assert MULTILINGUAL in advice[0]
+    assert advice[1:] == [None] * 4
 
 
 def test_evaluate_holds_out_examinees_and_labels_any_other_split(run):

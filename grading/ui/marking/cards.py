@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from grading.ui.common import controls, evidence, keyboard, layout, navigation, text
+from grading.ui.marking import synonyms
 from grading.workflow.access import rights
 from grading.workflow.exams import keys
 from grading.workflow.exams.exams import Exam
@@ -81,6 +82,10 @@ def show_undo(desk: Desk) -> None:
         if step := keyboard.show_undo(desk.now.sitting, desk.now.rows):
             st.session_state["undone"] = step
             st.rerun()
+    with st.container():
+        # The other tasks must not show what colleagues have credited.
+        if st.session_state.get("task", Task.MARK) in (Task.MARK, Task.NEAR):
+            synonyms.offer_synonym(desk)
 
 
 def open_what_was_undone(desk: Desk) -> None:

@@ -16,7 +16,7 @@ from grading.store.exams import Sitting
 from grading.store.marks import Kind
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.marking import conflicts, possible_scores
+from grading.workflow.marking import conflicts, possible_scores, synonyms
 from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.results import scores
 
@@ -173,6 +173,8 @@ def undo(sitting: Sitting, step: UndoStep, who: str) -> None:
         if len(batch := made[made["batch"] == step.batch]):
             what = f"the workbook {step.workbook}" if step.workbook else step.kind
             marks.undo(db, sitting, batch, who=who, why=f"Took back: {what}")
+            if not step.workbook:
+                synonyms.withdraw_within(db, sitting, int(batch["answer_id"].iloc[0]), who)
 
 
 def workbook_note(file_name: str, comment: str) -> str:

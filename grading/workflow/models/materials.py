@@ -9,11 +9,13 @@ from sqlalchemy import Connection
 from grading.common import paths
 from grading.files.corpus import Document, read_corpus
 from grading.language import lexicon as lexicons
-from grading.store import exams
+from grading.store import exams, history
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
+from grading.store.history import Action
 from grading.training.adaptation.record import check_enough
 from grading.values.settings import LexiconEntry
+from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.exams import versions
 
@@ -56,7 +58,13 @@ def save_lexicon(
     """With None, the exam goes back to the lexicon that ships with Second Marker. `seen` is the one on screen."""
     if entries is not None:
         lexicons.check_entries(entries)
+    who = people.marker_name()
     with writing() as db:
-        if seen not in (None, _lexicon(db, exam.id)):
+        before = _lexicon(db, exam.id)
+        if seen not in (None, before):
             raise versions.refusal("someone else changed the lexicon")
         exams.replace_lexicon(db, exam.id, entries)
+        old, new = set(before), set(_lexicon(db, exam.id))
+        if old != new:
+            detail = f"{len(new - old):,} added, {len(old - new):,} removed"
+            history.add(db, exam.id, who, Action.LEXICON, detail=detail)
