@@ -17,6 +17,7 @@ from grading.workflow.models import wording
 from grading.workflow.models.wording import DISEASES, LANGUAGES, VocabularyRecord
 
 _PREVIEWED = 100
+_DRUGS_CAUTION = "It was compiled by a program and has mistakes, so audit the answers that it credits."
 
 
 def choose_language(exam: Exam) -> None:
@@ -58,8 +59,7 @@ def show_vocabularies(exam: Exam) -> None:
         if DRUGS not in titles:
             _offer(
                 "Add drugs and brand names",
-                "Already installed, from DrugBank, MeSH, MedlinePlus, the NHS and Wikipedia. It was compiled by a "
-                "program and has mistakes, so audit the answers that it credits.",
+                f"Already installed, from DrugBank, MeSH, MedlinePlus, the NHS and Wikipedia. {_DRUGS_CAUTION}",
                 partial(wording.add_drugs, exam),
             )
         if DISEASES not in titles:
@@ -78,6 +78,8 @@ def _show_one(exam: Exam, record: VocabularyRecord) -> None:
         with st.container(gap=None):
             text.heading(record.title)
             text.quiet(f"{text.count(record.size, 'concept')}, added on {text.moment(record.created_at)}")
+            if record.title == DRUGS:
+                text.quiet(_DRUGS_CAUTION)
         controls.download(
             "Download",
             lambda: files.to_csv(wording.vocabulary_table(exam, record)),
@@ -90,8 +92,8 @@ def _show_one(exam: Exam, record: VocabularyRecord) -> None:
 
 
 def _offer(label: str, explanation: str, add: Callable[[], None]) -> None:
-    with controls.row():
-        pressed = st.button(label, width=210)
+    with st.container(gap="xxsmall"):
+        pressed = st.button(label)
         text.quiet(explanation)
     if pressed:
         with text.errors_shown():
