@@ -75,7 +75,7 @@ def test_chosen_marks_give_errors_but_no_accuracy(exam):
     mark(sitting, "aorta", 1)
     shown = words(standings.current(sitting))
     assert "accuracy on this sitting has not been measured" in shown
-    assert "higher on 0 and lower on 13" in shown
+    assert "wrongly credited 0 and wrongly refused 13" in shown
     assert "Machine agreed" not in shown
 
 
