@@ -40,7 +40,9 @@ def test_a_marker_sees_why_a_download_failed_and_the_progress_of_the_next(hub, o
 
     def advise(task, counts, **rest):
         problems_while_advising.add(suggestions.latest(sitting).problem)
-        return dict.fromkeys(suggestions.NONE.rows.columns, [1.0] * len(counts))
+        return dict.fromkeys(suggestions.NONE.rows.columns, [1.0] * len(counts)) | {
+            "doubt": [""] * len(counts)
+        }
 
     monkeypatch.setattr(resident, "call", advise)
     sitting = exams.sittings(make_exam(text=UNMARKED))[0]
