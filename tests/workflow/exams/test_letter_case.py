@@ -181,3 +181,13 @@ def test_the_released_database_is_upgraded_with_its_predictions(tmp_path):
         assert db.execute(predicted).fetchall() == before != []
         parts = db.execute("SELECT text FROM answers WHERE ? IN (id, split_from) ORDER BY id", [answer_id])
         assert parts.fetchall() == [("CO",), ("Co",)]
+
+
+def test_erasure_clears_the_spellings_that_an_upgrade_kept_together(upgrade):
+    exam = make_exam(text=csv_of(["BbEe", "bbEe"]))
+    cohort.give(exams.sittings(exam)[0], "BbEe", 1)
+    upgrade(exam)
+    for examinee in ("E0", "E1"):
+        erasures.erase_examinee(exam, examinee)
+    with writing() as db:
+        assert "bbee" not in str(db.exec_driver_sql("SELECT * FROM answers").all()).casefold()

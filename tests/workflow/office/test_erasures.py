@@ -23,7 +23,8 @@ from grading.workflow.results import board, releases, result_tables, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
 from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
 
-SCRUBBED = """answers.text responses.examinee_id responses.response responses.attributes decisions.why
+SCRUBBED = """answers.text answers.other_texts responses.examinee_id responses.response
+    responses.attributes decisions.why
 history.sitting history.response history.examinee_id history.detail history.why sittings.name sittings.file_name
 sittings.account sittings.warnings models.examinee_digests predictions.guard_reason predictions.nearest_response
 predictions.evidence releases.totals releases.why releases.waiver released_scores.reason
