@@ -9,7 +9,7 @@ import pandas as pd
 from grading.common.progress import Progress
 from grading.evaluation import gaming
 from grading.jobs import queue, resident
-from grading.language.registry import language_for, lexicon_for, with_languages
+from grading.language.registry import language_for, lexicon_for
 from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
@@ -17,10 +17,9 @@ from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, models
 from grading.store.database.transactions import reading
 from grading.store.models import ModelRecord
-from grading.values.settings import Settings
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.models import materials
 from grading.workflow.models.training import gather
+from grading.workflow.models.wording import reading_settings
 
 _GAMING, _SUSPECTS = "gaming", "suspects"
 SUSPECT_COLUMNS = ["sitting_id", "response_id", "item_id", "response", "mark", "priority", "why"]
@@ -88,9 +87,8 @@ def find_suspect_marks(scratch: Path, progress: Progress, *, model_id: int) -> q
         data = gather(db, record.exam_id, hold_out=False)
         tested = models.held_out(db, model_id)[["response_id"]].merge(data.learn)
         tested = tested.merge(models.predictions(db, model_id), on="answer_id")
-    settings = Settings(lexicon=materials.lexicon(record.exam_id))
+        settings = reading_settings(db, record.exam_id)
     items, found = gather_items(data.learn, data.key, language_for(settings)), []
-    settings = with_languages(settings, items)
     for done, item in enumerate(items):
         progress("Comparing the marks", done, len(items))
         found += [(item.item_id, *suspect) for suspect in suspects(item, lexicon_for(settings, item.item_id))]
