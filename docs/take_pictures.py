@@ -108,7 +108,9 @@ def take_setting_up(page: Page) -> None:
     go_to(page, "Marking")
     fill(page, "Your name", "Demo marker")
     pick(page, "Sitting", "Second")
-    expect(page.get_by_role("button", name="Accept the suggestion")).to_be_visible()
+    expect(
+        page.get_by_text("Accept the suggestion").or_(page.get_by_text("No score is suggested"))
+    ).to_be_visible()
     take(page, "marking")
     open_tab(page, "Machine")
     take(page, "machine")
