@@ -309,7 +309,8 @@ def test_suggestions_are_worked_out_for_a_marker_in_a_thread_with_no_person(smal
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tmp_path))
     sitting = exams.sittings(small)[0]
     monkeypatch.setattr(rights, "_identify", lambda: None)
-    monkeypatch.setattr(resident, "call", lambda _, counts, **rest: {"suggestion": [1.0] * len(counts)})
+    advice = {"suggestion": 1.0, "confidence": 1.0, "worth": 0.0, "group": 0, "doubt": ""}
+    monkeypatch.setattr(resident, "call", lambda _, **arguments: advice)
     with rights.acting_as(MARKER):
         suggestions.refresh(sitting)
         wait_until(lambda: not suggestions.latest(sitting).is_working)
