@@ -51,9 +51,17 @@ class MeaningReader(Reader):
     def read(self, text: str) -> Statement:
         return self._without_rival(self._read_whole(text))
 
-    def vocabularies_behind(self, text: str, other: str) -> list[str]:
+    def how_alike(self, text: str, other: str) -> str:
         differing = set(self.read(text).terms) - set(self.read(other).terms)
-        return sorted({self.concepts[term.key].source for term in differing if term.key in self.concepts})
+        if sources := sorted(
+            {self.concepts[term.key].source for term in differing if term.key in self.concepts}
+        ):
+            return f"By {' and '.join(sources)}"
+        if self.read(text) != self._read_whole(text):
+            return "Apart from the answer that it rules out"
+        if any(term.kind == Kind.NUMBER for term in differing):
+            return "With its quantity written another way"
+        return super().how_alike(text, other)
 
     def _read_whole(self, text: str) -> Statement:
         if self.language.code and (structure := structure_of(self.rewrite(text))):
@@ -125,7 +133,7 @@ class MeaningReader(Reader):
         if any(not keys.isdisjoint(rival.keys) for keys, scores in self._marked.items() if max(scores) > 0):
             return False
         (key, term), *more = rival.content.items()
-        return not more and (key.startswith(CONCEPT) or self._is_drug(term.shown))
+        return not more and (key.startswith(CONCEPT) or self.is_drug(term.shown))
 
     @cached_property
     def _marked(self) -> dict[frozenset[str], set[float]]:
@@ -134,7 +142,7 @@ class MeaningReader(Reader):
             scores[self._read_whole(reference.text).keys].add(reference.score)
         return scores
 
-    def _is_drug(self, word: str) -> bool:
+    def is_drug(self, word: str) -> bool:
         return not self.language.is_word(word) and word in drugs_by_name()
 
     def _mend(self, word: str) -> str:

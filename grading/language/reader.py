@@ -53,9 +53,9 @@ class Reader:
     def read(self, text: str) -> Statement:
         return parse(self.rewrite(text), self.language)
 
-    def vocabularies_behind(self, text: str, other: str) -> list[str]:
-        """Name the vocabularies whose synonyms make two texts the same. This reader has none."""
-        return []
+    def how_alike(self, text: str, other: str) -> str:
+        """Open a sentence that says why two texts read the same."""
+        return "Apart from spelling and small words"
 
     def as_typed(self, read: Statement, text: str) -> Statement:
         """What was read in `text`, with each word shown as written, so that a reason quotes "pth", not "hormone"."""

@@ -12,6 +12,7 @@ from grading.language.languages.shared import OTHER
 from grading.language.lexicon import Lexicon, shipped
 from grading.language.meaning import MeaningReader
 from grading.language.reader import Reader
+from grading.language.vocabulary import concepts_for
 from grading.values.references import Item
 from grading.values.settings import LexiconEntry, Settings
 
@@ -58,12 +59,15 @@ def lexicon_for(settings: Settings, item_id: str | None = None) -> Lexicon:
 
 
 def reader_for(settings: Settings, item: Item) -> Reader:
-    lexicon = lexicon_for(settings, item.item_id)
     return (
-        Reader(item, lexicon)
+        Reader(item, lexicon_for(settings))
         if settings.guards_version == 1
-        else MeaningReader(item, lexicon, settings.vocabulary)
+        else meaning_reader(settings, item)
     )
+
+
+def meaning_reader(settings: Settings, item: Item) -> MeaningReader:
+    return MeaningReader(item, lexicon_for(settings, item.item_id), concepts_for(settings, item))
 
 
 @lru_cache(maxsize=8)

@@ -66,8 +66,7 @@ class _View:
 
     def reworded(self, text: str, position: int) -> Override:
         reference = self._references[position]
-        sources = self.reader.vocabularies_behind(text, reference.text)
-        how = f"By {' and '.join(sources)}" if sources else "Apart from spelling, notation and small words"
+        how = self.reader.how_alike(text, reference.text)
         reason = f"{how}, the same as an answer with the score {reference.score:g}."
         return Override(Prediction(reference.score, REWORDED, Basis.REWORDED, reason), position)
 

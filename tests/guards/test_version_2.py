@@ -113,6 +113,8 @@ DIFFERENT = """
     her father :: her father's father
     vitamin K|stop warfarin :: stop vitamin K
     give vitamin K|stop warfarin :: stop vitamin K, give warfarin
+    vitamin K|stop warfarin and give vitamin K :: stop vitamin K
+    he lies|he lies so go opposite :: the opposite of he lies
     steroids then biopsy :: biopsy, steroids
     dura, arachnoid, pia :: arachnoid, dura, pia
     GBS :: !GBS
@@ -210,7 +212,7 @@ def test_less_than_full_marks_needs_a_known_wrong_answer_or_a_plainly_different_
     assert (check(response, right, wrong, score=0) is None) == may_refuse
 
 
-WRONG = "gout|lupus|asthma|mumps|rabies|scurvy|tetanus|malaria|leprosy|cholera|typhus|measles"
+WRONG = "gout|lupus|asthma|mumps|rabies|scurvy|tetanus|malaria|leprosy|cholera|typhus|measles" + "|gout" * 8
 
 
 def test_an_unfamiliar_answer_is_refused_only_where_left_out_ones_were_nearly_always_wrong():
@@ -220,6 +222,30 @@ def test_an_unfamiliar_answer_is_refused_only_where_left_out_ones_were_nearly_al
     assert check("psoriasis", alike, "gout|lupus|asthma", score=0)
     # Here the right answers are as unlike each other as they are unlike the wrong ones.
     assert check("psoriasis", "coronary|STEMI|blocked LAD|necrosis of muscle", WRONG, score=0)
+
+
+@pytest.mark.parametrize("response", ["magnesium, not a sedative", "magnesium sulphate 4", "doxazosin"])
+def test_left_out_marks_never_refuse_a_near_right_answer_or_a_new_drug(response):
+    right = "magnesium sulphate 4 g|IV magnesium sulphate 4 g"
+    assert check("psoriasis", right, WRONG, score=0) is None
+    assert check(response, right, WRONG, score=0)
+
+
+@pytest.mark.parametrize("response", ["in the same path", "it was in the same path", "it is in a same path"])
+def test_with_few_marks_a_sentence_must_have_the_same_words(response):
+    right = "it is in the same path"
+    assert check("It is in the saem path!", right) is None
+    assert check(response, right).guard == "few marks"
+    assert check(response, right, WRONG) is None
+
+
+def test_an_ordinary_word_may_stand_amid_an_answer_where_markers_credit_wordy_ones():
+    wordy = "|".join(f"declare independence {when}" for when in ["", *WRONG.split("|")[:10]])
+    wrong = "|".join(["vote"] * 20)
+    assert check("declare formal independence", wordy, wrong) is None
+    assert check("declare formal independence", "declare independence", wrong)
+    for response in ["refuse to declare independence", "declare no independence", "declare war vs independence"]:
+        assert check(response, wordy, wrong)
 
 
 def test_a_vocabulary_joins_synonyms_and_keeps_concepts_apart():

@@ -12,6 +12,8 @@ from grading.language.terms import Statement, Term
 
 RARE = 0.005
 """Among hundreds of credited answers nearly any word turns up. One in no more than this share of them is no support."""
+_ROOT = 6
+"""Words that share so many first letters are taken for forms of one, as "colonial" and "colonies" are."""
 _GUARDS = {
     Kind.NEGATION: "negation",
     Kind.HEDGE: "list",
@@ -21,13 +23,14 @@ _GUARDS = {
 
 
 def check(case: Case) -> Finding | None:
-    clauses = case.response.split(lambda term: term.kind == Kind.BREAK)
-    unsupported = [term for clause in clauses for term in _unsupported(case, clause)]
+    unsupported = [term for clause in _clauses(case.response) for term in _unsupported(case, clause)]
     if not unsupported:
         return None
     first = min(unsupported, key=lambda term: term.kind not in (Kind.NEGATION, Kind.HEDGE))
     if first.key == "?":
         return Finding("list", "It hedges with a question mark.")
+    if first.kind == Kind.SIGN:
+        return Finding("sign", f"It adds the sign {first.shown} to a marked answer.")
     marked, words = case.credited.typed[case.covered[0]], quoted([first], case.text, case.reader)
     reason = f'It adds {words} to the marked answer "{marked}".' if words else NOT_CLOSE
     return Finding(_GUARDS.get(first.kind, first.kind.value), reason)
@@ -40,14 +43,41 @@ def _unsupported(case: Case, clause: Statement) -> list[Term]:
         return []
     given = next((answer.keys for answer in case.covered if answer.keys <= clause.keys), frozenset())
     further = (term for key, term in clause.content.items() if key not in given)
-    return [term for term in further if not _is_supported(case, term, clause)]
+    return [
+        term
+        for term in further
+        if not (_is_supported(case, term, clause) or _is_harmless(case, term, clause))
+    ]
+
+
+def _is_harmless(case: Case, term: Term, clause: Statement) -> bool:
+    """Where markers credit wordy answers, an ordinary word may stand amid the answer, or be a form of a known one.
+
+    "Declare formal independence" passes. Words that undo an answer, as "anything but" does, stand around it.
+    """
+    if term.kind != Kind.WORD or not case.marked.credits_wordy_answers(case.score):
+        return False
+    if case.reader.is_drug(term.shown) or (
+        term.key in case.refused.having and term.key not in case.credited.having
+    ):
+        return False
+    order = list(clause.content)
+    before, after = set(order[: order.index(term.key)]), set(order[order.index(term.key) + 1 :])
+    if case.reader.language.is_word(term.shown) and any(
+        answer.keys & before and answer.keys & after for answer in case.covered
+    ):
+        return True
+    known = (case.covered_keys | case.marked.asking_words) - {term.key}
+    return len(term.key) > _ROOT and any(
+        term.key[:_ROOT] == key[:_ROOT] and case.reader.language.is_word(key) for key in known
+    )
 
 
 def _is_supported(case: Case, term: Term, clause: Statement) -> bool:
     beside = clause.keys - {term.key}
     is_covered = term.key in case.covered_keys
     if term.kind in (Kind.NEGATION, Kind.HEDGE) and not is_covered:
-        return False
+        return term.key == "?" and "?" in case.credited.having and case.text.endswith("?")
     if term.key in case.marked.asking_words and not beside.isdisjoint(case.covered_keys):
         return True
     needed = 0 if term.key in case.covered[0].keys else RARE * len(case.credited.typed)
@@ -61,13 +91,17 @@ def _is_supported(case: Case, term: Term, clause: Statement) -> bool:
         return not companions.isdisjoint(beside or case.covered_keys)
     # "The opposite of X" is no "X, so the opposite": the word must have stood on the same side of the answer.
     ours = _places(clause, term.key, case.covered[0].keys)
-    return (
-        sum(
-            _places(answer, term.key, case.covered[0].keys) & ours != set()
-            for answer in case.credited.having_term(term.key)
-        )
-        > needed
+    theirs = (
+        each
+        for answer in case.credited.having_term(term.key)
+        for each in _clauses(answer)
+        if term.key in each.keys
     )
+    return sum(not ours.isdisjoint(_places(each, term.key, clause.keys)) for each in theirs) > needed
+
+
+def _clauses(statement: Statement) -> list[Statement]:
+    return statement.split(lambda term: term.kind == Kind.BREAK)
 
 
 def _places(statement: Statement, key: str, others: frozenset[str]) -> set[tuple[str, bool]]:

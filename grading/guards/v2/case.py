@@ -10,9 +10,13 @@ from grading.guards.v1.case import Case as FirstCase
 from grading.guards.v2.left_out import LeftOutMarks
 from grading.language.definition import Kind
 from grading.language.meaning import MeaningReader
-from grading.language.registry import lexicon_for
+from grading.language.registry import meaning_reader
 from grading.values.references import Item, Reference
 from grading.values.settings import Settings
+
+ENOUGH_MARKS = 20
+_FEWEST_WORDY = 10
+_NEARLY_ALL = 0.9
 
 
 @dataclass
@@ -31,10 +35,11 @@ class MarkedItem:
 
     def __init__(self, item: Item, settings: Settings) -> None:
         self.item, self.full_credit = item, item.full_credit
-        self.reader = MeaningReader(item, lexicon_for(settings, item.item_id), settings.vocabulary)
+        self.reader = meaning_reader(settings, item)
         self.read = [(r, self.reader.read(r.text)) for r in item.references if r.is_settled]
         self._question = self.reader.read(self.reader.language.normalise(item.question))
         self._sides: dict[float, tuple[Answers, Answers]] = {}
+        self._credits_wordy: dict[float, bool] = {}
         self._by_outline = defaultdict(list)
         for reference, statement in self.read:
             self._by_outline[statement.outline].append(reference)
@@ -44,8 +49,8 @@ class MarkedItem:
         return LeftOutMarks(self.read)
 
     @cached_property
-    def marks(self) -> int:
-        return sum(reference.examinees for reference in self.item.references)
+    def has_few_marks(self) -> bool:
+        return sum(reference.examinees for reference in self.item.references) < ENOUGH_MARKS
 
     @cached_property
     def asking_words(self) -> frozenset[str]:
@@ -65,6 +70,17 @@ class MarkedItem:
                 Answers([pair for pair in self.read if pair[0].score < score], self.reader.language),
             )
         return self._sides[score]
+
+    def credits_wordy_answers(self, score: float) -> bool:
+        """Whether enough marked answers hold a credited one and say more, and nearly all of those were credited."""
+        if score not in self._credits_wordy:
+            credited, _ = self.sides(score)
+            wordy = [
+                r for r, said in self.read if any(each.keys < said.keys for each in credited.within(said))
+            ]
+            share = sum(reference.score >= score for reference in wordy) / max(len(wordy), 1)
+            self._credits_wordy[score] = len(wordy) >= _FEWEST_WORDY and share >= _NEARLY_ALL
+        return self._credits_wordy[score]
 
     def __call__(self, text: str, score: float) -> Case | None:
         response = self.reader.read(text)

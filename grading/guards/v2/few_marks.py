@@ -1,32 +1,46 @@
-"""An item has ten marks, and "it is in the same path" was credited. "In the same path" goes to a person.
+"""An item has ten marks, and "it is in the same path" was credited once. "In the same path" goes to a person.
 
-With so few marks, nothing shows whether markers mind a sentence that has lost its subject or its verb.
+People often mark near-copies of a sentence differently. With so few marks, nothing shows that they do not here.
 """
 
 import re
 
 from grading.guards.protocol import Finding
 from grading.guards.v2.case import Case
+from grading.language.definition import Kind
 
-ENOUGH_MARKS = 20
 _SENTENCE = 5
-"""An answer with fewer words is a name or a phrase, which needs no subject."""
+"""An answer with fewer words, or with no small ones, is a name or a phrase."""
 
 
 def check(case: Case) -> Finding | None:
-    if case.marked.marks >= ENOUGH_MARKS or not (
-        case.twins or (case.score > 0 and case.covered and not case.extras)
-    ):
+    if not case.marked.has_few_marks or not (case.twins or (case.score > 0 and case.covered)):
         return None
-    language = case.reader.language
-    marked = [twin.response for twin in case.twins] or [case.credited.typed[case.covered[0]]]
-    small = set(language.fillers - language.articles).difference(re.findall(r"\w+", case.text))
-    left_out: list[set[str]] = [
-        small.intersection(words) if len(words := each.casefold().split()) >= _SENTENCE else set()
-        for each in marked
+    alike = case.twins or [
+        reference
+        for reference, statement in case.marked.read
+        if statement.keys == case.response.keys and reference.score >= case.score
     ]
-    if not all(left_out):
+    # A fragment that lost marks may have lost them for the very words that this response adds.
+    is_full = case.score >= case.marked.full_credit
+    if is_full and any(r.key_scores or not _is_sentence(case, r.text) for r in alike):
+        return None
+    if case.twins and _words(case, case.text) == _words(case, case.twins[0].text):
         return None
     return Finding(
-        "incomplete", f'It leaves out "{min(left_out[0])}" from "{marked[0]}", and this item has few marks.'
+        "few marks", "This item has too few marks to show that such a wording deserves the same score."
     )
+
+
+def _is_sentence(case: Case, text: str) -> bool:
+    return len(text.split()) >= _SENTENCE and not case.reader.language.fillers.isdisjoint(text.split())
+
+
+def _words(case: Case, text: str) -> list[str]:
+    """List the words with their spelling mended, and without the quantities, which may be written in any way."""
+    language = case.reader.language
+    counted = language.fillers if _is_sentence(case, text) else language.fillers - language.articles
+    small = [word for word in re.findall(r"\w+", text) if word in counted]
+    return small + [
+        term.shown for term in case.reader.read(text).content.values() if term.kind != Kind.NUMBER
+    ]

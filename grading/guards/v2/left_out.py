@@ -7,7 +7,7 @@ import numpy as np
 from grading.language.terms import Statement
 from grading.values.references import Reference
 
-FEWEST = 10
+FEWEST = 6
 """So many left-out answers must bear a low score out before a new answer may get it."""
 DESERVED_MORE = 0.03
 """Of those, at most this share may have had a higher mark."""

@@ -41,7 +41,11 @@ def _name(case: Case, added: list[Term], missing: list[Term], marked: str) -> Fi
                     return Finding("unit", f'It gives no unit. The marked answer is "{marked}".')
                 said = quoted([ours], case.text, case.reader) or f'"{case.text}"'
                 return Finding(guard, f'It says {said}, and the marked answer is "{marked}".')
-    if not added and (left_out := quoted(missing, marked_text, case.reader)):
+    if len(added) == len(missing) == 1 < len(case.response.keys) and (
+        said := quoted(added, case.text, case.reader)
+    ):
+        return Finding("unsupported", f'It says {said}, and the marked answer is "{marked}".')
+    if not added and len(missing) == 1 and (left_out := quoted(missing, marked_text, case.reader)):
         return Finding("incomplete", f'It leaves out {left_out} from the marked answer "{marked}".')
     return None
 

@@ -32,7 +32,7 @@ ENGLISH = replace(
         {
             Kind.NEGATION: "no not never neither nor non none nothing without",
             Kind.HEDGE: "may might could maybe perhaps possibly either",
-            Kind.BREAK: "and or plus",
+            Kind.BREAK: "and or plus vs versus",
             Kind.LINK: "then before prior followed after following to into from than of ’s",
         }
     )
@@ -64,7 +64,7 @@ ENGLISH = replace(
     passives=english_v1.ENGLISH.passives,
     negating_prefixes=english_v1.ENGLISH.negating_prefixes,
     opposites=english_v1.ENGLISH.opposites,
-    alternatives=words("or /"),
+    alternatives=words("or / vs versus"),
     backward_links=words("after following from of ←"),
     place_links=words("to into from than of ’s"),
     contrast=words("not"),

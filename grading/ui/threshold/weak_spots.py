@@ -31,6 +31,7 @@ _GUARDS = {
     "incomplete": "Something left out",
     "small word": "Another small word",
     "unfamiliar": "An unfamiliar answer",
+    "few marks": "Too few marks",
     "language": "A language that guards cannot read",
 }
 _STOPPED = {
