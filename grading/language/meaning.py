@@ -28,6 +28,8 @@ CONCEPT = "concept "
 """The keys of those two kinds of term start with these."""
 _REMEMBERED = 4096
 _LONG_WORD = 8
+_NUMBERED_LIST = re.compile(r"\(?1[.)] .* \(?2[.)] ")
+_LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?\d[.)] ")
 
 
 class MeaningReader(Reader):
@@ -46,6 +48,8 @@ class MeaningReader(Reader):
     def rewrite(self, text: str) -> str:
         if not self.language.code:
             return self._lexicon.canonical(text, self._item_id)
+        if _NUMBERED_LIST.match(text):
+            text = _LIST_NUMBER.sub(", ", text).removeprefix(", ")
         return super().rewrite(spell_out_greek(with_plain_exponents(text)))
 
     def read(self, text: str) -> Statement:

@@ -14,6 +14,7 @@ _GENOTYPE = re.compile(r"(?:([a-z])\1)+|x[a-w](?:x[a-w]|y)|i[abo]i[abo]?")
 _SHOUTING = re.compile(r"[A-Z]{6}")
 _WORDS = frozenset({"No", "In", "Si", "Ni"})
 """These open a sentence far more often than they name an element."""
+_ELEMENTS_SPELT_AS_UNITS = frozenset({"Mg", "Cm", "Pm", "Fm"})
 _NUMERALS = frozenset({"ii", "xx"})
 _LONGEST_UNIT = 5
 _LONGEST_SYMBOL = 12
@@ -40,7 +41,7 @@ def _case_counts(word: str) -> bool:
     folded = word.casefold()
     if len(word) > _LONGEST_SYMBOL or word in _WORDS or folded in _NUMERALS:
         return False
-    if _GENOTYPE.fullmatch(folded):
+    if _GENOTYPE.fullmatch(folded) or word in _ELEMENTS_SPELT_AS_UNITS:
         return True
     # "PCOS" could be read as elements in three ways, so of the longer formulae only mixed case is kept.
     formulae = _formulae(folded)

@@ -62,6 +62,11 @@ SAME = """
     Na - (Cl + HCO3) :: Na - HCO3 - Cl
     weight / height^2 :: weight/height²
     MI :: mi
+    3 x 10^8 m/s :: 300,000 km/s
+    1/1000 :: one in a thousand
+    7.35-7.45 :: between 7.35 and 7.45
+    stop metformin :: metformin is stopped
+    prophase, metaphase :: 1. prophase 2. metaphase
     CO2 :: CO₂
     PCOS :: pcos
     NaCl :: nacl
@@ -97,6 +102,7 @@ DIFFERENT = """
     weight / height^2 :: height^2 / weight
     FEV1/FVC :: FVC/FEV1
     CO :: Co
+    Mg :: mg
     NO :: no
     CoCl2 :: COCl2
     Aa :: aa
@@ -244,7 +250,11 @@ def test_an_ordinary_word_may_stand_amid_an_answer_where_markers_credit_wordy_on
     wrong = "|".join(["vote"] * 20)
     assert check("declare formal independence", wordy, wrong) is None
     assert check("declare formal independence", "declare independence", wrong)
-    for response in ["refuse to declare independence", "declare no independence", "declare war vs independence"]:
+    for response in [
+        "refuse to declare independence",
+        "declare no independence",
+        "declare war vs independence",
+    ]:
         assert check(response, wordy, wrong)
 
 

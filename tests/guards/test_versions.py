@@ -137,7 +137,7 @@ def test_the_threshold_page_counts_a_new_guard_under_its_own_name(monkeypatch):
     exam = make_exam()
     train_here(exam, None, "majority")
     page = adapter.visit("threshold", exam=exam.id, show="Guards")
-    counts = next(table.value for table in page.dataframe if "catches" in table.value).set_index("Guard")
+    counts = next(table.value for table in page.dataframe if "costs" in table.value).set_index("Guard")
     assert counts.loc["Haste"].sum() == counts.to_numpy().sum() > 0
 
 

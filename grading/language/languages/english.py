@@ -10,12 +10,19 @@ from grading.language.languages.shared import BASE, COMPARISONS, patterns, with_
 _ARTICLES = words("a an the this that these those my our your his her its their")
 _PREPOSITIONS = words("in on at by for with")
 
+
+def _stem(word: str) -> str:
+    """As in version 1, and also "stop" for "stopped" and "stopping"."""
+    stem, doubled = english_v1.ENGLISH.stem(word), re.fullmatch(r"(\w{2,}([bdgmnprt]))\2(?:ed|ing)", word)
+    return doubled[1] if stem == word and doubled and english_v1.ENGLISH.is_word(doubled[1]) else stem
+
+
 ENGLISH = replace(
     BASE,
     code="en",
     name="English",
     dictionary=english_v1.ENGLISH.dictionary,
-    stem=english_v1.ENGLISH.stem,
+    stem=_stem,
     rewrites=patterns(
         {
             r"\b(it|he|she|that|there)'s\b": r"\1",
@@ -46,7 +53,7 @@ ENGLISH = replace(
     fillers=_ARTICLES
     | _PREPOSITIONS
     | words(
-        """i me we us you he him she it they them there which who whom
+        """i me we us you he him she it they them itself ourselves themselves there which who whom
         be am is are was were been being have has had having do does did will would
         as so because since"""
     ),
@@ -78,6 +85,8 @@ ENGLISH = replace(
             r"\bthree[ -]quarters\b": "3/4",
             r"\bone[ -]third\b|^a third$": "1/3",
             r"\btwo[ -]thirds\b": "2/3",
+            r"\ba (?=hundred|thousand|million)": "one ",
+            r"\bbetween (\d[\d.,]*(?: \w+)?) and (?=\d)": r"\1 to ",
             r"\bper ?cent\b": "%",
             r"^minus (?=\w)": "-",
         }

@@ -3,6 +3,8 @@
 import ast
 import re
 
+from grading.language.quantities.units import unit_named
+
 _LONGEST = 200
 _OPERATORS = str.maketrans({"×": "*", "·": "*", "÷": "/", "[": "(", "]": ")"})
 _OPERAND = re.compile(r"\d+(?:\.\d+)?(?!\w)|[^\W\d]\w*(?: (?!x\b)[^\W\d]\w*){0,2}")
@@ -23,9 +25,10 @@ def structure_of(text: str) -> str | None:
 
     shapes = _OPERAND.sub(numbered, text).replace("^", "**").split("=")
     signs = set(re.sub(r"[\w ]", "", "".join(shapes)))
-    # "Aspirin + heparin" is a list, and "4 x 10^8" is a number.
+    # "Aspirin + heparin" is a list, and "3 x 10^8 m/s" is a quantity.
     is_list = len(signs) < 2 and signs != {"*"} and max(map(len, operands), default=0) > _SYMBOL_LENGTH
-    if is_list or sum(not operand[0].isdigit() for operand in operands) < 2:
+    names = [operand for operand in operands if not operand[0].isdigit()]
+    if is_list or len(names) < 2 or (text[0].isdigit() and all(map(unit_named, names))):
         return None
     try:
         sides = [ast.parse(shape.strip(), mode="eval").body for shape in shapes]

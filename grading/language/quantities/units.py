@@ -26,6 +26,8 @@ _MORE_WORDS = {
     "international_unit": ["unit"],
     "degree_Celsius": ["celsius"],
     "degree_Fahrenheit": ["fahrenheit"],
+    "gram": ["gm"],
+    "week": ["wk"],
     "hour": ["hr"],
     "minute": ["min"],
     "second": ["sec"],
