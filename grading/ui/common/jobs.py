@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from grading.ui.common import controls, text
+from grading.ui.common import controls, layout, text
 from grading.workflow.exams import background_jobs
 from grading.workflow.exams.background_jobs import Job, State
 from grading.workflow.exams.exams import Exam
@@ -19,7 +19,7 @@ def show_jobs(exam: Exam) -> bool:
     def panel() -> None:
         jobs = background_jobs.jobs_to_show(exam.id)
         if [job.id for job in jobs if job.is_active] != active:
-            st.rerun()
+            layout.redraw()
         waiting = [job for job in jobs if job.id in active[1:]]
         _show([job for job in jobs if job not in waiting], waiting)
 
