@@ -62,6 +62,7 @@ SAME = """
     Na - (Cl + HCO3) :: Na - HCO3 - Cl
     weight / height^2 :: weight/height²
     MI :: mi
+    type I second degree block :: type 1 second-degree block
     3 x 10^8 m/s :: 300,000 km/s
     1/1000 :: one in a thousand
     7.35-7.45 :: between 7.35 and 7.45

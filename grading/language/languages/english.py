@@ -65,6 +65,8 @@ ENGLISH = replace(
     )
     | words("give given giving begin"),
     number_word=english_v1.ENGLISH.number_word,
+    ordinals=english_v1.ENGLISH.ordinals,
+    not_units=english_v1.ENGLISH.not_units,
     labels=english_v1.ENGLISH.labels,
     label_phrases=english_v1.ENGLISH.label_phrases,
     labelled=english_v1.ENGLISH.labelled,

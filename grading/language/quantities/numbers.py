@@ -117,7 +117,7 @@ def _units_at(text: str, at: int, language: Language) -> tuple[list[tuple[Unit, 
         found = _UNIT_WORD.match(text, per.end() if per else at) if per or not units else None
         word = found[1].replace(" ", "") if found else ""
         unit = unit_named(language.units.get(word, word)) if word not in language.fillers else None
-        if not (found and unit):
+        if not (found and unit) or tuple(re.findall(r"\w+", text[at : at + 20])[:2]) in language.not_units:
             return units, at
         power = int((found[2] or "1").lstrip("^"))
         units.append((unit, -power if per else power))
