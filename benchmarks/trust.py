@@ -1,6 +1,7 @@
 """acta-plus on each data set: its default policy, gamed answers, and what it scores at equal error.
 
-SECOND_MARKER_SETS, a list with commas, keeps to some of the data sets.
+SECOND_MARKER_SETS, a list with commas, keeps to some of the data sets. SECOND_MARKER_VOCABULARY names a
+vocabulary file to add to each of them.
 """
 
 import os
@@ -34,7 +35,10 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
 def measure(folder: Path, seed: int) -> dict[str, float]:
     train, test = (read_responses(folder / name).responses for name in ("train.csv", "test.csv"))
     start = time.perf_counter()
-    model = Model.fit(train, "acta-plus", settings=Settings(encoder=MINILM, seed=seed))
+    settings = Settings(encoder=MINILM, seed=seed)
+    if vocabulary := os.environ.get("SECOND_MARKER_VOCABULARY"):
+        settings = batch.with_vocabulary_files(settings, [vocabulary], train)
+    model = Model.fit(train, "acta-plus", settings=settings)
     seconds = time.perf_counter() - start
     rows = batch.predict_held_out(model, test)
     guarded, unguarded = (batch.thresholds_for(model.name, None, guards=guards) for guards in (True, False))

@@ -28,7 +28,7 @@ CONCEPT = "concept "
 """The keys of those two kinds of term start with these."""
 _REMEMBERED = 4096
 _LONG_WORD = 8
-_NUMBERED_LIST = re.compile(r"\(?1[.)] .* \(?2[.)] ")
+_NUMBERED_LIST = re.compile(r"\(?1[.)] ")
 _LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?\d[.)] ")
 
 

@@ -16,7 +16,8 @@ _WORDS = frozenset({"No", "In", "Si", "Ni"})
 """These open a sentence far more often than they name an element."""
 _ELEMENTS_SPELT_AS_UNITS = frozenset({"Mg", "Cm", "Pm", "Fm"})
 _NUMERALS = frozenset({"ii", "xx"})
-_LONGEST_UNIT = 5
+_TURNS_ON_M = re.compile(r"[mnpuμµ]M|M(?i:|[gjlmuvw]|iu|hz|bq|pa)")
+"""After a number, M is the one letter whose case changes a clinical unit: milli or mega, metre or molar."""
 _LONGEST_SYMBOL = 12
 
 
@@ -30,8 +31,7 @@ def normalise_keeping_symbols(response: str) -> str:
 
 def _fold(found: re.Match[str]) -> str:
     number, word = found["number"] or "", found["word"]
-    if number and len(word) <= _LONGEST_UNIT:
-        # M is the one letter whose case changes a clinical unit: milli or mega, metre or molar.
+    if number and _TURNS_ON_M.fullmatch(word):
         return number + "".join(letter if letter == "M" else letter.casefold() for letter in word)
     return number + (word if not word.islower() and _case_counts(word) else word.casefold())
 

@@ -51,7 +51,9 @@ def with_arabic_numerals(text: str, language: Language) -> str:
     """Turn "type iv" into "type 4", before a lexicon can read "iv" as intravenous."""
 
     def convert(found: re.Match[str]) -> str:
-        is_numeral = found[1] in language.labelled or found[0] == text != "iv"
+        # "Mobitz i" as a whole answer is a numeral. Only version 1, whose language has no code, reads "heparin iv" so.
+        is_whole_answer = found[0] == text != "iv" and not (language.code and found[3] == "iv")
+        is_numeral = found[1] in language.labelled or is_whole_answer
         return f"{found[1] or ''}{found[2]}{language.numbers[found[3]]}" if is_numeral else found[0]
 
     return language.roman_numeral.sub(convert, text)

@@ -62,6 +62,9 @@ SAME = """
     Na - (Cl + HCO3) :: Na - HCO3 - Cl
     weight / height^2 :: weight/height²
     MI :: mi
+    heparin IV :: intravenous heparin
+    adrenaline 1:1000 IM :: adrenaline 1:1000 intramuscular
+    5 mcg :: 5 MCG
     type I second degree block :: type 1 second-degree block
     3 x 10^8 m/s :: 300,000 km/s
     1/1000 :: one in a thousand
@@ -103,6 +106,8 @@ DIFFERENT = """
     weight / height^2 :: height^2 / weight
     FEV1/FVC :: FVC/FEV1
     CO :: Co
+    heparin IV :: heparin 4
+    type 2 Aa :: type 2 aa
     Mg :: mg
     NO :: no
     CoCl2 :: COCl2

@@ -38,9 +38,9 @@ def _is_sentence(case: Case, text: str) -> bool:
 
 def _words(case: Case, text: str) -> list[str]:
     """List the words with their spelling mended, and without the quantities, which may be written in any way."""
-    language = case.reader.language
+    language, mended = case.reader.language, case.reader.rewrite(text)
     counted = language.fillers if _is_sentence(case, text) else language.fillers - language.articles
-    small = [word for word in re.findall(r"\w+", text) if word in counted]
+    small = [word for word in re.findall(r"\w+", mended) if word in counted]
     return small + [
         term.shown for term in case.reader.read(text).content.values() if term.kind != Kind.NUMBER
     ]
