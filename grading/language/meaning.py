@@ -28,8 +28,7 @@ CONCEPT = "concept "
 """The keys of those two kinds of term start with these."""
 _REMEMBERED = 4096
 _LONG_WORD = 8
-_NUMBERED_LIST = re.compile(r"\(?1[.)] ")
-_LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?\d[.)] ")
+_LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?(\d)[.)] ")
 
 
 class MeaningReader(Reader):
@@ -48,7 +47,9 @@ class MeaningReader(Reader):
     def rewrite(self, text: str) -> str:
         if not self.language.code:
             return self._lexicon.canonical(text, self._item_id)
-        if _NUMBERED_LIST.match(text):
+        # The numbers of a list say nothing only if they run 1, 2, 3 from its start.
+        numbers = _LIST_NUMBER.findall(text)
+        if _LIST_NUMBER.match(text) and "123456789".startswith("".join(numbers)):
             text = _LIST_NUMBER.sub(", ", text).removeprefix(", ")
         return super().rewrite(spell_out_greek(with_plain_exponents(text)))
 
@@ -57,10 +58,10 @@ class MeaningReader(Reader):
 
     def how_alike(self, text: str, other: str) -> str:
         differing = set(self.read(text).terms) - set(self.read(other).terms)
-        if sources := sorted(
-            {self.concepts[term.key].source for term in differing if term.key in self.concepts}
-        ):
-            return f"By {' and '.join(sources)}"
+        if synonym := min((term for term in differing if term.key in self.concepts), default=None):
+            names, source = self.concepts[synonym.key]
+            theirs = self.read(other).content.get(synonym.key)
+            return f'By {source}, "{synonym.shown}" is "{theirs.shown if theirs else names[0]}". So read'
         if self.read(text) != self._read_whole(text):
             return "Apart from the answer that it rules out"
         if any(term.kind == Kind.NUMBER for term in differing):

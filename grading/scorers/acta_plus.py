@@ -67,7 +67,7 @@ class _View:
     def reworded(self, text: str, position: int) -> Override:
         reference = self._references[position]
         how = self.reader.how_alike(text, reference.text)
-        reason = f"{how}, the same as an answer with the score {reference.score:g}."
+        reason = f"{how}, it is the same as an answer with the score {reference.score:g}."
         return Override(Prediction(reference.score, REWORDED, Basis.REWORDED, reason), position)
 
 

@@ -106,6 +106,8 @@ DIFFERENT = """
     weight / height^2 :: height^2 / weight
     FEV1/FVC :: FVC/FEV1
     CO :: Co
+    dura, arachnoid, pia :: 1. dura 3. arachnoid 2. pia
+    dura arachnoid pia :: pia, arachnoid, dura
     heparin IV :: heparin 4
     type 2 Aa :: type 2 aa
     Mg :: mg
@@ -197,6 +199,7 @@ def test_x_not_y_is_an_answer_of_x(answer, rival):
         ("Name three causes.", "alcohol, trauma, mumps", False),
         ("Name the three steps in order.", "alcohol, trauma, mumps", True),
         ("Causes?", "alcohol, trauma, mumps", True),
+        ("Give them in order.", "alcohol trauma mumps", True),
         ("Causes?", "alcohol, trauma, mumps|trauma, alcohol", False),
     ],
 )
@@ -215,6 +218,7 @@ def test_order_counts_unless_the_question_or_the_marks_say_otherwise(question, r
         ("adrenaline 0.5 mg", "atropine", "adrenaline 500", False),
         ("adrenaline 0.5 mg", "atropine", "adrenaline 5 mL", False),
         ("0.25", "1", "25", False),
+        ("dura, arachnoid, pia", "dura, pia, arachnoid", "1. dura 3. pia 2. arachnoid", False),
         ("pabrinex first", "glucose then thiamine", "thiamine then glucose", False),
     ],
 )
@@ -273,6 +277,7 @@ def test_a_vocabulary_joins_synonyms_and_keeps_concepts_apart():
     right = "Castleman disease|giant cells"
     assert check("Giant lymph-node hyperplasia", right)
     assert check("Giant lymph-node hyperplasia", right, vocabulary=vocabulary) is None
+    assert check("giant lymph node hyperplasia", "gout", right, score=0, vocabulary=vocabulary) is None
     assert check("Castlemann disease", right) is None
     assert check("Castlemann disease", right, vocabulary=vocabulary)
     assert check("giant lymph node hyperplasia", right, vocabulary=vocabulary, language="pl") is None

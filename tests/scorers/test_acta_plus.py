@@ -44,7 +44,7 @@ def test_a_synonym_is_credited_with_its_vocabulary_as_the_reason(tiny_encoder):
     model = Model.fit(frame(("aspirin", 1), ("codeine", 0)), "acta-plus", settings=settings)
     row = model.predict(frame(("give disprin", 0))).iloc[0]
     assert (row["suggested_score"], row["guard"], row["nearest_response"]) == (1, "", "aspirin")
-    assert row["reason"].startswith("By Brands, ")
+    assert row["reason"].startswith('By Brands, "disprin" is "aspirin"')
 
 
 def test_a_misspelling_is_credited_with_one_right_reference_and_that_is_its_reason(tiny_encoder):

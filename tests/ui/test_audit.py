@@ -9,15 +9,18 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.ui.common import evidence
 from grading.values.predictions import Basis, Evidence, Neighbour
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams import exams
+from grading.workflow.exams import exams, keys
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.office import team
+from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, standings
+from tests.support.exams import train_here
 from tests.support.team import ADMINISTRATOR, CHIEF, MARKER
 from tests.workflow import cohort
 
@@ -208,3 +211,13 @@ def test_an_exam_with_no_model_says_nothing_of_what_the_machine_does():
     said = Window(CHIEF, text="aspirin").words
     assert "Score 0. Marked by First." in said
     assert "The machine" not in said
+
+
+def test_a_suggestion_that_a_guard_stopped_cannot_be_accepted_with_one_key():
+    exam, sitting = cohort.unscored(cohort.WROTE | {"E": ["not insulin", "lv", "yes"]})
+    keys.replace_key(exam, cohort.KEY)
+    thresholds.save_policy(train_here(exam, None, "majority"), Thresholds(0), [sitting.id], "Staff")
+    window = Window(CHIEF, text="not insulin")
+    assert "It would suggest" in window.words
+    assert {"Mark (0)", "Mark (1)"} <= window.buttons
+    assert not any(label.startswith("Accept") for label in window.buttons)

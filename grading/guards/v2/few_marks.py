@@ -42,5 +42,7 @@ def _words(case: Case, text: str) -> list[str]:
     counted = language.fillers if _is_sentence(case, text) else language.fillers - language.articles
     small = [word for word in re.findall(r"\w+", mended) if word in counted]
     return small + [
-        term.shown for term in case.reader.read(text).content.values() if term.kind != Kind.NUMBER
+        term.key if term.key in case.reader.concepts else term.shown
+        for term in case.reader.read(text).content.values()
+        if term.kind != Kind.NUMBER
     ]

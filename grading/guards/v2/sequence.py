@@ -16,21 +16,35 @@ from grading.language.terms import Statement
 def check(case: Case) -> Finding | None:
     language, fullest = case.reader.language, case.covered[0]
     candidates = [answer for answer in case.covered if len(answer.keys) == len(fullest.keys)]
-    if any(_follows(case.response, answer, language) for answer in candidates):
+    was_refused = any(answer.keys == fullest.keys for answer in case.refused.within(case.response))
+    is_asked = bool(language.asks_for_order.search(case.marked.item.question.casefold()))
+    entries = max(len(_entries(each, language)) for each in (fullest, case.response))
+    # A list may be written without commas, so each word is an entry where the order is known to matter.
+    has_three_words = sum(term.kind == Kind.WORD for term in fullest.content.values()) > 2
+    by_word = was_refused or (has_three_words and (is_asked or entries > 2))
+    if any(_follows(case.response, answer, language, by_word=by_word) for answer in candidates):
         return None
-    if not any(_has_link(answer, language) for answer in candidates) and _any_order_will_do(case, fullest):
-        return None
+    if not (was_refused or any(_has_link(answer, language) for answer in candidates)):
+        # "Name three causes" asks for a set, and "a and b" or "drug, dose" is no sequence.
+        asks_how_many = any(
+            term.key in tuple("23456789") and term.shown == term.key for term in case.question.terms
+        )
+        if _marks_show_any_order(case.credited, language) or (
+            not is_asked and (asks_how_many or entries <= 2)
+        ):
+            return None
     marked = case.credited.typed[fullest]
     return Finding("order", f'It does not give the same order as the marked answer "{marked}".')
 
 
-def _follows(response: Statement, marked: Statement, language: Language) -> bool:
+def _follows(response: Statement, marked: Statement, language: Language, *, by_word: bool) -> bool:
     """Whether the response has the marked answer's entries in its order, and as separate steps if that has steps."""
-    ours = _entries(response, language)
     if _has_link(marked, language) and not _has_link(response, language) and "," not in response.outline:
         return False
-    keys = [term.key for entry in ours for term in entry.terms]
+    keys = [term.key for entry in _entries(response, language) for term in entry.terms]
     entries = [entry.keys for entry in _entries(marked, language)]
+    if by_word and len(entries) == 1:
+        entries = [frozenset({key}) for key in marked.content]
     own = [entry.difference(*entries[:at], *entries[at + 1 :]) for at, entry in enumerate(entries)]
     places = [min(map(keys.index, entry)) for entry in own if entry]
     return places == sorted(places)
@@ -49,21 +63,6 @@ def _is_step(key: str, language: Language) -> bool:
 
 def _has_link(statement: Statement, language: Language) -> bool:
     return any(_is_step(term.key, language) for term in statement.terms)
-
-
-def _any_order_will_do(case: Case, marked: Statement) -> bool:
-    if any(answer.keys == marked.keys for answer in case.refused.within(case.response)):
-        return False
-    language = case.reader.language
-    if _marks_show_any_order(case.credited, language):
-        return True
-    if language.asks_for_order.search(case.marked.item.question.casefold()):
-        return False
-    # "Name three causes" asks for a set, and "a and b" or "drug, dose" is no sequence.
-    asks_how_many = any(
-        term.key in tuple("23456789") and term.shown == term.key for term in case.question.terms
-    )
-    return asks_how_many or len(_entries(marked, language)) == 2
 
 
 @lru_cache(maxsize=4)

@@ -126,8 +126,11 @@ def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why:
 
 @open_to_all
 def proposal(card: pd.Series) -> float | None:
-    """The score that agreeing would confirm: the one it has, else the model's suggestion."""
-    return next((float(card[name]) for name in ("score", "suggested_score") if pd.notna(card[name])), None)
+    """The score that agreeing would confirm: the one it has, else a suggestion that nothing has stopped."""
+    if pd.notna(card["score"]):
+        return float(card["score"])
+    is_stopped = card["guard"] or card["hold"] or pd.isna(card["suggested_score"])
+    return None if is_stopped else float(card["suggested_score"])
 
 
 def _full_marks(scores: Scores) -> pd.Series:

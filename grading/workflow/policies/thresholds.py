@@ -43,7 +43,7 @@ class Trial:
         examinees = self.rows["examinee_id"].nunique()
         caveat = ". The refitted copy that scores has newer guards, so its errors may differ"
         return (
-            f"{len(self.rows):,} marked responses from {examinees:,} held-out examinees, "
+            f"{len(self.rows):,} marked responses from {counted(examinees, 'held-out examinee')}, "
             f"whom model {self.tested.number} did not train on"
             f"{' (as far as Second Marker can tell: it was trained elsewhere)' if self.tested.origin else ''}"
             f"{caveat if self.has_other_guards else ''}"
