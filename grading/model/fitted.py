@@ -288,6 +288,8 @@ def _holding_back(
     }
 
     def flagged(item: Item) -> Item:
+        if item.has_few_marks:  # It cannot spare any, and the guards let no confidence score there.
+            return item
         texts = learnt.get(item.item_id, set())
         scores = {r.score for r in item.references if r.text in texts and r.is_settled}
         references = (

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+ENOUGH_MARKS = 20
+"""With fewer marks than this, an item shows nothing of how markers treat a new wording."""
 CLEAR_MAJORITY = 0.8
 """The share of marks that settles a text which people marked differently: one slip in five marks."""
 
@@ -62,6 +64,10 @@ class Item:
     @property
     def full_credit(self) -> float:
         return max([*self.blank_scores, *(max(reference.every_score) for reference in self.references)])
+
+    @property
+    def has_few_marks(self) -> bool:
+        return sum(reference.examinees for reference in self.references) < ENOUGH_MARKS
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:

@@ -14,7 +14,6 @@ from grading.language.registry import meaning_reader
 from grading.values.references import Item, Reference
 from grading.values.settings import Settings
 
-ENOUGH_MARKS = 20
 _FEWEST_WORDY = 10
 _NEARLY_ALL = 0.9
 
@@ -34,7 +33,7 @@ class MarkedItem:
     """One item's settled references, as the guards read them. Calling it makes the case for a response."""
 
     def __init__(self, item: Item, settings: Settings) -> None:
-        self.item, self.full_credit = item, item.full_credit
+        self.item, self.full_credit, self.has_few_marks = item, item.full_credit, item.has_few_marks
         self.reader = meaning_reader(settings, item)
         self.read = [(r, self.reader.read(r.text)) for r in item.references if r.is_settled]
         self._question = self.reader.read(self.reader.language.normalise(item.question))
@@ -47,10 +46,6 @@ class MarkedItem:
     @cached_property
     def left_out(self) -> LeftOutMarks:
         return LeftOutMarks(self.read)
-
-    @cached_property
-    def has_few_marks(self) -> bool:
-        return sum(reference.examinees for reference in self.item.references) < ENOUGH_MARKS
 
     @cached_property
     def asking_words(self) -> frozenset[str]:

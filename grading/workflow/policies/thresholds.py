@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from grading.common.cache import Cache, derived
 from grading.evaluation import tradeoff
 from grading.policy.thresholds import Thresholds
+from grading.reports.figures import counted
 from grading.store import exams, history, models, policies
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
