@@ -25,6 +25,9 @@ class LeftOutMarks:
             analyzer="char_wb", ngram_range=(3, 4), alternate_sign=False, binary=True
         )
         self._vectors = self._letters.transform([reference.text for reference, _ in read] or [""])
+        self._by_letters = (
+            self._vectors.T.tocsr()
+        )  # Turning a million columns into rows is slow, so do it once.
         self._scores = np.array([reference.score for reference, _ in read])
         # An answer is left out together with its other spellings, and one of them stands for all.
         first = {statement.outline: at for at, (_, statement) in reversed(list(enumerate(read)))}
@@ -39,7 +42,7 @@ class LeftOutMarks:
             self._limits[score] = self._limit(score)
         if self._limits[score] == -np.inf:
             return False
-        likeness = (self._vectors @ self._letters.transform([text]).T).toarray().ravel()
+        likeness = (self._letters.transform([text]) @ self._by_letters).toarray().ravel()
         return bool(self._lean(likeness, score) <= self._limits[score])
 
     def _limit(self, score: float) -> float:
@@ -52,7 +55,7 @@ class LeftOutMarks:
             return -np.inf
         leans = []
         for at in self._left_out:
-            likeness = (self._vectors @ self._vectors[at].T).toarray().ravel()
+            likeness = (self._vectors[at] @ self._by_letters).toarray().ravel()
             likeness[self._groups == at] = 0
             leans.append(self._lean(likeness, score))
         order = np.lexsort((-self._scores[self._left_out], leans))
