@@ -10,8 +10,9 @@ import pandas as pd
 
 from grading.common.errors import UserError
 from grading.evaluation.tradeoff import Figures, figures
-from grading.files import read_key, read_responses
+from grading.files import read_responses
 from grading.files.reading.lexicon import read_lexicon
+from grading.files.scheme import read_scheme
 from grading.model import fitted
 from grading.scorers import RECOMMENDED
 from grading.values.settings import Recipe, Settings
@@ -60,7 +61,7 @@ def read(path: str | PathLike[str], grades: str | PathLike[str] | None = None) -
 
 
 def train(
-    marked: Responses,
+    marked: Responses | None = None,
     model: str = RECOMMENDED,
     *,
     key: str | PathLike[str] | None = None,
@@ -80,12 +81,12 @@ def train(
         recipe=recipe,
         seed=seed,
     )
-    entries = None if key is None else read_key(Path(key))
-    rows = _frame(marked)
+    entries, notes = (None, []) if key is None else read_scheme(Path(key))
+    rows = batch.no_marks() if marked is None else _frame(marked)
     settings = batch.with_vocabulary_files(settings, _paths(vocabulary), rows, entries)
     trained = fitted.Model.fit(rows, model, settings=settings, key=entries)
     for warning in filter(
-        None, [batch.language_warning(trained.settings), batch.encoder_warning(trained.settings)]
+        None, [*notes, batch.language_warning(trained.settings), batch.encoder_warning(trained.settings)]
     ):
         warnings.warn(warning, stacklevel=2)
     return Model(trained)

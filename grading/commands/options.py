@@ -12,15 +12,18 @@ from typer import Option
 
 from grading.commands import terminal
 from grading.common.errors import UserError
-from grading.files import Choices, Columns, Reading, read_files, read_key
+from grading.files import Choices, Columns, Reading, read_files
 from grading.files.layouts import LAYOUTS
 from grading.files.reading.lexicon import read_lexicon
+from grading.files.scheme import read_scheme
 from grading.scorers import SCORERS, scorer_info
 from grading.training.device_choice import DeviceChoice, choose_for_this_process
 from grading.values.settings import Recipe, Settings
 from grading.workflow.models.batch import language_code
 
-Name = Annotated[str | None, Option("--model", help=f"One of: {', '.join(SCORERS)}.")]
+Name = Annotated[
+    str | None, Option("--model", help=f"One of: {', '.join(SCORERS)}. The default is the first.")
+]
 Load = Annotated[
     str | None, Option(help="A model folder or file; or, with --marked, a plain folder or hub name.")
 ]
@@ -55,7 +58,9 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
-    key: Annotated[Path | None, Option(help="An answer key, whose entries become references too.")] = None
+    key: Annotated[
+        Path | None, Option(help="An answer key or marking scheme. With it, marked responses are optional.")
+    ] = None
     corpus: Annotated[
         list[Path] | None, Option(help="Teaching material to adapt the encoder on. Repeat for each file.")
     ] = None
@@ -83,7 +88,12 @@ class TrainingOptions:
         return [self.key, self.lexicon, *(self.corpus or ()), *(self.vocabulary or ())]
 
     def key_entries(self) -> pd.DataFrame | None:
-        return read_key(self.key) if self.key else None
+        if self.key is None:
+            return None
+        scheme = read_scheme(self.key)
+        for warning in scheme.warnings:
+            terminal.say(f"Warning: {warning}")
+        return scheme.rows
 
     def settings(self, name: str | None = None, seed: int = 0) -> Settings:
         corpus = self.corpus or []

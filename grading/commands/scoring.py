@@ -17,7 +17,7 @@ from grading.evaluation.overall import overall
 from grading.model import archive
 from grading.model.fitted import Model, check_destination
 from grading.policy.thresholds import Thresholds
-from grading.scorers import SCORERS
+from grading.scorers import RECOMMENDED
 from grading.training.adaptation.record import adaptation_in
 from grading.values.settings import Settings
 from grading.workflow.models import batch
@@ -37,8 +37,8 @@ def read(files: list[Path], *, reader: ReadingOptions) -> None:
 
 @with_groups
 def train(
-    marked: Path,
     output: Annotated[Path, Option("--output", "-o", help="A folder, or one .smmodel file.")],
+    marked: Annotated[Path | None, Argument(help="Marked responses. With --key, there need be none.")] = None,
     name: options.Name = None,
     seed: options.Seed = 0,
     *,
@@ -142,10 +142,9 @@ def _model(
         if replace(settings, seed=0) != Settings() or training.vocabulary or (has_data and is_own(load)):
             raise UserError("--load uses a model as it was saved. Leave out the options for training one.")
         return _warned_of(open_model(load, name=name, marked=marked, key=key, progress=progress))
-    if marked is None:
-        raise UserError("There is no model. Give --marked FILE with --model NAME, or --load FOLDER.")
-    if name is None:
-        raise UserError(f"Name a model with --model: {', '.join(SCORERS)}.")
+    if marked is None and key is None:
+        raise UserError("There is no model. Give --key FILE, --marked FILE or --load FOLDER.")
+    marked, name = batch.no_marks() if marked is None else marked, name or RECOMMENDED
     settings = batch.with_vocabulary_files(settings, training.vocabulary or (), marked, key)
     if training.vocabulary and not settings.vocabulary:
         terminal.say("Warning: no marked answer or key entry names anything in the vocabulary.")

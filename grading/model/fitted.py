@@ -22,6 +22,8 @@ from grading.guards.registry import ItemGuards
 from grading.language.lexicon import check_entries, shipped
 from grading.language.registry import language_for, with_languages
 from grading.model.gathering import gather_items
+from grading.scheme.rows import ItemScheme, item_schemes, whole_answers
+from grading.scheme.scoring import SchemeScorer
 from grading.scorers import PLAIN_CLASSIFIER, encoder_for, scorer_info
 from grading.scorers.holds import BLANK_WAS_SCORED, NO_REFERENCES
 from grading.scorers.per_item import PerItem
@@ -33,7 +35,7 @@ from grading.values.settings import Recipe, Settings
 
 FORMAT = "second-marker-model"
 FORMAT_VERSION = 2
-"""Version 1 has no guards' version, language, vocabulary or held-back references, and is read as it is."""
+"""Version 1 has no guards' version, language, vocabulary, scheme or held-back references, and is read as it is."""
 EPOCHS = (1, 100)
 PASSES = (1, 100)
 LEARNING_RATES = (1e-7, 1e-2)
@@ -49,7 +51,14 @@ _TEXTS_A_REPORT = 256
 class Model:
     """A model is made by `fit`, `adopt` or `load`, and never changed afterwards."""
 
-    def __init__(self, name: str, items: Sequence[Item], scorer: Scorer, examinees: Collection[str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        items: Sequence[Item],
+        scorer: Scorer,
+        examinees: Collection[str],
+        schemes: Sequence[ItemScheme] = (),
+    ) -> None:
         self.name = name
         self.items = tuple(items)
         self.questions = {item.item_id: item.question for item in items}
@@ -64,6 +73,8 @@ class Model:
         # Files are read with each item's name on one line, which the first release's models may not have.
         self._items = {" ".join(item.item_id.split()): item for item in items} | self._items
         self._scorer = scorer
+        self.schemes = {scheme.item_id: scheme for scheme in schemes}
+        self.full_credit |= {scheme.item_id: scheme.full_marks for scheme in schemes}
 
     @classmethod
     def fit(
@@ -79,22 +90,24 @@ class Model:
         info = scorer_info(name)
         check_settings(settings, name)
         marked = _without_erased(marked)
+        schemes, every_row, key = item_schemes(key), key, whole_answers(key)
         items = gather_items(marked, key, language_for(settings))
-        if not items:
+        if not (items or schemes):
             raise UserError(
                 "None of the responses has a mark, so there is nothing to learn from. "
                 "Add a score column, or an answer key."
             )
         lexicon = shipped() if settings.lexicon is None else settings.lexicon
+        written = gather_items(marked, every_row, language_for(settings)) if schemes else items
         settings = replace(
-            with_languages(settings, items), encoder=encoder_for(name, settings), lexicon=lexicon
+            with_languages(settings, written), encoder=encoder_for(name, settings), lexicon=lexicon
         )
         progress("Starting", 0, 0)
         settings = _adapted(settings, progress)
         if info.calibrates:
             items = _holding_back(items, marked, key, settings)
         scorer = info.scorer_class.fit(with_references(items), settings, progress)
-        return cls(name, items, scorer, _examinees_in(marked))
+        return cls(name, items, scorer, _examinees_in(marked), schemes)
 
     @classmethod
     def adopt(
@@ -104,9 +117,9 @@ class Model:
         from grading.scorers.classifier import Classifier  # Brings in torch.
 
         marked = None if marked is None else _without_erased(marked)
-        items = gather_items(marked, key, language_for(settings))
+        items = gather_items(marked, whole_answers(key), language_for(settings))
         scorer = Classifier.adopt(folder, with_references(items), with_languages(settings, items))
-        return cls(PLAIN_CLASSIFIER, items, scorer, _examinees_in(marked))
+        return cls(PLAIN_CLASSIFIER, items, scorer, _examinees_in(marked), item_schemes(key))
 
     def predict(self, responses: pd.DataFrame, *, progress: Progress = silent) -> pd.DataFrame:
         """The frame that `grading.values.predictions` describes, from item_id and response alone."""
@@ -118,12 +131,16 @@ class Model:
         tables, rows, done = [as_frame([])], np.empty(len(asked), dtype=np.intp), 0
         for item_id, answers in asked.reset_index(drop=True).groupby("item_id", sort=False, dropna=False):
             item = self._items.get(item_id, Item(item_id))
+            scheme = SchemeScorer(self.schemes[item_id], self.settings) if item_id in self.schemes else None
+            marked = {reference.text for reference in item.references if reference.marks}
             found: dict[str, Prediction] = {}
             codes, texts = pd.factorize(answers["text"])
             for text, prediction in self._predict_item(item, texts.tolist()):
                 if len(found) % _TEXTS_A_REPORT == 0:
                     progress("Scoring", done + len(found), total)
                 found[text] = self._guarded(item, text, prediction)
+                if scheme and text not in ("", ERASED):
+                    found[text] = scheme.beside(found[text], text, is_marked=text in marked)
             tables.append(as_frame([found[text] for text in texts]))
             rows[answers.index] = done + codes
             done += len(texts)
@@ -178,7 +195,8 @@ class Model:
                 Settings.from_dict(manifest["settings"]),
                 manifest["device"],
             )
-            return cls(manifest["name"], items, scorer, manifest["examinees"])
+            schemes = [ItemScheme.from_dict(fields) for fields in manifest.get("schemes", ())]
+            return cls(manifest["name"], items, scorer, manifest["examinees"], schemes)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, where, str(error)) from error
 
@@ -213,6 +231,7 @@ class Model:
             "settings": asdict(self.settings),
             "device": self.device,
             "examinees": sorted(self.examinees),
+            "schemes": [asdict(scheme) for scheme in self.schemes.values()],
             "files": _checksums(folder),
         }
         (folder / "model.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")

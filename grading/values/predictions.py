@@ -39,6 +39,7 @@ class Basis(StrEnum):
     CLASSIFIER = "classifier"
     BLEND = "blend"
     REWORDED = "reworded"
+    SCHEME = "scheme"
 
 
 NEIGHBOUR_DECIDED = frozenset({Basis.IDENTICAL, Basis.NEAREST, Basis.LEXICON, Basis.FUZZY, Basis.REWORDED})
@@ -71,9 +72,18 @@ class Evidence:
     """Each score, ascending, with its probability."""
     words: tuple[tuple[str, float], ...] = ()
     """The words that moved a classifier most, strongest first; above 0 is towards the suggestion."""
+    parts: tuple[tuple[str, str], ...] = ()
+    """From a marking scheme: each part of the response, with the point that it makes, if any."""
+    points: tuple[str, ...] = ()
+    """The points that earn the suggested score."""
+    critical: str = ""
+    """The scheme's wording of a dangerous answer that the response gives."""
 
     def to_json(self) -> str:
-        return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
+        kinds = {
+            name: value for name, value in vars(self).items() if value or name in ("neighbours", "rival")
+        }
+        return json.dumps(kinds, default=vars, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -83,6 +93,9 @@ class Evidence:
             rival=Neighbour(**fields["rival"]) if fields["rival"] else None,
             probabilities=tuple(map(tuple, fields.get("probabilities", ()))),
             words=tuple(map(tuple, fields.get("words", ()))),
+            parts=tuple(map(tuple, fields.get("parts", ()))),
+            points=tuple(fields.get("points", ())),
+            critical=fields.get("critical", ""),
         )
 
 

@@ -16,7 +16,7 @@ from tests.support import vocabularies
 from tests.support.exams import HEADER, UNMARKED, marked_csv
 
 COLUMNS = """examinee_id item_id response status score reason suggested_score confidence
-    nearest_response nearest_similarity"""
+    nearest_response nearest_similarity points critical"""
 
 
 @pytest.fixture

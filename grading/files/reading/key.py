@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.files.reading.columns import check_columns, first_questions, guess_columns, read_items
+from grading.files.reading.columns import Columns, check_columns, first_questions, guess_columns, read_items
 from grading.files.reading.scores import read_scores
 from grading.files.tables.cells import Table
 from grading.files.tables.headers import KEY_SPELLINGS, headers_spelled
@@ -17,11 +17,21 @@ def read_key(path: str | Path) -> pd.DataFrame:
     return understand_key(open_table(path))
 
 
+def key_columns(table: Table) -> Columns:
+    columns = guess_columns(table)
+    answers = headers_spelled(table.columns, KEY_SPELLINGS)
+    return replace(columns, response=columns.response or answers[0]) if answers else columns
+
+
 def understand_key(table: Table) -> pd.DataFrame:
     """Columns item_id, question, response and score. Without a score column, every entry scores 1."""
-    columns = guess_columns(table)
-    if answers := headers_spelled(table.columns, KEY_SPELLINGS):
-        columns = replace(columns, response=columns.response or answers[0])
+    for header in headers_spelled(table.columns, "point, tolerance, critical"):
+        if len(filled := table.cells.index[table.cells[header].str.strip() != ""]):
+            raise UserError(
+                f"{table.where(filled[0], header)}: this is a marking scheme, and as a key its rows would be taken for "
+                "whole answers. Only the command line scores from a scheme. Give a key of whole answers here."
+            )
+    columns = key_columns(table)
     check_columns(table, columns, required=("item_id", "response"))
     table.require_rows()
     # A key may well number or name its own rows.

@@ -26,6 +26,8 @@ class Quantity(NamedTuple):
     form: str
     """Empty for one value; else "range", a comparison such as "<", or the sign within a pair such as 120/80."""
     shown: str
+    unit_size: float = 1
+    """How many base units one of its own units is."""
 
     @property
     def key(self) -> str:
@@ -83,8 +85,8 @@ def _read(text: str, found: re.Match[str], language: Language) -> tuple[Quantity
         last = _measured((_value(other, language),), high_units)
         if first[1] == last[1] and first[0] < last[0]:
             shown = f"{_shown(written, units)} to {_shown(other['number'], high_units)}"
-            return Quantity(first[0] + last[0], last[1], "range", shown), high_end
-    return Quantity(*low, form, f"{sign} {_shown(written, units)}".strip()), end
+            return Quantity(first[0] + last[0], last[1], "range", shown, _size(high_units)), high_end
+    return Quantity(*low, form, f"{sign} {_shown(written, units)}".strip(), _size(units)), end
 
 
 def _is_fraction(found: re.Match[str], language: Language) -> bool:
@@ -130,6 +132,11 @@ def _measured(values: tuple[float, ...], units: list[tuple[Unit, int]]) -> tuple
     name = "".join(f"{'/' * (n < 0)}{unit.name}{f'**{abs(n)}' * (abs(n) > 1)}" for unit, n in units)
     found = [in_base_units(value, f"1{name}" if name[0] == "/" else name) for value in values]
     return tuple(value for value, _ in found), found[0][1]
+
+
+def _size(units: list[tuple[Unit, int]]) -> float:
+    zero, one = _measured((0, 1), units)[0]
+    return one - zero
 
 
 def _shown(number: str, units: list[tuple[Unit, int]]) -> str:

@@ -17,6 +17,7 @@ from grading.model.fitted import Model, has_seen
 from grading.policy.thresholds import Thresholds, decide
 from grading.scorers import scorer_info
 from grading.training.encoders.catalogue import MULTILINGUAL, SUGGESTED
+from grading.values.predictions import Evidence
 from grading.values.settings import Settings
 
 SCORE_COLUMNS = [
@@ -80,7 +81,20 @@ def score(
     model: Model, responses: pd.DataFrame, thresholds: Thresholds, progress: Progress = silent
 ) -> pd.DataFrame:
     predictions = _predict(model, responses, progress)
-    return decide(predictions, thresholds, scorer_info(model.name).measure)[SCORE_COLUMNS]
+    decided = decide(predictions, thresholds, scorer_info(model.name).measure)
+    evidence = decided.loc[decided["item_id"].isin(model.schemes), "evidence"].map(Evidence.from_json)
+    points, critical = (
+        pd.Series(found, evidence.index, dtype="str").reindex(decided.index, fill_value="")
+        for found in ([";".join(each.points) for each in evidence], [each.critical for each in evidence])
+    )
+    return decided[SCORE_COLUMNS].assign(points=points.where(decided["score"].notna(), ""), critical=critical)
+
+
+def no_marks() -> pd.DataFrame:
+    """Give the marked responses of an exam that has only its key or scheme."""
+    return pd.DataFrame(columns=["examinee_id", "item_id", "response"], dtype="str").assign(
+        score=float("nan")
+    )
 
 
 def predict_held_out(model: Model, held_out: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
