@@ -15,7 +15,8 @@ from grading.common.progress import Progress
 from grading.evaluation import tradeoff
 from grading.evaluation.overall import overall
 from grading.model import archive
-from grading.model.fitted import Model, check_destination
+from grading.model.fitted import Model
+from grading.model.folder import check_destination
 from grading.policy.thresholds import Thresholds
 from grading.scorers import RECOMMENDED
 from grading.training.adaptation.record import adaptation_in

@@ -1,26 +1,26 @@
-"""A fitted scorer with its references, and the folder that holds it."""
+"""A fitted scorer with its references, guards and marking scheme."""
 
 import hashlib
 import json
 import random
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from math import isnan
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 import pandas as pd
 
 from grading.common import paths
-from grading.common.errors import UserError, disk_faults_explained
+from grading.common.errors import UserError
 from grading.common.progress import Progress, silent
 from grading.files.corpus import read_corpus
 from grading.guards.registry import ItemGuards
 from grading.language.lexicon import check_entries, shipped
 from grading.language.registry import language_for, with_languages
+from grading.model.folder import FORMAT, FORMAT_VERSION, checksums, damaged, read_manifest, write_whole
 from grading.model.gathering import gather_items
 from grading.scheme.rows import ItemScheme, item_schemes, whole_answers
 from grading.scheme.scoring import SchemeScorer
@@ -33,9 +33,6 @@ from grading.values.predictions import Basis, Prediction, as_frame
 from grading.values.references import Item
 from grading.values.settings import Recipe, Settings
 
-FORMAT = "second-marker-model"
-FORMAT_VERSION = 2
-"""Version 1 has no guards' version, language, vocabulary, scheme or held-back references, and is read as it is."""
 EPOCHS = (1, 100)
 PASSES = (1, 100)
 LEARNING_RATES = (1e-7, 1e-2)
@@ -43,7 +40,6 @@ ERASED = "[erased]"
 """What stands for a response whose text has been erased. No model learns from it or scores it."""
 
 _WAS_ERASED = "The text of this response has been erased."
-_OWN_ENTRIES = {"model.json", "references.json", "scorer", ".DS_Store"}
 _DEFAULTS = Settings()
 _TEXTS_A_REPORT = 256
 
@@ -148,22 +144,7 @@ class Model:
         return pd.concat(tables).take(rows).set_axis(responses.index)
 
     def save(self, folder: str | Path) -> None:
-        """Write beside `folder`, then rename, so that it never holds half a model."""
-        target = Path(folder).resolve()
-        try:
-            with disk_faults_explained(target.parent):
-                check_destination(target)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(
-                    dir=target.parent, prefix=".saving-", ignore_cleanup_errors=True
-                ) as beside:
-                    self._write(Path(beside, "new"))
-                    paths.flush(Path(beside, "new"))
-                    _swap_in(Path(beside, "new"), target, aside=Path(beside, "old"))
-        except OSError as error:
-            raise UserError(
-                f"The model could not be saved in {folder}: {error.strerror or error}."
-            ) from error
+        write_whole(folder, self._write)
 
     @classmethod
     def load(cls, folder: str | Path, *, shown_as: str | None = None) -> Self:
@@ -171,7 +152,7 @@ class Model:
         folder, where = Path(folder), shown_as or folder
         manifest = read_manifest(folder)
         if manifest is None and folder.parent == paths.home() / "models":
-            raise _damaged(folder, where, "model.json is missing or has changed")
+            raise damaged(folder, where, "model.json is missing or has changed")
         if manifest is None:
             raise UserError(
                 f"{where} is not a model folder: its model.json is missing or damaged. "
@@ -183,7 +164,7 @@ class Model:
                     f"The model in {where} was saved by a newer Second Marker. Update this one to use it."
                 )
             info = scorer_info(manifest["name"])
-            present = _checksums(folder)
+            present = checksums(folder)
             for file, expected in manifest["files"].items():
                 if present.get(file) != expected:
                     raise ValueError(f"{file} is missing or has changed")
@@ -198,7 +179,7 @@ class Model:
             schemes = [ItemScheme.from_dict(fields) for fields in manifest.get("schemes", ())]
             return cls(manifest["name"], items, scorer, manifest["examinees"], schemes)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise _damaged(folder, where, str(error)) from error
+            raise damaged(folder, where, str(error)) from error
 
     def _predict_item(self, item: Item, texts: Sequence[str]) -> Iterator[tuple[str, Prediction]]:
         if "" in texts:
@@ -232,7 +213,7 @@ class Model:
             "device": self.device,
             "examinees": sorted(self.examinees),
             "schemes": [asdict(scheme) for scheme in self.schemes.values()],
-            "files": _checksums(folder),
+            "files": checksums(folder),
         }
         (folder / "model.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
@@ -268,20 +249,6 @@ def examinee_digest(examinee_id: str) -> str:
 def has_seen(digests: frozenset[str], examinee_ids: pd.Series) -> pd.Series:
     """Say which of these examinees are among a model's `examinees`."""
     return examinee_ids.isin([name for name in examinee_ids.unique() if examinee_digest(name) in digests])
-
-
-def is_model_folder(folder: Path) -> bool:
-    return read_manifest(folder) is not None
-
-
-def check_destination(folder: str | Path) -> None:
-    """Raise the UserError that `Model.save` would if saving there destroyed anything but an older model."""
-    folder = Path(folder)
-    if folder.is_file():
-        raise UserError(f"{folder} is a file. Choose a new or empty folder for the model.")
-    entries = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if entries and (entries - _OWN_ENTRIES or read_manifest(folder) is None):
-        raise UserError(f"{folder} holds files that are not a model's. Choose a new or empty folder.")
 
 
 def _adapted(settings: Settings, progress: Progress) -> Settings:
@@ -329,43 +296,5 @@ def _without_erased(marked: pd.DataFrame) -> pd.DataFrame:
     return marked[marked["response"] != ERASED]
 
 
-def _damaged(folder: Path, where: str | Path, cause: str) -> UserError:
-    if folder.parent == paths.home() / "models":
-        return UserError(
-            f"The model's files in {folder} are damaged ({cause}). The scores that it has given are safe. "
-            "Train a new one, or restore a backup on the Office page."
-        )
-    return UserError(f"The model in {where} is damaged ({cause}). Copy it again, or train a new one.")
-
-
 def with_references(items: Sequence[Item]) -> list[Item]:
     return [item for item in items if item.references]
-
-
-def _swap_in(new: Path, target: Path, *, aside: Path) -> None:
-    if target.exists():
-        target.rename(aside)
-    try:
-        new.rename(target)
-    except OSError:
-        if aside.exists():
-            aside.rename(target)
-        raise
-
-
-def read_manifest(folder: Path) -> dict[str, Any] | None:
-    try:
-        manifest = json.loads((folder / "model.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _checksums(folder: Path) -> dict[str, str]:
-    found = [folder / "references.json", *sorted((folder / "scorer").rglob("*"))]
-    return {path.relative_to(folder).as_posix(): checksum(path) for path in found if path.is_file()}

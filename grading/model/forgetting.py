@@ -11,7 +11,8 @@ from safetensors.numpy import load, save
 
 from grading.common import paths
 from grading.language.registry import reader_for
-from grading.model.fitted import ERASED, checksum, examinee_digest, read_manifest, with_references
+from grading.model.fitted import ERASED, examinee_digest, with_references
+from grading.model.folder import checksum, read_manifest
 from grading.scorers.neighbours import principal_axes
 from grading.values.references import Item, Reference
 from grading.values.settings import Settings

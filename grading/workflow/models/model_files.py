@@ -9,7 +9,8 @@ from grading.common import paths
 from grading.common.errors import UserError
 from grading.common.progress import Progress, silent
 from grading.model import archive
-from grading.model.fitted import Model, is_model_folder
+from grading.model.fitted import Model
+from grading.model.folder import is_model_folder
 from grading.scorers import PLAIN_CLASSIFIER, PLAIN_ENCODER
 from grading.training.encoders.download import fetch, is_hub_name
 from grading.values.settings import Settings
