@@ -1,7 +1,8 @@
 """How often a guarantee is broken, with the rest of Powergrading's examinees as the population.
 
 With guards the population is within the default 2% at any threshold, so no choice of threshold could break that
-promise. The `binding_` figures repeat the draws at a limit that the population does not meet.
+promise. Its errors are also too few for a draw to show any lower limit. So the `binding_` figures repeat the draws with
+guards on every other item only, at a limit that the population then does not meet.
 """
 
 from pathlib import Path
@@ -35,12 +36,19 @@ def run(data: Path, seed: int) -> dict[str, float]:
 
 def measure_all(population: pd.DataFrame, seed: int) -> dict[str, float]:
     usual = Promise().max_error
-    binding = BINDING_SHARE * (1 - tradeoff.figures(population, Thresholds(0, guards=True)).agreement)
-    cases = {"": (usual, True), "unguarded_": (usual, False), "binding_": (binding, True)}
+    half_guarded = population.assign(
+        guard=population["guard"].mask(pd.factorize(population["item_id"])[0] % 2 == 1, "")
+    )
+    binding = BINDING_SHARE * (1 - tradeoff.figures(half_guarded, Thresholds(0, guards=True)).agreement)
+    cases = {
+        "": (population, usual, True),
+        "unguarded_": (population, usual, False),
+        "binding_": (half_guarded, binding, True),
+    }
     return {
         prefix + name: round(float(value), 5)
-        for prefix, (limit, guards) in cases.items()
-        for name, value in measure(population, seed, limit, guards=guards).items()
+        for prefix, (rows, limit, guards) in cases.items()
+        for name, value in measure(rows, seed, limit, guards=guards).items()
     }
 
 

@@ -56,13 +56,16 @@ class MeaningReader(Reader):
     def read(self, text: str) -> Statement:
         return self._without_rival(self._read_whole(text))
 
+    def rules_out_a_rival(self, text: str) -> bool:
+        return self.read(text) != self._read_whole(text)
+
     def how_alike(self, text: str, other: str) -> str:
         differing = set(self.read(text).terms) - set(self.read(other).terms)
         if synonym := min((term for term in differing if term.key in self.concepts), default=None):
             names, source = self.concepts[synonym.key]
             theirs = self.read(other).content.get(synonym.key)
             return f'By {source}, "{synonym.shown}" is "{theirs.shown if theirs else names[0]}". So read'
-        if self.read(text) != self._read_whole(text):
+        if self.rules_out_a_rival(text):
             return "Apart from the answer that it rules out"
         if any(term.kind == Kind.NUMBER for term in differing):
             return "With its quantity written another way"

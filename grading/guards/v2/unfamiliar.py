@@ -23,7 +23,8 @@ def _might_deserve_more(case: Case) -> bool:
     """The other marks say nothing about a response that holds a better answer, nearly so, or a new drug's name."""
     better, lower = case.marked.sides(nextafter(case.score, inf))
     response, closest = case.response, better.closest(case.response)
-    if better.within(response):
+    # The words of a rival that it rules out make a right answer look like a wrong one.
+    if better.within(response) or case.reader.rules_out_a_rival(case.text):
         return True
     if closest and any(term.kind == Kind.NEGATION for term in response.terms):
         return True
