@@ -26,7 +26,7 @@ _YES, _NO = ("yes", "y", "true", "1"), ("", "no", "n", "false", "0")
 
 class SchemeFile(NamedTuple):
     rows: pd.DataFrame
-    """The columns of a key, with point, max_score, tolerance and critical."""
+    """The columns of a key; and point, max_score, tolerance and critical, if the file has any of those."""
     warnings: list[str]
 
 
@@ -102,4 +102,6 @@ def read_scheme(path: str | Path) -> SchemeFile:
     warnings = (
         [f"{table.name}: these columns play no part in scoring: {quote_some(unused)}."] if unused else []
     )
-    return SchemeFile(rows.reset_index(drop=True), warnings)
+    # In a plain key, "7.35 to 7.45" is an answer to be given whole, and no licence for any number within it.
+    kept = rows if headers else rows.drop(columns=list(_COLUMNS))
+    return SchemeFile(kept.reset_index(drop=True), warnings)

@@ -146,6 +146,14 @@ def test_a_faulty_scheme_says_where_and_what_to_do(rows, message, tmp_path):
         grading.train(model="exact", key=write(tmp_path, f"{HEADER}{rows}\n"))
 
 
+def test_a_range_in_a_plain_key_credits_no_number_within_it(tmp_path):
+    model = grading.train(model="exact", key=write(tmp_path, "item_id,response\nQ,7.35 to 7.45\n"))
+    assert [scored(model, "Q", text)["status"] for text in ("7.35 to 7.45", "7.4")] == [
+        "matched",
+        "unmatched",
+    ]
+
+
 def test_other_columns_are_named(tmp_path):
     with pytest.warns(UserWarning, match='no part in scoring: "Alternative answer"'):
         grading.train(

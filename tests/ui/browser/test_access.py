@@ -101,6 +101,8 @@ def test_a_threshold_is_set_and_a_score_overruled_by_keyboard_alone(page, tiny_e
     settle(page)
     page.keyboard.press("0")
     expect(page.get_by_text('Last saved: 0 for "INSULIN"')).to_be_visible()
+    settle(page)
+    page.keyboard.press("p")  # That was the list's only answer, so its end is on show.
     expect(page.get_by_text("no dose")).to_be_visible()
     settle(page)
     tab_to(page, page.get_by_role("button", name="Undo"))

@@ -27,9 +27,11 @@ def test_back_goes_back_a_reason_waits_and_the_last_card_saves_once(page):
     key(page, "Enter")
     key(page, "n")
     expect(card).to_have_text("aspirin")
+    expect(reason).to_have_count(1)
     expect(reason).to_have_value("")
     page.go_back()
     expect(card).to_have_text("insulin")
+    expect(reason).to_have_count(1)  # The last card's box goes only when the redraw ends.
     expect(reason).to_have_value("not a 1 or 0")
     settle(page)
     key(page, "0")

@@ -84,7 +84,7 @@ def test_from_a_file_to_exported_scores(page, server):
     settle(page)
     page.keyboard.press("0")
     expect(page.get_by_text('Last saved: 0 for "INSULIN" (2 responses)')).to_be_visible()
-    page.reload()
+    page.goto("audit?text=insulin")
     expect(page.get_by_text("=needs a dose")).to_be_visible()
 
     go_to(page, "Results")
@@ -110,7 +110,12 @@ def test_the_demo_opens_on_the_untuned_model_and_the_tuned_one_joins_it(page):
     press(page, "Try the demo")
     expect(page.locator("figcaption")).to_contain_text("Model 1: Untuned ACTA (shaded")
     expect(page.locator("figcaption")).to_contain_text("Model 2: ACTA plus")
-    page.get_by_text("at this threshold").click()
+    # As the manual says, the demo's mistakes show once the guards are off.
+    page.get_by_role("tab", name="Guards").click()
+    page.get_by_text("Guards are on", exact=True).click()
+    expect(page.get_by_text("Guards are off").first).to_be_visible()
+    settle(page)
+    page.get_by_text("Show the errors at this threshold").click()
     expect(page.get_by_text("most confident first")).to_be_visible()
 
 

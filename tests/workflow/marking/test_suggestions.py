@@ -28,7 +28,7 @@ def advice_on(texts, *, marks=None, key=None):
     ("key", "right", "other", "reason"),
     [
         ("insulin", "give insulin", "not insulin", 'adds "not"'),
-        ("phrenic nerve", "the phrenic nerve", "vagus nerve", "No marked answer"),
+        ("phrenic nerve", "the phrenic nerve", "vagus nerve", 'says "vagus"'),
         ("CO", "CO.", "Co", "No marked answer"),
     ],
 )
