@@ -113,7 +113,7 @@ def test_the_demo_opens_on_the_untuned_model_and_the_tuned_one_joins_it(page):
     # As the manual says, the demo's mistakes show once the guards are off.
     page.get_by_role("tab", name="Guards").click()
     page.get_by_text("Guards are on", exact=True).click()
-    expect(page.get_by_text("Guards are off").first).to_be_visible()
+    expect(page.get_by_text(") are off.").first).to_be_visible()
     settle(page)
     page.get_by_text("Show the errors at this threshold").click()
     expect(page.get_by_text("most confident first")).to_be_visible()
