@@ -90,6 +90,8 @@ def decide(
         rows = rows[rows["answer_id"].isin(answer_ids)]
         if rows.empty or rows["answer_id"].nunique() < len(answer_ids):
             raise UserError("That answer is no longer in this sitting. Reload the page.")
+        if kind == Kind.COMMENT and _repeats_last_comment(db, sitting, answer_ids, who, why.strip()):
+            return None
         conflict = None
         if score is not None:
             limits = possible_scores.limits(db, sitting.exam_id)
@@ -197,3 +199,12 @@ def _machine_score(db: Connection, sitting: Sitting, answer_ids: Sequence[int]) 
 
 def _undoable(made: pd.DataFrame, who: str) -> pd.DataFrame:
     return made[conflicts.by(made, who) & (made["kind"] != Kind.APPEAL)]
+
+
+def _repeats_last_comment(
+    db: Connection, sitting: Sitting, answer_ids: Sequence[int], who: str, why: str
+) -> bool:
+    """A box can send its text twice, on Enter and again when a redraw takes it away."""
+    made = marks.decisions(db, sitting)
+    last = made[made["answer_id"].isin(answer_ids) & (made["who"] == who)].tail(1)
+    return bool(((last["kind"] == Kind.COMMENT) & (last["why"] == why)).any())

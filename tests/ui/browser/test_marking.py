@@ -130,6 +130,8 @@ def test_typed_text_is_never_a_mark_and_other_score_closes(page):
     card, comment = page.locator(".st-key-card .sm-response"), page.get_by_label("Comment", exact=True)
     expect(card).to_be_visible()
     settle(page)
+    page.wait_for_timeout(2000)  # On a busy computer, a key pressed just after loading can be lost.
+    settle(page)
 
     def type_through_a_redraw(keys):
         """Give a mark, press M at once, and keep typing until the card has gone and the page is drawn."""
@@ -138,6 +140,7 @@ def test_typed_text_is_never_a_mark_and_other_score_closes(page):
         while card.all_inner_texts() == [before]:
             page.keyboard.type(keys, delay=15)
             typed += keys
+            assert len(typed) < 3000, "The card never changed."
         settle(page)
         page.keyboard.type(keys)
         settle(page)

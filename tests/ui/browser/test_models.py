@@ -66,7 +66,7 @@ def test_a_model_tuned_on_an_erased_examinee_is_retrained_and_deleted(page, tiny
     page.goto("office?view=Erase")
     expect(page.get_by_text("the tuned weights were trained on")).to_be_visible()
     page.get_by_role("link", name="Retrain").click()
-    expect(page.get_by_text("Version 2")).to_be_visible()
+    expect(page.get_by_text("Version 2: erased")).to_be_visible()
     settle(page)
     press(page, "Retrain")
     expect(page.get_by_text("Model 2: ACTA")).to_be_visible()

@@ -120,3 +120,10 @@ def test_a_skip_and_work_on_other_answers_stop_nothing(sitting):
     give(sitting, "aorta", 1)
     decide(sitting, Kind.ADJUDICATE, 0, "Chair", seen)
     assert outcome(sitting) == (0, False)
+
+
+def test_a_comment_that_arrives_twice_is_saved_once():
+    _, sitting = cohort.keyed()
+    for why in ["Odd", "Odd", "Very odd"]:
+        cohort.give(sitting, "aspirin", None, Kind.COMMENT, why=why)
+    assert list(cohort.made(sitting)["why"]) == ["Odd", "Very odd"]
