@@ -11,6 +11,7 @@ from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.marking.desk import Task, open_desk
 from grading.workflow.results import result_tables
 from tests.support.exams import HEADER, make_exam
+from tests.workflow import cohort
 from tests.workflow.cohort import answer, give, keyed, made, row, undo
 
 
