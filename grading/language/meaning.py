@@ -72,12 +72,13 @@ class MeaningReader(Reader):
         return super().how_alike(text, other)
 
     def _read_whole(self, text: str) -> Statement:
-        if self.language.code and (structure := structure_of(self.rewrite(text))):
+        rewritten = self.rewrite(text)
+        if self.language.code and (structure := structure_of(rewritten)):
             return Statement((Term(FORMULA + structure, Kind.SIGN, text),))
-        return Statement(tuple(scope_negations(list(self._with_concepts(self._terms(text))))))
+        return Statement(tuple(scope_negations(list(self._with_concepts(self._terms(rewritten))))))
 
-    def _terms(self, text: str) -> list[Term]:
-        tokens = list(_tokens(self.rewrite(text), self.language))
+    def _terms(self, rewritten: str) -> list[Term]:
+        tokens = list(_tokens(rewritten, self.language))
         words = ["", *(token if isinstance(token, str) else token.shown for token in tokens), ""]
         terms = []
         for before, token, after in zip(words, tokens, words[2:], strict=False):
@@ -94,7 +95,7 @@ class MeaningReader(Reader):
         found = defaultdict(set)
         for key, concept in self.concepts.items():
             for name in concept.names:
-                found[_spelling(self._terms(self.language.normalise(name)))].add(key)
+                found[_spelling(self._terms(self.rewrite(self.language.normalise(name))))].add(key)
         return {name: keys.pop() for name, keys in found.items() if name and len(keys) == 1}
 
     @cached_property
@@ -115,7 +116,7 @@ class MeaningReader(Reader):
                 yield Term(self._names[_spelling(run)], Kind.WORD, " ".join(term.shown for term in run))
             else:
                 yield terms[start]
-            start += len(run or "1")
+            start += len(run) if run else 1
 
     def _without_rival(self, statement: Statement) -> Statement:
         """Read "GBS, not MG" as "GBS". "GBS, not likely" stays whole, since "likely" is no rival answer."""

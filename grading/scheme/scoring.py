@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isnan
 
 from grading.language.definition import Kind
-from grading.language.registry import meaning_reader
+from grading.language.registry import language_for, meaning_reader
 from grading.language.terms import Statement
 from grading.scheme.critical import find_critical
 from grading.scheme.parts import Part, ReadWording, content_of, split_into_parts
@@ -23,7 +23,7 @@ class SchemeScorer:
 
     def __init__(self, scheme: ItemScheme, settings: Settings) -> None:
         self._scheme = scheme
-        normalise = meaning_reader(settings, Item(scheme.item_id)).language.normalise
+        normalise = language_for(settings, scheme.item_id).normalise
         references = tuple(
             Reference(normalise(w.response), w.response, (), (w.score,)) for w in scheme.wordings
         )
