@@ -60,12 +60,29 @@ def responses(examinees: int, items: int = 200, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "examinee_id": _examinees(examinees).repeat(items),
-            "item_id": pd.Index([f"Q{n:03}" for n in range(1, items + 1)])[item],
+            "item_id": _item_ids(items)[item],
             "question": pd.Index([each.question for each in bank])[item],
             "response": pd.Index(texts)[which],
             "score": (np.array(right)[which] ^ slips).astype(float),
         }
     )
+
+
+def scheme(items: int = 200, seed: int = 0) -> pd.DataFrame:
+    """The marking scheme for `responses` with the same seed, in the columns of a scheme's file.
+
+    Every item has its two plainest right answers. They are wordings of a point on every fifth item, and another
+    fifth of the items have a dangerous answer too.
+    """
+    chance, rows = random.Random(seed), []
+    for number, item_id in enumerate(_item_ids(items)):
+        common = _item(chance).common
+        right = [text for text, is_right in common if is_right]
+        point = "diagnosis" if number % 5 == 1 else ""
+        rows += [(item_id, point, text, 1, "") for text in right[:2]]
+        if number % 5 == 2:
+            rows.append((item_id, "", [text for text, is_right in common if not is_right][-1], 0, "yes"))
+    return pd.DataFrame(rows, columns=["item_id", "point", "response", "score", "critical"])
 
 
 def one_item(examinees: int, seed: int = 0) -> pd.DataFrame:
@@ -86,6 +103,10 @@ def one_item(examinees: int, seed: int = 0) -> pd.DataFrame:
             "score": np.array(right, dtype=float),
         }
     )
+
+
+def _item_ids(count: int) -> pd.Index:
+    return pd.Index([f"Q{n:03}" for n in range(1, count + 1)])
 
 
 def _examinees(count: int) -> pd.Index:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grading.scorers import scorer_info
+from grading.scorers import ScorerInfo, scorer_info
+from grading.scorers.tuning_sample import MOST_ANSWERS
 from grading.training.classifier import hyperparameters
-from grading.training.contrastive.recipes import recipe_for
+from grading.training.contrastive.recipes import plus_recipe, recipe_for
 from grading.training.encoders.catalogue import SUGGESTED, Shape, shape_in
 from grading.training.encoders.download import local_folder
 from grading.values.settings import Settings
@@ -15,6 +16,8 @@ from grading.values.speed import TIMED_WIDTHS, Speed
 
 _CHARACTERS_A_TOKEN = 4.5
 _TOKENS_A_WORD = 1.3
+_HELD_BACK = 0.17
+"""About this share of the distinct answers come only from the fifth of the examinees who calibrate a model."""
 _PADDING = 2.5
 """The paper's recipe pads every batch to its longest response."""
 _PROJECTION_LAYERS = 1.5
@@ -51,12 +54,23 @@ def seconds_to_train(
         scoring = _tokens(to_score, with_question=True) * layers_read * read
         return speed.startup_seconds + adapting + fitting + scoring
 
-    tokens = _tokens(distinct)
-    if settings.recipe == "paper":
-        tokens = _PADDING * sum(_tokens(rows) * (len(rows) - 1) for _, rows in learn.groupby("item_id"))
-    fitting = 0 if info.training == "none" else tokens * recipe_for(settings).epochs * shape.layers * train
-    fitting *= info.training_cost
-    return speed.startup_seconds + adapting + fitting + _tokens(to_score) * shape.layers * read
+    tokens = 0.0
+    if info.tunes_on_a_sample(settings):
+        recipe = plus_recipe(settings, len(distinct)) if info.calibrates else recipe_for(settings)
+        share = min(_share_taught(info), MOST_ANSWERS / max(len(distinct), 1))
+        tokens = _tokens(distinct) * share * recipe.epochs
+    elif info.training == "contrastive":
+        paired = sum(_tokens(rows) * (len(rows) - 1) for _, rows in learn.groupby("item_id"))
+        tokens = _PADDING * paired * recipe_for(settings).epochs
+    fitting = tokens * info.training_cost * shape.layers * train
+    scoring = _tokens(to_score) * info.encoders * shape.layers * read
+    return speed.startup_seconds + adapting + fitting + scoring
+
+
+def will_sample(name: str, settings: Settings, learn: pd.DataFrame) -> bool:
+    """Whether these marked responses are likely to be more than fine-tuning reads."""
+    info, distinct = scorer_info(name), len(learn.drop_duplicates(["item_id", "answer_id"]))
+    return info.tunes_on_a_sample(settings) and distinct * _share_taught(info) > MOST_ANSWERS
 
 
 def shape_of(encoder: str) -> Shape | None:
@@ -64,6 +78,10 @@ def shape_of(encoder: str) -> Shape | None:
         return SUGGESTED[encoder].shape
     folder = local_folder(encoder)
     return shape_in(folder) if folder else None
+
+
+def _share_taught(info: ScorerInfo) -> float:
+    return 1 - _HELD_BACK if info.calibrates else 1
 
 
 def _at_width(timings: Sequence[float], width: int) -> float:

@@ -30,6 +30,7 @@ from grading.scorers import PLAIN_CLASSIFIER, encoder_for, scorer_info
 from grading.scorers.holds import BLANK_WAS_SCORED, NO_REFERENCES
 from grading.scorers.per_item import PerItem
 from grading.scorers.protocol import Scorer
+from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE, needs_sampling
 from grading.training.adaptation.record import adaptation_in
 from grading.values.predictions import Basis, Prediction, as_frame
 from grading.values.references import Item
@@ -77,7 +78,7 @@ class Model:
         self.full_credit |= {scheme.item_id: scheme.full_marks for scheme in schemes}
         self._explaining = Explaining(items, schemes, scorer)
         self.notice = ""
-        """What users should know about a judge that could not be had."""
+        """What users should know about a judge that could not be had, or a sample that it was tuned on."""
 
     @classmethod
     def fit(
@@ -118,7 +119,8 @@ class Model:
             items = _holding_back(items, marked, key, settings)
         scorer = info.scorer_class.fit(with_references(items), settings, progress)
         model = cls(name, items, scorer, _examinees_in(marked), schemes)
-        model.notice = notice
+        is_sampled = info.tunes_on_a_sample(settings) and needs_sampling(items)
+        model.notice = f"{notice} {TUNED_ON_A_SAMPLE * is_sampled}".strip()
         return model
 
     @classmethod

@@ -22,7 +22,9 @@ class ScorerInfo:
     training: Literal["none", "contrastive", "classifier"] = "none"
     """Which loop fine-tunes its encoder."""
     training_cost: float = 1.0
-    """How many times longer it takes than one run of that loop."""
+    """How many examples that loop reads for each marked answer, counting any that are made up."""
+    encoders: int = 1
+    """How many encoders read each response."""
     options: tuple[Literal["recipe", "length_dependent"], ...] = ()
     """The settings that only this scorer reads."""
     calibrates: bool = False
@@ -40,6 +42,12 @@ class ScorerInfo:
     @property
     def uses_seed(self) -> bool:
         return self.training != "none"
+
+    def tunes_on_a_sample(self, settings: Settings) -> bool:
+        """Whether its fine-tuning keeps to `tuning_sample.MOST_ANSWERS`."""
+        return self.training == "contrastive" and not (
+            "recipe" in self.options and settings.recipe == "paper"
+        )
 
     @property
     def needs_adaptation(self) -> bool:
@@ -61,7 +69,8 @@ SCORERS: dict[str, ScorerInfo] = {
         default_encoder=MINILM,
         class_path="grading.scorers.acta_plus:ActaPlus",
         training="contrastive",
-        training_cost=1.3,
+        training_cost=1.2,
+        encoders=2,
         calibrates=True,
         learns_explanations=True,
         takes_corpus=True,
@@ -73,7 +82,7 @@ SCORERS: dict[str, ScorerInfo] = {
         default_threshold=0.95,
         measure="similarity",
         default_encoder=MINILM,
-        class_path="grading.scorers.acta:Acta",
+        class_path="grading.scorers.acta_on_sample:ActaOnSample",
         training="contrastive",
         options=("recipe",),
         takes_corpus=True,

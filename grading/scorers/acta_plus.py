@@ -18,6 +18,7 @@ from grading.scorers.acta import UntunedActa, embed_references
 from grading.scorers.item_classifier import Head, fit_head, learnt_scores, rewritten_item
 from grading.scorers.neighbours import Comparison, Override, in_chunks, predict_by_neighbours
 from grading.scorers.per_item import PerItem
+from grading.scorers.tuning_sample import tuning_sample
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.negatives import with_hard_negatives
 from grading.training.contrastive.recipes import plus_recipe
@@ -30,6 +31,8 @@ from grading.values.settings import Settings
 
 REWORDED = 0.999
 """The confidence in a response that says just what a reference says."""
+ENOUGH_TO_CALIBRATE = 2_000
+"""The blend has two weights, so more held-back answers than this would hardly move them."""
 
 
 class _View:
@@ -99,7 +102,9 @@ class ActaPlus:
         settings = replace(settings, recipe="fast", epochs=recipe.epochs, learning_rate=recipe.learning_rate)
         device, rng = best_device(), random.Random(settings.seed)
         rewritten = [rewritten_item(item, reader_for(settings, item)) for item in items]
-        taught = [with_hard_negatives(_without_held_back(item), rng) for item in rewritten]
+        learnt = [_without_held_back(item) for item in rewritten]
+        samples = zip(tuning_sample(learnt, settings.seed), learnt, strict=True)
+        taught = [with_hard_negatives(sample, whole, rng) for sample, whole in samples]
         if lessons := recipe.lessons(taught, encoder.read):
             fine_tune(encoder, lessons, recipe, device=device, seed=settings.seed, progress=progress)
         spaces, tuned_spaces = (embed_references(each, rewritten, progress) for each in (original, encoder))
@@ -110,7 +115,7 @@ class ActaPlus:
         )
         progress("Calibrating", 0, 0)
         scorer.weights = blend.calibrate(
-            [found for item in items if (found := scorer._calibration_signals(item))]
+            [found for item in _to_calibrate_on(items, rng) if (found := scorer._calibration_signals(item))]
         )
         return scorer
 
@@ -198,6 +203,16 @@ class ActaPlus:
             UntunedActa.load(folder / name, items, settings, device) for name in ("published", "tuned")
         )
         return cls(published, tuned, heads, arrays["weights"])
+
+
+def _to_calibrate_on(items: Sequence[Item], rng: random.Random) -> list[Item]:
+    """Draw items until they have enough held-back answers, and give them in their own order."""
+    drawn, answers = [], 0
+    for place in rng.sample(range(len(items)), len(items)):
+        if answers < ENOUGH_TO_CALIBRATE and (count := sum(r.held_back for r in items[place].references)):
+            drawn.append(place)
+            answers += count
+    return [items[place] for place in sorted(drawn)]
 
 
 def _without_held_back(item: Item) -> Item:

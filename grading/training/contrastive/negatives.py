@@ -27,9 +27,14 @@ _EXCHANGES = [
 ]
 
 
-def with_hard_negatives(item: Item, rng: random.Random) -> Item:
-    made = (Reference(text, text, marks=((0.0, 1),)) for text in hard_negatives(item, rng))
-    return replace(item, references=(*item.references, *made))
+def with_hard_negatives(sample: Item, whole: Item, rng: random.Random) -> Item:
+    """`sample` has some or all of the references of `whole`, and gets the same share of its negatives."""
+    texts = hard_negatives(whole, rng) if sample.references else []
+    if len(sample.references) < len(whole.references):
+        count = max(FEWEST, len(texts) * len(sample.references) // len(whole.references))
+        texts = rng.sample(texts, min(count, len(texts)))
+    made = (Reference(text, text, marks=((0.0, 1),)) for text in texts)
+    return replace(sample, references=(*sample.references, *made))
 
 
 def hard_negatives(item: Item, rng: random.Random) -> list[str]:

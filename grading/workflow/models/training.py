@@ -5,14 +5,16 @@ from dataclasses import asdict, dataclass, replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Cache
+from grading.common.cache import Cache, derived
 from grading.common.errors import UserError
 from grading.evaluation.guarantee import Promise, fewest_marks
 from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
+from grading.model.estimate import will_sample
 from grading.model.fitted import check_settings
 from grading.model.renewing import with_newest_guards
 from grading.scorers import encoder_for, scorer_info
+from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE
 from grading.store import exams, guarantees, history, models, studies
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam
@@ -100,6 +102,13 @@ def is_worth_sealing(data: TrainingData) -> bool:
     """Whether as many marks as are held out could support the usual promise."""
     usual = Promise()
     return len(data.held_out) * _USUALLY_MATCHED >= fewest_marks(usual.max_error, 1 - usual.confidence)
+
+
+@open_to_all
+@derived
+def sample_notice(data: TrainingData, name: str, settings: Settings) -> str:
+    """What the user should know if fine-tuning will read only some of the marks; else empty."""
+    return TUNED_ON_A_SAMPLE if will_sample(name, settings, data.learn) else ""
 
 
 @needs(Role.ADMINISTRATOR)

@@ -9,6 +9,7 @@ from grading.common.errors import UserError
 from grading.common.progress import silent
 from grading.model.estimate import seconds_to_train
 from grading.scorers import SCORERS
+from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE
 from grading.store.database.transactions import writing
 from grading.training.encoders.catalogue import Shape
 from grading.training.speed import measure, nvidia_advice
@@ -122,6 +123,24 @@ def test_the_estimate_follows_the_machine_and_the_work():
     assert seconds("acta", slowness=3) == pytest.approx(3 * seconds("acta"))
     assert seconds("acta-untuned") < seconds("acta") < seconds("acta", recipe="paper")
     assert seconds("bert") < seconds("dapt", words=1000) < seconds("dapt", words=1000, passes=2)
+
+
+@pytest.mark.parametrize("name", ["acta", "acta-plus"])
+def test_the_estimate_stops_growing_where_a_sample_is_announced(name):
+    speed, shape = Speed("CPU", False, "", 0, [1e-5, 4e-5], [5e-6, 2e-5]), Shape(6, 384)
+    rows = pd.DataFrame({"item_id": "Q", "answer_id": range(40_000)})
+    rows["response"] = rows["answer_id"].map("answer {:05}".format)
+    few, many, more = (rows[:count] for count in (3000, 20_000, 40_000))
+    seconds = [
+        seconds_to_train(speed, name, Settings(), shape, learn=learn, to_score=few)
+        for learn in (few, many, more)
+    ]
+    assert seconds[0] < seconds[1] == pytest.approx(seconds[2])
+    notices = [
+        training.sample_notice(training.TrainingData(learn, *[rows[:0]] * 3, 0), name, Settings())
+        for learn in (few, many)
+    ]
+    assert notices == ["", TUNED_ON_A_SAMPLE]
 
 
 def test_the_measured_speed_can_be_stored():
