@@ -46,9 +46,8 @@ def fine_tune(
     progress: Progress,
 ) -> None:
     """Change `encoder` in place."""
-    model = encoder.model.train(not recipe.shortcuts)
     encoder.network.get_input_embeddings().requires_grad_(not recipe.shortcuts)
-    optimiser = Optimiser([[weight for weight in model.parameters() if weight.requires_grad]], device)
+    optimiser = Optimiser([[weight for weight in encoder.model.parameters() if weight.requires_grad]], device)
     steps = recipe.epochs * recipe.steps_per_epoch(lessons)
 
     def find_gradients(batch: Batch, size: int) -> int:
@@ -60,14 +59,13 @@ def fine_tune(
     batches = (batch for _ in range(recipe.epochs) for batch in recipe.epoch(lessons, rng))
     progress("Learning from the marks", 0, steps)
     size = 2 * BATCH_SIZE
-    with seeded(seed, device), torch.enable_grad():
+    with seeded(seed, device), torch.enable_grad(), encoder.learning(dropout=not recipe.shortcuts):
         for step, batch in enumerate(batches, start=1):
             size = with_smaller_batches(partial(find_gradients, batch), size)
             optimiser.step(recipe.learning_rate * rate_share(step - 1, steps, WARMUP_RATIO))
             if step % _STEPS_BETWEEN_CHECKS == 0 or step == steps:
                 optimiser.check_finite()
             progress("Learning from the marks", step, steps)
-    model.eval()
 
 
 def _encode(

@@ -1,7 +1,11 @@
 """A sentence encoder: texts in, unit vectors out."""
 
+import hashlib
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +15,7 @@ from sentence_transformers.sentence_transformer.modules import Normalize
 from torch import Tensor
 
 from grading.training.device import Device, best_device, to_device
-from grading.training.encoders import study_memo
+from grading.training.encoders import embedding_store, study_memo
 from grading.training.encoders.backbone import Backbone
 from grading.training.encoders.batching import Tokens, batches_by_length, lay_out
 from grading.training.encoders.bert_layers import unpadded_states
@@ -19,6 +23,8 @@ from grading.training.encoders.pretrained import load_sentence_encoder, loading,
 from grading.training.memory import sized_to, with_smaller_batches
 
 _BATCH_TOKENS = 2048
+_ABOUT_THE_FILES = {"_name_or_path", "architectures", "transformers_version"}
+"""These entries of a network's configuration change when it is saved, and bear on no embedding."""
 _E5 = re.compile(r"\be5-(small|base|large)(?!-instruct)", re.IGNORECASE)
 _E5_PROMPT = "query: "
 """The E5 models' cards ask for this before both texts of a comparison, but their files do not say so."""
@@ -56,6 +62,17 @@ class Encoder(Backbone):
         with quiet():
             self.model.save(str(folder), create_model_card=False)
 
+    @contextmanager
+    def learning(self, *, dropout: bool) -> Iterator[None]:
+        """Change the weights only inside this, or texts would get the embeddings that the old weights gave."""
+        self.model.train(dropout)
+        try:
+            yield
+        finally:
+            self.model.eval()
+            self.origin = None
+            vars(self).pop("_identity", None)
+
     def forward(self, sequences: Sequence[Tokens], *, pack: bool = True) -> Tensor:
         """Return one float32 unit vector for each sequence, with gradients."""
         layout = lay_out(sequences, pad_id=self.pad_id, pack=pack and self.packs)
@@ -77,8 +94,27 @@ class Encoder(Backbone):
     def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """Embedding is always in float32: in 16 bits a response's score could depend on the rest of its batch."""
         if sequences and self.origin and (memo := study_memo.memo()):
-            return np.stack(memo.get(("embeddings", self.origin), sequences, self._embed))
+            return np.stack(memo.get(("embeddings", self.origin), sequences, self._stored_or_new))
+        return self._stored_or_new(sequences)
+
+    def _stored_or_new(self, sequences: Sequence[Tokens]) -> np.ndarray:
+        if sequences and embedding_store.is_in_use():
+            return embedding_store.get(self._identity, sequences, self._embed)
         return self._embed(sequences)
+
+    @cached_property
+    def _identity(self) -> bytes:
+        """A digest of all that an embedding depends on but its tokens. A model's saved copy has the same."""
+        config = self.network.config.to_dict()
+        layers = [
+            {name: config[name] for name in config.keys() - _ABOUT_THE_FILES},
+            *([type(layer).__name__, layer.get_config_dict()] for layer in self._pooling),
+        ]
+        described = [layers, self._prompt_features, self.device.type]
+        digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
+        for weight in self.model.state_dict().values():
+            digest.update(weight.cpu().contiguous().numpy())
+        return digest.digest()
 
     def _embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         embeddings = np.empty((len(sequences), self.model.get_embedding_dimension()), dtype=np.float32)

@@ -22,6 +22,7 @@ from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.store.office import backup_files, erasure_log, fingerprints, model_versions, redaction, traces
 from grading.store.office.erasure_log import Erasure as Erasure
+from grading.training.encoders import embedding_store
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs, needs_anywhere
 from grading.workflow.exams import versions
@@ -194,6 +195,7 @@ def _finish() -> None:
         for name in leftovers - in_use:
             housekeeping.remove(paths.home() / name)
         cache.forget_everything()
+        embedding_store.empty()
         housekeeping.clear_scratch()
         if not transactions.compact():
             raise UserError("Someone kept reading the database, so its old pages are not cleared yet.")
