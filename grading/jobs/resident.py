@@ -2,7 +2,8 @@
 
 It reads a line of JSON and answers with one. It ends when the dashboard does, because its input closes, and
 after a quiet spell, to give its memory back. It computes on the processor, so a training job has the whole GPU.
-A second, for slow requests that nobody is waiting on, uses the GPU or half the processor's cores.
+A second, for slow requests that nobody is waiting on, may use the GPU. Each has half the processor's cores and a
+lower priority than the dashboard, so that a page never waits for them.
 """
 
 import json
@@ -21,6 +22,9 @@ IDLE_SECONDS = 900
 # Not an empty list of GPUs, which Windows may take for a variable that is not set.
 _NO_GPU = {"SECOND_MARKER_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": "-1"}
 _HALF_THE_CORES = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // 2))}
+_NICENESS = {"resident": 5, "slow": 10}
+_BELOW_NORMAL = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
+"""Windows has this in place of niceness."""
 _locks = {"resident": threading.Lock(), "slow": threading.Lock()}
 _workers: dict[tuple[str, str], "subprocess.Popen[bytes]"] = {}
 
@@ -60,11 +64,16 @@ def stop() -> None:
 def _ask(name: str, request: bytes) -> bytes:
     key = (name, str(paths.home()))
     if key not in _workers:
-        variables = os.environ | _NO_GPU if name == "resident" else _HALF_THE_CORES | dict(os.environ)
+        variables = _HALF_THE_CORES | dict(os.environ) | (_NO_GPU if name == "resident" else {})
         with (paths.folder("jobs") / f"{name}.log").open("wb") as log:
             command = [sys.executable, "-P", "-m", __name__, name]
             _workers[key] = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=variables
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=variables,
+                creationflags=_BELOW_NORMAL,
             )
     worker: Any = _workers[key]
     try:
@@ -98,7 +107,7 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["slow"] and sys.platform != "win32":
-        os.nice(10)
+    if sys.platform != "win32":
+        os.nice(_NICENESS[sys.argv[1]])
     collect_garbage_less_often()
     _serve()

@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 
 from grading.common.errors import UserError
 from grading.jobs import resident
+from grading.marking import item_advice
 from grading.model import explaining
 from grading.model.fitted import Model
 from grading.store import schemes
@@ -128,7 +129,7 @@ def test_the_desk_suggests_before_the_judge_has_read_and_again_after(tiny_encode
         if task.endswith("ask_judge"):
             wait_until(lambda: may_read)
             return judging.ask_judge(**arguments)
-        return suggestions.advise(**arguments)
+        return item_advice.advise(**arguments)
 
     monkeypatch.setattr(resident, "call", here)
     monkeypatch.setattr(resident, "call_slow", here)

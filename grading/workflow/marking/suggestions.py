@@ -2,38 +2,29 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from grading.common.errors import UserError
-from grading.explanations.rubric import Rubric, rubric_for
 from grading.jobs import resident
-from grading.language.symbols import normalise_keeping_symbols
-from grading.language.vocabulary import with_vocabulary
-from grading.marking.doubts import doubts, marked_item
-from grading.model.fitted import ERASED
-from grading.scheme.rows import all_item_schemes
-from grading.scorers import encoder_for
-from grading.store import exams, history, marks, schemes, wording
+from grading.scorers import PLAIN_ENCODER, encoder_for
+from grading.store import history
 from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
-from grading.training.encoders.download import fetch
-from grading.values.predictions import NEED_NO_MODEL
+from grading.training.encoders.download import fetch, local_folder
 from grading.values.settings import Settings
 from grading.workflow.access.rights import Role, needs, needs_anywhere
-from grading.workflow.marking import judging, possible_scores
+from grading.workflow.marking import judging
+from grading.workflow.marking.advice_requests import SittingFacts
 from grading.workflow.models import training
 from grading.workflow.models.wording import reading_settings
-from grading.workflow.results import scores
 
-_MODEL = "acta-untuned"
-"""The model whose encoder the suggestions use."""
+_WORKER = "grading.marking.item_advice"
 _COLUMNS = {
     "suggestion": float,
     "confidence": float,
@@ -75,12 +66,27 @@ class Advice:
         return str(self.rows["likely"].get(answer_id, "")).splitlines()
 
 
-NONE = Advice(pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS))
+NONE = Advice(pd.DataFrame(index=pd.Index([], dtype="int64"), columns=list(_COLUMNS)).astype(_COLUMNS))
 
 
 @needs_anywhere(Role.MARKER)
 def download_notice() -> str | None:
-    return training.download_notice(_MODEL, Settings())
+    return training.download_notice(PLAIN_ENCODER, Settings())
+
+
+@needs_anywhere(Role.MARKER)
+def warm_up() -> threading.Thread:
+    """Start the worker before anyone waits for it, since that takes some seconds. It downloads nothing."""
+
+    def load() -> None:
+        if folder := local_folder(str(encoder_for(PLAIN_ENCODER, Settings()))):
+            # The first request for suggestions meets the same fault, and shows it.
+            with suppress(UserError):
+                resident.call(f"{_WORKER}:warm_up", encoder=str(folder))
+
+    loading = threading.Thread(target=load, daemon=True)
+    loading.start()
+    return loading
 
 
 @needs(Role.MARKER)
@@ -99,7 +105,7 @@ def is_working(sitting: Sitting) -> bool:
 
 @needs(Role.MARKER)
 def refresh(sitting: Sitting, first_item: str | None = None) -> None:
-    """Start bringing the suggestions up to date, and return at once."""
+    """Start bringing the suggestions up to date, those for `first_item` first, and return at once."""
     _updater(sitting.revision).wake(sitting, first_item)
 
 
@@ -113,7 +119,7 @@ class _Fetcher:
     def folder(self) -> Path:
         with self._lock:
             try:
-                return fetch(str(encoder_for(_MODEL, Settings())), self._report)
+                return fetch(str(encoder_for(PLAIN_ENCODER, Settings())), self._report)
             finally:
                 self.download = None
 
@@ -125,32 +131,40 @@ _fetcher = _Fetcher()
 
 
 class _AdviceUpdater:
-    """Keeps one sitting's advice in step with its marks, asking again only for the items that changed."""
+    """Keeps one sitting's advice in step with its marks, one item at a time, and the item in view first."""
 
     def __init__(self) -> None:
         self.advice = NONE.rows
         self.is_working, self.problem = False, ""
-        self._known: dict[str, object] = {}
+        self._facts: SittingFacts | None = None
+        self._moment: object = None
+        self._stale: set[str] = set()
+        """The items that something has happened to since their advice was asked for."""
+        self._asked: dict[str, object] = {}
         self._as_of: dict[str, int] = {}
         """For each item, the last line of the history that its advice knows of."""
         self._answer_ids: dict[str, pd.Index] = {}
-        self._caught_up_to: object = None
+        self._viewed: dict[str | None, int] = {}
+        """Each item that has been in view, with a number that is higher the more lately that was."""
         self._encoder: Path | None = None
         self._woken = False
         self._lock = threading.Lock()
 
     def still_sound(self, exam_id: int) -> pd.DataFrame:
         as_of, advice = dict(self._as_of), self.advice
+        if not as_of:
+            return NONE.rows
         with reading() as db:
-            retracted = history.last_retractions(db, exam_id, min(as_of.values(), default=history.latest(db)))
-        for item_id, line in as_of.items():
-            if retracted.get(item_id, 0) > line:
+            retracted = history.last_retractions(db, exam_id, min(as_of.values()))
+        for item_id, line in retracted.items():
+            if line > as_of.get(item_id, line):
                 advice = advice.drop(self._answer_ids[item_id])
         return advice
 
-    def wake(self, sitting: Sitting, first_item: str | None) -> None:
+    def wake(self, sitting: Sitting, first_item: str | None = None) -> None:
         with self._lock:
-            self._woken, self._first_item = True, first_item
+            self._woken = True
+            self._viewed[first_item] = max(self._viewed.values(), default=0) + 1
             if not self.is_working:
                 self.is_working = True
                 # The thread has no person, so it goes on as part of the call that was allowed.
@@ -160,184 +174,51 @@ class _AdviceUpdater:
     def _work(self, sitting: Sitting) -> None:
         try:
             self._encoder = self._encoder or _fetcher.folder()
-            self.problem = ""
+            self.problem, item_id = "", None
             while self._has_more():
-                self._catch_up(sitting)
+                facts = self._catch_up(sitting)
+                if self._stale:
+                    item_id = self._next_item(facts, after=item_id)
+                    self._advise(facts, item_id)
         except UserError as error:
             self._encoder, self.problem, self.is_working = None, str(error), False
 
     def _has_more(self) -> bool:
         with self._lock:
-            self.is_working, self._woken = self._woken, False
+            self.is_working, self._woken = self._woken or bool(self._stale), False
             return self.is_working
 
-    def _catch_up(self, sitting: Sitting) -> None:
+    def _next_item(self, facts: SittingFacts, after: str | None) -> str:
+        """No item goes twice running while another waits, or a quick marker would keep the others from their turn."""
+        waiting = [item_id for item_id in facts.item_ids if item_id in self._stale]
+        return max(waiting, key=lambda item_id: (item_id != after, self._viewed.get(item_id, 0)))
+
+    def _catch_up(self, sitting: Sitting) -> SittingFacts:
+        """Read the sitting again if anything has happened, and note the items that it happened to."""
+        before, judge = self._facts, judging.background()
         with reading() as db:
             settings = reading_settings(db, sitting.exam_id)
-            judge = judging.background()
             moment = (history.moment(db, sitting.exam_id), settings, judge, judge.finished.total())
-            if moment == self._caught_up_to:
-                return
-            vocabulary = wording.vocabulary(db, sitting.exam_id)
-            limits = possible_scores.limits(db, sitting.exam_id)
-            line = history.latest(db)
-            rows = {s.id: marks.marked_responses(db, s) for s in exams.sittings(db, sitting.exam_id)}
-            key, questions = exams.key(db, sitting.exam_id), exams.questions(db, sitting.exam_id)
-            here, scheme = scores.within(db, sitting).rows, schemes.rows(db, sitting.exam_id)
-        is_open = here["mark"].isna() & ~(here["basis"].isin(NEED_NO_MODEL) & here["score"].notna())
-        critical = set(scheme.loc[scheme["critical"].astype(bool), "item_id"])
-        # An unfamiliar answer might be a dangerous one, and a score for a whole answer names no points.
-        for_people = critical | set(scheme.loc[scheme["point"] != "", "item_id"])
-        unsettled = here[is_open & ~here["item_id"].isin(for_people)].drop_duplicates("answer_id")
-        wordings = {each.item_id: each.wordings for each in all_item_schemes(scheme)}
-        marked = pd.concat(rows.values()).dropna(subset="mark")
-        commonest = marked.value_counts(["item_id", "answer_id", "mark"]).reset_index()
-        typed = marked.drop_duplicates("answer_id").set_index("answer_id")["response"]
-        commonest = commonest.drop_duplicates("answer_id").join(typed, on="answer_id")
-        given, keyed = _by_item(commonest, "mark"), _by_item(key, "score")
-        for item_id in sorted(here["item_id"].unique(), key=lambda item: item != self._first_item):
-            marks_given, entries = given.get(item_id, {}), keyed.get(item_id, {})
-            full_marks = limits.full_marks(item_id)
-            waiting = unsettled.loc[unsettled["item_id"] == item_id, "response"].tolist()
-            known: tuple[object, ...] = (
-                marks_given,
-                entries,
-                full_marks,
-                settings,
-                vocabulary,
-                waiting,
-                item_id in critical,
-            )
-            known += (wordings.get(item_id), judge, judge.finished[sitting.id, item_id])
-            if known == self._known.get(item_id):
-                self._as_of[item_id] = line
-                continue
-            alike = here[here["item_id"] == item_id].groupby("answer_id", sort=False)["response"]
-            counts, texts = alike.size(), alike.first()
-            in_play = [(item_id, text) for text in [*texts, *marks_given, *entries]]
-            rubric = rubric_for(wordings.get(item_id, ()), full_marks, dict(zip(texts, counts, strict=True)))
-            opinions = rubric and judge.opinions(
-                (sitting.id, item_id),
-                rubric,
-                [text for _, text in in_play],
-                dict(settings.item_languages).get(item_id, settings.language),
-                when_done=lambda: self.wake(sitting, self._first_item),
-            )
-            found = resident.call(
-                f"{__name__}:advise",
-                encoder=str(self._encoder),
-                item_id=item_id,
-                question=questions[item_id],
-                counts=list(zip(texts, counts.tolist(), strict=True)),
-                marks=marks_given,
-                key=entries,
-                full_marks=full_marks,
-                settings=asdict(with_vocabulary(settings, vocabulary, in_play)),
-                waiting=waiting,
-                has_critical=item_id in critical,
-                rubric=rubric and asdict(rubric),
-                opinions=opinions,
-            )
-            others = self.advice.drop(counts.index, errors="ignore")
-            self.advice = pd.concat([others, pd.DataFrame(found, counts.index).astype(_COLUMNS)])
-            self._known[item_id], self._answer_ids[item_id] = known, counts.index
-            self._as_of[item_id] = line
-        self._caught_up_to = moment
+            if before and moment == self._moment:
+                return before
+            facts = SittingFacts(db, sitting, settings, judge)
+            self._stale |= facts.changed_since(db, before) if before else set(facts.item_ids)
+        self._stale &= set(facts.item_ids)
+        self._as_of |= dict.fromkeys(self._as_of.keys() - self._stale, facts.line)
+        self._facts, self._moment = facts, moment
+        return facts
 
-
-def _by_item(rows: pd.DataFrame, score: str) -> dict[Any, dict[Any, float]]:
-    return {item_id: each.set_index("response")[score].to_dict() for item_id, each in rows.groupby("item_id")}
+    def _advise(self, facts: SittingFacts, item_id: str) -> None:
+        answer_ids, request = facts.request(item_id, when_judged=lambda: self.wake(facts.sitting))
+        if request != self._asked.get(item_id):
+            found = resident.call(f"{_WORKER}:advise", encoder=str(self._encoder), **request)
+            rows = pd.DataFrame(found, answer_ids, list(_COLUMNS)).astype(_COLUMNS)
+            self.advice = pd.concat([self.advice.drop(answer_ids, errors="ignore"), rows])
+            self._asked[item_id], self._answer_ids[item_id] = request, answer_ids
+        self._as_of[item_id] = facts.line
+        self._stale.remove(item_id)
 
 
 @lru_cache(maxsize=8)
 def _updater(revision: str) -> _AdviceUpdater:
     return _AdviceUpdater()
-
-
-def advise(
-    encoder: str,
-    item_id: str,
-    question: str,
-    counts: list[tuple[str, int]],
-    marks: dict[str, float],
-    key: dict[str, float],
-    full_marks: float,
-    settings: dict[str, Any],
-    waiting: Sequence[str] = (),
-    has_critical: bool = False,
-    rubric: dict[str, Any] | None = None,
-    opinions: judging.Opinions | None = None,
-) -> dict[str, list[Any]]:
-    """The columns of `Advice.rows` for one item, with a row for each of `counts`. The resident worker calls this.
-
-    `waiting` has the answers that the machine might take over.
-    """
-    from grading.marking.stopping import machine_share  # Brings in scikit-learn.
-
-    chosen = Settings.from_dict(settings)
-    adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), chosen)
-    advice = adviser.advise(
-        *({normalise_keeping_symbols(text): score for text, score in each.items()} for each in (marks, key)),
-        rubric and Rubric.from_dict(rubric),
-        opinions,
-    )
-    given = {normalise_keeping_symbols(text): count for text, count in counts}
-    item = partial(
-        marked_item, item_id, question, marks=marks, key=key, full_marks=full_marks, settings=chosen
-    )
-    open_texts = {
-        text: given[text] for text in map(normalise_keeping_symbols, waiting) if text not in ("", ERASED)
-    }
-    share, advice["has_had_enough"] = machine_share(
-        item(counts=given),
-        open_texts,
-        sum(given.values()),
-        _item_embedder(encoder, item_id, question),
-        chosen,
-    )
-    advice["machine_score"] = pd.Series(share, dtype=float)
-    advice["worth"] = advice["worth"].mask(advice["machine_score"].notna(), 0)
-    # What the machine would score has passed its guards already.
-    unvetted = advice[advice["suggestion"] != advice["machine_score"]]
-    suggested = dict(
-        zip(unvetted.index, unvetted[["suggestion", "confidence"]].to_numpy().tolist(), strict=True)
-    )
-    found = doubts(item(), suggested, chosen, has_critical=has_critical)
-    advice["doubt"] = [found.get(text, "") for text in advice.index]
-    # Erased responses are different answers with one text.
-    return advice.loc[[normalise_keeping_symbols(text) for text, _ in counts], list(_COLUMNS)].to_dict("list")
-
-
-@lru_cache(maxsize=256)
-def _adviser(
-    encoder: str,
-    item_id: str,
-    question: str,
-    counts: tuple[tuple[str, int], ...],
-    settings: Settings,
-) -> Any:
-    from grading.marking.adviser import Adviser  # Brings in scikit-learn.
-
-    answers = {normalise_keeping_symbols(text): count for text, count in counts}
-    return Adviser(item_id, question, answers, _item_embedder(encoder, item_id, question), settings)
-
-
-@lru_cache(maxsize=256)
-def _item_embedder(encoder: str, item_id: str, question: str) -> Callable[[Sequence[str]], np.ndarray]:
-    """It embeds each text of an item once, however many marks follow."""
-    known: dict[str, np.ndarray] = {}
-
-    def embed(texts: Sequence[str]) -> np.ndarray:
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, _embedder(encoder)(new), strict=True))
-        return np.array([known[text] for text in texts])
-
-    return embed
-
-
-@lru_cache(maxsize=1)
-def _embedder(folder: str) -> Callable[[Sequence[str]], np.ndarray]:
-    from grading.training.encoders.encoder import Encoder
-
-    encoder = Encoder.load(Path(folder))
-    return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])

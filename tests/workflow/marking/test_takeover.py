@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from grading.jobs import queue
+from grading.marking import item_advice
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.exams import keys
@@ -19,7 +20,7 @@ MARKED = dict.fromkeys(RIGHT[::3], 1) | dict.fromkeys(WRONG[::3], 0)
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch, tiny_encoder, tmp_path):
     monkeypatch.setenv("SECOND_MARKER_ENCODER", str(tiny_encoder))
-    monkeypatch.setattr(suggestions.resident, "call", lambda _, **arguments: suggestions.advise(**arguments))
+    monkeypatch.setattr(suggestions.resident, "call", lambda _, **arguments: item_advice.advise(**arguments))
 
     def run_job(exam_id, title, task, arguments):
         finish = takeover.score_the_rest(tmp_path, lambda *_: None, **arguments)
