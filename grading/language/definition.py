@@ -35,6 +35,19 @@ class Kind(StrEnum):
     """Ends a clause or an entry in a list."""
 
 
+class Replacements:
+    """Patterns, each with its replacement, applied in order. One search passes over a text that has none of them."""
+
+    def __init__(self, rules: Sequence[tuple[re.Pattern[str], str]]) -> None:
+        self._rules = rules
+        self._any = re.compile("|".join(pattern.pattern for pattern, _ in rules))
+
+    def __call__(self, text: str) -> str:
+        for pattern, replacement in self._rules if self._any.search(text) else ():
+            text = pattern.sub(replacement, text)
+        return text
+
+
 class Affixes(NamedTuple):
     """Such as "hyper-" and "hypo-", or "-ase" and "-ose". One in place of another is never a slip of spelling."""
 
@@ -107,6 +120,14 @@ class Language:
     @cached_property
     def opposite_prefixes(self) -> list[list[str]]:
         return [[a[:-1] for a in group if a.endswith("-")] for group, opposed in self.affixes if opposed]
+
+    @cached_property
+    def apply_rewrites(self) -> Replacements:
+        return Replacements(self.rewrites)
+
+    @cached_property
+    def apply_number_phrases(self) -> Replacements:
+        return Replacements(self.number_phrases)
 
     def is_word(self, word: str) -> bool:
         return word in self.dictionary()

@@ -79,7 +79,8 @@ class _Rewriter:
         self.words = frozenset(piece for phrase in self._forms for piece in phrase if piece.isalpha())
 
     def rewrite(self, text: str) -> str:
-        return "".join(self._settle(_pieces(text)))
+        pieces = _pieces(text)
+        return text if self._longest.keys().isdisjoint(pieces) else "".join(self._settle(pieces))
 
     def _add(self, phrase: _Phrase, form: _Phrase) -> None:
         self._forms[phrase] = form
@@ -94,14 +95,13 @@ class _Rewriter:
 
     def _pass(self, pieces: _Phrase) -> _Phrase:
         written: list[str] = []
-        start = 0
-        while start < len(pieces):
-            end = min(start + self._longest.get(pieces[start], 1), len(pieces))
-            while end > start + 1 and pieces[start:end] not in self._forms:
-                end -= 1
-            written += self._forms.get(pieces[start:end], pieces[start:end])
-            start = end
-        return tuple(written)
+        done = 0
+        for start in [at for at, piece in enumerate(pieces) if piece in self._longest]:
+            ends = range(min(start + self._longest[pieces[start]], len(pieces)), start, -1)
+            if start >= done and (end := next((e for e in ends if pieces[start:e] in self._forms), None)):
+                written += pieces[done:start] + self._forms[pieces[start:end]]
+                done = end
+        return (*written, *pieces[done:])
 
 
 def _pieces(text: str) -> _Phrase:

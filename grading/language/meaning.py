@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from grading.language.definition import Kind, Language
 from grading.language.drugs import drugs_by_name
@@ -28,9 +28,17 @@ CONCEPT = "concept "
 """The keys of those two kinds of term start with these."""
 _REMEMBERED = 4096
 _LONG_WORD = 8
+_WORD = re.compile(r"\w+")
+_STROKE = re.compile(r"\b(\w+)/(\w+)")
 _DOTTED = re.compile(r"\b(?:[^\W\d]\.){2,}[^\W\d]\b")
 _SHORT_ROUTE = re.compile(r"(?<![\w/])(?:[A-Z]{2}|[a-z]/[a-z])(?![\w/])")
 _LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?(\d)[.)] ")
+
+
+class _Reading(NamedTuple):
+    whole: Statement
+    before_contrast: Statement | None
+    """The X of "X, not Y", if the text has that form."""
 
 
 class MeaningReader(Reader):
@@ -39,28 +47,34 @@ class MeaningReader(Reader):
     def __init__(self, item: Item, lexicon: Lexicon, vocabulary: Sequence[Concept] = ()) -> None:
         language = lexicon.language
         names = (language.fold(language.normalise(name)) for concept in vocabulary for name in concept.names)
-        super().__init__(item, lexicon, known={word for name in names for word in re.findall(r"\w+", name)})
-        self._item = item
+        super().__init__(item, lexicon, known={word for name in names for word in _WORD.findall(name)})
         self.quantities: dict[str, Quantity] = {}
         """Each quantity that has been read, by its term's key."""
         self.concepts = {f"{CONCEPT}{number}": concept for number, concept in enumerate(vocabulary)}
-        self._read_whole = lru_cache(_REMEMBERED)(self._read_whole)  # type: ignore[method-assign]
+        self._rewritten = lru_cache(_REMEMBERED)(self._rewrite)
+        self._readings = lru_cache(_REMEMBERED)(self._read)
 
     def rewrite(self, text: str) -> str:
+        return self._rewritten(text)
+
+    def _rewrite(self, text: str) -> str:
         if not self.language.code:
             return self._lexicon.canonical(text, self._item_id)
         # The numbers of a list say nothing only if they run 1, 2, 3 from its start.
-        numbers = _LIST_NUMBER.findall(text)
-        if _LIST_NUMBER.match(text) and "123456789".startswith("".join(numbers)):
+        if _LIST_NUMBER.match(text) and "123456789".startswith("".join(_LIST_NUMBER.findall(text))):
             text = _LIST_NUMBER.sub(", ", text).removeprefix(", ")
-        text = _SHORT_ROUTE.sub(self._as_route, _DOTTED.sub(self._without_dots, text))
+        if "." in text:
+            text = _DOTTED.sub(self._without_dots, text)
+        if "/" in text or not text.islower():
+            text = _SHORT_ROUTE.sub(self._as_route, text)
         return super().rewrite(spell_out_greek(with_plain_exponents(text)))
 
     def read(self, text: str) -> Statement:
-        return self._without_rival(self._read_whole(text))
+        whole, answer = self._readings(text)
+        return answer if answer and self._is_rival(whole, answer) else whole
 
     def rules_out_a_rival(self, text: str) -> bool:
-        return self.read(text) != self._read_whole(text)
+        return self.read(text) is not self._readings(text).whole
 
     def quantities_in(self, text: str) -> list[Quantity]:
         """Unlike `quantities`, it keeps the unit that this text wrote each in."""
@@ -68,9 +82,7 @@ class MeaningReader(Reader):
 
     def small_words(self, text: str) -> tuple[str, ...]:
         """Find the words that reading drops, though one is not another: "in" and "on"."""
-        return tuple(
-            word for word in re.findall(r"\w+", text.casefold()) if word in self.language.distinct_fillers
-        )
+        return tuple(filter(self.language.distinct_fillers.__contains__, _WORD.findall(text.casefold())))
 
     def how_alike(self, text: str, other: str) -> str:
         differing = set(self.read(text).terms) - set(self.read(other).terms)
@@ -96,11 +108,15 @@ class MeaningReader(Reader):
         route = self._lexicon.canonical(plain, self._item_id)
         return plain if route in self.language.kinds.get(Kind.ROUTE, ()) else found[0]
 
-    def _read_whole(self, text: str) -> Statement:
+    def _read(self, text: str) -> _Reading:
         rewritten = self.rewrite(text)
         if self.language.code and (structure := structure_of(rewritten)):
-            return Statement((Term(FORMULA + structure, Kind.SIGN, text),))
-        return Statement(tuple(scope_negations(list(self._with_concepts(self._terms(rewritten))))))
+            return _Reading(Statement((Term(FORMULA + structure, Kind.SIGN, text),)), None)
+        terms = self._terms(rewritten)
+        whole = Statement(
+            tuple(scope_negations(list(self._with_concepts(terms)) if self.concepts else terms))
+        )
+        return _Reading(whole, self._before_contrast(whole))
 
     def _terms(self, rewritten: str) -> list[Term]:
         tokens = list(_tokens(rewritten, self.language))
@@ -143,25 +159,26 @@ class MeaningReader(Reader):
                 yield terms[start]
             start += len(run) if run else 1
 
-    def _without_rival(self, statement: Statement) -> Statement:
-        """Read "GBS, not MG" as "GBS". "GBS, not likely" stays whole, since "likely" is no rival answer."""
-        terms = statement.terms
-        denials = [at for at, term in enumerate(terms) if term.kind == Kind.NEGATION]
+    def _before_contrast(self, statement: Statement) -> Statement | None:
+        terms, negation = statement.terms, Kind.NEGATION
+        denials = [at for at, term in enumerate(terms) if term.kind == negation]
         if len(denials) != 1 or terms[denials[0]].shown not in self.language.contrast:
-            return statement
-        answer, rival = Statement(terms[: denials[0]]), Statement(terms[denials[0] + 1 :])
-        if (
-            not (answer.keys and rival.keys)
-            or answer.terms[-1].kind != Kind.BREAK
-            or rival.keys <= answer.keys
-        ):
-            return statement
-        while answer.terms[-1].kind == Kind.BREAK:
-            answer = replace(answer, terms=answer.terms[:-1])
-        return answer if self._is_rival(rival, answer) else statement
+            return None
+        end = denials[0]
+        while end and terms[end - 1].kind == Kind.BREAK:
+            end -= 1
+        answer = Statement(terms[:end])
+        return answer if answer.keys and end < denials[0] else None
 
-    def _is_rival(self, rival: Statement, answer: Statement) -> bool:
-        """A rival is a marked answer with another score than the answer's, or the name of a drug or a concept."""
+    def _is_rival(self, whole: Statement, answer: Statement) -> bool:
+        """Whether "GBS, not MG" reads as "GBS". "GBS, not likely" stays whole, since "likely" is no rival answer.
+
+        A rival is a marked answer with another score than the answer's, or the name of a drug or a concept.
+        """
+        rest = whole.terms[len(answer.terms) :]
+        rival = Statement(tuple(term for term in rest if term.kind != Kind.NEGATION))
+        if rival.keys <= answer.keys:
+            return False
         if rival.keys in self._marked:
             return self._marked[rival.keys] != self._marked.get(answer.keys, {self._item.full_credit})
         if any(not keys.isdisjoint(rival.keys) for keys, scores in self._marked.items() if max(scores) > 0):
@@ -173,16 +190,16 @@ class MeaningReader(Reader):
     def _marked(self) -> dict[frozenset[str], set[float]]:
         scores = defaultdict(set)
         for reference in self._item.references:
-            scores[self._read_whole(reference.text).keys].add(reference.score)
+            scores[self._readings(reference.text).whole.keys].add(reference.score)
         return scores
 
     def is_drug(self, word: str) -> bool:
         return not self.language.is_word(word) and word in drugs_by_name()
 
-    def _mend(self, word: str) -> str:
+    def _corrected(self, word: str) -> str:
         """Dictionaries list both "adrenalin" and "adrenaline", which are one substance."""
         is_short_form = word.endswith("in") and len(word) >= _LONG_WORD and word not in self._known
-        return super()._mend(f"{word}e" if is_short_form and f"{word}e" in self._known else word)
+        return super()._corrected(f"{word}e" if is_short_form and f"{word}e" in self._known else word)
 
     def _intended(self, typed: str) -> str:
         """The name of another drug is never a slip: "hydroxyzine" is not mended to "hydralazine"."""
@@ -203,12 +220,12 @@ def _tokens(text: str, language: Language) -> Iterator[str | Quantity]:
         if isinstance(piece, Quantity):
             yield piece
             continue
-        piece = re.sub(r"(\w+)/(\w+)", _joined_if_units, piece) if language.code else piece
-        for pattern, replacement in language.rewrites:
-            piece = pattern.sub(replacement, piece)
+        if language.code and "/" in piece:
+            piece = _STROKE.sub(_joined_if_units, piece)
+        piece = language.apply_rewrites(piece)
         # A hyphen that joins a word to the number after it, as in "type-2", is no minus sign.
         found = language.token.findall(piece if text.endswith(piece) else piece.removesuffix("-"))
-        yield from (language.same.get(token, token) for token in found)
+        yield from map(language.same.get, found, found)
 
 
 def _joined_if_units(found: re.Match[str]) -> str:

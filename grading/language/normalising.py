@@ -13,9 +13,10 @@ _LOOK_ALIKES = str.maketrans(
     | dict.fromkeys("‐‑–−", "-")
     | dict.fromkeys("\u200b\u2060\ufeff\u00ad", "")
 )
+_ONLY_WORDS = re.compile(r"[A-Za-z ]*")
 _BARE_DECIMAL = re.compile(r"(?<![\w.)])\.(?=\d)")
 _NUMBER_AGAINST_UNIT = re.compile(r"\b(\d+)(?!(?:st|nd|rd|th|s)\b)(?=[a-zμM])")
-_COMPARISON = re.compile(r"\s*(<=|>=|->|<-|[<>=≤≥])\s*")
+_COMPARISON = re.compile(r"(<=|>=|->|<-|[<>=≤≥])")
 _NEEDLESS_SPACE = re.compile(r" (?=[,;:?!%/)]|\.(?: |$))|(?<=[(/]) ")
 _PAUSE_AGAINST_WORD = re.compile(r"([,;])(?=[^\W\d])")
 _CLOSING_STOP = re.compile(r"(?<=[^.])\.$")
@@ -29,6 +30,8 @@ def normalise(response: str) -> str:
 
 def tidy(text: str) -> str:
     """Do all of `normalise` but for letter case."""
+    if _ONLY_WORDS.fullmatch(text):
+        return " ".join(text.split())
     text = unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES))
     text = _BARE_DECIMAL.sub("0.", text)
     text = _NUMBER_AGAINST_UNIT.sub(r"\1 ", text)

@@ -53,7 +53,7 @@ def abbreviations_in(responses: Iterable[str], language: Language) -> frozenset[
     return frozenset(
         language.normalise(word)
         for response in responses
-        if not response.isupper() or len(response.split()) == 1
+        if not response.islower() and (not response.isupper() or len(response.split()) == 1)
         for word in re.findall(r"\w+", response)
         if word.removesuffix("s").isupper() and len(word) <= LONGEST_ABBREVIATION
     )

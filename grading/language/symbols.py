@@ -23,6 +23,8 @@ _LONGEST_SYMBOL = 12
 
 def normalise_keeping_symbols(response: str) -> str:
     """As `normalise`, but "CO" and "Co", "Aa" and "aa", and "4 mM" and "4 mm" stay apart."""
+    if response.isascii() and response.islower():
+        return tidy(response)
     text = unicodedata.normalize("NFC", response)
     if text.isupper() and _SHOUTING.search(text) and " " in text.strip():
         return tidy(text.casefold())  # A sentence in capitals says nothing by its case.

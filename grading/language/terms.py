@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from grading.language.definition import Kind, Language
+
+_WITHOUT_CONTENT = (Kind.LINK, Kind.BREAK)
+_ROMAN_LETTERS = re.compile(r"\b[ivx]+\b")
 
 
 class Term(NamedTuple):
@@ -16,20 +20,29 @@ class Term(NamedTuple):
     shown: str
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Statement:
+    """Readers remember and share their statements, so never change one."""
+
     terms: tuple[Term, ...]
     """Every term in order. `content` and `keys` leave out the links and breaks."""
+    content: dict[str, Term] = field(init=False, compare=False, repr=False)
+    keys: frozenset[str] = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.content = {term.key: term for term in self.terms if term.kind not in _WITHOUT_CONTENT}
+        self.keys = frozenset(self.content)
 
     @cached_property
-    def content(self) -> dict[str, Term]:
-        return {term.key: term for term in self.terms if term.kind not in (Kind.LINK, Kind.BREAK)}
+    def places(self) -> dict[str, int]:
+        """The keys of `content`, numbered in the order that they first come."""
+        return {key: place for place, key in enumerate(self.content)}
 
     @cached_property
-    def keys(self) -> frozenset[str]:
-        return frozenset(self.content)
+    def clauses(self) -> list["Statement"]:
+        return self.split(lambda term: term.kind == Kind.BREAK)
 
-    @cached_property
+    @property
     def outline(self) -> tuple[str, ...]:
         """Texts have the same outline if they differ only in spelling, small words and closing punctuation."""
         keys = [term.key for term in self.terms]
@@ -38,13 +51,8 @@ class Statement:
         return tuple(keys) if self.keys else ()
 
     def split(self, at: Callable[[Term], bool]) -> list["Statement"]:
-        parts: list[list[Term]] = [[]]
-        for term in self.terms:
-            if at(term):
-                parts.append([])
-            else:
-                parts[-1].append(term)
-        return [statement for part in parts if (statement := Statement(tuple(part))).keys]
+        parts = (Statement(tuple(terms)) for is_cut, terms in groupby(self.terms, at) if not is_cut)
+        return [part for part in parts if part.keys]
 
 
 def with_arabic_numerals(text: str, language: Language) -> str:
@@ -56,14 +64,20 @@ def with_arabic_numerals(text: str, language: Language) -> str:
         is_numeral = found[1] in language.labelled or is_whole_answer
         return f"{found[1] or ''}{found[2]}{language.numbers[found[3]]}" if is_numeral else found[0]
 
-    return language.roman_numeral.sub(convert, text)
+    return _roman_numeral(language).sub(convert, text) if _ROMAN_LETTERS.search(text) else text
+
+
+@cache
+def _roman_numeral(language: Language) -> re.Pattern[str]:
+    """The language's pattern, kept from trying again at every letter of a long word."""
+    return re.compile(rf"(?!\B\w){language.roman_numeral.pattern}")
 
 
 def parse(text: str, language: Language) -> Statement:
     """Read "give 5 mg daily" as the terms "5 mg" and "daily". The text is one that a `Reader` rewrote."""
-    for pattern, replacement in language.rewrites:
-        text = pattern.sub(replacement, text)
-    tokens = [language.same.get(token, token) for token in language.token.findall(text)]
+    tokens = [
+        language.same.get(token, token) for token in language.token.findall(language.apply_rewrites(text))
+    ]
     terms: list[Term] = []
     for at, token in enumerate(tokens):
         before, after = tokens[at - 1] if at else "", tokens[at + 1] if at + 1 < len(tokens) else ""
@@ -86,14 +100,30 @@ def _unit(token: str, before: str, after: str, language: Language) -> str:
 
 
 def read_token(token: str, before: str, after: str, language: Language) -> Term | None:
+    if token in language.labels and _is_label(token, before, after, language):
+        return Term(token, Kind.WORD, token)
+    if language.fillers_unless_before.get(token, after) != after:
+        return None
+    if (before, token) in language.negating_phrases:
+        return Term(token, Kind.NEGATION, f"{before} {token}")
+    term = _read_alone(token, language)
+    for ending, word in language.passives:
+        if after == word and term and term.kind == Kind.WORD and token.endswith(ending):
+            return Term(f"{term.key} {after}", Kind.WORD, f"{token} {after}")
+    return term
+
+
+def _is_label(token: str, before: str, after: str, language: Language) -> bool:
+    """The "a" of "hepatitis a" is no article."""
     ends_clause = (
         not after or language.kind_of.get(after) == Kind.BREAK or (token, after) in language.label_phrases
     )
-    if token in language.labels and (
-        ends_clause or after in ("+", "-") or (len(token) == 1 and before in language.labelled)
-    ):
-        return Term(token, Kind.WORD, token)
-    if token in language.fillers or language.fillers_unless_before.get(token, after) != after:
+    return ends_clause or after in ("+", "-") or (len(token) == 1 and before in language.labelled)
+
+
+@lru_cache(maxsize=50_000)
+def _read_alone(token: str, language: Language) -> Term | None:
+    if token in language.fillers:
         return None
     if token in language.numbers and (len(token) > 1 and token != "iv"):
         return Term(language.numbers[token], Kind.NUMBER, token)
@@ -102,28 +132,21 @@ def read_token(token: str, before: str, after: str, language: Language) -> Term 
         return Term(
             key.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d\d?", key) else key, Kind.NUMBER, token
         )
-    if (before, token) in language.negating_phrases:
-        return Term(token, Kind.NEGATION, f"{before} {token}")
     if token in language.kind_of:
         return Term(token, language.kind_of[token], token)
     if not token[0].isalnum():
         return Term(token, Kind.SIGN, token)
-    if token in language.optional:
-        return None
-    if any(after == word and token.endswith(ending) for ending, word in language.passives):
-        return Term(f"{language.stem(token)} {after}", Kind.WORD, f"{token} {after}")
-    return Term(language.stem(token), Kind.WORD, token)
+    return None if token in language.optional else Term(language.stem(token), Kind.WORD, token)
 
 
 def scope_negations(terms: list[Term]) -> list[Term]:
     """Tie each negation to the term that it denies, so that "no fluids" does not pass for "no antibiotics"."""
-    scoped = list(terms)
-    for at, term in enumerate(terms):
-        if term.kind == Kind.NEGATION:
-            nearby = (
-                other for other in [*terms[at + 1 : at + 2], *terms[:at][::-1]] if other.kind != Kind.BREAK
-            )
-            key = f"not {next(nearby, term).key}"
-            # A second denial of the same thing may undo the first.
-            scoped[at] = term._replace(key=f"not {key}" if any(other.key == key for other in scoped) else key)
+    scoped, denials, negation = list(terms), set(), Kind.NEGATION
+    for at in [at for at, term in enumerate(terms) if term.kind == negation]:
+        nearby = chain(terms[at + 1 : at + 2], (terms[earlier] for earlier in reversed(range(at))))
+        denied = next((other for other in nearby if other.kind != Kind.BREAK), terms[at])
+        key = f"not {denied.key}"
+        # A second denial of the same thing may undo the first.
+        scoped[at] = terms[at]._replace(key=f"not {key}" if key in denials else key)
+        denials.add(scoped[at].key)
     return scoped

@@ -64,8 +64,9 @@ class AppliedScheme:
             for key in dict.fromkeys(self.open_keys(answer_id)):
                 exact[key].append(self._answers[answer_id])
         bearing = {key: dict.fromkeys(sorted(own, key=self._clearest)) for key, own in exact.items()}
+        sizes = sorted({len(key) for key in exact if len(key) > 1})
         for key, own in exact.items() if self.scheme.points and not self.scheme.is_list else ():
-            for shorter in (end for size in range(2, len(key)) for end in (key[:size], key[-size:])):
+            for shorter in (end for size in sizes if size < len(key) for end in (key[:size], key[-size:])):
                 if shorter in bearing:
                     bearing[shorter] |= dict.fromkeys(own)
         counts = {key: sum(answer.examinees for answer in answers) for key, answers in bearing.items()}

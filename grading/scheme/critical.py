@@ -17,7 +17,7 @@ _DENIALS = english_v1.ENGLISH.kinds[Kind.NEGATION]
 """Besides the language's own negations: "avoid", "withhold" and the like."""
 _CONJUNCTIONS = english_v1.ENGLISH.kinds[Kind.BREAK]
 _LONG_WORD = re.compile(r"\b[^\W\d_]{5,}\b")
-_BEFORE_JOINED_NUMBER = re.compile(r"(?<=[^\W\d_]{5})(?=\d)")
+_BEFORE_JOINED_NUMBER = re.compile(r"\d(?<=[^\W\d_]{5}\d)")
 """As in "warfarin5mg". Names such as "HbA1c" and "CYP2D6" have fewer letters before their number."""
 
 
@@ -54,16 +54,19 @@ class CriticalFinder:
         return next((drug for drug in drugs_by_name().get(word[0], ()) if drug in self._words), word[0])
 
     def _find_as_written(self, text: str) -> CriticalAnswer | None:
-        found = [answer for each in self._critical if (answer := self._given(each, self._read(text)))]
+        response = self._read(text)
+        found = [answer for each in self._critical if (answer := self._given(each, response))]
         return max(found, key=lambda answer: answer.is_certain, default=None)
 
     def _read(self, text: str) -> Statement:
-        text = _BEFORE_JOINED_NUMBER.sub(" ", text)
+        text = _BEFORE_JOINED_NUMBER.sub(r" \g<0>", text)
         return self._reader.read(with_salts_named(text) if self._reader.language.code == "en" else text)
 
     def _given(self, critical: ReadWording, response: Statement) -> CriticalAnswer | None:
         """Its words must share a clause, or have clauses to themselves, as in "adrenaline, 1 mg, IV"."""
         wanted = list(filter(is_content, critical.terms))
+        if any(term.kind == Kind.WORD and term.key not in response.keys for term in wanted):
+            return None
         own = {term.key for term in wanted}
         clauses = [self._undenied(clause.terms, own) for clause in response.split(is_break)]
         apart = [term for clause in clauses if _has_only(clause, own) for term in clause]

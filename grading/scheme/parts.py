@@ -27,11 +27,11 @@ class Part(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return " ".join(term.shown for term in self.terms)
+        return " ".join([term.shown for term in self.terms])
 
     @property
     def points(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(w.point for w in self.wordings if w.point and self.is_given))
+        return tuple({w.point: None for w in self.wordings if w.point}) if self.is_given else ()
 
     @property
     def casts_doubt(self) -> bool:
@@ -63,8 +63,8 @@ class Splitter:
         return [part for part in loose if any(term.kind in (Kind.NUMBER, Kind.ROUTE) for term in part.terms)]
 
     def joined(self, parts: Sequence[Part]) -> Part:
-        places = tuple(place for part in parts for place in part.places)
-        terms = tuple(term for part in parts for term in part.terms)
+        places = tuple([place for part in parts for place in part.places])
+        terms = tuple([term for part in parts for term in part.terms])
         return Part(places, terms, *self._all.find(terms))
 
     def _pieces(self, terms: Run) -> Iterator[Part]:
@@ -89,15 +89,15 @@ class Splitter:
             pieces = list(group)
             parts += pieces if is_known else [self.joined(pieces)]
         parts = parts[1:] if self._is_mere_link(parts[0]) else parts
-        known = [part for part in parts if self._anywhere.find(part.terms)[0]]
-        others = [part for part in parts if part not in known]
+        others = [part for part in parts if not self._anywhere.find(part.terms)[0]]
+        known = len(parts) - len(others)
         if not (known and others):
             return parts
         first = parts[0]
         if len(parts) == 2 and first in others and len(first.terms) == 1 and first.terms[0].kind in _DOUBTING:
             return [whole._replace(wordings=parts[1].wordings, is_given=False)]
         # "Alcohol abstinence" is one entry, and "no sign of" or "less" could undo the point beside it.
-        is_one_entry = self._is_list and len(known) == 1
+        is_one_entry = self._is_list and known == 1
         return [whole] if is_one_entry or any(map(_could_undo, others)) else parts
 
     def _is_mere_link(self, part: Part) -> bool:

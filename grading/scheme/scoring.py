@@ -153,7 +153,8 @@ class SchemeScorer:
         doses = self._splitter.doses_in(parts)
         doubt = ""
         if len(doses) > 1:
-            others = [part for part in parts if part not in doses]
+            loose = {part.places for part in doses}
+            others = [part for part in parts if part.places not in loose]
             if len(others) <= 1:
                 parts = [*others, self._splitter.joined(doses)]
             else:
@@ -192,7 +193,12 @@ class SchemeScorer:
             kept = [part for part in parts if _entries([part])[0] in first]
         elif self._is_list and rule == ExtraEntries.BEST and self._worth(parts) >= self._scheme.full_marks:
             kept = [part for part in parts if part.wordings]
-        return [p for p in parts if p in kept or (not p.wordings and (self._has_critical or p.casts_doubt))]
+        places = {part.places for part in kept}
+        return [
+            p
+            for p in parts
+            if p.places in places or (not p.wordings and (self._has_critical or p.casts_doubt))
+        ]
 
     def _doubt(self, response: Statement, parts: list[Part]) -> str:
         """Say why a person must read the whole response, if so."""

@@ -47,20 +47,23 @@ def spans_of(terms: Sequence[Term], typed: str, reader: MeaningReader) -> list[S
 
     last: Span | None = None
     for term in terms:
-        if plain_key(term) in unspent:
-            unspent = unspent[unspent.index(plain_key(term)) + 1 :]
+        key = plain_key(term)
+        if key in unspent:
+            unspent = unspent[unspent.index(key) + 1 :]
             spans.append(last)
             continue
         ends = range(cursor + 1, min(len(tokens), cursor + _FURTHEST) + 1) if not is_break(term) else ()
         runs = (
             (start, end) for end in ends for start in range(end - 1, max(cursor, end - _LONGEST_TERM) - 1, -1)
         )
-        run = next((run for run in runs if plain_key(term) in keys_in(*run)), None)
-        if run:
-            keys = keys_in(*run)
-            cursor, unspent = run[1], keys[keys.index(plain_key(term)) + 1 :]
-            last = (tokens[run[0]][0], tokens[run[1] - 1][1])
-        spans.append(last if run else None)
+        for start, end in runs:
+            if key in (keys := keys_in(start, end)):
+                cursor, unspent = end, keys[keys.index(key) + 1 :]
+                last = (tokens[start][0], tokens[end - 1][1])
+                spans.append(last)
+                break
+        else:
+            spans.append(None)
     return spans
 
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,7 @@ Run = tuple[Term, ...]
 Shape = tuple[str, ...]
 
 _BULLETS = frozenset("•·*")
+_MOVABLE = frozenset({Kind.ROUTE, Kind.FREQUENCY, Kind.SIDE, Kind.NUMBER})
 _LIMITS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 _MISSING_SCALES = (100, 0.01, 1000, 0.001)
 """A number without a unit may be a percentage, or be in grams where the scheme has milligrams."""
@@ -32,8 +33,12 @@ def is_content(term: Term) -> bool:
 
 def trimmed(terms: Sequence[Term]) -> Run:
     """Leave out the punctuation at either end."""
-    kept = [at for at, term in enumerate(terms) if not is_break(term)]
-    return tuple(terms[kept[0] : kept[-1] + 1]) if kept else ()
+    start, end = 0, len(terms)
+    while start < end and is_break(terms[start]):
+        start += 1
+    while start < end and is_break(terms[end - 1]):
+        end -= 1
+    return tuple(terms[start:end])
 
 
 def arranged(run: Run, reader: MeaningReader) -> Run:
@@ -41,13 +46,15 @@ def arranged(run: Run, reader: MeaningReader) -> Run:
 
     Only a route, frequency, side or measurement moves, from either end, and only if it is the one of its kind.
     """
-    kinds = Counter(term.kind for term in run)
-    is_linked = bool(kinds[Kind.LINK] or kinds[Kind.BREAK])
+    if len(run) < 2 or (run[0].kind not in _MOVABLE and run[-1].kind not in _MOVABLE):
+        return run
+    kinds = [term.kind for term in run]
+    is_linked = Kind.LINK in kinds or Kind.BREAK in kinds
 
     def can_move(term: Term) -> bool:
         quantity = reader.quantities.get(term.key)
         qualifies = term.kind == Kind.SIDE or bool(quantity and quantity.dimension)
-        return kinds[term.kind] == 1 and (
+        return kinds.count(term.kind) == 1 and (
             term.kind in (Kind.ROUTE, Kind.FREQUENCY) or (qualifies and not is_linked)
         )
 
@@ -163,9 +170,10 @@ class WordingIndex:
 
     def find(self, run: Run) -> tuple[tuple[Wording, ...], bool]:
         """Return the wordings that the run gives, and True; or those that it misses by its amount, and False."""
-        compared = [
-            (each.wording, each.match(run)) for each in self._by_shape.get(shape_of(run, self.reader), ())
-        ]
+        alike = self._by_shape.get(shape_of(run, self.reader)) if len(run) in self.lengths else None
+        if not alike:
+            return (), False
+        compared = [(each.wording, each.match(run)) for each in alike]
         if given := tuple(wording for wording, match in compared if match):
             return given, True
         return tuple(wording for wording, match in compared if match is False), False

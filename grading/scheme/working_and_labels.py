@@ -2,7 +2,7 @@
 
 import re
 
-_WORKING = re.compile(r".*[=≈] ?(?=-?\d)")
+_WORKING = re.compile(r"^.*[=≈] ?(?=-?\d)")
 _LABEL = re.compile(r"(?:^|[,;.]? )\(?(?:([a-j]|[ivx]{1,4})[.)]|(\d)[.):]?) ", re.IGNORECASE)
 _SERIES = ("1 2 3 4 5 6 7 8 9 ", "a b c d e f g h i j ", "i ii iii iv v vi vii viii ix x ")
 

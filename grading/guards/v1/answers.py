@@ -1,7 +1,8 @@
 """Finding the marked answers that bear on a response, without comparing it with them all."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -42,13 +43,17 @@ class Answers:
             (self._statements[at[0]].content[key] for key, at in self.having.items()), self._language
         )
 
+    @cached_property
+    def of_one_term(self) -> list[Statement]:
+        return [statement for statement in self._statements if len(statement.keys) == 1]
+
     def within(self, response: Statement) -> list[Statement]:
         """The answers whose every term the response has, the fullest first."""
         found: list[Statement] = []
-        for key in response.content:
-            by_next = self._by_rarest.get(key, {})
-            positions = sorted(at for other in response.keys for at in by_next.get(other, ()))
-            found += (self._statements[at] for at in positions if self._statements[at].keys <= response.keys)
+        shared = [key for key in response.content if key in self.having]
+        for by_next in filter(None, map(self._by_rarest.get, shared)):
+            positions = sorted([at for other in shared if other in by_next for at in by_next[other]])
+            found += [self._statements[at] for at in positions if self._statements[at].keys <= response.keys]
         return sorted(found, key=lambda statement: -len(statement.keys))
 
     def closest(self, response: Statement) -> Statement | None:
@@ -61,8 +66,9 @@ class Answers:
         overlap = shared / (self._sizes[found] + len(response.keys) - shared)
         return self._statements[found[overlap.argmax()]]
 
-    def having_term(self, key: str) -> list[Statement]:
-        return [self._statements[position] for position in self.having.get(key, ())]
+    def clauses_with(self, key: str) -> Iterator[Statement]:
+        answers = (self._statements[position] for position in self.having.get(key, ()))
+        return (clause for answer in answers for clause in answer.clauses if key in clause.keys)
 
     def companions(self, keys: frozenset[str]) -> frozenset[str]:
         """Every term of the answers that have all these terms."""
@@ -71,3 +77,21 @@ class Answers:
             others = (self._statements[position].keys for position in fewest)
             self._companions[keys] = frozenset().union(*filter(keys.issubset, others))
         return self._companions[keys]
+
+
+class Sides:
+    """An item's references, split at a score into those with at least that much and those with less."""
+
+    def __init__(self, read: Sequence[tuple[Reference, Statement]], language: Language) -> None:
+        self._read, self._language = read, language
+        self._levels = sorted({reference.score for reference, _ in read})
+        self._splits: dict[int, tuple[Answers, Answers]] = {}
+
+    def __call__(self, score: float) -> tuple[Answers, Answers]:
+        level = bisect_left(self._levels, score)
+        if level not in self._splits:
+            self._splits[level] = (
+                Answers([pair for pair in self._read if pair[0].score >= score], self._language),
+                Answers([pair for pair in self._read if pair[0].score < score], self._language),
+            )
+        return self._splits[level]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grading.guards.v1.answers import Answers
+from grading.guards.v1.answers import Answers, Sides
 from grading.language.reader import Reader
 from grading.language.registry import lexicon_for
 from grading.language.terms import Statement, Term
@@ -29,20 +29,15 @@ class CaseReader:
     def __init__(self, item: Item, settings: Settings) -> None:
         lexicon = lexicon_for(settings)
         self._reader = Reader(item, lexicon)
-        self._read = [(r, self._reader.read(r.text)) for r in item.references if r.is_settled]
+        read = [(r, self._reader.read(r.text)) for r in item.references if r.is_settled]
         self._question = self._reader.read(lexicon.language.normalise(item.question))
-        self._sides: dict[float, tuple[Answers, Answers]] = {}
+        self._sides = Sides(read, lexicon.language)
 
     def __call__(self, text: str, score: float) -> Case | None:
         """There is no case against a score of 0, or against a text that reads just as a credited answer does."""
         if not score > 0:
             return None
-        if score not in self._sides:
-            self._sides[score] = (
-                Answers([pair for pair in self._read if pair[0].score >= score], self._reader.language),
-                Answers([pair for pair in self._read if pair[0].score < score], self._reader.language),
-            )
-        credited, refused = self._sides[score]
+        credited, refused = self._sides(score)
         response = self._reader.read(text)
         if text in credited.texts or (response in credited.typed and response not in refused.typed):
             return None

@@ -22,8 +22,7 @@ def contrast(
     marked = list(dict.fromkeys(marked))
     for ours in said:
         for theirs in marked:
-            guard = _clash(ours, theirs, language)
-            if guard and (look_alikes or guard != "look-alike"):
+            if guard := _clash(ours, theirs, language, look_alikes):
                 return Finding(guard, f"Says {ours.shown}; the marked answer says {theirs.shown}.")
     return None
 
@@ -63,7 +62,7 @@ def added(term: Term) -> Finding:
     return Finding(guard, f"Adds {term.shown}, which the marked answer does not say.")
 
 
-def _clash(ours: Term, theirs: Term, language: Language) -> str | None:
+def _clash(ours: Term, theirs: Term, language: Language, look_alikes: bool) -> str | None:
     if ours.key == theirs.key or Kind.NEGATION in (ours.kind, theirs.kind):
         return None
     if theirs.key in _opposites(ours.key, language):
@@ -71,7 +70,8 @@ def _clash(ours: Term, theirs: Term, language: Language) -> str | None:
     if ours.kind != theirs.kind or ours.kind in (Kind.DIRECTION, Kind.HEDGE):
         return None
     if ours.kind == Kind.WORD:
-        return "look-alike" if OSA.normalized_similarity(ours.key, theirs.key) >= LOOK_ALIKE else None
+        is_alike = look_alikes and OSA.normalized_similarity(ours.key, theirs.key) >= LOOK_ALIKE
+        return "look-alike" if is_alike else None
     if ours.kind == Kind.NUMBER and ours.key.split()[0] == theirs.key.split()[0]:
         return "unit"
     return ours.kind.value
@@ -81,7 +81,7 @@ def _bigrams(word: str) -> list[tuple[str, str]]:
     return list(pairwise(f" {word} "))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=10_000)
 def _opposites(word: str, language: Language) -> frozenset[str]:
     """For "typical": "atypical", "untypical" and so on, whether or not they are real words."""
     found = {other for group in language.opposites if word in group for other in group}

@@ -1,5 +1,6 @@
 """The key says "dopamine inhibits prolactin". A response that says "prolactin inhibits dopamine" goes to a person."""
 
+from collections import Counter
 from itertools import combinations
 
 from grading.guards.protocol import Finding
@@ -38,5 +39,9 @@ def _swapped(response: Statement, reference: Statement) -> tuple[str, str] | Non
 
 def _places(statement: Statement) -> dict[str, int]:
     """The position of each term that occurs only once."""
-    keys = [term.key for term in statement.terms]
-    return {key: keys.index(key) for key in statement.content if keys.count(key) == 1}
+    counts = Counter([term.key for term in statement.terms])
+    return {
+        term.key: at
+        for at, term in enumerate(statement.terms)
+        if counts[term.key] == 1 and term.key in statement.keys
+    }

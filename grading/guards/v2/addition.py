@@ -4,6 +4,8 @@ A further word passes only if a credited answer has it with another word of the 
 words. So no list of negations is needed.
 """
 
+from collections.abc import Iterator
+
 from grading.guards.protocol import Finding
 from grading.guards.v2.case import Case
 from grading.guards.v2.quoting import NOT_CLOSE, quoted
@@ -14,6 +16,7 @@ RARE = 0.005
 """Among hundreds of credited answers nearly any word turns up. One in no more than this share of them is no support."""
 _ROOT = 6
 """Words that share so many first letters are taken for forms of one, as "colonial" and "colonies" are."""
+_DOUBTING = (Kind.NEGATION, Kind.HEDGE)
 _GUARDS = {
     Kind.NEGATION: "negation",
     Kind.HEDGE: "list",
@@ -23,10 +26,10 @@ _GUARDS = {
 
 
 def check(case: Case) -> Finding | None:
-    unsupported = [term for clause in clauses(case.response) for term in unsupported_in(case, clause)]
-    if not unsupported:
+    doubts_first = sorted(further_terms(case), key=lambda pair: pair[0].kind not in _DOUBTING)
+    first = next((term for term, clause in doubts_first if is_unsupported(case, term, clause)), None)
+    if first is None:
         return None
-    first = min(unsupported, key=lambda term: term.kind not in (Kind.NEGATION, Kind.HEDGE))
     if first.key == "?":
         return Finding("list", "It hedges with a question mark.")
     if first.kind == Kind.SIGN:
@@ -36,18 +39,16 @@ def check(case: Case) -> Finding | None:
     return Finding(_GUARDS.get(first.kind, first.kind.value), reason)
 
 
-def unsupported_in(case: Case, clause: Statement) -> list[Term]:
-    """A clause may give one credited answer, or a part of the fullest. Each further term of it needs support."""
-    fullest = case.covered[0].keys
-    if clause.keys <= fullest:
-        return []
-    given = next((answer.keys for answer in case.covered if answer.keys <= clause.keys), frozenset())
-    further = (term for key, term in clause.content.items() if key not in given)
-    return [
-        term
-        for term in further
-        if not (_is_supported(case, term, clause) or _is_harmless(case, term, clause))
-    ]
+def further_terms(case: Case) -> Iterator[tuple[Term, Statement]]:
+    """A clause may give one credited answer, or a part of the fullest. Yield each further term, with its clause."""
+    for clause in case.response.clauses:
+        if not clause.keys <= case.covered[0].keys:
+            given = next((answer.keys for answer in case.covered if answer.keys <= clause.keys), frozenset())
+            yield from ((term, clause) for key, term in clause.content.items() if key not in given)
+
+
+def is_unsupported(case: Case, term: Term, clause: Statement) -> bool:
+    return not (_is_supported(case, term, clause) or _is_harmless(case, term, clause))
 
 
 def _is_harmless(case: Case, term: Term, clause: Statement) -> bool:
@@ -57,16 +58,22 @@ def _is_harmless(case: Case, term: Term, clause: Statement) -> bool:
     """
     if term.kind != Kind.WORD or not case.marked.credits_wordy_answers(case.score):
         return False
-    if case.reader.is_drug(term.shown) or (
-        term.key in case.refused.having and term.key not in case.credited.having
-    ):
+    if term.key in case.refused.having and term.key not in case.credited.having:
         return False
-    order = list(clause.content)
-    before, after = set(order[: order.index(term.key)]), set(order[order.index(term.key) + 1 :])
-    if case.reader.language.is_word(term.shown) and any(
-        answer.keys & before and answer.keys & after for answer in case.covered
-    ):
-        return True
+    return (_is_amid_answer(case, term, clause) or _is_form_of_known(case, term)) and not case.reader.is_drug(
+        term.shown
+    )
+
+
+def _is_amid_answer(case: Case, term: Term, clause: Statement) -> bool:
+    places = clause.places
+    spans = ([places[key] for key in answer.keys if key in places] for answer in case.covered)
+    return case.reader.language.is_word(term.shown) and any(
+        span and min(span) < places[term.key] < max(span) for span in spans
+    )
+
+
+def _is_form_of_known(case: Case, term: Term) -> bool:
     known = (case.covered_keys | case.marked.asking_words) - {term.key}
     return len(term.key) > _ROOT and any(
         term.key[:_ROOT] == key[:_ROOT] and case.reader.language.is_word(key) for key in known
@@ -74,15 +81,15 @@ def _is_harmless(case: Case, term: Term, clause: Statement) -> bool:
 
 
 def _is_supported(case: Case, term: Term, clause: Statement) -> bool:
-    beside = clause.keys - {term.key}
     is_covered = term.key in case.covered_keys
-    if term.kind in (Kind.NEGATION, Kind.HEDGE) and not is_covered:
+    if term.kind in _DOUBTING and not is_covered:
         return term.key == "?" and "?" in case.credited.having and case.text.endswith("?")
-    if term.key in case.marked.asking_words and not beside.isdisjoint(case.covered_keys):
+    if term.key in case.marked.asking_words and (clause.keys & case.covered_keys) - {term.key}:
         return True
     needed = 0 if term.key in case.covered[0].keys else RARE * len(case.credited.typed)
     if len(case.credited.having.get(term.key, ())) <= needed:
         return False
+    beside = clause.keys - {term.key}
     companions = case.credited.companions(frozenset({term.key})) - {term.key}
     # A dose or a side is supported only for the thing that it was written about.
     if term.kind != Kind.WORD and not is_covered and companions.isdisjoint(case.covered_keys):
@@ -90,21 +97,16 @@ def _is_supported(case: Case, term: Term, clause: Statement) -> bool:
     if term.key in case.covered[0].keys or not beside & case.covered[0].keys:
         return not companions.isdisjoint(beside or case.covered_keys)
     # "The opposite of X" is no "X, so the opposite": the word must have stood on the same side of the answer.
-    ours = _places(clause, term.key, case.covered[0].keys)
-    theirs = (
+    ours = _sides(clause, term.key, case.covered[0].keys)
+    alike = (
         each
-        for answer in case.credited.having_term(term.key)
-        for each in clauses(answer)
-        if term.key in each.keys
+        for each in case.credited.clauses_with(term.key)
+        if not ours.isdisjoint(_sides(each, term.key, case.covered[0].keys))
     )
-    return sum(not ours.isdisjoint(_places(each, term.key, clause.keys)) for each in theirs) > needed
+    return any(count > needed for count, _ in enumerate(alike, start=1))
 
 
-def clauses(statement: Statement) -> list[Statement]:
-    return statement.split(lambda term: term.kind == Kind.BREAK)
-
-
-def _places(statement: Statement, key: str, others: frozenset[str]) -> set[tuple[str, bool]]:
+def _sides(statement: Statement, key: str, others: frozenset[str]) -> set[tuple[str, bool]]:
     """Pair each of the other terms that the statement has with whether `key` comes before it."""
-    order = list(statement.content)
-    return {(other, order.index(key) < order.index(other)) for other in others & statement.keys}
+    places = statement.places
+    return {(other, places[key] < places[other]) for other in others & statement.keys}

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grading.guards.protocol import Guard
-from grading.guards.v1.answers import Answers
+from grading.guards.v1.answers import Sides
 from grading.guards.v1.case import Case as FirstCase
 from grading.guards.v2.left_out import LeftOutMarks
 from grading.language.definition import Kind
 from grading.language.meaning import MeaningReader
 from grading.language.registry import meaning_reader
+from grading.language.terms import Statement
 from grading.values.references import Item, Reference
 from grading.values.settings import Settings
 
@@ -37,7 +38,7 @@ class MarkedItem:
         self.reader = meaning_reader(settings, item)
         self.read = [(r, self.reader.read(r.text)) for r in item.references if r.is_settled]
         self._question = self.reader.read(self.reader.language.normalise(item.question))
-        self._sides: dict[float, tuple[Answers, Answers]] = {}
+        self.sides = Sides(self.read, self.reader.language)
         self._credits_wordy: dict[float, bool] = {}
         self._by_outline = defaultdict(list)
         for reference, statement in self.read:
@@ -57,14 +58,16 @@ class MarkedItem:
         words = (key for key, term in self._question.content.items() if term.kind == Kind.WORD)
         return frozenset(words if len(clauses) == 1 else ())
 
-    def sides(self, score: float) -> tuple[Answers, Answers]:
-        """Split the references into those with at least this score, and those with less."""
-        if score not in self._sides:
-            self._sides[score] = (
-                Answers([pair for pair in self.read if pair[0].score >= score], self.reader.language),
-                Answers([pair for pair in self.read if pair[0].score < score], self.reader.language),
-            )
-        return self._sides[score]
+    def differing_in_numbers(self, response: Statement) -> list[tuple[Reference, Statement]]:
+        """The marked answers that have just the response's terms, but for its numbers."""
+        return self._by_words.get(_without_numbers(response), [])
+
+    @cached_property
+    def _by_words(self) -> dict[frozenset[str], list[tuple[Reference, Statement]]]:
+        found = defaultdict(list)
+        for reference, statement in self.read:
+            found[_without_numbers(statement)].append((reference, statement))
+        return found
 
     def credits_wordy_answers(self, score: float) -> bool:
         """Whether enough marked answers hold a credited one and say more, and nearly all of those were credited."""
@@ -79,7 +82,7 @@ class MarkedItem:
 
     def __call__(self, text: str, score: float) -> Case | None:
         response = self.reader.read(text)
-        alike = self._by_outline.get(response.outline, []) if response.outline else []
+        alike = self._by_outline.get(response.outline, []) if response.keys else []
         twins = alike if all(reference.score == score for reference in alike) else []
         if any(twin.text == text for twin in alike if twin.score == score):
             return None
@@ -89,6 +92,10 @@ class MarkedItem:
         extras = [term for key, term in response.content.items() if key not in keys]
         facts = (response, self._question, credited, refused, covered, keys, extras, self.reader)
         return Case(*facts, text, score, twins, self)
+
+
+def _without_numbers(statement: Statement) -> frozenset[str]:
+    return frozenset(key for key, term in statement.content.items() if term.kind != Kind.NUMBER)
 
 
 def for_new_credit(check: Guard[Case]) -> Guard[Case]:

@@ -1,5 +1,8 @@
 """Telling a quantity that is plainly wrong, such as 50 mg for 0.5 mg, from one that a person should judge."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 from grading.guards.v2.case import Case
 from grading.language.quantities.numbers import Quantity
 from grading.language.terms import Statement
@@ -13,36 +16,28 @@ _OTHER_SCALES = (100, 1e3, 1e6, 1e9, 60)
 def is_plainly_different(case: Case) -> bool:
     """The response must say just what a better answer says, but for one quantity of the same kind."""
     quantities = case.reader.quantities
-    for key in filter(quantities.__contains__, case.response.keys):
-        ours = quantities[key]
-        marked = [
-            (r.score, _counterpart(statement, case.response, key, quantities))
-            for r, statement in case.marked.read
-        ]
-        right = [v for score, found in marked if found and score > case.score for v in found.values]
-        wrong = [
-            v
-            for score, found in marked
-            if found and score <= case.score and not found.form
-            for v in found.values
-        ]
-        if right and not ours.form and _is_far(ours, right, wrong):
-            return True
-    return False
+    if quantities.keys().isdisjoint(case.response.keys):
+        return False
+    right: dict[str, list[float]] = defaultdict(list)
+    wrong: dict[str, list[float]] = defaultdict(list)
+    for reference, statement in case.marked.differing_in_numbers(case.response):
+        for key, theirs in _counterpart(statement, case.response, quantities):
+            if reference.score > case.score:
+                right[key] += theirs.values
+            elif not theirs.form:
+                wrong[key] += theirs.values
+    return any(not quantities[key].form and _is_far(quantities[key], right[key], wrong[key]) for key in right)
 
 
 def _counterpart(
-    marked: Statement, response: Statement, key: str, read: dict[str, Quantity]
-) -> Quantity | None:
-    """Find the quantity that a marked answer gives in place of the response's, if it differs in nothing else."""
-    if response.keys - marked.keys != {key} or len(others := marked.keys - response.keys) != 1:
-        return None
-    theirs = read.get(next(iter(others)))
-    return (
-        theirs
-        if theirs and theirs.dimension == read[key].dimension and theirs.form in ("", "range")
-        else None
-    )
+    marked: Statement, response: Statement, read: dict[str, Quantity]
+) -> Iterator[tuple[str, Quantity]]:
+    """Yield the key of the response's quantity, and what a marked answer that differs in nothing else gives for it."""
+    if len(marked.keys) == len(response.keys) and len(added := response.keys - marked.keys) == 1:
+        (key,), (other,) = added, marked.keys - response.keys
+        ours, theirs = read.get(key), read.get(other)
+        if ours and theirs and theirs.dimension == ours.dimension and theirs.form in ("", "range"):
+            yield key, theirs
 
 
 def _is_far(ours: Quantity, right: list[float], wrong: list[float]) -> bool:

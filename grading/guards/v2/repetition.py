@@ -11,11 +11,11 @@ _SHORT = 3
 
 
 def check(case: Case) -> Finding | None:
-    ours, same_words = (
-        _counts(case.response),
-        [each for each in case.covered if each.keys == case.response.keys],
-    )
-    if not same_words or any(_counts(each) == ours for each in same_words):
+    same_words = [each for each in case.covered if each.keys == case.response.keys]
+    if not same_words:
+        return None
+    ours = _counts(case.response)
+    if any(_counts(each) == ours for each in same_words):
         return None
     if len(ours) > _SHORT and any(_counts(each) <= ours for each in same_words):
         return None

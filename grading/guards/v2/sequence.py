@@ -15,6 +15,8 @@ from grading.language.terms import Statement
 
 def check(case: Case) -> Finding | None:
     language, fullest = case.reader.language, case.covered[0]
+    if len(fullest.terms) == 1:
+        return None
     candidates = [answer for answer in case.covered if len(answer.keys) == len(fullest.keys)]
     was_refused = any(answer.keys == fullest.keys for answer in case.refused.within(case.response))
     is_asked = bool(language.asks_for_order.search(case.marked.item.question.casefold()))
@@ -52,6 +54,8 @@ def _follows(response: Statement, marked: Statement, language: Language, *, by_w
 
 def _entries(statement: Statement, language: Language) -> list[Statement]:
     """Split a list, or a series of steps, in the order that it means: "b after a" is a and then b."""
+    if not _has_link(statement, language):
+        return statement.clauses
     entries = statement.split(lambda term: term.kind == Kind.BREAK or _is_step(term.key, language))
     later = [term for term in statement.terms[1:] if _is_step(term.key, language)]
     return entries[::-1] if later and all(term.key in language.backward_links for term in later) else entries
@@ -62,7 +66,7 @@ def _is_step(key: str, language: Language) -> bool:
 
 
 def _has_link(statement: Statement, language: Language) -> bool:
-    return any(_is_step(term.key, language) for term in statement.terms)
+    return any(_is_step(term.key, language) for term in statement.terms if term.key in language.kind_of)
 
 
 @lru_cache(maxsize=4)

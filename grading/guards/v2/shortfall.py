@@ -17,7 +17,7 @@ _MOST_DIFFERENCES = 2
 def check(case: Case) -> Finding | None:
     if case.covered:
         return None
-    singles = (answer for answer in case.credited.typed if len(answer.keys) == len(case.response.keys) == 1)
+    singles = case.credited.of_one_term if len(case.response.keys) == 1 else []
     closest = case.credited.closest(case.response)
     for answer in [closest] if closest else singles:
         typed = case.credited.typed[answer]
@@ -31,7 +31,6 @@ def check(case: Case) -> Finding | None:
 
 
 def _name(case: Case, added: list[Term], missing: list[Term], marked: str) -> Finding | None:
-    marked_text = case.reader.language.normalise(marked)
     if any(term.kind == Kind.NEGATION for term in (*added, *missing)):
         return Finding("negation", f'It differs from the marked answer "{marked}" by a negation.')
     for ours in added:
@@ -45,7 +44,11 @@ def _name(case: Case, added: list[Term], missing: list[Term], marked: str) -> Fi
         said := quoted(added, case.text, case.reader)
     ):
         return Finding("unsupported", f'It says {said}, and the marked answer is "{marked}".')
-    if not added and len(missing) == 1 and (left_out := quoted(missing, marked_text, case.reader)):
+    if (
+        not added
+        and len(missing) == 1
+        and (left_out := quoted(missing, case.reader.language.normalise(marked), case.reader))
+    ):
         return Finding("incomplete", f'It leaves out {left_out} from the marked answer "{marked}".')
     return None
 

@@ -47,8 +47,8 @@ def _rewords_credited_answers(case: Case) -> bool:
         return False
     return all(
         _is_ordinary(term) and _is_in_usual_company(case, term, clause)
-        for clause in addition.clauses(case.response)
-        for term in addition.unsupported_in(case, clause)
+        for term, clause in addition.further_terms(case)
+        if addition.is_unsupported(case, term, clause)
     )
 
 
@@ -66,7 +66,7 @@ def _is_in_usual_company(case: Case, term: Term, clause: Statement) -> bool:
 def _company(credited: Answers) -> dict[str, set[str]]:
     """For each term, the terms that share a clause of a credited answer with it."""
     company: dict[str, set[str]] = defaultdict(set)
-    for clause in (clause for answer in credited.typed for clause in addition.clauses(answer)):
+    for clause in (clause for answer in credited.typed for clause in answer.clauses):
         for key in clause.keys:
             company[key] |= clause.keys
     return dict(company)

@@ -46,7 +46,7 @@ def with_signs(kinds: Mapping[Kind, str]) -> dict[Kind, frozenset[str]]:
 
 def spell_out_greek(text: str) -> str:
     """Write "β-blocker" as "beta-blocker"."""
-    for letter in _GREEK if not text.isascii() else ():
+    for letter in filter(text.__contains__, _GREEK) if not text.isascii() else ():
         text = re.sub(rf"{letter}(-?)", rf"{unicodedata.name(letter).split()[-1].lower()} ", text)
     return " ".join(text.split())
 
@@ -73,6 +73,8 @@ def with_dictionary(
         return frozenset(listed | set(spellings)), frozenset(word for word, n in spellings.items() if n > 1)
 
     def fold(text: str) -> str:
+        if text.isascii():
+            return text
         return re.sub(
             r"\w+", lambda m: m[0].translate(table) if bare(m[0]) in load()[1] else bare(m[0]), text
         )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from grading.language.quantities.units import unit_named
 
-_NUMBER = r"-?\d*[.,]?\d+"
+_NUMBER = r"-?(?:\d*[.,])?\d+"
 QUANTITY = re.compile(
     rf"\s*(?P<amount>{_NUMBER}(?:\s*(?:to|bis|à|a|[-–])\s*{_NUMBER})?)\s*(?P<unit>[^\s\d.,]\S*)?\s*"
 )

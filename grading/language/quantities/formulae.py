@@ -7,6 +7,7 @@ from grading.language.quantities.units import unit_named
 
 _LONGEST = 200
 _OPERATORS = str.maketrans({"×": "*", "·": "*", "÷": "/", "[": "(", "]": ")"})
+_OPERATOR = re.compile(r"[+*^×·÷]| - | x |-\(")
 _OPERAND = re.compile(r"\d+(?:\.\d+)?(?!\w)|[^\W\d]\w*(?: (?!x\b)[^\W\d]\w*){0,2}")
 _TIMES = re.compile(r"(?<=[\w)]) x (?=[\w(])|(?:(?<=\b\d)|(?<=\b\d\d)) ?(?=\(|(?!x\b)[^\W\d])")
 _SYMBOL_LENGTH = 4
@@ -14,7 +15,7 @@ _SYMBOL_LENGTH = 4
 
 def structure_of(text: str) -> str | None:
     """Give "na - (cl + hco3)" and "na - hco3 - cl" the same structure. Return None if the text is no formula."""
-    if len(text) > _LONGEST or not re.search(r"[+*^×·÷]| - | x |-\(", text):
+    if len(text) > _LONGEST or not _OPERATOR.search(text):
         return None
     text = _TIMES.sub("*", text.translate(_OPERATORS))
     operands: list[str] = []

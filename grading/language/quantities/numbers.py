@@ -15,6 +15,7 @@ from grading.language.quantities.units import Unit, in_base_units, unit_named
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _RAISED = r" ?(?:\^|\*\*) ?\(?[+-]?\d{1,2}(?!\d)\)?"
 _UNIT_WORD = re.compile(r" ?-?(%|°\s?[cf]\b|[℃℉]|cmh2o\b|[^\W\d_]+)(\^?[23](?!\d))?(?!\w)")
+_DIGIT = re.compile(r"\d")
 _SMALL_DENOMINATOR = 10
 
 
@@ -37,17 +38,20 @@ class Quantity(NamedTuple):
 
 def with_plain_exponents(text: str) -> str:
     """Write "m²" as "m^2", "Ca²⁺" as "Ca2+" and "CO₂" as "CO2"."""
+    if text.isascii():
+        return text
     text = re.sub("[₀-₉]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    raised = re.sub("[⁻⁺]?[⁰¹²³⁴-⁹]+(?![⁰¹²³⁴-⁹⁻⁺])", r"^\g<0>", text)
+    raised = re.sub("[⁻⁺]?(?<![⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]+(?![⁰¹²³⁴-⁹⁻⁺])", r"^\g<0>", text)
     return raised.translate(_SUPERSCRIPTS)
 
 
 def with_digits(text: str, language: Language) -> str:
     """Write "twenty-five" as 25, "a dozen" as 12 and "¼" as 1/4."""
-    text = re.sub(r"(\d?)([¼-¾⅐-⅞])", lambda m: f"{m[1]} {unicodedata.normalize('NFKC', m[2])}", text)
-    text = text.replace("⁄", "/").strip()
-    for pattern, replacement in language.number_phrases:
-        text = pattern.sub(replacement, text)
+    if not text.isascii():
+        text = re.sub(r"(\d?)([¼-¾⅐-⅞])", lambda m: f"{m[1]} {unicodedata.normalize('NFKC', m[2])}", text)
+    text = language.apply_number_phrases(text.replace("⁄", "/").strip())
+    if alpha2digit(text, language.code, 0) == text:
+        return text
     # The library reads a lone "un" as 1 and "5 second" as an ordinal, so it is not shown such words.
     hidden = _not_numbers(language).sub(lambda found: f"{found[0]}qq", text)
     return _not_numbers(language, "qq").sub(
@@ -58,7 +62,7 @@ def with_digits(text: str, language: Language) -> str:
 def split_at_quantities(text: str, language: Language) -> Iterator[str | Quantity]:
     """Yield the text's quantities, and the words between them. Number words must already be digits."""
     done = 0
-    while found := _start(language).search(text, done):
+    while _DIGIT.search(text, done) and (found := _start(language).search(text, done)):
         quantity, end = _read(text, found, language)
         yield from (text[done : found.start()], quantity)
         done = end
