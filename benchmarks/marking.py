@@ -1,4 +1,7 @@
-"""How many decisions a marker needs from a cold start, with Powergrading's marks as the marker."""
+"""How many decisions a marker needs from a cold start, with Powergrading's marks as the marker.
+
+It also gives the wait for the suggestions of the item in view, on a far larger exam.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks.support import first_suggestions
 from grading.files import read_key, read_responses
 from grading.language.symbols import normalise_keeping_symbols
 from grading.marking.adviser import Adviser
@@ -54,7 +58,7 @@ class Sitting:
 
 
 def run(data: Path, seed: int) -> dict[str, float | str | None]:
-    """Nothing in the replay is random, so the seed changes nothing."""
+    """Nothing in the replay is random, so the seed changes only the generated exam of `first_suggestions`."""
     folder = data / "powergrading"
     parts = [read_responses(folder / name).responses for name in ("train.csv", "test.csv")]
     sitting, embed = Sitting.of(pd.concat(parts, ignore_index=True)), _minilm()
@@ -79,6 +83,7 @@ def run(data: Path, seed: int) -> dict[str, float | str | None]:
         "ceiling": round(sitting.agreeing(sitting.answers["mark"].to_numpy()) / total, 4),
         "advice_ms_median": round(1000 * float(np.median([each.seconds for each in cold])), 1),
         "advice_ms_p95": round(1000 * float(np.quantile([each.seconds for each in cold], 0.95)), 1),
+        **first_suggestions.measure(seed),
     }
 
 

@@ -1,11 +1,13 @@
-"""A whole exam, from upload to download, at two sizes and for one item with very many different responses.
+"""A whole exam and its scheme, from upload to download: at two sizes, and for one item with very many responses.
 
 Each run has a fresh process and data folder, and calls what the pages call, once and with cold caches.
-Streamlit itself is left out. Memory is that of the process and its workers together.
+Streamlit itself is left out. Memory is that of the process and its workers together. Progress goes to stderr.
 """
 
+import json
 import multiprocessing
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,16 +16,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.locks import longest_wait
 from benchmarks.support import generated
-from benchmarks.support.memory import family_peak_gb
+from benchmarks.support.memory import family_peak_gb, peak_gb
 from grading import files
 from grading.common.errors import UserError
 from grading.files import Choices, Reading
 from grading.files.reading.import_questions import questions_about
 from grading.files.reading.unfolding import unfold
-from grading.policy.thresholds import UNMATCHED
+from grading.files.scheme import read_scheme
+from grading.policy.thresholds import MATCHED, UNMATCHED
+from grading.scorers import PLAIN_ENCODER, RECOMMENDED
 from grading.values.settings import Settings
-from grading.workflow.exams import background_jobs, contents, exams, merges
+from grading.workflow.exams import background_jobs, contents, exams, keys, merges
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.marking import audit, dealing, suggestions
 from grading.workflow.marking.desk import open_desk
@@ -34,6 +39,7 @@ from grading.workflow.results import releases, result_tables, scores, standings
 
 SMALL, LARGE, ONE_ITEM = 500, 5_000, 50_000
 """These are numbers of examinees."""
+ITEMS = 200
 MARKED_SHARE = 0.2
 """This share of the examinees is marked. The rest are for the machine."""
 _WHO = "Staff"
@@ -41,38 +47,55 @@ _WHO = "Staff"
 Figures = dict[str, float]
 
 
-def run(data: Path | None, seed: int, model: str = "acta-untuned") -> dict[str, object]:
+def run(data: Path | None, seed: int, model: str = PLAIN_ENCODER) -> dict[str, object]:
+    """The recommended model and the untuned one always run on the large exam. `model` runs on all three."""
+    million = generated.responses(LARGE, ITEMS, seed)
+    plus = measure("plus", million, RECOMMENDED, seed)
+    untuned = measure("untuned", million, PLAIN_ENCODER, seed)
     runs = {
-        "small": measure(generated.responses(SMALL, seed=seed), model, seed),
-        "large": measure(generated.responses(LARGE, seed=seed), model, seed),
-        "one_item": measure(generated.one_item(ONE_ITEM, seed), model, seed),
+        "plus": plus,
+        "untuned": untuned,
+        "large": {RECOMMENDED: plus, PLAIN_ENCODER: untuned}.get(model)
+        or measure("large", million, model, seed),
+        "small": measure("small", generated.responses(SMALL, ITEMS, seed), model, seed),
+        "one_item": measure("one_item", generated.one_item(ONE_ITEM, seed), model, seed),
     }
     return {
+        "plus_vs_untuned": round(plus["seconds"] / untuned["seconds"], 2),
+        "plus_vs_untuned_job": round(plus["job_seconds"] / untuned["job_seconds"], 2),
+        "peak_gb": plus["peak_gb"],
+        "longest_lock_s": max(found["longest_lock_s"] for found in runs.values()),
+        "excel_vs_csv": round(plus["export_excel_seconds"] / plus["export_csv_seconds"], 2),
         "time_ratio": round(runs["large"]["seconds"] / runs["small"]["seconds"], 2),
-        "peak_gb": round(runs["large"]["peak_gb"], 2),
-        **{f"{size}_{name}": round(x, 2) for size, found in runs.items() for name, x in found.items()},
+        **{f"{label}_{name}": figure for label, found in runs.items() for name, figure in found.items()},
         "model": model,
         "seed": seed,
     }
 
 
-def measure(rows: pd.DataFrame, model: str, seed: int) -> Figures:
+def measure(label: str, rows: pd.DataFrame, model: str, seed: int) -> Figures:
+    _say(f"{label}: {model} on {len(rows):,} responses")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        write_exam(rows, folder)
+        write_exam(rows, folder, seed)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as dashboard:
             pid = dashboard.submit(_use_home, folder / "home").result()
             job = dashboard.submit(whole_job, folder, model, seed)
             peak = family_peak_gb(pid, until=job.done)
-        return job.result() | {"peak_gb": peak}
+    figures = {name: round(figure, 4) for name, figure in (job.result() | {"peak_gb": peak}).items()}
+    _say(f"{label}: {json.dumps(figures)}")
+    return figures
 
 
-def write_exam(rows: pd.DataFrame, folder: Path) -> None:
+def write_exam(rows: pd.DataFrame, folder: Path, seed: int) -> None:
     """`rows` have every mark, but most are kept back until the machine has left them to people."""
-    examinees = rows["examinee_id"].unique()
-    marked = rows["examinee_id"].isin(examinees[: round(MARKED_SHARE * len(examinees))])
-    rows.assign(score=rows["score"].where(marked)).to_csv(folder / "exam.csv", index=False)
+    generated.partly_marked(rows, MARKED_SHARE).to_csv(folder / "exam.csv", index=False)
+    generated.scheme(rows["item_id"].nunique(), seed).to_csv(folder / "scheme.csv", index=False)
     rows.to_parquet(folder / "marks.parquet")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
 
 
 def _use_home(home: Path) -> int:
@@ -84,24 +107,31 @@ def whole_job(folder: Path, model: str, seed: int) -> Figures:
     """Time each step on the files of `write_exam`, in an empty data folder."""
     exams.all_exams()  # Makes the database, which is no part of the work.
     job = _Job(folder)
-    job.time("import", job.upload)
+    job.time_write("import", job.upload)
+    job.time("scheme", job.add_scheme)
     job.time("train", lambda: job.train(model, seed))
     job.time("score", job.wait)
     job.time("browse", job.browse)
-    left = job.write_remaining_marks()
-    job.time("add_marks", job.add_marks)
-    job.time("release", job.release)
+    accuracy, left = job.accuracy(), job.write_remaining_marks()
+    job.time_write("add_marks", job.add_marks)
+    job.time_write("release", job.release)
     job.time("export_csv", lambda: [files.to_csv(table) for table in job.tables().values()])
     job.time("export_excel", lambda: files.to_excel(job.tables()))
     rows = standings.current(job.sitting).rows
     counts = {"responses": len(rows), "distinct": rows["answer_id"].nunique(), "left_for_people": left}
-    return counts | job.seconds | {"seconds": sum(job.seconds.values())}
+    in_all = {
+        "seconds": sum(job.seconds.values()),
+        "job_seconds": job.seconds["train_seconds"] + job.seconds["score_seconds"],
+        "longest_lock_s": max(job.locks.values()),
+    }
+    return counts | accuracy | job.seconds | job.locks | in_all
 
 
 class _Job:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.seconds: Figures = {}
+        self.locks: Figures = {}
         self._uploads: list[object] = []
         """The Responses page keeps these for an hour, so they count towards memory."""
 
@@ -116,10 +146,20 @@ class _Job:
     def time(self, step: str, work: Callable[[], object]) -> None:
         started = time.perf_counter()
         work()
-        self.seconds[f"{step}_seconds"] = time.perf_counter() - started
+        self.seconds[f"{step}_seconds"] = seconds = time.perf_counter() - started
+        _say(f"  {step}: {seconds:.1f} s; at most {peak_gb():.2f} GB so far, without workers")
+
+    def time_write(self, step: str, work: Callable[[], object]) -> None:
+        """Also find the longest that a marker waits to save meanwhile."""
+        with longest_wait() as wait:
+            self.time(step, work)
+        self.locks[f"{step}_lock_s"] = wait.seconds
 
     def upload(self) -> None:
         exams.create_exam("Generated", self._read("exam.csv"), sitting_name="Summer", file_name="exam.csv")
+
+    def add_scheme(self) -> None:
+        keys.replace_key(self.exam, read_scheme(self.folder / "scheme.csv").rows)
 
     def train(self, model: str, seed: int) -> None:
         """One background job trains and then scores. This returns when it gets to the scoring."""
@@ -157,6 +197,17 @@ class _Job:
         standings.change_standard(self.sitting, pass_mark=standings.current(self.sitting).possible / 2)
         result_tables.totals(standings.current(self.sitting))
         releases.obstacles(standings.current(self.sitting))
+
+    def accuracy(self) -> Figures:
+        """Of the responses that nobody has marked, those that the machine scores, and those that it gets right."""
+        rows, marks = (
+            standings.current(self.sitting).rows,
+            pd.read_parquet(self.folder / "marks.parquet", columns=["score"]),
+        )
+        unmarked, scored = int(rows["mark"].isna().sum()), int((rows["status"] == MATCHED).sum())
+        agreeing = int(((rows["status"] == MATCHED) & (rows["score"] == marks["score"].to_numpy())).sum())
+        counts = {"unmarked": unmarked, "scored": scored, "agreeing": agreeing}
+        return counts | {"share_scored": scored / unmarked, "agreement": agreeing / max(scored, 1)}
 
     def write_remaining_marks(self) -> int:
         """Stands for the people who mark what the machine left. Returns how many responses that is."""

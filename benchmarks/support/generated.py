@@ -72,17 +72,23 @@ def scheme(items: int = 200, seed: int = 0) -> pd.DataFrame:
     """The marking scheme for `responses` with the same seed, in the columns of a scheme's file.
 
     Every item has its two plainest right answers. They are wordings of a point on every fifth item, and another
-    fifth of the items have a dangerous answer too.
+    fifth of the items have a dangerous answer too. Every response is searched for that, though nobody gives it.
     """
     chance, rows = random.Random(seed), []
     for number, item_id in enumerate(_item_ids(items)):
-        common = _item(chance).common
-        right = [text for text, is_right in common if is_right]
+        right = [text for text, is_right in _item(chance).common if is_right]
         point = "diagnosis" if number % 5 == 1 else ""
         rows += [(item_id, point, text, 1, "") for text in right[:2]]
         if number % 5 == 2:
-            rows.append((item_id, "", [text for text, is_right in common if not is_right][-1], 0, "yes"))
+            rows.append((item_id, "", "nothing is wrong", 0, "yes"))
     return pd.DataFrame(rows, columns=["item_id", "point", "response", "score", "critical"])
+
+
+def partly_marked(rows: pd.DataFrame, share: float) -> pd.DataFrame:
+    """The same responses, with the marks of only the first `share` of the examinees."""
+    examinees = rows["examinee_id"].unique()
+    marked = rows["examinee_id"].isin(examinees[: round(share * len(examinees))])
+    return rows.assign(score=rows["score"].where(marked))
 
 
 def one_item(examinees: int, seed: int = 0) -> pd.DataFrame:

@@ -35,7 +35,15 @@ def test_memory_counts_a_process_and_its_workers():
 
 
 def test_a_small_exam_goes_from_upload_to_download(tmp_path):
-    scale.write_exam(generated.responses(20, items=3), tmp_path)
+    scale.write_exam(generated.responses(20, items=3), tmp_path, 0)
     figures = scale.whole_job(tmp_path, "exact", 0)
     assert 0 < figures["left_for_people"] < figures["responses"] == 60
-    assert "export_excel_seconds" in figures
+    assert {"export_excel_seconds", "longest_lock_s"} < figures.keys()
+    assert figures["scored"] + figures["left_for_people"] == figures["unmarked"]
+    assert figures["agreeing"] == figures["scored"] > 0
+
+
+def test_the_scheme_credits_only_what_the_marks_do():
+    usual = generated.responses(500, items=5).groupby(["item_id", "response"])["score"].median()
+    credited = generated.scheme(items=5).query("score > 0").set_index(["item_id", "response"])
+    assert usual[credited.index].tolist() == [1] * 10
