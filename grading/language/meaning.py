@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from grading.language.definition import Kind, Language
 from grading.language.drugs import drugs_by_name
@@ -19,7 +18,7 @@ from grading.language.quantities.numbers import (
 )
 from grading.language.quantities.units import unit_named
 from grading.language.reader import Reader
-from grading.language.terms import Statement, Term, read_token, scope_negations
+from grading.language.terms import Statement, Term, negations_in, read_token, scope_negations
 from grading.values.references import Item
 from grading.values.settings import Concept
 
@@ -35,29 +34,23 @@ _SHORT_ROUTE = re.compile(r"(?<![\w/])(?:[A-Z]{2}|[a-z]/[a-z])(?![\w/])")
 _LIST_NUMBER = re.compile(r"(?:^|[,;.]? )\(?(\d)[.)] ")
 
 
-class _Reading(NamedTuple):
-    whole: Statement
-    before_contrast: Statement | None
-    """The X of "X, not Y", if the text has that form."""
-
-
 class MeaningReader(Reader):
     """It reads texts in the light of one item's marked answers, the lexicon and the exam's vocabulary."""
 
-    def __init__(self, item: Item, lexicon: Lexicon, vocabulary: Sequence[Concept] = ()) -> None:
+    def __init__(
+        self, item: Item, lexicon: Lexicon, vocabulary: Sequence[Concept] = (), *, more_texts: int = 0
+    ) -> None:
+        """It remembers how it read the last few thousand texts, and `more_texts` besides."""
         language = lexicon.language
         names = (language.fold(language.normalise(name)) for concept in vocabulary for name in concept.names)
         super().__init__(item, lexicon, known={word for name in names for word in _WORD.findall(name)})
-        self.quantities: dict[str, Quantity] = {}
-        """Each quantity that has been read, by its term's key."""
+        self.quantities: dict[Term, Quantity] = {}
+        """The quantity behind each term that has been read. A Roman numeral is a label, and has none."""
         self.concepts = {f"{CONCEPT}{number}": concept for number, concept in enumerate(vocabulary)}
-        self._rewritten = lru_cache(_REMEMBERED)(self._rewrite)
-        self._readings = lru_cache(_REMEMBERED)(self._read)
+        # Terms alone take a fifth of a statement's memory.
+        self._whole_terms = lru_cache(_REMEMBERED + more_texts)(self._read_whole)
 
     def rewrite(self, text: str) -> str:
-        return self._rewritten(text)
-
-    def _rewrite(self, text: str) -> str:
         if not self.language.code:
             return self._lexicon.canonical(text, self._item_id)
         # The numbers of a list say nothing only if they run 1, 2, 3 from its start.
@@ -70,11 +63,11 @@ class MeaningReader(Reader):
         return super().rewrite(spell_out_greek(with_plain_exponents(text)))
 
     def read(self, text: str) -> Statement:
-        whole, answer = self._readings(text)
-        return answer if answer and self._is_rival(whole, answer) else whole
+        terms = self._whole_terms(text)
+        return self._before_rival(terms) or Statement(terms)
 
     def rules_out_a_rival(self, text: str) -> bool:
-        return self.read(text) is not self._readings(text).whole
+        return self._before_rival(self._whole_terms(text)) is not None
 
     def quantities_in(self, text: str) -> list[Quantity]:
         """Unlike `quantities`, it keeps the unit that this text wrote each in."""
@@ -108,15 +101,12 @@ class MeaningReader(Reader):
         route = self._lexicon.canonical(plain, self._item_id)
         return plain if route in self.language.kinds.get(Kind.ROUTE, ()) else found[0]
 
-    def _read(self, text: str) -> _Reading:
+    def _read_whole(self, text: str) -> tuple[Term, ...]:
         rewritten = self.rewrite(text)
         if self.language.code and (structure := structure_of(rewritten)):
-            return _Reading(Statement((Term(FORMULA + structure, Kind.SIGN, text),)), None)
+            return (Term(FORMULA + structure, Kind.SIGN, text),)
         terms = self._terms(rewritten)
-        whole = Statement(
-            tuple(scope_negations(list(self._with_concepts(terms)) if self.concepts else terms))
-        )
-        return _Reading(whole, self._before_contrast(whole))
+        return tuple(scope_negations(list(self._with_concepts(terms)) if self.concepts else terms))
 
     def _terms(self, rewritten: str) -> list[Term]:
         tokens = list(_tokens(rewritten, self.language))
@@ -124,8 +114,8 @@ class MeaningReader(Reader):
         terms = []
         for before, token, after in zip(words, tokens, words[2:], strict=False):
             if isinstance(token, Quantity):
-                self.quantities[token.key] = token
                 terms.append(Term(token.key, Kind.NUMBER, token.shown))
+                self.quantities[terms[-1]] = token
             elif term := read_token(token, before, after, self.language):
                 terms.append(term)
         return terms
@@ -159,26 +149,20 @@ class MeaningReader(Reader):
                 yield terms[start]
             start += len(run) if run else 1
 
-    def _before_contrast(self, statement: Statement) -> Statement | None:
-        terms, negation = statement.terms, Kind.NEGATION
-        denials = [at for at, term in enumerate(terms) if term.kind == negation]
+    def _before_rival(self, terms: tuple[Term, ...]) -> Statement | None:
+        """Find the "GBS" of "GBS, not MG". "GBS, not likely" has none, since "likely" is no rival answer."""
+        denials = negations_in(terms)
         if len(denials) != 1 or terms[denials[0]].shown not in self.language.contrast:
             return None
         end = denials[0]
         while end and terms[end - 1].kind == Kind.BREAK:
             end -= 1
-        answer = Statement(terms[:end])
-        return answer if answer.keys and end < denials[0] else None
+        answer, rival = Statement(terms[:end]), Statement(terms[denials[0] + 1 :])
+        is_set_apart = answer.keys and end < denials[0] and not rival.keys <= answer.keys
+        return answer if is_set_apart and self._is_rival(rival, answer) else None
 
-    def _is_rival(self, whole: Statement, answer: Statement) -> bool:
-        """Whether "GBS, not MG" reads as "GBS". "GBS, not likely" stays whole, since "likely" is no rival answer.
-
-        A rival is a marked answer with another score than the answer's, or the name of a drug or a concept.
-        """
-        rest = whole.terms[len(answer.terms) :]
-        rival = Statement(tuple(term for term in rest if term.kind != Kind.NEGATION))
-        if rival.keys <= answer.keys:
-            return False
+    def _is_rival(self, rival: Statement, answer: Statement) -> bool:
+        """A rival is a marked answer with another score than the answer's, or the name of a drug or a concept."""
         if rival.keys in self._marked:
             return self._marked[rival.keys] != self._marked.get(answer.keys, {self._item.full_credit})
         if any(not keys.isdisjoint(rival.keys) for keys, scores in self._marked.items() if max(scores) > 0):
@@ -190,7 +174,7 @@ class MeaningReader(Reader):
     def _marked(self) -> dict[frozenset[str], set[float]]:
         scores = defaultdict(set)
         for reference in self._item.references:
-            scores[self._readings(reference.text).whole.keys].add(reference.score)
+            scores[Statement(self._whole_terms(reference.text)).keys].add(reference.score)
         return scores
 
     def is_drug(self, word: str) -> bool:

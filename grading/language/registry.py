@@ -1,6 +1,6 @@
 """The languages that each version of the guards reads, and the reader that a model uses for an item."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -27,16 +27,25 @@ _SAMPLE = 5000
 """An exam's language is told from this many characters."""
 
 
+def _as_set(settings: Settings, item_id: str | None) -> Language:
+    code = next((code for item, code in settings.item_languages if item == item_id), settings.language)
+    return SUPPORTED.get(code or "en", OTHER)
+
+
+LANGUAGE_BY_VERSION: dict[int, Callable[[Settings, str | None], Language]] = {
+    1: lambda settings, item_id: english_v1.ENGLISH,
+    2: _as_set,
+}
+"""How each version of the guards chooses an item's language. A released version keeps its entry."""
+
+
 def language_for(settings: Settings, item_id: str | None = None) -> Language:
-    if settings.guards_version == 1:
-        return english_v1.ENGLISH
-    if settings.guards_version != NEWEST_VERSION:
+    if settings.guards_version not in LANGUAGE_BY_VERSION:
         raise UserError(
             f"This model needs version {settings.guards_version} of the guards, "
             "which this Second Marker does not have. Update Second Marker, or train a new model."
         )
-    code = next((code for item, code in settings.item_languages if item == item_id), settings.language)
-    return SUPPORTED.get(code or "en", OTHER)
+    return LANGUAGE_BY_VERSION[settings.guards_version](settings, item_id)
 
 
 def with_languages(settings: Settings, items: Sequence[Item]) -> Settings:
@@ -67,7 +76,11 @@ def reader_for(settings: Settings, item: Item) -> Reader:
 
 
 def meaning_reader(settings: Settings, item: Item) -> MeaningReader:
-    return MeaningReader(item, lexicon_for(settings, item.item_id), concepts_for(settings, item))
+    return _shared_reader(item, lexicon_for(settings, item.item_id), concepts_for(settings, item))
+
+
+_shared_reader = lru_cache(maxsize=3)(MeaningReader)
+"""A scorer and the guards read the same texts for the item in hand, with its scheme's reader made in between."""
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,7 @@
 """A normalised text, taken apart into the terms that carry its meaning."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from itertools import chain, groupby
@@ -22,7 +22,7 @@ class Term(NamedTuple):
 
 @dataclass(unsafe_hash=True)
 class Statement:
-    """Readers remember and share their statements, so never change one."""
+    """Statements are shared and hashed, so never change one. Freezing them would slow every reading."""
 
     terms: tuple[Term, ...]
     """Every term in order. `content` and `keys` leave out the links and breaks."""
@@ -139,10 +139,15 @@ def _read_alone(token: str, language: Language) -> Term | None:
     return None if token in language.optional else Term(language.stem(token), Kind.WORD, token)
 
 
+def negations_in(terms: Sequence[Term]) -> list[int]:
+    negation = Kind.NEGATION  # Looking up an enum's member costs more than comparing with it.
+    return [at for at, term in enumerate(terms) if term.kind is negation]
+
+
 def scope_negations(terms: list[Term]) -> list[Term]:
     """Tie each negation to the term that it denies, so that "no fluids" does not pass for "no antibiotics"."""
-    scoped, denials, negation = list(terms), set(), Kind.NEGATION
-    for at in [at for at, term in enumerate(terms) if term.kind == negation]:
+    scoped, denials = list(terms), set()
+    for at in negations_in(terms):
         nearby = chain(terms[at + 1 : at + 2], (terms[earlier] for earlier in reversed(range(at))))
         denied = next((other for other in nearby if other.kind != Kind.BREAK), terms[at])
         key = f"not {denied.key}"

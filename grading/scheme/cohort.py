@@ -1,7 +1,7 @@
 """Reading every answer that a sitting gave to one item, once."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from grading.language.meaning import MeaningReader
@@ -31,7 +31,7 @@ class CohortReader(MeaningReader):
         self, item_id: str, wordings: Sequence[Wording], answers: Sequence[Answer], settings: Settings
     ) -> None:
         item, lexicon = as_item(item_id, wordings, settings), lexicon_for(settings, item_id)
-        super().__init__(item, lexicon, concepts_for(settings, item))
+        super().__init__(item, lexicon, concepts_for(settings, item), more_texts=len(answers))
         self.answers = answers
         self.texts = {answer.answer_id: self.language.normalise(answer.response) for answer in answers}
         # That reader needs only how often each spelling occurs, so all have the same score.
@@ -39,7 +39,6 @@ class CohortReader(MeaningReader):
             Reference(self.texts[a.answer_id], a.response, ((0.0, a.examinees),)) for a in answers
         )
         self._among_cohort = MeaningReader(Item(item_id, references=written), lexicon)
-        self.read = cache(self.read)  # type: ignore[method-assign]
 
     @cached_property
     def meanings(self) -> dict[int, int]:

@@ -52,7 +52,7 @@ def arranged(run: Run, reader: MeaningReader) -> Run:
     is_linked = Kind.LINK in kinds or Kind.BREAK in kinds
 
     def can_move(term: Term) -> bool:
-        quantity = reader.quantities.get(term.key)
+        quantity = reader.quantities.get(term)
         qualifies = term.kind == Kind.SIDE or bool(quantity and quantity.dimension)
         return kinds.count(term.kind) == 1 and (
             term.kind in (Kind.ROUTE, Kind.FREQUENCY) or (qualifies and not is_linked)
@@ -72,8 +72,7 @@ def shape_of(run: Run, reader: MeaningReader) -> Shape:
     def without_amount(term: Term) -> str:
         if term.kind != Kind.NUMBER:
             return plain_key(term)
-        # A numeral such as "VI" is among the reader's quantities only once somebody has written it in digits.
-        quantity = reader.quantities.get(term.key)
+        quantity = reader.quantities.get(term)
         return f"# {quantity.dimension if quantity else ''}"
 
     return tuple(map(without_amount, arranged(run, reader)))
@@ -125,7 +124,7 @@ class ReadWording:
         """Return False only for a quantity of the right kind that is outside the tolerance."""
         if plain_key(ours) == plain_key(theirs):
             return True
-        said, wanted = self.reader.quantities.get(ours.key), self.quantities.get(theirs.key)
+        said, wanted = self.reader.quantities.get(ours), self.quantities.get(theirs.key)
         if not (said and wanted) or said.form or said.dimension != wanted.dimension:
             return None
         wording = self.wording

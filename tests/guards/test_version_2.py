@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from grading.guards.registry import ItemGuards
 from grading.language.registry import language_for
 from grading.model.gathering import gather_items
+from grading.values.references import Item, Reference
 from grading.values.settings import Concept, Settings
 from tests.guards import test_version_1
 
@@ -307,3 +308,12 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES, min_size=1, max_size=12).map("".join) | st.text(min_size=1, max_size=20))
 def test_any_text_can_be_checked_and_none_is_both_right_and_wrong(response):
     assert check(response, "5 mg|Na - Cl", "1 mg") or check(response, "5 mg|Na - Cl", "1 mg", score=0)
+
+
+def test_a_verdict_does_not_depend_on_what_other_examinees_wrote():
+    references = (Reference("factor 2", "factor 2", ((1.0, 1),)), Reference("gout", "gout", ((0.0, 1),)))
+    guards = ItemGuards(Item("Q", references=references), Settings())
+    alone = guards.check("factor xii", 0.0)
+    assert guards.check("factor 12", 0.0) is None
+    assert guards.check("factor xii", 0.0) == alone
+    assert alone.guard == "unfamiliar"

@@ -18,7 +18,7 @@ from grading.guards.registry import VERSIONS, ItemGuards, Version
 from grading.language.definition import Language
 from grading.language.languages import english_v1
 from grading.language.lexicon import shipped
-from grading.language.registry import lexicon_for
+from grading.language.registry import LANGUAGE_BY_VERSION, lexicon_for
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.store import policies
@@ -95,6 +95,7 @@ def test_version_1_keeps_its_dictionary():
 
 def test_new_models_get_the_newest():
     assert Settings().guards_version == max(VERSIONS)
+    assert LANGUAGE_BY_VERSION.keys() == VERSIONS.keys()
 
 
 def test_a_guard_is_one_function_and_one_entry_in_the_list(monkeypatch):
@@ -111,6 +112,16 @@ def test_each_model_keeps_its_own_guards_and_normalising(tmp_path):
     for version, stopped in [(1, [False, False]), (2, [True, True])]:
         Model.fit(marked, "majority", settings=Settings(guards_version=version)).save(tmp_path / "model")
         assert list(map(bool, guards_tripped(Model.load(tmp_path / "model"), "Co", "take blood"))) == stopped
+
+
+def test_a_later_version_leaves_the_earlier_ones_in_use(monkeypatch, tmp_path):
+    Model.fit(MARKED, "majority", settings=Settings(guards_version=2)).save(tmp_path)
+    monkeypatch.setitem(VERSIONS, 3, replace(VERSIONS[2], guards=[]))
+    monkeypatch.setitem(LANGUAGE_BY_VERSION, 3, LANGUAGE_BY_VERSION[2])
+    monkeypatch.setattr("grading.language.registry.NEWEST_VERSION", 3)
+    later = Model.fit(MARKED, "majority", settings=Settings(guards_version=3))
+    assert guards_tripped(later, "not gout") == [""]
+    assert guards_tripped(Model.load(tmp_path), "not gout") == ["negation"]
 
 
 def test_a_model_that_names_no_version_has_version_1(tmp_path):

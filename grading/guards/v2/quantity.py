@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from grading.guards.v2.case import Case
 from grading.language.quantities.numbers import Quantity
-from grading.language.terms import Statement
+from grading.language.terms import Statement, Term
 
 FAR = 2
 """A value is plainly different at this many times a right one, or at this fraction of it."""
@@ -16,28 +16,28 @@ _OTHER_SCALES = (100, 1e3, 1e6, 1e9, 60)
 def is_plainly_different(case: Case) -> bool:
     """The response must say just what a better answer says, but for one quantity of the same kind."""
     quantities = case.reader.quantities
-    if quantities.keys().isdisjoint(case.response.keys):
+    if quantities.keys().isdisjoint(case.response.terms):
         return False
-    right: dict[str, list[float]] = defaultdict(list)
-    wrong: dict[str, list[float]] = defaultdict(list)
+    right: dict[Quantity, list[float]] = defaultdict(list)
+    wrong: dict[Quantity, list[float]] = defaultdict(list)
     for reference, statement in case.marked.differing_in_numbers(case.response):
-        for key, theirs in _counterpart(statement, case.response, quantities):
+        for ours, theirs in _counterpart(statement, case.response, quantities):
             if reference.score > case.score:
-                right[key] += theirs.values
+                right[ours] += theirs.values
             elif not theirs.form:
-                wrong[key] += theirs.values
-    return any(not quantities[key].form and _is_far(quantities[key], right[key], wrong[key]) for key in right)
+                wrong[ours] += theirs.values
+    return any(not ours.form and _is_far(ours, right[ours], wrong[ours]) for ours in right)
 
 
 def _counterpart(
-    marked: Statement, response: Statement, read: dict[str, Quantity]
-) -> Iterator[tuple[str, Quantity]]:
-    """Yield the key of the response's quantity, and what a marked answer that differs in nothing else gives for it."""
+    marked: Statement, response: Statement, read: dict[Term, Quantity]
+) -> Iterator[tuple[Quantity, Quantity]]:
+    """Yield the response's quantity, and what a marked answer that differs in nothing else gives for it."""
     if len(marked.keys) == len(response.keys) and len(added := response.keys - marked.keys) == 1:
         (key,), (other,) = added, marked.keys - response.keys
-        ours, theirs = read.get(key), read.get(other)
+        ours, theirs = read.get(response.content[key]), read.get(marked.content[other])
         if ours and theirs and theirs.dimension == ours.dimension and theirs.form in ("", "range"):
-            yield key, theirs
+            yield ours, theirs
 
 
 def _is_far(ours: Quantity, right: list[float], wrong: list[float]) -> bool:

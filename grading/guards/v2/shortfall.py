@@ -54,7 +54,7 @@ def _name(case: Case, added: list[Term], missing: list[Term], marked: str) -> Fi
 
 
 def _clash(case: Case, ours: Term, theirs: Term) -> str | None:
-    said, marked = (case.reader.quantities.get(term.key) for term in (ours, theirs))
+    said, marked = map(case.reader.quantities.get, (ours, theirs))
     if not (said and marked):
         found = contrast([ours], [theirs], case.reader.language)
         return found and found.guard
