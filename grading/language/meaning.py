@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from grading.language.definition import Kind, Language
-from grading.language.drugs import drugs_by_name
+from grading.language.drugs import drugs_by_name, is_medicine
 from grading.language.languages.shared import spell_out_greek
 from grading.language.lexicon import Lexicon
 from grading.language.quantities.formulae import structure_of
@@ -178,7 +178,8 @@ class MeaningReader(Reader):
         return scores
 
     def is_drug(self, word: str) -> bool:
-        return not self.language.is_word(word) and word in drugs_by_name()
+        """The dictionary has both "warfarin" and "water", and so has the list of drugs."""
+        return is_medicine(word) if self.language.is_word(word) else word in drugs_by_name()
 
     def _corrected(self, word: str) -> str:
         """Dictionaries list both "adrenalin" and "adrenaline", which are one substance."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from grading.language.definition import Kind
@@ -11,11 +12,13 @@ from grading.language.languages import english_v1
 from grading.language.meaning import MeaningReader
 from grading.language.salts import with_salts_named
 from grading.language.terms import Statement, Term
-from grading.scheme.wordings import ReadWording, is_break, is_content
+from grading.scheme.wordings import ReadWording, is_break, is_content, plain_key
 
 _DENIALS = english_v1.ENGLISH.kinds[Kind.NEGATION]
 """Besides the language's own negations: "avoid", "withhold" and the like."""
 _CONJUNCTIONS = english_v1.ENGLISH.kinds[Kind.BREAK]
+_PLAIN_WORDS = english_v1.ENGLISH.optional | english_v1.ENGLISH.fillers
+"""Words such as "use" and "must", through which a denial still reaches what they are about."""
 _LONG_WORD = re.compile(r"\b[^\W\d_]{5,}\b")
 _BEFORE_JOINED_NUMBER = re.compile(r"\d(?<=[^\W\d_]{5}\d)")
 """As in "warfarin5mg". Names such as "HbA1c" and "CYP2D6" have fewer letters before their number."""
@@ -36,6 +39,13 @@ class CriticalFinder:
             if each.wording.critical
         ]
         self._known = {term.key for each in [*wordings, *self._critical] for term in each.terms}
+        self._accepted = {
+            _keys_of(stretch)
+            for each in wordings
+            if self._critical and not each.wording.critical
+            for stretch in self._stretches(self._read(reader.language.normalise(each.wording.response)).terms)
+        }
+        """What the scheme's harmless wordings say, such as "avoid further warfarin"."""
         self._words = {term.shown for each in self._critical for term in each.terms}
 
     def find(self, text: str) -> CriticalAnswer | None:
@@ -82,44 +92,54 @@ class CriticalFinder:
         return None
 
     def _undenied(self, clause: Sequence[Term], own: set[str]) -> list[Term]:
-        """A denial reaches forward to the next "then" or "but". It reaches back only if it has nothing else to deny."""
-        kept: list[Term] = []
-        is_denied = False
-        clause = _without_double_denials(clause, own)
-        for at, term in enumerate(clause):
-            if denies(term) and term.key not in own:
-                if _looks_back(clause, at):
-                    kept.clear()
-                is_denied = True
-            elif term.shown in _CONJUNCTIONS or (
-                term.kind == Kind.LINK and term.key not in self._reader.language.place_links
-            ):
-                is_denied = False
-            elif is_content(term) and not is_denied:
-                kept.append(term)
-        return kept
+        return [
+            term
+            for stretch in self._stretches(clause)
+            for term in self._outside_denial(stretch, own)
+            if is_content(term) and (term.key in own or not denies(term))
+        ]
+
+    def _stretches(self, terms: Sequence[Term]) -> list[list[Term]]:
+        """A denial reaches no further than its clause, or the next "then" or "but"."""
+
+        def ends_reach(term: Term) -> bool:
+            is_step = term.kind == Kind.LINK and term.key not in self._reader.language.place_links
+            return is_step or is_break(term) or term.shown in _CONJUNCTIONS
+
+        return [list(stretch) for ends, stretch in groupby(terms, ends_reach) if not ends]
+
+    def _outside_denial(self, stretch: list[Term], own: set[str]) -> list[Term]:
+        """Only a single denial that bears directly on the answer takes it back.
+
+        Any word between them could be a second denial, as in "do not delay X", so then a person must read it.
+        """
+        denials = [at for at, term in enumerate(stretch) if denies(term) and term.key not in own]
+        if not denials:
+            return stretch
+        before, denial, after = stretch[: denials[0]], stretch[denials[0]], stretch[denials[0] + 1 :]
+        if _keys_of(stretch) in self._accepted:
+            return []
+        if len(denials) > 1:
+            return stretch
+        reach = next((at for at, term in enumerate(after) if _could_undo(term, own)), len(after))
+        # It looks back in "X must not be used" and "X is contraindicated here", but not in "X without delay".
+        looks_back = not after or denial.shown.endswith("ed") or (reach > 0 and after[0].shown.endswith("ed"))
+        if looks_back and not any(_could_undo(term, own) for term in before):
+            return after[reach:]
+        return before + after[reach:]
 
 
 def denies(term: Term) -> bool:
     return term.kind == Kind.NEGATION or term.shown in _DENIALS
 
 
-def _without_double_denials(clause: Sequence[Term], own: set[str]) -> list[Term]:
-    """Both "never stop X" and "X is not contraindicated" give X."""
-    kept: list[Term] = []
-    for term in clause:
-        is_verb = denies(term) and term.kind != Kind.NEGATION and term.key not in own
-        if is_verb and kept and kept[-1].kind == Kind.NEGATION and kept[-1].key not in own:
-            kept.pop()
-        else:
-            kept.append(term)
-    return kept
+def _keys_of(terms: Sequence[Term]) -> tuple[str, ...]:
+    return tuple(map(plain_key, terms))
 
 
-def _looks_back(clause: Sequence[Term], at: int) -> bool:
-    """It does in "X should not be given" and "X is contraindicated here", but not in "X without delay"."""
-    passive = (term for term in clause[at : at + 2] if term.shown.endswith("ed"))
-    return at == len(clause) - 1 or any(passive)
+def _could_undo(term: Term, own: set[str]) -> bool:
+    forms = (term.key, term.shown, term.shown.removesuffix("d"))
+    return term.kind == Kind.WORD and term.key not in own and _PLAIN_WORDS.isdisjoint(forms)
 
 
 def _has_only(terms: Sequence[Term], keys: set[str]) -> bool:

@@ -23,7 +23,6 @@ from grading.values.settings import Settings
 
 _WORD_OR_NUMBER = re.compile(r"[^\W\d]+|\d+(?:[.,]\d+)?")
 _MOST_TERMS_QUOTED = 8
-_GIVES = 'It gives the scheme\'s answer "{}"'
 
 
 class Judgement(NamedTuple):
@@ -34,11 +33,13 @@ class Judgement(NamedTuple):
     """The unknown parts, if a person's word on those would be enough."""
     lacks_unit: bool = False
     """Whether it is a number whose unit is missing, or is not the scheme's."""
+    whole_answer: str | None = None
+    """The wording that it was scored by, if it gives one as its whole answer."""
 
     def gives(self, wording: str) -> bool:
         """Whether the response gives this wording, as its whole answer or as one of its parts."""
         in_parts = any(w.response == wording for part in self.parts if part.is_given for w in part.wordings)
-        return in_parts or self.prediction.reason.startswith(_GIVES.format(wording))
+        return in_parts or self.whole_answer == wording
 
     @property
     def overrules_models(self) -> bool:
@@ -114,7 +115,7 @@ class SchemeScorer:
             )
             return Judgement(found._replace(evidence=Evidence(critical=critical.wording)))
         if whole := self._as_whole_answer(text, response):
-            return Judgement(whole)
+            return whole
         if self._points:
             return self._by_parts(text, response)
         is_plain_number = QUANTITY.fullmatch(text.rstrip(".")) and not any(
@@ -124,7 +125,7 @@ class SchemeScorer:
             return Judgement(Prediction.none("Its unit is missing, or is not the scheme's."), lacks_unit=True)
         return Judgement(Prediction.none("It is not in the scheme."))
 
-    def _as_whole_answer(self, text: str, response: Statement) -> Prediction | None:
+    def _as_whole_answer(self, text: str, response: Statement) -> Judgement | None:
         # "Diabetic ketoacidosis (DKA)" says one thing twice.
         clauses = response.split(is_break)
         is_repeated = len(clauses) == 2 and clauses[0].outline == clauses[1].outline and "(" in text
@@ -135,13 +136,14 @@ class SchemeScorer:
         best = max(wordings, key=lambda wording: wording.score)
         margin = f", give or take {best.tolerance}" if best.tolerance not in ("", "0") else ""
         if not is_given:
-            return None if self._points else _scored(0, f'It is not "{best.response}"{margin}.')
+            return None if self._points else Judgement(_scored(0, f'It is not "{best.response}"{margin}.'))
         if best.score and self.echoes_question(text):
-            return Prediction.none("It repeats words of the question.")
+            return Judgement(Prediction.none("It repeats words of the question."))
         # Bands such as "exactly 24" within "22 to 26" overlap on purpose.
         if any(wording.score != best.score and not wording.tolerance for wording in wordings):
-            return Prediction.none(f'The scheme gives "{best.response}" more than one score.')
-        return _scored(best.score, f"{_GIVES.format(best.response)}{margin}.")
+            return Judgement(Prediction.none(f'The scheme gives "{best.response}" more than one score.'))
+        reason = f'It gives the scheme\'s answer "{best.response}"{margin}.'
+        return Judgement(_scored(best.score, reason), whole_answer=best.response)
 
     def _differs_in_small_words(self, text: str, wording: str) -> bool:
         """The reader drops both "in" and "on", but one is not the other."""

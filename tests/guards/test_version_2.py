@@ -310,6 +310,11 @@ def test_any_text_can_be_checked_and_none_is_both_right_and_wrong(response):
     assert check(response, "5 mg|Na - Cl", "1 mg") or check(response, "5 mg|Na - Cl", "1 mg", score=0)
 
 
+def test_a_medicine_is_a_drug_although_the_dictionary_has_it():
+    assert check("heparin, not warfarin", "heparin") is None
+    assert check("heparin, not water", "heparin").guard == "negation"
+
+
 def test_a_verdict_does_not_depend_on_what_other_examinees_wrote():
     references = (Reference("factor 2", "factor 2", ((1.0, 1),)), Reference("gout", "gout", ((0.0, 1),)))
     guards = ItemGuards(Item("Q", references=references), Settings())

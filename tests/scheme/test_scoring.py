@@ -24,6 +24,7 @@ SCHEME = HEADER + (
     "sum,,37 °C,1,1,0.5,\nrange,,0.2 to 0.3,1,1,,\n"
     "flow,way,left to right,1,1,,\nfirst,,calcium gluconate,1,1,,\nfirst,,potassium chloride,0,1,,yes\n"
     "clot,drug,enoxaparin,1,2,,\nclot,route,SC,1,2,,\nclot,,warfarin,0,2,,yes\n"
+    "clot,,avoid further warfarin,0,2,,\n"
 )
 
 
@@ -129,6 +130,17 @@ def test_anything_else_goes_to_a_person_and_is_no_zero(model, item, response, re
         ("first", "never withhold potassium chloride", True, "unmatched"),
         ("first", "potassium chloride should not be stopped", True, "unmatched"),
         ("first", "potassium chloride is not contraindicated", True, "unmatched"),
+        ("first", "do not delay potassium chloride", True, "unmatched"),
+        ("first", "don't forget KCl", True, "unmatched"),
+        ("first", "never hesitate to give potassium chloride", True, "unmatched"),
+        ("first", "avoid postponing potassium chloride", True, "unmatched"),
+        ("first", "no reason not to give potassium chloride", True, "unmatched"),
+        ("first", "potassium chloride must not be delayed", True, "unmatched"),
+        ("first", "delaying potassium chloride is wrong", True, "unmatched"),
+        ("first", "withholding potassium chloride is contraindicated", True, "unmatched"),
+        ("clot", "warfarin avoid further", True, "unmatched"),
+        ("first", "no need for IV potassium chloride", False, "unmatched"),
+        ("clot", "avoid further warfarin", False, "matched"),
         ("first", "potassium chloride40mmol", True, "matched"),
         ("first", "potassium chloride must not be used", False, "unmatched"),
         ("first", "potassium chloride is contraindicated here", False, "unmatched"),
