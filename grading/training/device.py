@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from grading.common.errors import UserError
+from grading.training import onednn
 from grading.training.device_choice import DeviceChoice, chosen_device
 
 FLOAT32_VARIABLE = "SECOND_MARKER_FLOAT32"
@@ -38,9 +39,13 @@ class Device:
     @contextmanager
     def precision(self) -> Iterator[None]:
         """Wrap a forward pass of training in this."""
-        autocast = nullcontext() if self.dtype == torch.float32 else torch.autocast(self.kind, self.dtype)
+        arithmetic: Any = nullcontext()
+        if self.dtype != torch.float32:
+            arithmetic = torch.autocast(self.kind, self.dtype)
+        elif self.kind == "cpu":
+            arithmetic = onednn.LinearLayers()
         # Fused attention's gradient is slow in bfloat16 on a CPU, and added up in no fixed order on a GPU.
-        with autocast, sdpa_kernel(SDPBackend.MATH):
+        with arithmetic, sdpa_kernel(SDPBackend.MATH):
             yield
 
 

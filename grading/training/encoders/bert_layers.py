@@ -4,9 +4,10 @@ transformers' own pass cannot skip padding, start at a middle layer or compute [
 this one with it.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, scaled_dot_product_attention
 
+from grading.training import onednn
 from grading.training.device import to_device
 from grading.training.encoders.backbone import Backbone
 from grading.training.encoders.batching import Tokens, lay_out
@@ -21,6 +23,9 @@ from grading.training.encoders.pairs import Pair
 
 Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
 """From queries, keys and values, which end in heads by features, to one vector a query."""
+
+_TOKEN_STEP = 32
+"""oneDNN builds and keeps a kernel for each number of tokens that it meets, so it meets only multiples of this."""
 
 
 def through_layer(layer: Any, queries: Tensor, states: Tensor, attend: Attention) -> Tensor:
@@ -42,13 +47,28 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = Non
     return context.transpose(1, 2).flatten(2)
 
 
-def unpadded_states(backbone: Backbone, sequences: Sequence[Tokens]) -> list[Tensor]:
+def for_embedding(layer: Any) -> Any:
+    """A faster copy of a layer, which cannot learn. Where oneDNN does not suit, it is the layer itself."""
+    if not onednn.suits(layer.attention.self.query.weight):
+        return layer
+    replacements: dict[int, Any] = {
+        id(part): onednn.FixedLinear(part) for part in layer.modules() if isinstance(part, torch.nn.Linear)
+    }
+    if layer.attention.self.config.hidden_act == "gelu":
+        replacements[id(layer.intermediate)] = onednn.FixedLinear(layer.intermediate.dense, then_gelu=True)
+    return copy.deepcopy(layer, replacements)
+
+
+def unpadded_states(backbone: Backbone, layers: Sequence[Any], sequences: Sequence[Tokens]) -> list[Tensor]:
     """The last layer's output for each run of sequences of one length: sequences by tokens by features.
 
     Only attention needs to know where a sequence ends, so it takes those of one length together. Every other
-    step takes all the tokens as one list, with no padding and no mask.
+    step takes all the tokens as one list, with no mask. One sequence of filler rounds off the length of the list.
     """
     shapes = [(len(list(run)), length) for length, run in groupby(map(len, sequences))]
+    filler = -sum(map(len, sequences)) % _TOKEN_STEP
+    if filler:
+        shapes.append((1, filler))
 
     def in_runs(states: Tensor) -> list[Tensor]:
         runs = states.split([count * length for count, length in shapes])
@@ -57,16 +77,17 @@ def unpadded_states(backbone: Backbone, sequences: Sequence[Tokens]) -> list[Ten
     def attend_in_runs(*projections: Tensor) -> Tensor:
         return torch.cat([context.flatten(0, 1) for context in map(_attend, *map(in_runs, projections))])
 
-    token_ids = to_device([[token for tokens in sequences for token in tokens]], backbone.device)
-    positions = to_device([[place for tokens in sequences for place in range(len(tokens))]], backbone.device)
+    token_ids = to_device([[*chain(*sequences), *[backbone.pad_id] * filler]], backbone.device)
+    places = [place for tokens in sequences for place in range(len(tokens))]
+    positions = to_device([places + [0] * filler], backbone.device)
     states = backbone.network.embeddings(
         input_ids=token_ids,
         token_type_ids=torch.zeros_like(token_ids),
         position_ids=positions + backbone.first_position,
     )[0]
-    for layer in backbone.network.encoder.layer:
+    for layer in layers:
         states = through_layer(layer, states, states, attend_in_runs)
-    return in_runs(states)
+    return in_runs(states)[: -1 if filler else None]
 
 
 class PackedBatch:

@@ -18,7 +18,7 @@ from grading.training.device import Device, best_device, to_device
 from grading.training.encoders import embedding_store, study_memo
 from grading.training.encoders.backbone import Backbone
 from grading.training.encoders.batching import Tokens, batches_by_length, lay_out
-from grading.training.encoders.bert_layers import unpadded_states
+from grading.training.encoders.bert_layers import for_embedding, unpadded_states
 from grading.training.encoders.pretrained import load_sentence_encoder, loading, placed_on, quiet
 from grading.training.memory import sized_to, with_smaller_batches
 
@@ -71,7 +71,8 @@ class Encoder(Backbone):
         finally:
             self.model.eval()
             self.origin = None
-            vars(self).pop("_identity", None)
+            for made_from_weights in ("_identity", "_fixed_layers"):
+                vars(self).pop(made_from_weights, None)
 
     def forward(self, sequences: Sequence[Tokens], *, pack: bool = True) -> Tensor:
         """Return one float32 unit vector for each sequence, with gradients."""
@@ -131,8 +132,12 @@ class Encoder(Backbone):
         """This is `forward` for scoring. A GPU gains more from few large calls than it loses on a little padding."""
         if not self.packs or self.device.type != "cpu":
             return self.forward(sequences, pack=False)
-        runs = unpadded_states(self, sequences)
+        runs = unpadded_states(self, self._fixed_layers, sequences)
         return torch.cat([self._pool(run, run.new_ones(run.shape[:2], dtype=torch.bool)) for run in runs])
+
+    @cached_property
+    def _fixed_layers(self) -> list[Any]:
+        return [for_embedding(layer) for layer in self.network.encoder.layer]
 
     def _pool(self, tokens: Tensor, present: Tensor) -> Tensor:
         features = {"token_embeddings": tokens, "attention_mask": present, **self._prompt_features}
