@@ -54,7 +54,8 @@ class Incite(Baseline):
         index = self._index(item)
         forms = [self._lexicon.canonical(text, item.item_id) for text in texts]
         comparison = compare_spelling(item, texts)
-        as_typed, as_rewritten = comparison.similarity, ratios(forms, index.forms)
+        as_typed = comparison.similarity
+        as_rewritten = index.ratios_as_rewritten(texts, forms, as_typed)
         overrides = list(map(index.match, texts, forms, as_typed, as_rewritten))
         return replace(comparison, similarity=np.maximum(as_typed, as_rewritten), overrides=overrides)
 
@@ -77,6 +78,7 @@ class _Index:
     def __init__(self, lexicon: Lexicon, length_dependent: bool, item: Item) -> None:
         texts = [reference.text for reference in item.references]
         self.forms = [lexicon.canonical(text, item.item_id) for text in texts]
+        self._changed = [at for at, text in enumerate(texts) if text != self.forms[at]]
         self._references = item.references
         self._length_dependent = length_dependent
         self._language = lexicon.language
@@ -88,6 +90,19 @@ class _Index:
             self._by_form[form].append(position)
         self._typed = _View(list(map(self._wording, texts, texts)))
         self._rewritten = _View(list(map(self._wording, self.forms, texts)))
+
+    def ratios_as_rewritten(
+        self, texts: Sequence[str], forms: Sequence[str], as_typed: np.ndarray
+    ) -> np.ndarray:
+        """A ratio takes time in the product of two lengths, so none is worked out again for texts that are as typed."""
+        found = as_typed.copy()
+        changed = [at for at, text in enumerate(texts) if text != forms[at]]
+        same = [at for at, text in enumerate(texts) if text == forms[at]]
+        found[changed] = ratios([forms[at] for at in changed], self.forms)
+        found[np.ix_(same, self._changed)] = ratios(
+            [forms[at] for at in same], [self.forms[at] for at in self._changed]
+        )
+        return found
 
     def match(self, text: str, form: str, as_typed: np.ndarray, as_rewritten: np.ndarray) -> Override | None:
         if text in self._texts:

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Set
 from dataclasses import fields, replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,19 +17,21 @@ from grading.common.errors import UserError
 from grading.guards.protocol import Finding
 from grading.guards.registry import VERSIONS, ItemGuards, Version
 from grading.language.definition import Language
+from grading.language.drugs import drugs_by_name, is_medicine
 from grading.language.languages import english_v1
 from grading.language.lexicon import shipped
-from grading.language.registry import LANGUAGE_BY_VERSION, lexicon_for
+from grading.language.registry import LANGUAGE_BY_VERSION, language_for, lexicon_for
 from grading.model.fitted import Model
 from grading.model.gathering import gather_items
 from grading.store import policies
 from grading.store.database.transactions import reading
-from grading.values.settings import Settings
+from grading.values.settings import Concept, Settings
 from grading.workflow.exams import exams
 from tests.released import adapter
 from tests.support.exams import make_exam, train_here
 
-FROZEN = "Saved models rest on version 1. Undo this change, and make it in a new version."
+FROZEN = "Saved models rest on this version. Undo the change, and make it in a new version."
+PACKAGES = "Install the versions of the word lists' packages that constraints.txt names."
 MARKED = pd.DataFrame(
     {"examinee_id": ["a", "b"], "item_id": "Q", "response": ["gout", "gout now"], "score": 1.0}
 )
@@ -53,12 +56,42 @@ def digest(value):
     return hashlib.sha256(json.dumps(value, default=plain, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def recorded(name):
+    with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def word_lists(language, last):
+    """The fields up to `last`, since each version may add some."""
+    names = [field.name for field in fields(Language)]
+    return {name: value for name in names[: names.index(last) + 1] if (value := getattr(language, name))}
+
+
+@cache
+def version_2_item(item_id):
+    rows = [row for row in recorded("version_2_marks.csv") if row["item_id"] == item_id]
+    concepts = [("Castleman disease", "giant lymph node hyperplasia"), ("lymph node hyperplasia",)]
+    vocabulary = tuple(Concept(names, "Diseases") for names in concepts)
+    settings = Settings(guards_version=2, language=rows[0]["language"], vocabulary=vocabulary)
+    marked = pd.DataFrame([row for row in rows for _ in range(int(row["examinees"]))]).astype(
+        {"score": float}
+    )
+    (item,) = gather_items(marked, language=language_for(settings))
+    return language_for(settings), ItemGuards(item, settings), ItemGuards(item, settings, is_proved=True)
+
+
+def version_2_verdict(item_id, response, score):
+    """The guard and its reason, and the guard for a model that has proved itself."""
+    language, *both = version_2_item(item_id)
+    usual, once_proved = (guards.check(language.normalise(response), score) or ("", "") for guards in both)
+    return *usual, once_proved[0]
+
+
 def test_version_1_gives_the_verdicts_that_the_release_gave():
     lexicon = lexicon_for(Settings(guards_version=1))
-    with Path(__file__).with_name("version_1_verdicts.csv").open(encoding="utf-8", newline="") as file:
-        recorded = list(csv.DictReader(file))
-    assert len(recorded) > 200
-    for row in recorded:
+    rows = recorded("version_1_verdicts.csv")
+    assert len(rows) > 200
+    for row in rows:
         marks = [
             (text, score)
             for score, side in enumerate(["refused", "credited"])
@@ -75,10 +108,8 @@ def test_version_1_gives_the_verdicts_that_the_release_gave():
 
 
 def test_version_1_keeps_its_word_lists():
-    english, names = english_v1.ENGLISH, [field.name for field in fields(Language)]
-    # The fields from `fold` on came with later versions.
-    lists = {name: value for name in names[: names.index("fold")] if (value := getattr(english, name))}
-    assert digest(lists) == "ec31793296c10d6e", FROZEN
+    english = english_v1.ENGLISH
+    assert digest(word_lists(english, "vowel_matters_before")) == "ec31793296c10d6e", FROZEN
     assert (
         digest([english.stem(word) for word in sorted(english.dictionary())[::20]]) == "d3e6fab09adf1612"
     ), FROZEN
@@ -87,9 +118,39 @@ def test_version_1_keeps_its_word_lists():
 
 
 def test_version_1_keeps_its_dictionary():
-    found = digest(english_v1.ENGLISH.dictionary())
-    assert found == "e71741e4ce89841a", (
-        "Install the pyspellchecker and english-words that constraints.txt names."
+    assert digest(english_v1.ENGLISH.dictionary()) == "e71741e4ce89841a", PACKAGES
+
+
+def test_version_2_gives_the_verdicts_that_the_release_gave():
+    """The answers are invented, and their marks model-labelled."""
+    rows = recorded("version_2_verdicts.csv")
+    assert len(rows) > 300
+    for row in rows:
+        found = version_2_verdict(row["item_id"], row["response"], float(row["score"]))
+        assert found == (row["guard"], row["reason"], row["once_proved"]), f"{row['response']}: {FROZEN}"
+
+
+@pytest.mark.parametrize(
+    ("code", "lists", "stems", "dictionary"),
+    [
+        ("en", "b2a99bd77e19ff87", "054b9e1f5c7f7382", "e71741e4ce89841a"),
+        ("de", "991686e53c671504", "c02409015c1c9c82", "be51c78e7db4c346"),
+        ("fr", "13a2e5d21ac66c1d", "4a272d57f2d7a945", "9cd919fb0c064a22"),
+        ("es", "a4f9822a6227ff99", "b04e3fb9a7440cab", "4df9517962d42cb5"),
+        ("pl", "c6bb037d29b242bb", "4f53cda18c2baa0c", "4f53cda18c2baa0c"),
+    ],
+)
+def test_version_2_keeps_its_languages(code, lists, stems, dictionary):
+    language = language_for(Settings(guards_version=2, language=code))
+    words = sorted(language.dictionary())
+    assert digest(word_lists(language, "comparisons")) == lists, FROZEN
+    assert digest(words) == dictionary, PACKAGES
+    assert digest([language.stem(word) for word in words[::50]]) == stems, FROZEN
+
+
+def test_version_2_keeps_its_drugs():
+    assert digest([drugs_by_name(), sorted(filter(is_medicine, drugs_by_name()))]) == "07968ce2d08d10cc", (
+        PACKAGES
     )
 
 

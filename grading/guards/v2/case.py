@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 
 from grading.guards.protocol import Guard
 from grading.guards.v1.answers import Sides
@@ -100,4 +100,4 @@ def _without_numbers(statement: Statement) -> frozenset[str]:
 
 def for_new_credit(check: Guard[Case]) -> Guard[Case]:
     """Ask a guard only about credit for a response that reads as no marked answer does."""
-    return lambda case: check(case) if case.score > 0 and not case.twins else None
+    return wraps(check)(lambda case: check(case) if case.score > 0 and not case.twins else None)
