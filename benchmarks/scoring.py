@@ -4,6 +4,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,15 +15,17 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import semantic_search
 
+from benchmarks.support import older_processor
 from grading.common.cache import forget_everything
 from grading.files import read_responses
-from grading.language.languages.english_v1 import ENGLISH
+from grading.guards.registry import ItemGuards
 from grading.language.normalising import normalise
+from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import Model
 from grading.scorers import scorer_info
 from grading.training.device import best_device
 from grading.training.encoders.download import fetch
-from grading.values.references import Item
+from grading.values.references import Item, Reference
 from grading.values.settings import MINILM, Settings
 
 T = TypeVar("T")
@@ -31,6 +34,13 @@ MODEL = "acta-untuned"
 """Scoring is the same code, at the same cost, as for `acta`."""
 REPEATS = 3
 WARM_UP_RESPONSES = 200
+_AGAIN_WITH_AVX2 = (
+    "speedup_distinct",
+    "seconds",
+    "stock_seconds_without_repeats",
+    "decisions_differing",
+    "largest_cosine_gap",
+)
 
 
 class Stock:
@@ -58,37 +68,54 @@ class Stock:
 
 
 def run(data: Path, seed: int) -> dict[str, float | str]:
+    figures = measure(data, seed, with_repeats=True)
+    if older_processor.can_imitate():
+        print("Again, with AVX2 alone", file=sys.stderr)
+        older = older_processor.with_avx2_only(partial(measure, data, seed, with_repeats=False))
+        figures |= {f"{key}_avx2": older[key] for key in _AGAIN_WITH_AVX2}
+    return figures
+
+
+def measure(data: Path, seed: int, *, with_repeats: bool) -> dict[str, float | str]:
+    """Stock is given the distinct responses. `with_repeats`, it is also timed on all of them, as we always are."""
     marked = read_responses(data / "powergrading-142" / "train.csv").responses
     parts = (read_responses(data / "powergrading" / name).responses for name in ("train.csv", "test.csv"))
     responses = pd.concat(parts, ignore_index=True)
     responses["text"] = responses["response"].map(normalise)
+    distinct = responses.drop_duplicates(["item_id", "text"])
     model = Model.fit(marked, MODEL, settings=Settings(encoder=MINILM, seed=seed))
-    stock = Stock(model.items)
-    for side in (model, stock):
-        side.predict(responses.sample(WARM_UP_RESPONSES, random_state=0))
+    stock, stock_loading = timed(partial(Stock, model.items))
+    # A model keeps the indexes of the last item that it scored, so the warm-up takes the one that is timed last.
+    warm_up = distinct[distinct["item_id"] == distinct["item_id"].unique()[-1]][:WARM_UP_RESPONSES]
+    stock.predict(warm_up)
 
-    our_times, stock_times = [], []
+    times: dict[str, list[float]] = defaultdict(list)
+
+    def record(key: str, work: Callable[[], T]) -> T:
+        result, seconds = timed(work)
+        times[key].append(seconds)
+        return result
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         model.save(folder)
         for repeat in range(1, REPEATS + 1):
             print(f"Timing both, {repeat} of {REPEATS}", file=sys.stderr)
+            model = record("model_loading_seconds", partial(Model.load, folder))
+            model.predict(warm_up)
             forget_everything()
-            # The guards' word list is read once, like the tokenizer's vocabulary, so it counts as loading.
-            _, word_list_seconds = timed(ENGLISH.dictionary)
-            ours, seconds = timed(partial(Model.load(folder).predict, responses))
-            our_times.append(seconds)
-            theirs, seconds = timed(partial(stock.predict, responses))
-            stock_times.append(seconds)
-    distinct = responses.drop_duplicates(["item_id", "text"])
-    _, distinct_seconds = timed(partial(stock.predict, distinct))
+            record("word_list_loading_seconds", load_word_lists)
+            ours = record("seconds", partial(model.predict, responses))
+            theirs = record("stock_seconds_without_repeats", partial(stock.predict, distinct))
+            if with_repeats:
+                record("stock_seconds", partial(stock.predict, responses))
 
-    seconds, stock_seconds = statistics.median(our_times), statistics.median(stock_times)
+    medians = {key: statistics.median(seconds) for key, seconds in times.items()}
+    theirs = responses[["item_id", "text"]].merge(distinct[["item_id", "text"]].join(theirs), how="left")
     return {
-        "speedup": round(stock_seconds / seconds, 2),
-        "seconds": round(seconds, 2),
-        "stock_seconds": round(stock_seconds, 2),
-        "stock_seconds_without_repeats": round(distinct_seconds, 2),
-        "word_list_loading_seconds": round(word_list_seconds, 2),
+        **({"speedup": round(medians["stock_seconds"] / medians["seconds"], 2)} if with_repeats else {}),
+        "speedup_distinct": round(medians["stock_seconds_without_repeats"] / medians["seconds"], 2),
+        **{key: round(seconds, 2) for key, seconds in medians.items()},
+        "stock_loading_seconds": round(stock_loading, 2),
         "responses": len(responses),
         "distinct": len(distinct),
         **differences(ours, theirs),
@@ -96,6 +123,18 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
         "device": best_device().kind,
         "threads": torch.get_num_threads(),
     }
+
+
+def load_word_lists() -> None:
+    """Guard a made-up answer, which reads the dictionary, the names of drugs and the tables of units.
+
+    Like the tokenizer's vocabulary, these are read once in a process, so they count as loading.
+    """
+    marks = [("aspirin 300 mg", 1.0), ("rest", 0.0)]
+    item = Item("", references=tuple(Reference(text, text, ((score, 1),)) for text, score in marks))
+    guards = ItemGuards(item, settings=Settings(), is_proved=False)
+    for text in ("asprin 0.3 g", "codeine", "NaCl"):
+        guards.check(normalise_keeping_symbols(text), 1.0)
 
 
 def differences(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]:

@@ -2,11 +2,14 @@
 
 import itertools
 import math
+import os
 import random
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import torch
@@ -15,12 +18,13 @@ from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
 from sentence_transformers.util import batch_to_device
 from sklearn.metrics import f1_score
 
+from benchmarks.support import older_processor
 from benchmarks.support.memory import peak_gb
 from grading.files import read_responses
 from grading.model.fitted import Model
 from grading.scorers import scorer_info
 from grading.training.contrastive.recipes import recipe_for
-from grading.training.device import best_device
+from grading.training.device import FLOAT32_VARIABLE, best_device
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.pretrained import quiet
@@ -54,16 +58,19 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
     # This goes first, so that neither timed side pays for imports.
     untuned_f1, untuned_unmatched = quality(Model.fit(train, "acta-untuned", settings=settings), test)
 
-    print("Training acta", file=sys.stderr)
-    start = time.perf_counter()
-    model = Model.fit(train, "acta", settings=settings)
-    seconds = time.perf_counter() - start
+    model, seconds = time_ours(train, settings)
     f1, unmatched = quality(model, test)
     memory = peak_gb()
     ours = our_work(model, folder, seconds)
 
     print(f"Timing {TIMED_STEPS} steps of the stock recipe", file=sys.stderr)
     stock, padding = time_stock_recipe(train, folder, seed, TIMED_STEPS)
+    with patch.dict(os.environ, {FLOAT32_VARIABLE: "1"}):
+        # Where float32 is the device's own choice, it has just been measured.
+        in_float32 = (model, seconds) if model.device == str(best_device()) else time_ours(train, settings)
+        others = named("float32", *in_float32, stock, test)
+    if older_processor.can_imitate():
+        others |= older_processor.with_avx2_only(partial(measure_avx2, train, test, settings))
     return {
         "speedup": round(stock.seconds / ours.seconds, 1),
         # These two multiply to the speed-up.
@@ -83,6 +90,7 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
         "stock_steps_timed": TIMED_STEPS,
         "f1": f1,
         "unmatched": unmatched,
+        **others,
         "untuned_f1": untuned_f1,
         "untuned_unmatched": untuned_unmatched,
         "responses": len(test),
@@ -90,6 +98,28 @@ def run(data: Path, seed: int) -> dict[str, float | str]:
         "device": model.device,
         "threads": torch.get_num_threads(),
         "seed": seed,
+    }
+
+
+def time_ours(train: pd.DataFrame, settings: Settings) -> tuple[Model, float]:
+    print(f"Training acta on: {best_device()}", file=sys.stderr)
+    start = time.perf_counter()
+    return Model.fit(train, "acta", settings=settings), time.perf_counter() - start
+
+
+def measure_avx2(train: pd.DataFrame, test: pd.DataFrame, settings: Settings) -> dict[str, float]:
+    """The stock recipe is timed again, with the same instructions."""
+    stock, _ = time_stock_recipe(train, fetch(MINILM), settings.seed, TIMED_STEPS)
+    return named("avx2", *time_ours(train, settings), stock, test)
+
+
+def named(suffix: str, model: Model, seconds: float, stock: Work, test: pd.DataFrame) -> dict[str, float]:
+    f1, unmatched = quality(model, test)
+    return {
+        f"speedup_{suffix}": round(stock.seconds / seconds, 1),
+        f"seconds_{suffix}": round(seconds, 1),
+        f"f1_{suffix}": f1,
+        f"unmatched_{suffix}": unmatched,
     }
 
 

@@ -75,9 +75,12 @@ class UntunedActa:
 
     def compare_and_embed(self, item: Item, texts: Sequence[str]) -> tuple[Comparison, np.ndarray]:
         space, index = self._spaces[item.item_id], self._index(item)
-        readings = self._encoder.read(texts)
-        embeddings = space.embeddings[[index.positions.get(text, 0) for text in texts]]
+        # A text that is a reference has been read and embedded already. The other rows are then written over.
+        twins = [index.positions.get(text, 0) for text in texts]
+        readings, embeddings = [index.readings[twin] for twin in twins], space.embeddings[twins]
         new = [row for row, text in enumerate(texts) if text not in index.positions]
+        for row, reading in zip(new, self._encoder.read([texts[row] for row in new]), strict=True):
+            readings[row] = reading
         embeddings[new] = self._encoder.embed([readings[row].tokens for row in new])
         cosines, map_points = embeddings @ space.embeddings.T, (embeddings - index.centre) @ space.axes.T
         return Comparison(cosines, map_points, readings, index.readings), embeddings

@@ -44,17 +44,16 @@ Compare = Callable[[Item, Sequence[str]], Comparison]
 
 
 def predict_by_neighbours(compare: Compare, item: Item, texts: Sequence[str]) -> Iterator[Prediction]:
-    for neighbours, text, comparison, row in _rows(compare, item, texts):
-        yield neighbours.decide(text, comparison, row)
+    for neighbours, row in _rows(compare, item, texts):
+        yield neighbours.decide(row)
 
 
 def with_neighbours(
     compare: Compare, item: Item, texts: Sequence[str], predictions: Iterable[Prediction]
 ) -> Iterator[Prediction]:
     """Add similar marked answers, for context alone, to predictions that something else decided."""
-    rows = _rows(compare, item, texts)
-    for (neighbours, text, comparison, row), prediction in zip(rows, predictions, strict=True):
-        yield neighbours.attach(Override(prediction), text, comparison, row)
+    for (neighbours, row), prediction in zip(_rows(compare, item, texts), predictions, strict=True):
+        yield neighbours.attach(row, prediction)
 
 
 def in_chunks(texts: Sequence[str], item: Item) -> Iterator[Sequence[str]]:
@@ -63,104 +62,123 @@ def in_chunks(texts: Sequence[str], item: Item) -> Iterator[Sequence[str]]:
     return (texts[start : start + size] for start in range(0, len(texts), size))
 
 
-def _rows(
-    compare: Compare, item: Item, texts: Sequence[str]
-) -> Iterator[tuple["_Neighbours", str, Comparison, int]]:
-    neighbours = None
+def _rows(compare: Compare, item: Item, texts: Sequence[str]) -> Iterator[tuple["_Neighbours", int]]:
+    references = None
     for chunk in in_chunks(texts, item):
         comparison = compare(item, chunk)
-        neighbours = neighbours or _Neighbours(item, comparison.reference_readings)
-        yield from ((neighbours, text, comparison, row) for row, text in enumerate(chunk))
+        references = references or _References(item, comparison.reference_readings)
+        neighbours = _Neighbours(references, chunk, comparison)
+        yield from ((neighbours, row) for row in range(len(chunk)))
+
+
+class _References:
+    """What every chunk of an item's texts needs to know of its references."""
+
+    def __init__(self, item: Item, readings: Sequence[Reading]) -> None:
+        self.all = item.references
+        self.holds = Holds(item, readings)
+        self.positions = {reference.text: position for position, reference in enumerate(item.references)}
+        self.scores = np.array([reference.score for reference in item.references])
+        self.examinees = [reference.examinees for reference in item.references]
+        self.too_long = np.flatnonzero([reading.too_long for reading in readings])
 
 
 class _Neighbours:
-    """One item's references, as the neighbours of the text in one row of a comparison."""
+    """The nearest references to each text of one comparison, ranked for all its rows at once."""
 
-    def __init__(self, item: Item, readings: Sequence[Reading]) -> None:
-        self._references = item.references
-        self._holds = Holds(item, readings)
-        self._positions = {reference.text: position for position, reference in enumerate(item.references)}
-        self._scores = np.array([reference.score for reference in item.references])
-        self._too_long = np.flatnonzero([reading.too_long for reading in readings])
-        self._ceilings: dict[float, np.ndarray] = {}
+    def __init__(self, references: _References, texts: Sequence[str], comparison: Comparison) -> None:
+        self._references, self._texts, self._comparison = references, texts, comparison
+        # An identical reference always comes first, and one that was cut short never comes.
+        self._similarity = comparison.similarity.copy()
+        self._similarity[:, references.too_long] = -np.inf
+        for row, text in enumerate(texts):
+            if text in references.positions:
+                self._similarity[row, references.positions[text]] = np.inf
+        self._ranked = _best(self._similarity.copy(), NEIGHBOURS)
+        self._rivals: dict[float, list[list[int]]] = {}
+        self._map_points = comparison.map_points.astype(float).tolist()
 
-    def decide(self, text: str, comparison: Comparison, row: int) -> Prediction:
-        if len(self._too_long) == len(self._references) and text not in self._positions:
+    def decide(self, row: int) -> Prediction:
+        references, text, comparison = self._references, self._texts[row], self._comparison
+        if len(references.too_long) == len(references.all) and text not in references.positions:
             return Prediction.none(REFERENCES_TOO_LONG)
         override = comparison.overrides[row] if comparison.overrides else None
-        prediction, reference = override or self._nearest(text, self._similarity(text, comparison, row))
-        hold = self._holds.reason(
+        prediction, reference = override or self._nearest(row)
+        hold = references.holds.reason(
             text,
             comparison.readings[row],
             prediction.suggested_score,
             decided_by=reference,
             reworded=prediction.basis == Basis.REWORDED,
         )
-        held = prediction._replace(hold=hold or prediction.hold)
-        return self.attach(Override(held, reference), text, comparison, row)
+        return self.attach(row, prediction._replace(hold=hold) if hold else prediction, reference)
 
-    def attach(self, decided: Override, text: str, comparison: Comparison, row: int) -> Prediction:
-        prediction, similarity = decided.prediction, self._similarity(text, comparison, row)
-        ranked = _best(similarity, NEIGHBOURS)
-        if decided.reference is not None:
-            ranked = list(dict.fromkeys([decided.reference, *ranked]))[:NEIGHBOURS]
-        neighbours = tuple(self._neighbour(position, similarity) for position in ranked)
-        rivals = self._rivals(similarity, prediction.suggested_score)
-        rival = self._neighbour(rivals[0], similarity) if rivals else None
+    def attach(self, row: int, prediction: Prediction, decided_by: int | None = None) -> Prediction:
+        ranked = self._ranked[row]
+        if decided_by is not None:
+            ranked = list(dict.fromkeys([decided_by, *ranked]))[:NEIGHBOURS]
+        shown = {position: self._neighbour(row, position) for position in ranked}
+        neighbours, position = tuple(shown.values()), self._rival(row, prediction.suggested_score)
+        rival = None if position is None else shown.get(position) or self._neighbour(row, position)
         return prediction._replace(
             nearest_response=neighbours[0].response,
             nearest_similarity=neighbours[0].similarity,
             evidence=replace(prediction.evidence, neighbours=neighbours, rival=rival),
-            map_x=float(comparison.map_points[row, 0]),
-            map_y=float(comparison.map_points[row, 1]),
+            map_x=self._map_points[row][0],
+            map_y=self._map_points[row][1],
         )
 
-    def _similarity(self, text: str, comparison: Comparison, row: int) -> np.ndarray:
-        """An identical reference always comes first, and one that was cut short never comes."""
-        similarity = comparison.similarity[row].copy()
-        similarity[self._too_long] = -np.inf
-        if text in self._positions:
-            similarity[self._positions[text]] = np.inf
-        return similarity
-
-    def _nearest(self, text: str, similarity: np.ndarray) -> Override:
-        best, identical = int(similarity.argmax()), text in self._positions
-        reference = self._references[best]
-        rivals = self._rivals(similarity, reference.score)
+    def _nearest(self, row: int) -> Override:
+        best, identical = self._ranked[row][0], self._texts[row] in self._references.positions
+        reference, similarity = self._references.all[best], self._similarity[row]
+        rival = self._rival(row, reference.score)
         prediction = Prediction(
             suggested_score=reference.score,
-            confidence=self._neighbour(best, similarity).similarity,
+            confidence=self._rounded(row, best),
             basis=Basis.IDENTICAL if identical else Basis.NEAREST,
             reason=_reason(reference, identical),
-            hold=TIED if rivals and similarity[best] - similarity[rivals[0]] < TIE else "",
+            hold=TIED if rival is not None and similarity[best] - similarity[rival] < TIE else "",
         )
         return Override(prediction, best)
 
-    def _rivals(self, similarity: np.ndarray, score: float) -> list[int]:
+    def _rival(self, row: int, score: float) -> int | None:
         """Find the nearest reference with another score, if there is one."""
-        if score not in self._ceilings:
-            self._ceilings[score] = np.where(self._scores == score, -np.inf, np.inf).astype(similarity.dtype)
-        return _best(np.minimum(similarity, self._ceilings[score]), 1)
+        for position in self._ranked[row]:
+            if self._references.all[position].score != score:
+                return position
+        if score not in self._rivals:
+            others = np.where(self._references.scores == score, -np.inf, self._similarity)
+            self._rivals[score] = _best(others, 1)
+        return next(iter(self._rivals[score][row]), None)
 
-    def _neighbour(self, position: int, similarity: np.ndarray) -> Neighbour:
-        reference, value = self._references[position], float(similarity[position])
+    def _neighbour(self, row: int, position: int) -> Neighbour:
+        reference, examinees = self._references.all[position], self._references.examinees[position]
         return Neighbour(
             response=reference.response,
-            similarity=1.0 if value == np.inf else min(round(value, 6), NOT_QUITE_ONE),
+            similarity=self._rounded(row, position),
             score=reference.score,
-            examinees=reference.examinees,
-            dissent=reference.examinees - reference.agreeing,
+            examinees=examinees,
+            dissent=examinees - reference.agreeing,
             in_key=bool(reference.key_scores),
         )
 
+    def _rounded(self, row: int, position: int) -> float:
+        value = self._similarity.item(row, position)
+        return 1.0 if value == np.inf else min(round(value, 6), NOT_QUITE_ONE)
 
-def _best(similarity: np.ndarray, count: int) -> list[int]:
-    """Find the positions of the highest values, highest first and earliest on a tie. Minus infinity is barred."""
-    left = similarity.copy()
-    found: list[int] = []
-    while len(found) < count and left[position := int(left.argmax())] > -np.inf:
-        found.append(position)
-        left[position] = -np.inf
+
+def _best(similarity: np.ndarray, count: int) -> list[list[int]]:
+    """Find each row's highest positions, highest first and earliest on a tie, and strike them out of it.
+
+    Minus infinity is barred.
+    """
+    rows = np.arange(len(similarity))
+    found: list[list[int]] = [[] for _ in rows]
+    for _ in range(count):
+        positions = similarity.argmax(axis=1)
+        for row in np.flatnonzero(similarity[rows, positions] > -np.inf).tolist():
+            found[row].append(positions.item(row))
+        similarity[rows, positions] = -np.inf
     return found
 
 
