@@ -1,5 +1,6 @@
 """What the worker must be told about an item in order to suggest scores for it."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -9,14 +10,14 @@ from sqlalchemy import Connection
 
 from grading.explanations.rubric import rubric_for
 from grading.language.vocabulary import with_vocabulary
-from grading.scheme.rows import all_item_schemes
-from grading.store import exams, history, marks, schemes, wording
+from grading.store import exams, history, marks, wording
 from grading.store.exams import Sitting
 from grading.values.predictions import NEED_NO_MODEL
 from grading.values.settings import Settings
 from grading.workflow.marking import possible_scores
 from grading.workflow.marking.judging import BackgroundJudge
 from grading.workflow.results import scores
+from grading.workflow.schemes import applied
 
 _OF_A_MARK = ["item_id", "answer_id", "response", "mark"]
 
@@ -30,8 +31,8 @@ class SittingFacts:
         self._settings, self._judge, self._judged = settings, judge, judge.finished.copy()
         self._vocabulary, self._revisions = wording.vocabulary(db, exam_id), exams.revisions(db, exam_id)
         self._limits, self._questions = possible_scores.limits(db, exam_id), exams.questions(db, exam_id)
-        self._key, self._scheme = exams.key(db, exam_id), schemes.rows(db, exam_id)
-        self._rows = scores.within(db, sitting).rows
+        self._schemes = applied.by_item(db, sitting)
+        self._rows = scores.within(db, sitting).rows[[*_OF_A_MARK, "basis", "score"]]
         self._marked = [
             (self._rows if each.id == sitting.id else marks.marked_responses(db, each))[_OF_A_MARK]
             for each in exams.sittings(db, exam_id)
@@ -52,46 +53,56 @@ class SittingFacts:
 
     def request(self, item_id: str, when_judged: Callable[[], None]) -> tuple[pd.Index, dict[str, Any]]:
         """The ids of the item's answers, and the arguments of `item_advice.advise` but for the encoder."""
-        rows, key, scheme = (_of_item(each, item_id) for each in (self._rows, self._key, self._scheme))
-        alike = rows.groupby("answer_id", sort=False)["response"]
-        counts = list(zip(alike.first(), alike.size().tolist(), strict=True))
-        given, entries = self._commonest_marks(item_id), key.set_index("response")["score"].to_dict()
-        texts = [*(text for text, _ in counts), *given, *entries]
-        full_marks, has_critical = self._limits.full_marks(item_id), bool(scheme["critical"].any())
-        wordings = [wording for each in all_item_schemes(scheme) for wording in each.wordings]
+        rows = _of_item(self._rows, item_id)
+        typed, times = _as_first_typed(rows), Counter(rows["answer_id"].tolist())
+        counts = [(text, times[answer_id]) for answer_id, text in typed.items()]
+        wordings = self._schemes[item_id].scheme.wordings if item_id in self._schemes else ()
+        has_points, has_critical = any(w.point for w in wordings), any(w.critical for w in wordings)
+        key = {} if has_points else {wording.response: wording.score for wording in wordings}
+        given = _commonest_marks(pd.concat([_of_item(each, item_id) for each in self._marked]))
+        texts, full_marks = [*typed.values(), *given, *key], self._limits.full_marks(item_id)
         rubric = rubric_for(wordings, full_marks, dict(counts))
         language = dict(self._settings.item_languages).get(item_id, self._settings.language)
         settings = with_vocabulary(self._settings, self._vocabulary, [(item_id, text) for text in texts])
-        # An unfamiliar answer might be a dangerous one, and a score for a whole answer names no points.
-        is_for_people = has_critical or (scheme["point"] != "").any()
-        return alike.size().index, {
+        return pd.Index(list(typed)), {
             "item_id": item_id,
             "question": self._questions[item_id],
             "counts": counts,
             "marks": given,
-            "key": entries,
+            "key": key,
             "full_marks": full_marks,
             "settings": vars(settings),
-            "waiting": [] if is_for_people else _unsettled(rows),
+            # An unfamiliar answer might be a dangerous one, and a score for a whole answer names no points.
+            "waiting": [] if has_critical or has_points else _unsettled(rows),
             "has_critical": has_critical,
             "rubric": rubric and asdict(rubric),
             "opinions": rubric
             and self._judge.opinions((self.sitting.id, item_id), rubric, texts, language, when_judged),
         }
 
-    def _commonest_marks(self, item_id: str) -> dict[Any, float]:
-        """Each answer that is marked in any of the exam's sittings, as it was first typed."""
-        marked = pd.concat([_of_item(rows, item_id) for rows in self._marked]).dropna(subset="mark")
-        commonest = marked.value_counts(["answer_id", "mark"]).reset_index().drop_duplicates("answer_id")
-        typed = marked.drop_duplicates("answer_id").set_index("answer_id")["response"]
-        return commonest.join(typed, on="answer_id").set_index("response")["mark"].to_dict()
-
 
 def _of_item(rows: pd.DataFrame, item_id: str) -> pd.DataFrame:
     return rows[rows["item_id"] == item_id]
 
 
+def _as_first_typed(rows: pd.DataFrame) -> dict[int, str]:
+    typed: dict[int, str] = {}
+    for answer_id, response in zip(rows["answer_id"].tolist(), rows["response"].tolist(), strict=True):
+        typed.setdefault(answer_id, response)
+    return typed
+
+
+def _commonest_marks(rows: pd.DataFrame) -> dict[str, float]:
+    """The mark that each marked answer was given most often, or first on a tie."""
+    marked = rows[rows["mark"].notna()]
+    typed, commonest = _as_first_typed(marked), dict[str, float]()
+    tally = Counter(zip(marked["answer_id"].tolist(), marked["mark"].tolist(), strict=True))
+    for (answer_id, mark), _ in tally.most_common():
+        commonest.setdefault(typed[answer_id], mark)
+    return commonest
+
+
 def _unsettled(rows: pd.DataFrame) -> list[str]:
     """The answers that neither a person nor the scheme has scored."""
     is_open = rows["mark"].isna() & ~(rows["basis"].isin(NEED_NO_MODEL) & rows["score"].notna())
-    return rows[is_open].drop_duplicates("answer_id")["response"].tolist()
+    return list(_as_first_typed(rows[is_open]).values())
