@@ -1,5 +1,6 @@
 """The process that runs one job: `python -m grading.jobs.worker JOB_ID`."""
 
+import gc
 import os
 import pkgutil
 import shutil
@@ -60,6 +61,7 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
     try:
         with disk_faults_explained(paths.home()):
             finish = pkgutil.resolve_name(job.task)(paths.folder("scratch"), tracker, **job.arguments)
+            gc.collect()  # Frees a model, which refers to itself, before its predictions are stored.
             queue.change(job.id, finish, state=State.DONE)
     except UserError as error:
         # On a full disk, this makes room for the message.

@@ -46,13 +46,13 @@ class SittingMarks:
     def finished(self) -> list[str]:
         """The drawn examinees before the first who lacks a mark. Passing over a hard one would flatter a model."""
         names = self.drawn["examinee_id"]
-        unfinished = names.isin(self.rows.loc[self.rows["lacks_mark"], "examinee_id"])
+        unfinished = names.isin(self.rows.loc[self.rows["lacks_mark"], "examinee_id"].unique())
         return names[~unfinished.cummax()].tolist()
 
     @property
     def sample(self) -> pd.DataFrame:
         """The marked responses of the `finished` examinees."""
-        return self.marked[self.marked["examinee_id"].isin(self.finished)]
+        return self.rows[self.rows["examinee_id"].isin(self.finished)].dropna(subset="mark")
 
     def owed_to_sample(self, withheld: Collection[str]) -> pd.Series:
         """Say which rows may have a mark only because a drawn examinee gave the same answer.

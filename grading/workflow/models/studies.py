@@ -74,7 +74,8 @@ def material(exam: Exam, *, seal: bool) -> Material:
 def _material_beside(data: training.TrainingData, exam_id: int) -> Material:
     with reading() as db:
         found = _material(db, exam_id)
-    return replace(found, marked=found.marked[~found.marked["examinee_id"].isin(data.sealed["examinee_id"])])
+    is_sealed = found.marked["examinee_id"].isin(data.sealed["examinee_id"].unique())
+    return replace(found, marked=found.marked[~is_sealed])
 
 
 @needs_anywhere(Role.ADMINISTRATOR)

@@ -75,6 +75,8 @@ def finish_model(
         key_entries = sum(len(reference.key_scores) for reference in references)
     else:
         marks, key_entries = len(data.learn), len(data.key)
+    # `finish` does not refer to the model, whose memory is then free while the predictions are stored.
+    name, settings, device, examinees = model.name, model.settings, model.device, sorted(model.examinees)
 
     def finish(db: Connection) -> None:
         _check_still_stored(db, exam_id, [data.learn, held_out])
@@ -83,18 +85,18 @@ def finish_model(
         model_id = models.add_model(
             db,
             exam_id,
-            model.settings,
+            settings,
             held_out,
-            name=model.name,
-            device=model.device,
+            name=name,
+            device=device,
             folder=folder,
             seconds=time.monotonic() - started,
             sitting_ids=sitting_ids,
-            examinees=len(model.examinees),
+            examinees=len(examinees),
             marks=marks,
             key_entries=key_entries,
             origin=origin,
-            examinee_digests=sorted(model.examinees),
+            examinee_digests=examinees,
             refit_of_id=refit_of_id,
             as_of=data.as_of,
         )
@@ -123,7 +125,8 @@ def _check_still_stored(db: Connection, exam_id: int, used: list[pd.DataFrame]) 
             raise UserError(
                 "A sitting whose marks it used was removed meanwhile. Try again, to do without it."
             )
-        if len(rows.merge(exams.responses(db, sittings[sitting_id])[_IDENTITY])) < len(rows):
+        stored = exams.responses(db, sittings[sitting_id])[_IDENTITY]
+        if len(rows.merge(stored[stored["response_id"].isin(rows["response_id"])])) < len(rows):
             raise UserError(
                 "Responses that it used were corrected meanwhile. Try again, to use the new ones."
             )

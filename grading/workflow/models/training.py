@@ -13,7 +13,7 @@ from grading.jobs import queue
 from grading.model.estimate import will_sample
 from grading.model.fitted import check_settings
 from grading.model.renewing import with_newest_guards
-from grading.scorers import encoder_for, scorer_info
+from grading.scorers import RECOMMENDED, encoder_for, scorer_info
 from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE
 from grading.store import exams, guarantees, history, models, studies
 from grading.store.database.transactions import reading
@@ -26,7 +26,6 @@ from grading.workflow.access.rights import Role, needs, needs_anywhere, open_to_
 from grading.workflow.models import fair_marks, wording
 
 _USUALLY_MATCHED = 0.6
-_USUAL_MODEL = "acta-plus"
 _TASKS = "grading.workflow.models.tasks"
 _GATHERED = Cache(2)
 
@@ -147,7 +146,7 @@ def start_training(exam: Exam, name: str, settings: Settings, *, seal: bool = Fa
 @open_to_all
 def like(model: ModelRecord | None) -> tuple[str, Settings]:
     """The name and settings with which to train another such model, or the usual ones."""
-    return (model.name, model.settings) if model and not model.origin else (_USUAL_MODEL, Settings())
+    return (model.name, model.settings) if model and not model.origin else (RECOMMENDED, Settings())
 
 
 @needs(Role.ADMINISTRATOR)
