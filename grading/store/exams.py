@@ -13,11 +13,14 @@ from grading.evaluation.totals import Standard
 from grading.files import AccountLine, Reading
 from grading.files.reading import item_names
 from grading.store import intake
-from grading.store.database import schema
+from grading.store.database import published, schema
+from grading.store.database.staging import Stage
 from grading.store.database.transactions import frame, insert_row
 from grading.values.settings import LexiconEntry
 
 _RESPONSES, _ATTRIBUTES, _COUNTS = Cache(4), Cache(2), Cache(64)
+_SITTINGS = select(schema.sittings).where(published.only(schema.sittings))
+_REVISIONS = _SITTINGS.with_only_columns(schema.sittings.c.revision)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Sitting:
 
 def all_exams(db: Connection) -> list[Exam]:
     """Every exam, newest first."""
-    return [Exam(**row) for row in db.execute(select(schema.exams).order_by(-schema.exams.c.id)).mappings()]
+    query = select(schema.exams).where(published.only(schema.exams)).order_by(-schema.exams.c.id)
+    return [Exam(**row) for row in db.execute(query).mappings()]
 
 
 def check_is_here(db: Connection, exam: Exam) -> None:
@@ -57,13 +61,17 @@ def check_is_here(db: Connection, exam: Exam) -> None:
         raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
 
 
-def add_exam(db: Connection, name: str, *, is_demo: bool = False) -> int:
-    return insert_row(db, schema.exams, name=name, is_demo=is_demo)
+def add_exam(db: Connection, name: str) -> int:
+    return insert_row(db, schema.exams, name=name)
+
+
+def stage_exam(stage: Stage, name: str, *, is_demo: bool = False) -> int:
+    return stage.add_row(schema.exams, name=name, is_demo=is_demo)
 
 
 def sittings(db: Connection, exam_id: int) -> list[Sitting]:
     """The exam's sittings, oldest first."""
-    query = select(schema.sittings).filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
+    query = _SITTINGS.filter_by(exam_id=exam_id).order_by(schema.sittings.c.id)
     found = []
     for row in db.execute(query).mappings():
         fields = {**row, "warnings": tuple(row["warnings"]), "digests": tuple(row["digests"])}
@@ -75,7 +83,7 @@ def sittings(db: Connection, exam_id: int) -> list[Sitting]:
 
 def revisions(db: Connection, exam_id: int) -> frozenset[str]:
     """The `revision` of each sitting: a key for what depends on the exam's responses."""
-    return frozenset(db.scalars(select(schema.sittings.c.revision).filter_by(exam_id=exam_id)))
+    return frozenset(db.scalars(_REVISIONS.filter_by(exam_id=exam_id)))
 
 
 def afresh(db: Connection, sitting: Sitting) -> Sitting:
@@ -90,11 +98,11 @@ def save_standard(db: Connection, sitting_id: int, standard: Standard) -> None:
     db.execute(update(schema.sittings).filter_by(id=sitting_id).values(scheme=asdict(standard)))
 
 
-def add_sitting(
-    db: Connection, exam_id: int, reading: Reading, *, name: str, file_name: str, digest: str
+def stage_sitting(
+    stage: Stage, exam_id: int, reading: Reading, *, name: str, file_name: str, digest: str
 ) -> int:
-    sitting_id = insert_row(
-        db,
+    """Publish it with `intake.add_items`."""
+    sitting_id = stage.add_row(
         schema.sittings,
         exam_id=exam_id,
         name=name,
@@ -104,7 +112,7 @@ def add_sitting(
         account=[asdict(line) for line in reading.account],
         warnings=list(reading.warnings),
     )
-    intake.add_responses(db, exam_id, sitting_id, reading)
+    intake.stage_responses(stage, exam_id, sitting_id, reading)
     return sitting_id
 
 
@@ -130,8 +138,8 @@ def drop_unused(db: Connection, exam_id: int) -> None:
     """Delete the answers that no response gives, and the items that have no answer, key entry or source."""
     answers, items, key = schema.answers, schema.items, schema.key_entries
     in_use = exists().where(schema.responses.c.answer_id == answers.c.id)
-    db.execute(delete(answers).filter_by(exam_id=exam_id).where(~in_use))
-    used = [select(table.c.item_id).filter_by(exam_id=exam_id) for table in (answers, key)]
+    db.execute(delete(answers).filter_by(exam_id=exam_id).where(published.only(answers), ~in_use))
+    used = [select(t.c.item_id).filter_by(exam_id=exam_id).where(published.only(t)) for t in (answers, key)]
     unused = delete(items).filter_by(exam_id=exam_id).where(*map(items.c.item_id.not_in, used))
     db.execute(unused.where(items.c.id.not_in(select(schema.item_sources.c.item_row_id))))
 
@@ -158,7 +166,7 @@ def responses(db: Connection, sitting: Sitting) -> pd.DataFrame:
     """
 
     def read() -> pd.DataFrame:
-        r, a = schema.responses, schema.answers
+        r, a = published.responses, schema.answers
         query = select(r.c.id.label("response_id"), r.c.answer_id, r.c.examinee_id, a.c.item_id, r.c.response)
         query = query.add_columns(r.c.uploaded_mark, r.c.submitted_at, r.c.attempt).join_from(r, a)
         return frame(db, query.where(r.c.sitting_id == sitting.id).order_by(r.c.id))
@@ -174,13 +182,13 @@ def uploaded_marks(db: Connection, exam_id: int) -> pd.DataFrame:
 
 def places(db: Connection, sitting_id: int) -> list[str]:
     """For each of `responses`, in their order, what a later grades report is joined on."""
-    r = schema.responses
+    r = published.responses
     return list(db.scalars(select(r.c.place).filter_by(sitting_id=sitting_id).order_by(r.c.id)))
 
 
 def examinee_tags(db: Connection, sitting_id: int) -> dict[str, int]:
     """For each examinee who has not been erased, the least of their responses' random tags."""
-    r = schema.responses
+    r = published.responses
     query = select(r.c.examinee_id, func.min(r.c.tag)).where(
         r.c.sitting_id == sitting_id, r.c.tag.is_not(None)
     )
@@ -191,7 +199,7 @@ def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
     """The upload's other columns, as text, indexed by response_id."""
 
     def read() -> pd.DataFrame:
-        r = schema.responses
+        r = published.responses
         found = dict(db.execute(select(r.c.id, r.c.attributes).filter_by(sitting_id=sitting_id)).all())
         return pd.DataFrame([*found.values()], pd.Index([*found], name="response_id"), dtype="str").fillna("")
 
@@ -199,12 +207,12 @@ def attributes(db: Connection, sitting_id: int) -> pd.DataFrame:
 
 
 def _revision(db: Connection, sitting_id: int) -> str | None:
-    return db.scalar(select(schema.sittings.c.revision).filter_by(id=sitting_id))
+    return db.scalar(_REVISIONS.filter_by(id=sitting_id))
 
 
 def count_responses(db: Connection, exam_id: int) -> tuple[int, int]:
     """How many responses the exam has, and how many came with a mark."""
-    r = schema.responses
+    r = published.responses
     query = select(func.count(), func.count(r.c.uploaded_mark)).join_from(r, schema.sittings)
     query = query.where(schema.sittings.c.exam_id == exam_id)
     total, marked = _COUNTS.get(revisions(db, exam_id), lambda: db.execute(query).one())

@@ -7,12 +7,17 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from grading.store.database.schema import history
+from grading.store.database import published
+from grading.store.database.schema import history, now
+from grading.store.database.staging import Stage
 from grading.store.database.transactions import frame, insert_row
 from grading.store.exams import Sitting, revisions
 
 PASS_MARK_DETAIL = "pass mark: "
 """How the detail of a line that sets the pass mark begins."""
+
+_PUBLISHED = published.only(history)
+_LAST = select(history.c.id, history.c.created_at).where(_PUBLISHED).order_by(history.c.id.desc()).limit(1)
 
 
 class Action(StrEnum):
@@ -48,8 +53,14 @@ def add_for(db: Connection, sitting: Sitting, who: str, action: str, **facts: An
     return add(db, sitting.exam_id, who, action, sitting_id=sitting.id, sitting=sitting.name, **facts)
 
 
+def stage_for(stage: Stage, sitting: Sitting, who: str, action: str, lines: pd.DataFrame) -> None:
+    """Stage a line for each row of `lines`, which have every other column of the table but `why`."""
+    facts = {"exam_id": sitting.exam_id, "sitting_id": sitting.id, "sitting": sitting.name}
+    stage.add(history, lines.assign(**facts, who=who, action=action, why="", created_at=now()))
+
+
 def latest(db: Connection) -> int:
-    return db.scalar(select(func.max(history.c.id))) or 0
+    return db.scalar(_LAST) or 0
 
 
 def moment(db: Connection, exam_id: int) -> object:
@@ -57,8 +68,7 @@ def moment(db: Connection, exam_id: int) -> object:
 
     It has the last line's time, since a line that was rolled back gives its id to the next.
     """
-    last = select(history.c.id, history.c.created_at).filter_by(exam_id=exam_id).order_by(history.c.id.desc())
-    return db.execute(last.limit(1)).first(), revisions(db, exam_id)
+    return db.execute(_LAST.filter_by(exam_id=exam_id)).first(), revisions(db, exam_id)
 
 
 def explanation(db: Connection, exam_id: int, policy_number: int) -> str:
@@ -100,7 +110,7 @@ def verdicts(db: Connection, sitting: Sitting) -> list[tuple[str, str, str, date
 def count_since(db: Connection, exam_id: int, line: int) -> int:
     """How many later lines changed what a model would learn from."""
     teaches = history.c.score.is_not(None) | history.c.action.in_([Action.KEY, Action.UPLOAD_MARKS])
-    query = select(func.count()).where(history.c.exam_id == exam_id, history.c.id > line, teaches)
+    query = select(func.count()).where(history.c.exam_id == exam_id, history.c.id > line, teaches, _PUBLISHED)
     return db.execute(query).scalar_one()
 
 
@@ -124,4 +134,4 @@ def lines(
     query = select(history).filter_by(exam_id=exam_id).order_by(history.c.id.desc()).limit(most)
     if answer_ids is not None:
         query = query.where(history.c.answer_id.in_(answer_ids))
-    return frame(db, query.where(history.c.id > after))
+    return frame(db, query.where(history.c.id > after, _PUBLISHED))

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, Text, delete, exists, func, select, t
 from grading.common import paths
 from grading.common.errors import UserError
 from grading.scorers import ScorerInfo, scorer_info
-from grading.store.database import schema, transactions
+from grading.store.database import published, schema, transactions
 from grading.store.database.bulk import insert_frame
 from grading.store.database.transactions import digest_of_ids, frame, insert_row, next_number
 from grading.values.predictions import COLUMNS, Evidence
@@ -154,7 +154,7 @@ def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = Non
     typed = select(r.c.response).where(r.c.answer_id == a.c.id).order_by(r.c.id).limit(1).scalar_subquery()
     query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response"))
     predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
-    return frame(db, query.where(a.c.exam_id == exam_id, ~predicted))
+    return frame(db, query.where(a.c.exam_id == exam_id, published.only(a), ~predicted))
 
 
 def predictions(

@@ -8,9 +8,9 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from grading.evaluation.totals import Standard
-from grading.store.database import schema
-from grading.store.database.bulk import insert_frame
-from grading.store.database.transactions import as_text, frame, from_text, insert_row
+from grading.store.database import published, schema
+from grading.store.database.staging import Stage
+from grading.store.database.transactions import as_text, frame, from_text
 
 FROZEN = [column.name for column in schema.released_scores.c if column.name != "release_id"]
 
@@ -38,30 +38,27 @@ def releases(db: Connection, sitting_id: int) -> list[Release]:
     r = schema.releases
     columns = (r.c[name] for name in Release.__dataclass_fields__ if name != "standard")
     query = select(*columns, r.c.scheme.label("standard")).filter_by(sitting_id=sitting_id)
-    found = db.execute(query.order_by(-r.c.id)).mappings()
+    found = db.execute(query.where(published.only(r)).order_by(-r.c.id)).mappings()
     return [Release(**{**row, "standard": Standard(**row["standard"])}) for row in found]
 
 
-def add_release(
-    db: Connection,
+def stage_release(
+    stage: Stage,
     sitting_id: int,
     standard: Standard,
     rows: pd.DataFrame,
     tables: dict[str, pd.DataFrame],
     **facts: Any,
-) -> Release:
+) -> None:
     """`tables` are the items, the totals and, as `key`, the scheme; `facts` are the table's other columns."""
-    release_id = insert_row(
-        db,
+    release_id = stage.add_row(
         schema.releases,
         sitting_id=sitting_id,
-        number=len(releases(db, sitting_id)) + 1,
         scheme=asdict(standard),
         **{name: as_text(table) for name, table in tables.items()},
         **facts,
     )
-    insert_frame(db, schema.released_scores, rows[FROZEN].assign(release_id=release_id))
-    return releases(db, sitting_id)[0]
+    stage.add(schema.released_scores, rows[FROZEN].assign(release_id=release_id))
 
 
 def scores(db: Connection, release: Release) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from grading.store import exams
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.database.bulk import insert_frame
 from grading.store.database.transactions import frame, insert_row
 from grading.store.exams import Exam
@@ -59,11 +59,12 @@ def answer_ids(db: Connection, exam_id: int, item_id: str) -> dict[str, int]:
     """The item's answers that are not blank, by their normalised text."""
     a = schema.answers.c
     query = select(a.text, a.id).filter_by(exam_id=exam_id, item_id=item_id).where(a.text != "")
-    return dict(db.execute(query).all())
+    return dict(db.execute(query.where(published.only(schema.answers))).all())
 
 
 def answered_items(db: Connection, exam_id: int) -> set[str]:
-    return set(db.scalars(select(schema.answers.c.item_id).filter_by(exam_id=exam_id).distinct()))
+    query = select(schema.answers.c.item_id).filter_by(exam_id=exam_id).where(published.only(schema.answers))
+    return set(db.scalars(query.distinct()))
 
 
 def earlier_marks(db: Connection, exam_id: int) -> pd.DataFrame:

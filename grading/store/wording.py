@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from grading.common.cache import Cache
 from grading.language.vocabulary import Vocabulary
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.database.transactions import insert_row
 from grading.values.settings import Concept
 
@@ -75,4 +75,5 @@ def remove_vocabulary(db: Connection, record: VocabularyRecord) -> None:
 def first_answers(db: Connection, exam_id: int, item_id: str, most: int) -> list[str]:
     a = schema.answers.c
     query = select(a.text).filter_by(exam_id=exam_id, item_id=item_id).where(a.text != "")
+    query = query.where(published.only(schema.answers))
     return list(db.scalars(query.order_by(a.id).limit(most)))

@@ -410,6 +410,20 @@ erasures = _numbered(
     _required("fingerprint", Text, server_default=""),
 )
 
+# The rowids of a large write that is under way, or was cut short. See `staging`.
+unpublished = Table(
+    "unpublished",
+    metadata,
+    Column("table_name", Text, primary_key=True),
+    _required("first_id", Integer),
+    _required("last_id", Integer),
+)
+
+# The uploaded marks that such a write has overwritten. With a foreign key, SQLite would empty it row by row.
+former_marks = Table(
+    "former_marks", metadata, Column("response_id", Integer, primary_key=True), Column("mark", Double)
+)
+
 jobs = _numbered(
     "jobs",
     _owner("exam_id", "exams", index=True),

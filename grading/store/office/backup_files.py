@@ -22,7 +22,7 @@ from grading.common import paths, unzip
 from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.common.whole_files import whole_file
-from grading.store.database import faults
+from grading.store.database import faults, published
 from grading.store.database.faults import FILE_NAME
 from grading.store.database.schema import now
 
@@ -204,10 +204,13 @@ def _snapshot(home: Path, file: Path, exam_id: int | None) -> tuple[list[dict[st
     with closing(sqlite3.connect(file, isolation_level=None)) as copy:
         with closing(sqlite3.connect(home / FILE_NAME, timeout=60)) as live:
             live.backup(copy)
-        for pragma in ("journal_mode = OFF", "synchronous = OFF", "foreign_keys = ON"):
+        for pragma in ("journal_mode = OFF", "synchronous = OFF", "foreign_keys = ON", "secure_delete = ON"):
             copy.execute(f"PRAGMA {pragma}")
         if copy.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
             raise faults.damaged()
+        if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'unpublished'").fetchone():
+            for statement in published.discarding(copy.execute):
+                copy.executemany(*statement)
         if exam_id is not None:
             copy.execute("DELETE FROM exams WHERE id != ?", [exam_id])
             copy.execute("DELETE FROM erasures WHERE exam_created_at NOT IN (SELECT created_at FROM exams)")

@@ -7,9 +7,10 @@ from sqlalchemy import Column, Connection, Table, func, select, update
 
 from grading.store import models
 from grading.store.database import schema
+from grading.store.database.bulk import last_id, set_last_id
 from grading.store.database.transactions import digest_of_ids, from_text, put_row
 
-LEFT_OUT = (schema.jobs, schema.claims)
+LEFT_OUT = (schema.jobs, schema.claims, schema.unpublished, schema.former_marks)
 """These tables hold only what was going on when the backup was made."""
 OF_NO_EXAM = (schema.preferences, schema.erasures)
 
@@ -27,7 +28,7 @@ def copy_exams(source: Connection, db: Connection) -> Shifts:
     """Ids are kept where they can be, because the codes in marking workbooks are made from them."""
     numbered = [table for table in exam_tables() if "id" in table.c]
     clash = any(_clashes(source, db, table) for table in numbered)
-    shifts = {table.name: _last_id(db, table) if clash else 0 for table in numbered}
+    shifts = {table.name: last_id(db, table) if clash else 0 for table in numbered}
     for table in exam_tables():
         names = ", ".join(f'"{column.name}"' for column in table.c)
         values = ", ".join(_shifted(column, shifts) for column in table.c)
@@ -36,9 +37,7 @@ def copy_exams(source: Connection, db: Connection) -> Shifts:
             db.exec_driver_sql(adding, [tuple(row) for row in rows])
     for table in numbered:
         # The history may name rows that are gone, whose ids must not be given out again.
-        last = max(_last_id(db, table), _last_id(source, table) + shifts[table.name])
-        db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
-        db.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last))
+        set_last_id(db, table, max(last_id(db, table), last_id(source, table) + shifts[table.name]))
     if clash:
         _shift_within_cells(source, db, shifts)
     return shifts
@@ -55,10 +54,6 @@ def _clashes(source: Connection, db: Connection, table: Table) -> bool:
     low, high = source.execute(select(func.min(table.c.id), func.max(table.c.id))).one()
     taken = set(db.scalars(select(table.c.id).where(table.c.id.between(low, high))))
     return bool(taken) and not taken.isdisjoint(source.scalars(select(table.c.id)).all())
-
-
-def _last_id(db: Connection, table: Table) -> int:
-    return db.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar() or 0
 
 
 def _shifted(column: Column[Any], shifts: Shifts) -> str:

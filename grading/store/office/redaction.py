@@ -16,7 +16,7 @@ from grading.common.quoting import quote
 from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import ERASED, examinee_digest
 from grading.store import history
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.marks import CONFIRMED_ON_APPEAL, Kind
 from grading.store.office import scheme_redaction
 from grading.store.office.rewriting import rewrite
@@ -32,7 +32,7 @@ _LONG_ENOUGH = 8
 
 def examinees(db: Connection, exam_id: int) -> list[str]:
     """The identifiers of those who have not been erased."""
-    r = schema.responses
+    r = published.responses
     query = select(r.c.examinee_id).where(in_sittings(r, exam_id), r.c.tag.is_not(None))
     return sorted(db.scalars(query.distinct()))
 

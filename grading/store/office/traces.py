@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, FromClause, select
 
 from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import ERASED, examinee_digest
 from grading.scheme.origins import OwnPhrases, Said
 from grading.store import exams, schemes
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.database.transactions import frame
 
 _WORD = re.compile(r"\w+")
@@ -51,7 +51,7 @@ class Traces:
 
 
 def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
-    r, a, m = schema.responses, schema.answers, schema.models
+    r, a, m = published.responses, schema.answers, schema.models
     present = (in_sittings(r, exam_id), r.c.tag.is_not(None))
     given = select(r.c.answer_id, a.c.item_id, r.c.response).join_from(r, a).where(*present)
     theirs = given.add_columns(r.c.id, r.c.tag, r.c.attributes).where(r.c.examinee_id == examinee_id)
@@ -105,5 +105,5 @@ def words(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
 
 
-def in_sittings(table: Table, exam_id: int) -> ColumnElement[bool]:
+def in_sittings(table: FromClause, exam_id: int) -> ColumnElement[bool]:
     return table.c.sitting_id.in_(select(schema.sittings.c.id).filter_by(exam_id=exam_id))

@@ -5,12 +5,13 @@ never holds an earlier examinee's words, and its team, backups and models have n
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import pandas as pd
 from sqlalchemy import Connection
 
+from grading.common.cache import Cache
 from grading.common.quoting import quote
 from grading.reports.figures import counted
 from grading.scheme.applied import OpenPhrase
@@ -26,13 +27,22 @@ from grading.workflow.marking import conflicts
 from grading.workflow.schemes import applied, earlier_marks, phrases
 from grading.workflow.schemes.phrases import Verdict
 
+_SETTLED = Cache(8)
+
+
+def prepare(db: Connection, exam_id: int) -> None:
+    """Read the earlier exams ahead of `carry_over`, which is slow for a large one and would keep markers waiting."""
+    for source_id in set(_sources(db, reuse.links(db, exam_id)).values()):
+        earlier_marks.rules(db, source_id)
+        settled_marks(db, source_id)
+
 
 def carry_over(db: Connection, sitting: Sitting) -> None:
-    """Call this in the transaction that stored the sitting's responses, after its line of history."""
+    """Call this in the transaction that published the sitting's responses, after its line of history."""
     if not (links := reuse.links(db, sitting.exam_id)):
         return
     sitting = exams.afresh(db, sitting)
-    sources = {link.id: exam.id for link in links if (exam := reuse.exam_of(db, link.source))}
+    sources = _sources(db, links)
     rules = {exam_id: earlier_marks.rules(db, exam_id) for exam_id in {sitting.exam_id, *sources.values()}}
     given = {exam_id: settled_marks(db, exam_id).to_dict() for exam_id in set(sources.values())}
     # An answer follows the latest exam in which people marked it, even if they could not agree there.
@@ -65,8 +75,17 @@ def carry_over(db: Connection, sitting: Sitting) -> None:
             )
 
 
+def _sources(db: Connection, links: Sequence[Link]) -> dict[int, int]:
+    """For each link whose earlier exam is still here, that exam's id."""
+    return {link.id: exam.id for link in links if (exam := reuse.exam_of(db, link.source))}
+
+
 def settled_marks(db: Connection, exam_id: int) -> pd.Series:
     """People's mark for each answer_id that has one. It is NaN where they differ, or a flag is still open."""
+    return _SETTLED.get(exam_id, lambda: _settled_marks(db, exam_id), as_of=history.moment(db, exam_id))
+
+
+def _settled_marks(db: Connection, exam_id: int) -> pd.Series:
     said = [pd.DataFrame({"answer_id": pd.Series(dtype="int64"), "score": pd.Series(dtype=float)})]
     for sitting in exams.sittings(db, exam_id):
         rows, made = marks.marked_responses(db, sitting).dropna(subset="mark"), marks.decisions(db, sitting)

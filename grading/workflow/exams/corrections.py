@@ -13,6 +13,7 @@ from grading.files.reading.account import FIELDS
 from grading.model.fitted import ERASED
 from grading.reports.figures import counted
 from grading.store import corrections, exams, history, intake, marks, models, releases, standard_drafts
+from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.history import Action
@@ -80,7 +81,7 @@ def correct(sitting: Sitting, upload: Reading, *, keep_marks: bool = True, seen:
         raise UserError(
             "A model is at work on these responses. Wait for it, or cancel it on the Models page."
         )
-    with writing() as db:
+    with staging.stage(), writing() as db:
         sitting = exams.afresh(db, sitting)
         watched = [Action.UPLOAD, Action.UPLOAD_MARKS, *marks.OPINIONS, *marks.REVISIONS]
         versions.refuse_if_changed(db, sitting.exam_id, seen, watched, sitting_id=sitting.id)
@@ -96,7 +97,7 @@ def correct(sitting: Sitting, upload: Reading, *, keep_marks: bool = True, seen:
         if found.changes_answers:
             moved = _move_to_new_answers(db, sitting, upload, found, before)
             if not keep_marks:
-                intake.set_uploaded_marks(db, pd.Series(float("nan"), moved.index))
+                corrections.set_column(db, "uploaded_mark", pd.Series(float("nan"), moved.index))
                 done += ". Those with another text or item are to be marked again"
             else:
                 uploaded_scores.check(limits, _marks_under_new_items(moved, made), upload.file)

@@ -1,6 +1,5 @@
 """The two demo exams, one for each way from responses to results."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
@@ -10,18 +9,20 @@ import pandas as pd
 from grading.common.errors import UserError
 from grading.common.paths import SAMPLE_DATA
 from grading.files import read_key, read_responses
+from grading.files.reading.item_names import free_name
 from grading.files.scheme import read_scheme
 from grading.jobs import queue
 from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import UNMATCHED
 from grading.scheme.rows import whole_answers
 from grading.store import exams, marks, schemes
-from grading.store.database.transactions import writing
+from grading.store.database import staging
+from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
 from grading.values.settings import Settings
 from grading.workflow.access.rights import Role, needs, needs_site, open_to_all
-from grading.workflow.exams.exams import store_sitting
+from grading.workflow.exams.exams import publish_sittings, stage_sitting
 from grading.workflow.marking import possible_scores
 from grading.workflow.models import training
 from grading.workflow.office import erasures
@@ -143,13 +144,17 @@ def _model_labelled_marks(which: Demo) -> pd.Series:
 
 
 def _demo_exam(which: Demo) -> Exam:
-    with writing() as db:
-        existing = exams.all_exams(db)
+    with staging.stage() as stage:
+        with reading() as db:
+            existing = exams.all_exams(db)
         if which not in map(which_is, existing):
-            names = itertools.chain([which.name], (f"{which.name} ({n})" for n in itertools.count(2)))
-            free = next(name for name in names if all(exam.name != name for exam in existing))
-            exam_id = exams.add_exam(db, free, is_demo=True)
-            for name, file_name in which.sittings.items():
-                store_sitting(db, exam_id, read_responses(SAMPLE_DATA / file_name), name, file_name)
-            schemes.replace(db, exam_id, read_scheme(SAMPLE_DATA / which.scheme).rows)
-        return next(exam for exam in exams.all_exams(db) if which_is(exam) is which)
+            exam_id = exams.stage_exam(stage, free_name(which.name, [e.name for e in existing]), is_demo=True)
+            staged = [
+                stage_sitting(stage, exam_id, read_responses(SAMPLE_DATA / file_name), name, file_name)
+                for name, file_name in which.sittings.items()
+            ]
+            with stage.writing() as db:
+                publish_sittings(db, exam_id, staged)
+                schemes.replace(db, exam_id, read_scheme(SAMPLE_DATA / which.scheme).rows)
+        with reading() as db:
+            return next(exam for exam in exams.all_exams(db) if which_is(exam) is which)

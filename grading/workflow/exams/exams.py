@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -13,6 +13,8 @@ from grading.common.quoting import list_some
 from grading.files import Reading
 from grading.files.reading import item_facts
 from grading.store import exams, history, intake, marks, models, releases, schemes
+from grading.store.database import staging
+from grading.store.database.staging import Stage
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam, Sitting
 from grading.store.history import Action
@@ -20,6 +22,7 @@ from grading.workflow.access import anonymise, people, rights
 from grading.workflow.access.rights import Role, needs, needs_site, open_to_all
 from grading.workflow.exams import carrying_over, uploaded_scores, versions
 from grading.workflow.marking import possible_scores
+from grading.workflow.marking.possible_scores import ScoreLimits
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,24 @@ class Overview:
     sittings: int
     responses: int
     uploaded_marks: int
+
+
+@dataclass(frozen=True, eq=False)
+class StagedSitting:
+    """What publishing a sitting needs. None of it grows with the number of examinees."""
+
+    id: int
+    items_in_file: pd.DataFrame
+    """The first response to each item, under the name that the file has for it."""
+    items: pd.DataFrame
+    """The same, under the names that the exam has."""
+    topics: Mapping[str, str]
+    full_marks: Mapping[str, float]
+    scores: pd.DataFrame
+    """As `uploaded_scores.distinct` gives them."""
+    responses: int
+    marked: int
+    file_name: str
 
 
 @open_to_all
@@ -61,73 +82,105 @@ def overview(exam: Exam) -> Overview:
 @needs_site
 def create_exam(name: str, upload: Reading, *, sitting_name: str, file_name: str) -> int:
     """Store an exam with its first sitting, or nothing at all."""
-    with writing() as db:
-        name = checked_name(name, "exam", [exam.name for exam in exams.all_exams(db)])
-        exam_id = exams.add_exam(db, name)
-        store_sitting(db, exam_id, upload, sitting_name, file_name)
+    with staging.stage() as stage:
+        with reading() as db:
+            name = checked_exam_name(db, name)
+        exam_id = exams.stage_exam(stage, name)
+        _store_sitting(stage, exam_id, upload, sitting_name, file_name)
     return exam_id
 
 
 @needs_site
 def create_empty_exam(name: str) -> int:
     """Store an exam whose scheme comes before its responses."""
-    with writing() as db:
-        return exams.add_exam(db, checked_name(name, "exam", [exam.name for exam in exams.all_exams(db)]))
+    with staging.stage(), writing() as db:
+        return exams.add_exam(db, checked_exam_name(db, name))
 
 
 @needs(Role.ADMINISTRATOR)
 def add_sitting(exam: Exam, upload: Reading, *, name: str, file_name: str) -> int:
-    with writing() as db:
-        exams.check_is_here(db, exam)
-        return store_sitting(db, exam.id, upload, name, file_name)
+    with staging.stage() as stage:
+        with reading() as db:
+            exams.check_is_here(db, exam)
+        return _store_sitting(stage, exam.id, upload, name, file_name)
 
 
-def store_sitting(db: Connection, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
-    earlier, upload = exams.sittings(db, exam_id), _under_stored_names(db, exam_id, upload)
+def _store_sitting(stage: Stage, exam_id: int, upload: Reading, name: str, file_name: str) -> int:
+    staged = stage_sitting(stage, exam_id, upload, name, file_name)
+    with stage.writing() as db:
+        publish_sittings(db, exam_id, [staged])
+    return staged.id
+
+
+def stage_sitting(stage: Stage, exam_id: int, upload: Reading, name: str, file_name: str) -> StagedSitting:
+    in_file = upload.responses.drop_duplicates("item_id")
+    with reading() as db:
+        earlier, upload = exams.sittings(db, exam_id), _under_stored_names(db, exam_id, upload)
+        limits = possible_scores.limits(db, exam_id)
+        carrying_over.prepare(db, exam_id)
     digest = digest_of(upload)
     for sitting in earlier:
         if digest in sitting.digests:
             raise UserError(f'The responses in {file_name} are already in this exam, as "{sitting.name}".')
-    name = checked_name(name, "sitting", [sitting.name for sitting in earlier])
-    described = item_facts.with_full_marks(upload)
-    uploaded_scores.check(_limits_with(db, exam_id, described), upload.responses, file_name)
-    _fill_scheme(db, exam_id, described)
-    sitting_id = exams.add_sitting(db, exam_id, upload, name=name, file_name=file_name, digest=digest)
-    marked = upload.responses["score"].count()
-    detail = f"{len(upload.responses):,} responses from {file_name}, {marked:,} with marks"
-    action = Action.UPLOAD_MARKS if marked else Action.UPLOAD
-    sitting = exams.sittings(db, exam_id)[-1]
-    history.add_for(db, sitting, people.marker_name(), action, detail=detail)
-    carrying_over.carry_over(db, sitting)
-    return sitting_id
+    name = _checked_name(name, "sitting", [sitting.name for sitting in earlier])
+    rows, described = upload.responses, item_facts.with_full_marks(upload)
+    full_marks, scores = item_facts.full_marks(described), uploaded_scores.distinct(rows)
+    uploaded_scores.check(_with_full_marks(limits, full_marks), scores, file_name)
+    return StagedSitting(
+        exams.stage_sitting(stage, exam_id, upload, name=name, file_name=file_name, digest=digest),
+        in_file,
+        rows.loc[in_file.index],
+        item_facts.topics(described),
+        full_marks,
+        scores,
+        len(rows),
+        rows["score"].count(),
+        file_name,
+    )
 
 
-def _new_full_marks(db: Connection, exam_id: int, rows: pd.DataFrame) -> dict[str, float]:
-    limits, stated = possible_scores.limits(db, exam_id), item_facts.full_marks(rows)
+def publish_sittings(db: Connection, exam_id: int, staged: Sequence[StagedSitting]) -> None:
+    """The scheme may have changed while they were staged, so what rests on it is checked again."""
+    for each in staged:
+        if not exams.with_stored_names(db, exam_id, each.items_in_file).equals(each.items):
+            raise UserError(f"The exam's items have changed meanwhile. Upload {each.file_name} again.")
+    for each in staged:
+        limits = possible_scores.limits(db, exam_id)
+        uploaded_scores.check(_with_full_marks(limits, each.full_marks), each.scores, each.file_name)
+        _fill_scheme(db, exam_id, each, limits)
+    staging.publish(db)
+    sittings = {sitting.id: sitting for sitting in exams.sittings(db, exam_id)}
+    for each in staged:
+        detail = f"{each.responses:,} responses from {each.file_name}, {each.marked:,} with marks"
+        action = Action.UPLOAD_MARKS if each.marked else Action.UPLOAD
+        history.add_for(db, sittings[each.id], people.marker_name(), action, detail=detail)
+        carrying_over.carry_over(db, sittings[each.id])
+
+
+def _new_full_marks(limits: ScoreLimits, stated: Mapping[str, float]) -> dict[str, float]:
     return {item_id: full for item_id, full in stated.items() if not limits.is_established(item_id)}
 
 
-def _limits_with(db: Connection, exam_id: int, rows: pd.DataFrame) -> possible_scores.ScoreLimits:
-    """The exam's limits, once it has the full marks that these rows state."""
-    limits = possible_scores.limits(db, exam_id)
-    return replace(limits, in_scheme={**limits.in_scheme, **_new_full_marks(db, exam_id, rows)})
+def _with_full_marks(limits: ScoreLimits, stated: Mapping[str, float]) -> ScoreLimits:
+    """The exam's limits, once it has the full marks that a file states."""
+    return replace(limits, in_scheme={**limits.in_scheme, **_new_full_marks(limits, stated)})
 
 
-def _fill_scheme(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
+def _fill_scheme(db: Connection, exam_id: int, staged: StagedSitting, limits: ScoreLimits) -> None:
     """A file's topics and full marks go to the items that have none yet."""
-    held, new = schemes.items(db, exam_id).set_index("item_id"), _new_full_marks(db, exam_id, rows)
-    intake.add_items(db, exam_id, rows)
-    for item_id, topic in item_facts.topics(rows).items():
-        if not held["topic"].get(item_id):
+    held = schemes.items(db, exam_id).set_index("item_id")["topic"].to_dict()
+    intake.add_items(db, exam_id, staged.items)
+    for item_id, topic in staged.topics.items():
+        if not held.get(item_id):
             schemes.set_item(db, exam_id, item_id, topic=topic)
-    for item_id, full_marks in new.items():
+    for item_id, full_marks in _new_full_marks(limits, staged.full_marks).items():
         schemes.set_item(db, exam_id, item_id, max_score=full_marks)
 
 
 @needs(Role.ADMINISTRATOR)
 def remove_sitting(sitting: Sitting, *, seen: int | None = None) -> None:
     """Remove a sitting that was uploaded by mistake. One that work rests on stays."""
-    with writing() as db:
+    with staging.stage(), writing() as db:
         sitting = exams.afresh(db, sitting)
         watched = [Action.UPLOAD, Action.UPLOAD_MARKS, Action.STANDARD, Action.POLICY, *marks.Kind]
         versions.refuse_if_changed(db, sitting.exam_id, seen, watched, sitting_id=sitting.id)
@@ -175,7 +228,8 @@ def mismatches(exam: Exam, rows: pd.DataFrame) -> list[str]:
 def raised_full_marks(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """A warning if these scores would make an item worth more than 1, where nothing has said so before."""
     with reading() as db:
-        implied = uploaded_scores.implied_full_marks(_limits_with(db, exam.id, rows), rows)
+        limits = _with_full_marks(possible_scores.limits(db, exam.id), item_facts.full_marks(rows))
+    implied = uploaded_scores.implied_full_marks(limits, rows)
     named = list_some([f"{item_id} to {full:g}" for item_id, full in implied.items()])
     return [f"This file's highest scores will set the full marks of: {named}."] if implied else []
 
@@ -183,8 +237,8 @@ def raised_full_marks(exam: Exam, rows: pd.DataFrame) -> list[str]:
 @needs(Role.ADMINISTRATOR)
 def unknown_items(exam: Exam, rows: pd.DataFrame) -> list[str]:
     """A warning about items that the exam does not have, if there are any."""
-    known = [item_id.split() for item_id in questions(exam)]
-    new = [item_id for item_id in rows["item_id"].unique() if known and item_id.split() not in known]
+    known = {tuple(item_id.split()) for item_id in questions(exam)}
+    new = [item_id for item_id in rows["item_id"].unique() if known and tuple(item_id.split()) not in known]
     warning = f"These items are new to this exam: {list_some(new)}. Check that it is the right exam."
     return [warning] if new else []
 
@@ -222,7 +276,11 @@ def digest_of(upload: Reading) -> str:
     return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
 
 
-def checked_name(name: str, what: str, taken: list[str]) -> str:
+def checked_exam_name(db: Connection, name: str) -> str:
+    return _checked_name(name, "exam", [exam.name for exam in exams.all_exams(db)])
+
+
+def _checked_name(name: str, what: str, taken: list[str]) -> str:
     name = " ".join(name.split())
     if not name:
         raise UserError(f"The {what} has no name. Type one.")

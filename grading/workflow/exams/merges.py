@@ -13,7 +13,9 @@ from grading.files.reading.grades import join_grades
 from grading.files.reading.marks import by_people
 from grading.reports.figures import counted
 from grading.store import exams, history, intake, marks
-from grading.store.database.transactions import reading, writing
+from grading.store.database import staging
+from grading.store.database.staging import Stage
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.office import redaction
@@ -24,6 +26,7 @@ from grading.workflow.exams.exams import digest_of
 from grading.workflow.marking import possible_scores
 
 _WHO_AND_WHAT = ["examinee_id", "item_id"]
+_CHANGES_TO_MARKS = [Action.UPLOAD, Action.UPLOAD_MARKS, *marks.OPINIONS, *marks.REVISIONS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,35 +76,29 @@ def merge(
     seen: int | None = None,
 ) -> str:
     """Store what was `shown`, or nothing. No stored response is changed or removed. Says what was done."""
-    with writing() as db:
-        sitting = exams.afresh(db, sitting)
-        watched = [Action.UPLOAD, Action.UPLOAD_MARKS, *marks.OPINIONS, *marks.REVISIONS]
-        versions.refuse_if_changed(db, sitting.exam_id, seen, watched, sitting_id=sitting.id)
-        found = _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
+    with staging.stage() as stage:
+        with reading() as db:
+            sitting, version = exams.afresh(db, sitting), history.latest(db)
+            versions.refuse_if_changed(db, sitting.exam_id, seen, _CHANGES_TO_MARKS, sitting_id=sitting.id)
+            found = _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
+            held, limits = exams.responses(db, sitting), possible_scores.limits(db, sitting.exam_id)
+            carrying_over.prepare(db, sitting.exam_id)
         same_marks = found.other_marks.equals(shown.other_marks)
         if not (same_marks and found.other_responses.equals(shown.other_responses)):
             raise UserError(f'"{sitting.name}" has changed meanwhile. Look at the differences again.')
-        further = _whole_attempts(
-            upload, found.other_responses.index if add_attempts else found.new.index[:0]
+        arriving = _arriving(held, upload, found, add_attempts=add_attempts)
+        added, replaced = (
+            arriving.responses,
+            found.other_marks if replace_marks else found.other_marks.head(0),
         )
-        added = found.new.index.union(further)
-        replaced = found.other_marks if replace_marks else found.other_marks.head(0)
-        if not (len(added) or len(found.new_marks) or len(replaced)):
+        given = pd.concat([found.new_marks, replaced])
+        if added.empty and given.empty:
             raise UserError(f'{upload.file} adds nothing to "{sitting.name}".')
-        places = None if upload.places is None else upload.places[added]
-        attempts = _attempts_in(exams.responses(db, sitting), upload, further)
-        arriving = replace(upload, responses=upload.responses.loc[added], places=places, attempts=attempts)
-        given, limits = pd.concat([found.new_marks, replaced]), possible_scores.limits(db, sitting.exam_id)
-        uploaded_scores.check(limits, upload.responses.loc[added.union(given.index)], upload.file)
-        intake.add_responses(db, sitting.exam_id, sitting.id, arriving)
-        intake.set_uploaded_marks(db, given.set_index("response_id")["score"])
-        exams.note_merge(db, sitting, digest_of(upload))
+        scores = uploaded_scores.distinct(upload.responses.loc[added.index.union(given.index)])
+        uploaded_scores.check(limits, scores, upload.file)
 
-        who = people.marker_name()
-        for row in replaced.to_dict("records"):
-            facts = {name: row[name] for name in (*_WHO_AND_WHAT, "response", "answer_id", "score")}
-            detail = f"Was {row['mark']:g}; replaced from {upload.file}"
-            history.add_for(db, sitting, who, Action.UPLOAD_MARKS, detail=detail, **facts)
+        intake.stage_responses(stage, sitting.exam_id, sitting.id, arriving)
+        _stage_marks(stage, sitting, given, replaced, upload.file)
         conflicts = len(found.other_marks) + len(found.overruled) + len(found.other_responses)
         standing = conflicts - len(replaced) - (len(found.other_responses) if add_attempts else 0)
         done = (
@@ -109,10 +106,42 @@ def merge(
             f"{counted(len(found.new_marks), 'mark')} added, {len(replaced):,} replaced, "
             f"{counted(standing, 'conflict')} left as stored"
         )
-        teaches = len(given) or upload.responses.loc[added, "score"].count()
-        history.add_for(db, sitting, who, Action.UPLOAD_MARKS if teaches else Action.UPLOAD, detail=done)
-        carrying_over.carry_over(db, sitting)
+        answers, items, digest = (
+            given["answer_id"].unique(),
+            added.drop_duplicates("item_id"),
+            digest_of(upload),
+        )
+
+        with stage.writing() as db:
+            versions.refuse_if_changed(db, sitting.exam_id, version, _CHANGES_TO_MARKS, answer_ids=answers)
+            uploaded_scores.check(possible_scores.limits(db, sitting.exam_id), scores, upload.file)
+            staging.publish(db)
+            intake.add_items(db, sitting.exam_id, items)
+            exams.note_merge(db, sitting, digest)
+            action = Action.UPLOAD_MARKS if len(scores) else Action.UPLOAD
+            history.add_for(db, sitting, people.marker_name(), action, detail=done)
+            carrying_over.carry_over(db, sitting)
     return f"{done}."
+
+
+def _arriving(held: pd.DataFrame, upload: Reading, found: Merge, *, add_attempts: bool) -> Reading:
+    """The upload, with only the responses that are to be added to those `held`."""
+    further = _whole_attempts(upload, found.other_responses.index if add_attempts else found.new.index[:0])
+    added = found.new.index.union(further)
+    places = None if upload.places is None else upload.places[added]
+    attempts = _attempts_in(held, upload, further)
+    return replace(upload, responses=upload.responses.loc[added], places=places, attempts=attempts)
+
+
+def _stage_marks(
+    stage: Stage, sitting: Sitting, given: pd.DataFrame, replaced: pd.DataFrame, file: str
+) -> None:
+    """Each mark that is `replaced` gets a line of history."""
+    by_response = given.set_index("response_id").sort_index()
+    stage.set_uploaded_marks(by_response["uploaded_mark"], by_response["score"])
+    details = [f"Was {mark:g}; replaced from {file}" for mark in replaced["mark"].tolist()]
+    lines = replaced[[*_WHO_AND_WHAT, "response", "answer_id", "score"]].assign(detail=details)
+    history.stage_for(stage, sitting, people.marker_name(), Action.UPLOAD_MARKS, lines)
 
 
 @derived

@@ -14,6 +14,7 @@ from grading.evaluation.totals import COUNTS
 from grading.files.reading.item_names import free_name
 from grading.scheme.editable import ITEM_FIELDS, EditableItem, stored_rows
 from grading.store import corrections, exams, history, intake, marks, pictures, reuse, scheme_drafts, schemes
+from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
@@ -21,7 +22,7 @@ from grading.store.reuse import Source
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, needs_site
 from grading.workflow.exams import carrying_over, reused_lexicon
-from grading.workflow.exams.exams import checked_name
+from grading.workflow.exams.exams import checked_exam_name
 from grading.workflow.marking import possible_scores
 from grading.workflow.results import scores
 from grading.workflow.schemes import earlier_marks
@@ -81,8 +82,8 @@ def start_exam(name: str, chosen: Sequence[tuple[Exam, str]]) -> int:
     for source, item_id in dict.fromkeys(chosen):
         taken = [new for own in names.values() for new in own.values()]
         names.setdefault(source, {})[item_id] = free_name(item_id, taken)
-    with writing() as db:
-        exam_id = exams.add_exam(db, checked_name(name, "exam", [e.name for e in exams.all_exams(db)]))
+    with staging.stage(), writing() as db:
+        exam_id = exams.add_exam(db, checked_exam_name(db, name))
         items = [item for source, own in names.items() for item in _add_items(db, source, own, exam_id)]
         schemes.replace(db, exam_id, stored_rows(items))
         reused_lexicon.copy(db, {source.id: own for source, own in names.items()}, exam_id)

@@ -86,5 +86,5 @@ def _back_up(exam: Exam | None, file: Path | None) -> Backup:
         # Also for everything, since opening the database makes it, or finds it damaged.
         with reading() as db:
             if exam:
-                housekeeping.check_is_here(db, exam)
+                exams.check_is_here(db, exam)
         return backup_files.write(file, exam_id=exam.id if exam else None)

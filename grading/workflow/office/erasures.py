@@ -15,7 +15,7 @@ from grading.common.quoting import quote, quote_some
 from grading.evaluation.splits import PSEUDONYM_PREFIX
 from grading.jobs import resident
 from grading.store import exams
-from grading.store.database import faults, schema, transactions
+from grading.store.database import faults, schema, staging, transactions
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
@@ -88,7 +88,7 @@ def erase_examinee(exam: Exam, examinee_id: str, *, seen: int | None = None) -> 
         _check_examinee(db, exam, examinee_id)
         versions.refuse_if_changed(db, exam.id, seen, _CHANGES_THE_PREVIEW)
 
-    with housekeeping.alone():
+    with housekeeping.alone(), staging.stage():
         with reading() as db:
             check(db)
         housekeeping.stop_jobs([exam.id])
@@ -125,9 +125,9 @@ def returning(exam: Exam, responses: pd.DataFrame) -> list[str]:
 @needs(Role.ADMINISTRATOR)
 def delete_exam(exam: Exam, *, seen: int | None = None) -> ErasureResult:
     who = people.marker_name()
-    with housekeeping.alone():
+    with housekeeping.alone(), staging.stage():
         with reading() as db:
-            housekeeping.check_is_here(db, exam)
+            exams.check_is_here(db, exam)
             versions.refuse_if_changed(db, exam.id, seen, housekeeping.ANY_WORK)
         housekeeping.stop_jobs([exam.id])
         with writing() as db:
@@ -159,7 +159,7 @@ def backups_holding(lines: Sequence[Erasure]) -> list[list[Path]]:
 @needs_anywhere()
 def finish() -> None:
     """Clear away the files and free pages of erasures that a crash or a full disk cut short."""
-    with housekeeping.alone():
+    with housekeeping.alone(), staging.stage():
         _finish()
 
 
@@ -204,7 +204,7 @@ def _finish() -> None:
 
 
 def _check_examinee(db: Connection, exam: Exam, examinee_id: str) -> None:
-    housekeeping.check_is_here(db, exam)
+    exams.check_is_here(db, exam)
     if examinee_id not in redaction.examinees(db, exam.id):
         raise UserError(
             f"This exam has no examinee {quote(examinee_id)}. Type the identifier just as the Results page shows it."

@@ -15,7 +15,6 @@ from grading.common.whole_files import DRAFT_SUFFIX
 from grading.jobs import queue
 from grading.store import exams
 from grading.store.database import faults, schema
-from grading.store.exams import Exam
 from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.store.office.backup_files import WORK_PREFIX
@@ -44,11 +43,6 @@ def alone() -> Iterator[None]:
                 for left_by_a_crash in [*folder.glob(f"{WORK_PREFIX}*"), *folder.glob(f"*{DRAFT_SUFFIX}")]:
                     remove(left_by_a_crash)
             yield
-
-
-def check_is_here(db: Connection, exam: Exam) -> None:
-    if exam not in exams.all_exams(db):
-        raise UserError(f'The exam "{exam.name}" has been deleted. Reload the page.')
 
 
 def stop_jobs(exam_ids: Collection[int]) -> None:

@@ -13,7 +13,7 @@ from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
 from grading.jobs import resident
 from grading.store import exams, roles
-from grading.store.database import engines, schema, transactions
+from grading.store.database import engines, schema, staging, transactions
 from grading.store.database.faults import FILE_NAME
 from grading.store.exams import Exam
 from grading.store.office import backup_files, erasure_log, model_versions, redaction, staged_database, traces
@@ -175,7 +175,7 @@ def _merge(staged: Staged, shown: RestorePlan, who: str, seen: int | None) -> Re
     with transactions.reading() as db:
         _check_unchanged(db, shown, seen)
     housekeeping.stop_jobs(replaced)
-    with ExitStack() as undo:
+    with staging.stage(), ExitStack() as undo:
         with transactions.writing() as db:
             _check_unchanged(db, shown, seen)
             # Nobody else can write now, so no mark can fall between this backup and the restore.

@@ -1,13 +1,14 @@
 """Changing one examinee's released mark, which makes a new release."""
 
 import pandas as pd
+from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
 from grading.store import exams, marks, releases
-from grading.store.database import schema
-from grading.store.database.transactions import writing
+from grading.store.database import schema, staging
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.marks import Kind
@@ -48,19 +49,21 @@ def decide(
     why, who = why.strip(), people.marker_name()
     if not why:
         raise UserError("An appeal needs a reason. Type why the mark changes.")
-    with writing() as db:
-        sitting = exams.afresh(db, sitting)
-        if (newest := releases.releases(db, sitting.id)[0]).id != release.id:
-            raise UserError(
-                f"Release {newest.number} has replaced this one, and was made by {newest.who}. "
-                "Open it, and hear the appeal there."
-            )
-        before = standings.frozen(db, sitting, release)
+    with staging.stage() as stage:
+        with reading() as db:
+            sitting = exams.afresh(db, sitting)
+            if (newest := releases.releases(db, sitting.id)[0]).id != release.id:
+                raise UserError(
+                    f"Release {newest.number} has replaced this one, and was made by {newest.who}. "
+                    "Open it, and hear the appeal there."
+                )
+            before, scheme = standings.frozen(db, sitting, release), releases.table(db, release, "key")
+            limits = possible_scores.limits(db, sitting.exam_id)
         rows = before.rows
         if response_id not in rows["response_id"].to_numpy():
             raise UserError("That response is not in this release. Reload the page, and choose it again.")
         appealed = rows[rows["response_id"] == response_id].iloc[0]
-        possible_scores.limits(db, sitting.exam_id).check(appealed["item_id"], score)
+        limits.check(appealed["item_id"], score)
         full = before.items.set_index("item_id").loc[appealed["item_id"], "full_marks"]
         if score > full:
             raise UserError(f"{score:g} is above the full marks of this item, which are {full:g}. Give less.")
@@ -77,9 +80,6 @@ def decide(
             who=who,
             kind=Kind.APPEAL.value,
         )
-        versions.refuse_if_changed(
-            db, sitting.exam_id, seen, [*versions.MARKS, Action.ERASE], answer_ids=new["answer_id"].tolist()
-        )
         new = new.assign(
             mark=new["score"], status=scores.MARKED, reason=scores.reason_for(new), decided_at=schema.now()
         )
@@ -94,17 +94,33 @@ def decide(
                 f"mark, on {counted(len(unchecked), 'machine score')} that nobody has checked. Confirm this "
                 "examinee's other scores too. To lower several examinees' marks, use Audit and release again."
             )
-        by_machine = rows.loc[rows["status"] == MATCHED, "score"]
-        for row in new.itertuples():
-            facts = {
-                "who": who,
-                "why": row.why,
-                "response_id": row.response_id,
-                "machine_score": by_machine.get(row.Index),
-            }
-            marks.add_decisions(db, sitting, [row.answer_id], Kind.APPEAL, row.score, **facts)
-        for row in cleared.itertuples():
-            facts = {"who": who, "why": row.critical, "response_id": row.response_id}
-            marks.add_decisions(db, sitting, [row.answer_id], Kind.DISMISS_DANGER, None, **facts)
-        scheme, up_to = releases.table(db, release, "key"), release.last_decision_id
-        return freeze(db, after, scheme, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)
+        up_to, by_machine = release.last_decision_id, rows.loc[rows["status"] == MATCHED, "score"]
+        publish = freeze(stage, after, scheme, why=f"Appeal: {why}", waiver=release.waiver, up_to=up_to)
+        with stage.writing() as db:
+            possible_scores.limits(db, sitting.exam_id).check(appealed["item_id"], score)
+            versions.refuse_if_changed(
+                db,
+                sitting.exam_id,
+                seen,
+                [*versions.MARKS, Action.ERASE],
+                answer_ids=new["answer_id"].tolist(),
+            )
+            _add_decisions(db, sitting, new, cleared, by_machine)
+            return publish(db)
+
+
+def _add_decisions(
+    db: Connection, sitting: Sitting, new: pd.DataFrame, cleared: pd.DataFrame, by_machine: pd.Series
+) -> None:
+    """`new` are the responses with their new scores, and `cleared` those of them that are no longer dangerous."""
+    for row in new.itertuples():
+        facts = {
+            "who": row.who,
+            "why": row.why,
+            "response_id": row.response_id,
+            "machine_score": by_machine.get(row.Index),
+        }
+        marks.add_decisions(db, sitting, [row.answer_id], Kind.APPEAL, row.score, **facts)
+    for row in cleared.itertuples():
+        facts = {"who": row.who, "why": row.critical, "response_id": row.response_id}
+        marks.add_decisions(db, sitting, [row.answer_id], Kind.DISMISS_DANGER, None, **facts)

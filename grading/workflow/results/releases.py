@@ -1,5 +1,6 @@
 """Freezing a sitting's results, once they can stand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -12,7 +13,9 @@ from grading.evaluation.topics import items_by_topic
 from grading.policy.thresholds import UNMATCHED
 from grading.reports.figures import counted
 from grading.store import history, marks, releases, schemes
-from grading.store.database.transactions import reading, writing
+from grading.store.database import staging
+from grading.store.database.staging import Stage
+from grading.store.database.transactions import reading
 from grading.store.exams import Sitting
 from grading.store.history import Action
 from grading.store.releases import Release
@@ -29,6 +32,10 @@ _CHANGES_TO_RESULTS = [
     Action.UPLOAD_MARKS,
     Action.REMOVE,
     Action.KEY,
+    Action.LEXICON,
+    Action.VOCABULARY,
+    Action.LANGUAGE,
+    Action.DELETE_MODEL,
     Action.POLICY,
     Action.STANDARD,
     Action.RELEASE,
@@ -95,23 +102,31 @@ def changes_since(now: Standings, made: Release) -> Differences | None:
 @needs(Role.ADMINISTRATOR)
 def release(sitting: Sitting, *, why: str = "", waiver: str = "", seen: int | None = None) -> Release:
     """`waiver` is a formative exam's reason for leaving machine scores unchecked near the pass mark."""
-    with writing() as db:
-        now = standings.within(db, sitting)
-        answers = now.rows["answer_id"].unique().tolist()
-        versions.refuse_if_changed(
-            db, sitting.exam_id, seen, _CHANGES_TO_RESULTS, sitting_id=sitting.id, answer_ids=answers
-        )
-        found = _obstacles(now, marks.decisions(db, sitting))
-        waiver = waiver.strip() if any(each.can_be_waived for each in found) else ""
-        if standing := [each.message for each in found if not (waiver and each.can_be_waived)]:
-            raise UserError(f"The results cannot be released yet. {' '.join(standing)}")
-        if earlier := releases.releases(db, sitting.id):
-            if is_unchanged(standings.frozen(db, sitting, earlier[0]), now):
-                raise UserError(f"Nothing has changed since release {earlier[0].number}, so it still stands.")
-            if not why.strip():
-                raise UserError("These results have been released before. Type the reason for a new release.")
-        scheme = schemes.rows(db, sitting.exam_id)
-        return freeze(db, now, scheme, why=why.strip(), waiver=waiver, up_to=marks.latest_id(db))
+    with staging.stage() as stage:
+        with reading() as db:
+            now, version = standings.within(db, sitting), history.latest(db)
+            bearing = {"sitting_id": sitting.id, "answer_ids": now.rows["answer_id"].unique()}
+            versions.refuse_if_changed(db, sitting.exam_id, seen, _CHANGES_TO_RESULTS, **bearing)
+            waiver = _check_can_stand(db, now, why, waiver)
+            scheme, up_to = schemes.rows(db, sitting.exam_id), marks.latest_id(db)
+        publish = freeze(stage, now, scheme, why=why.strip(), waiver=waiver, up_to=up_to)
+        with stage.writing() as db:
+            versions.refuse_if_changed(db, sitting.exam_id, version, _CHANGES_TO_RESULTS, **bearing)
+            return publish(db)
+
+
+def _check_can_stand(db: Connection, now: Standings, why: str, waiver: str) -> str:
+    """Returns the waiver, if the release needs it."""
+    found = _obstacles(now, marks.decisions(db, now.sitting))
+    waiver = waiver.strip() if any(each.can_be_waived for each in found) else ""
+    if standing := [each.message for each in found if not (waiver and each.can_be_waived)]:
+        raise UserError(f"The results cannot be released yet. {' '.join(standing)}")
+    if earlier := releases.releases(db, now.sitting.id):
+        if is_unchanged(standings.frozen(db, now.sitting, earlier[0]), now):
+            raise UserError(f"Nothing has changed since release {earlier[0].number}, so it still stands.")
+        if not why.strip():
+            raise UserError("These results have been released before. Type the reason for a new release.")
+    return waiver
 
 
 @needs(Role.MARKER)
@@ -137,16 +152,20 @@ def is_unchanged(released: Standings, now: Standings) -> bool:
 
 
 def freeze(
-    db: Connection, final: Standings, scheme: pd.DataFrame, *, why: str, waiver: str, up_to: int
-) -> Release:
-    """Store `final` as a release. `up_to` is the last decision that it takes in."""
-    who = people.marker_name()
-    made = releases.add_release(
-        db,
-        final.sitting.id,
+    stage: Stage, final: Standings, scheme: pd.DataFrame, *, why: str, waiver: str, up_to: int
+) -> Callable[[Connection], Release]:
+    """Stage `final` as a release, and return what publishes it. `up_to` is the last decision that it takes in."""
+    who, sitting = people.marker_name(), final.sitting
+    with reading() as db:
+        number = len(releases.releases(db, sitting.id)) + 1
+        left = _unfinished(final, marks.decisions(db, sitting, up_to=up_to))
+    releases.stage_release(
+        stage,
+        sitting.id,
         final.standard,
         final.rows,
         {"items": final.items, "totals": final.totals, "key": scheme},
+        number=number,
         policy_id=final.policy and final.policy.id,
         last_decision_id=up_to,
         reliability=final.reliability,
@@ -156,13 +175,18 @@ def freeze(
         why=why,
         waiver=waiver,
     )
-    detail = [f"Release {made.number}"]
-    if left := _unfinished(final, marks.decisions(db, final.sitting, up_to=up_to)):
+    detail = [f"Release {number}"]
+    if left:
         detail.append(f"Made with {' and '.join(left.values())}")
     if waiver:
         detail.append(f"Waived the check of failing and near results: {waiver}")
-    history.add_for(db, final.sitting, who, Action.RELEASE, detail=". ".join(detail), why=why)
-    return made
+
+    def publish(db: Connection) -> Release:
+        staging.publish(db)
+        history.add_for(db, sitting, who, Action.RELEASE, detail=". ".join(detail), why=why)
+        return releases.releases(db, sitting.id)[0]
+
+    return publish
 
 
 def _unfinished(shown: Standings, made: pd.DataFrame) -> dict[Rule, str]:

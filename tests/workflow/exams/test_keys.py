@@ -5,8 +5,6 @@ import pytest
 
 from grading import files
 from grading.common.errors import UserError
-from grading.store import exams as stored
-from grading.store.database.transactions import writing
 from grading.workflow.exams import exams, keys, versions
 from grading.workflow.results import result_tables, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
@@ -68,9 +66,8 @@ def test_a_line_break_in_a_name_makes_no_other_item():
 
 def test_a_name_that_was_stored_with_a_line_break_is_still_found():
     exam, upload = make_exam(text=HEADER + "A,Q2,x,\n"), reading_of(HEADER + "A,Q1,x,\n")
-    with writing() as db:
-        earlier = replace(upload, responses=upload.responses.assign(item_id="Q1\nDrug"))
-        stored.add_sitting(db, exam.id, earlier, name="Earlier", file_name="a.csv", digest="")
+    earlier = replace(upload, responses=upload.responses.assign(item_id="Q1\nDrug"))
+    exams.add_sitting(exam, earlier, name="Earlier", file_name="a.csv")
     add_sitting(exam, HEADER + 'B,"Q1\nDrug",y,\n')
     keys.replace_key(exam, key_of("Q1 Drug,x,1\n"))
     assert list(exams.questions(exam)) == ["Q2", "Q1\nDrug"]

@@ -32,7 +32,7 @@ released_scores.nearest_response studies.examinees models.origin responses.place
 key_entries.response key_entries.point decisions.phrase decisions.replaced_rows scheme_drafts.content releases.key
 predictions.reason predictions.hold released_scores.points released_scores.critical kept_outcomes.points
 kept_outcomes.critical"""
-EMPTIED = "reports jobs"
+EMPTIED = "reports jobs unpublished"
 NOTHING_OF_AN_EXAMINEE = """preferences.name preferences.value exams.name items.item_id items.question
 key_entries.item_id standard_drafts.content lexicons.entries sittings.layout sittings.digests sittings.scheme
 sittings.revision answers.item_id decisions.kind decisions.who models.name models.settings
