@@ -1,7 +1,5 @@
 """Classical item analysis. These functions take one row a response, whose `score` is NaN until it has one."""
 
-from math import nan
-
 import numpy as np
 import pandas as pd
 import scipy  # It loads `special` on first use, and so not at the start.
@@ -20,24 +18,22 @@ def analyse(rows: pd.DataFrame, full_marks: pd.Series, weights: pd.Series) -> pd
     discrimination, low, high    the correlation with the total of the other items, and its 95% interval
     complete                     the examinees behind that: those with no response waiting for a score
     """
-    counted = attempts.chosen(rows)
-    scores = counted.pivot(index="examinee_id", columns="item_id", values="score")
-    scores = scores.reindex(columns=full_marks.index)
-    weights = weights.reindex(full_marks.index).fillna(0)
-    waiting = counted["score"].isna() & (counted["item_id"].map(weights) > 0)
-    complete = scores.drop(index=counted.loc[waiting, "examinee_id"].unique())
-    points = complete.fillna(0) * weights
-    totals = points.sum(axis=1)
-    correlations = [_correlation(complete[item], totals - points[item]) for item in full_marks.index]
-    return pd.DataFrame(
-        {
-            "responses": counted["item_id"].value_counts().reindex(full_marks.index, fill_value=0),
-            "scored": scores.count(),
-            "difficulty": scores.mean() / full_marks.where(full_marks > 0),
-            "complete": complete.count(),
-        },
-        index=full_marks.index,
-    ).join(pd.DataFrame(correlations, full_marks.index, ["discrimination", "low", "high"]))
+    counted = attempts.chosen(rows)[["examinee_id", "item_id", "score"]]
+    weight = counted["item_id"].map(weights.reindex(full_marks.index)).fillna(0)
+    points = (counted["score"] * weight).where(weight > 0, 0)
+    total = points.groupby(counted["examinee_id"]).transform("sum", skipna=False)
+    complete = counted.assign(rest=(total - points).round(9)).dropna()
+    scores = counted.groupby("item_id")["score"]
+    counts = {
+        "responses": scores.size(),
+        "scored": scores.count(),
+        "complete": complete["item_id"].value_counts(),
+    }
+    table = pd.DataFrame(
+        {name: each.reindex(full_marks.index, fill_value=0) for name, each in counts.items()}
+    )
+    table.insert(2, "difficulty", scores.mean() / full_marks.where(full_marks > 0))
+    return table.join(_correlations(complete))
 
 
 def commonest_wrong(rows: pd.DataFrame, full_marks: pd.Series, *, most: int, fewest: int) -> pd.DataFrame:
@@ -54,10 +50,14 @@ def commonest_wrong(rows: pd.DataFrame, full_marks: pd.Series, *, most: int, few
     return common.groupby("item_id").head(most)[["item_id", "response", "score", "examinees"]]
 
 
-def _correlation(item: pd.Series, rest: pd.Series) -> tuple[float, float, float]:
-    """Pearson's r, with Fisher's interval: tanh(artanh r ± z / √(n - 3))."""
-    item, rest = item.dropna(), rest[item.notna()].round(9)
-    if len(item) < FEWEST_FOR_CORRELATION or item.nunique() < 2 or rest.nunique() < 2:
-        return nan, nan, nan
-    r, reach = item.corr(rest), np.tanh(scipy.special.ndtri(1 - TAIL) / np.sqrt(len(item) - 3))
-    return r, (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)
+def _correlations(complete: pd.DataFrame) -> pd.DataFrame:
+    """For each item, Pearson's r of `score` and `rest`, with Fisher's interval: tanh(artanh r ± z / √(n - 3))."""
+    by_item = complete.groupby("item_id")[["score", "rest"]]
+    centred, n = complete[["score", "rest"]] - by_item.transform("mean"), by_item.size()
+    x, y = centred["score"], centred["rest"]
+    sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(complete["item_id"]).sum()
+    is_defined = (n >= FEWEST_FOR_CORRELATION) & (by_item.min() < by_item.max()).all(axis="columns")
+    r = (sums["xy"] / np.sqrt(sums["xx"] * sums["yy"]))[is_defined].clip(-1, 1)
+    reach = np.tanh(scipy.special.ndtri(1 - TAIL) / np.sqrt(n[is_defined] - 3))
+    low, high = (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)
+    return pd.DataFrame({"discrimination": r, "low": low, "high": high})

@@ -1,7 +1,9 @@
 """Sub-scores by topic: each examinee's, the cohort's, and how reliable each topic's are."""
 
 from dataclasses import dataclass
+from math import nan
 
+import numpy as np
 import pandas as pd
 
 from grading.evaluation import totals
@@ -49,30 +51,33 @@ def topic_scores(rows: pd.DataFrame, items: pd.DataFrame) -> TopicScores:
     Withdrawn items and those with no weight are left out, and so is a topic that has no others.
     """
     items = items[(items["treatment"] != WITHDRAWN) & (items["weight"] > 0) & (items["topic"] != "")]
-    points, scores, cohort = _points(rows, items), {}, []
     by_topic = {topic: items[items["item_id"].isin(ids)] for topic, ids in items_by_topic(items).items()}
+    examinee, examinees = pd.factorize(rows["examinee_id"])
+    examinees, scores, cohort = examinees.rename("examinee_id"), {}, []
+    of_item = rows.groupby(rows["item_id"].where(rows["counts"])).indices if by_topic else {}
     out_of = dict(zip(by_topic, totals.on_offer(rows, list(by_topic.values())), strict=True))
     credits = totals.on_offer(rows, [own[own["treatment"] == CREDITED] for own in by_topic.values()])
     for (topic, own), credit in zip(by_topic.items(), credits, strict=True):
-        marked = points[own.loc[own["treatment"] == COUNTS, "item_id"]]
-        scores[topic] = score = (marked.sum(axis="columns", skipna=False) + credit).round(_PLACES)
-        count = marked.shape[1]
-        reliability = (
-            totals.alpha_and_sem(marked.dropna().to_numpy()) if count >= FEWEST_ITEMS else (None, None)
-        )
+        marked = own[own["treatment"] == COUNTS]
+        at, item = totals.positions_of(of_item, marked["item_id"])
+        points = rows["score"].to_numpy()[at] * marked["weight"].to_numpy()[item]
+        # As in a total, an item that someone has no row for adds nothing.
+        scores[topic] = score = (np.bincount(examinee[at], points, len(examinees)) + credit).round(_PLACES)
+        reliability = _reliability(points, examinee[at], item, score.notna().to_numpy(), len(marked))
         cohort.append(
-            (topic, count, out_of[topic].max(), score.count(), score.mean(), score.std(), *reliability)
+            (topic, len(marked), out_of[topic].max(), score.count(), score.mean(), score.std(), *reliability)
         )
     table = pd.DataFrame(cohort, columns=_COHORT).astype({"reliability": float, "sem": float})
     return TopicScores(
-        pd.DataFrame(scores, points.index), pd.DataFrame(out_of, points.index), table.set_index("topic")
+        pd.DataFrame(scores, examinees), pd.DataFrame(out_of, examinees), table.set_index("topic")
     )
 
 
-def _points(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
-    """Weighted scores, examinees by items. As in a total, an item that someone has no row for adds nothing."""
-    counted = rows[rows["counts"] & rows["item_id"].isin(items["item_id"])]
-    scores = counted.set_index(["examinee_id", "item_id"])["score"].unstack(fill_value=0.0)
-    examinees = pd.Index(rows["examinee_id"].unique(), name="examinee_id")
-    scores = scores.reindex(index=examinees, columns=items["item_id"], fill_value=0.0)
-    return scores * items["weight"].to_numpy()
+def _reliability(
+    points: np.ndarray, examinee: np.ndarray, item: np.ndarray, is_complete: np.ndarray, count: int
+) -> tuple[float, float]:
+    """`totals.alpha_and_sem` of the examinees whose score on these `count` items is complete."""
+    if count < FEWEST_ITEMS:
+        return nan, nan
+    kept, place = is_complete[examinee], is_complete.cumsum() - 1
+    return totals.alpha_and_sem(points[kept], place[examinee[kept]], item[kept], (is_complete.sum(), count))

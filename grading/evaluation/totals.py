@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,13 +82,22 @@ def on_offer(rows: pd.DataFrame, groups: Sequence[pd.DataFrame]) -> list[pd.Seri
     if not attempts.has_own_papers(rows):
         return [pd.Series(possible(items), examinees) for items in groups]
     given = attempts.chosen(rows)
+    examinee, of_item = examinees.get_indexer(given["examinee_id"]), given.groupby("item_id").indices
 
     def by_examinee(items: pd.DataFrame) -> pd.Series:
-        kept = items[items["treatment"] != WITHDRAWN].set_index("item_id")
-        worth = given["item_id"].map(kept["full_marks"] * kept["weight"]).astype(float)
-        return worth.groupby(given["examinee_id"]).sum().round(_PLACES).reindex(examinees, fill_value=0.0)
+        kept = items[items["treatment"] != WITHDRAWN]
+        at, item = positions_of(of_item, kept["item_id"])
+        worth = (kept["full_marks"] * kept["weight"]).to_numpy()[item]
+        return pd.Series(np.bincount(examinee[at], worth, len(examinees)), examinees, float).round(_PLACES)
 
     return list(map(by_examinee, groups))
+
+
+def positions_of(of_item: Mapping[Any, np.ndarray], item_ids: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of these items' rows, from those of each item; and for each, its item's place in `item_ids`."""
+    none = np.empty(0, int)
+    found = [of_item.get(item_id, none) for item_id in item_ids.tolist()]
+    return np.concatenate([none, *found]), np.arange(len(found)).repeat(list(map(len, found)))
 
 
 def share_given(rows: pd.DataFrame, items: pd.DataFrame) -> pd.Series:
@@ -147,22 +157,25 @@ def reliability(rows: pd.DataFrame, items: pd.DataFrame) -> tuple[float, float]:
     score, counted = rows["score"].to_numpy(float), rows["counts"].to_numpy(bool) & (weight > 0)
     counted &= ~np.isin(examinee, examinee[counted & np.isnan(score)])
     (examinee, examinees), (item, item_ids) = map(pd.factorize, (examinee[counted], item[counted]))
-    points = np.zeros((len(examinees), len(item_ids)))
-    points[examinee, item] = (score * weight)[counted]
-    return alpha_and_sem(points)
+    return alpha_and_sem((score * weight)[counted], examinee, item, (len(examinees), len(item_ids)))
 
 
-def alpha_and_sem(points: np.ndarray) -> tuple[float, float]:
-    """Cronbach's alpha and the standard error of measurement, from a table of examinees by k items.
+def alpha_and_sem(
+    points: np.ndarray, examinee: np.ndarray, item: np.ndarray, shape: tuple[int, int]
+) -> tuple[float, float]:
+    """Cronbach's alpha and the standard error of measurement, from a table of n examinees by k items.
 
+    Each of `points` is in the row `examinee` and the column `item`. The table's other cells are 0.
     alpha = k / (k - 1) * (1 - sum of the items' variances / variance of the total); SEM = SD * sqrt(1 - alpha).
     A negative alpha counts as 0 in the SEM, since the error cannot exceed the whole spread.
     """
-    examinees, k = points.shape
-    spread = points.sum(axis=1).round(_PLACES).var(ddof=1) if examinees > 1 else 0
+    n, k = shape
+    spread = np.bincount(examinee, points, n).round(_PLACES).var(ddof=1) if n > 1 else 0
     if k < 2 or spread < 10**-_PLACES:
         return math.nan, math.nan
-    alpha = k / (k - 1) * (1 - points.var(axis=0, ddof=1).sum() / spread)
+    means, zeros = np.bincount(item, points, k) / n, n - np.bincount(item, minlength=k)
+    variances = (np.square(points - means[item]).sum() + zeros @ means**2) / (n - 1)
+    alpha = k / (k - 1) * (1 - variances / spread)
     return float(alpha), math.sqrt(spread * (1 - min(max(alpha, 0), 1)))
 
 

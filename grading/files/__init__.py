@@ -12,7 +12,8 @@ from grading.files.reading.long_columns import guess_columns
 from grading.files.reading.responses import read_files, read_responses, template, understand
 from grading.files.tables.cells import Table
 from grading.files.tables.table import read_table
-from grading.files.writing.export import to_csv, to_excel
+from grading.files.writing.csv_file import to_csv
+from grading.files.writing.excel_file import to_excel
 
 __all__ = [
     "AccountLine",

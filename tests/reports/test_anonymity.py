@@ -1,6 +1,6 @@
 import pytest
 
-from grading.reports.anonymity import hide_identifiers
+from grading.reports.anonymity import hide_identifiers, hider
 
 IDENTIFIERS = ["S1", "S10", "7", "LV", "20240017", "a.b+c@school.example"]
 
@@ -15,4 +15,4 @@ IDENTIFIERS = ["S1", "S10", "7", "LV", "20240017", "a.b+c@school.example"]
     ],
 )
 def test_identifiers_are_hidden_and_answers_are_not(text, shown):
-    assert hide_identifiers(IDENTIFIERS, text) == shown
+    assert hide_identifiers(IDENTIFIERS, text) == hider(IDENTIFIERS)(text) == shown

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from grading.common.errors import UserError
-from grading.files.writing.export import EXCEL_ROWS, write_text
+from grading.files.writing.excel_file import EXCEL_ROWS
 
 TITLE = "Second Marker: answers to mark"
 NAME_LABEL = "Your name"
@@ -83,7 +84,7 @@ def _write_instructions(workbook: xlsxwriter.Workbook, facts: dict[str, str]) ->
     sheet.write_string(0, 0, TITLE, workbook.add_format({"bold": True, "font_size": 16}))
     for row, (what, fact) in enumerate(facts.items(), start=2):
         sheet.write_string(row, 0, what, label)
-        write_text(sheet, row, 1, _cut(fact), prose)
+        _write_text(sheet, row, 1, _cut(fact), prose)
     name_row = len(facts) + 3
     sheet.write_string(name_row, 0, NAME_LABEL, label)
     sheet.write_blank(name_row, 1, None, workbook.add_format(_TO_FILL | {"num_format": "@"}))
@@ -114,7 +115,7 @@ def _write_answers(workbook: xlsxwriter.Workbook, answers: pd.DataFrame) -> None
         sheet.write_string(0, at, header, heading)
         for row, value in enumerate(answers[column].tolist(), start=1):
             if isinstance(value, str):
-                write_text(sheet, row, at, value if column == "response" else _cut(value), look)
+                _write_text(sheet, row, at, value if column == "response" else _cut(value), look)
             else:
                 sheet.write_number(row, at, value, look)
     score_at = list(HEADERS).index("score")
@@ -134,3 +135,14 @@ def _validate_scores(sheet: Worksheet, at: int, rows: int) -> None:
     rule["error_title"] = "Not a score"
     rule["error_message"] = 'Type a number from 0 up to the one under "Out of", or leave the cell empty.'
     sheet.data_validation(1, at, max(rows, 1), at, rule)
+
+
+def _write_text(sheet: Worksheet, row: int, at: int, text: str, look: Format) -> None:
+    """The text is never taken for a formula, a number or a link."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy such a string into the workbook as markup.
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:], look)
+    elif text:
+        sheet.write_string(row, at, text, look)
+    else:
+        sheet.write_blank(row, at, None, look)

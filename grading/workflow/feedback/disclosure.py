@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from sqlalchemy import Connection
 
-from grading.reports.anonymity import hide_identifiers
+from grading.reports.anonymity import hider
 from grading.store import exams
 from grading.store.exams import Sitting
 from grading.workflow.feedback.released_items import ReleasedItem
@@ -55,7 +54,7 @@ def name_hider(db: Connection, sitting: Sitting) -> Callable[[str], str]:
         for column, values in exams.attributes(db, each.id).items():
             if _NAMING_COLUMN.search(str(column)):
                 names.update(values.str.strip().unique())
-    return partial(hide_identifiers, names)
+    return hider(names)
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:

@@ -6,6 +6,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from grading.reports import page
@@ -47,16 +48,22 @@ def mail_merge(shown: Standings, disclosure: Disclosure) -> pd.DataFrame:
             *contacts.loc[sheet.examinee_id].items(),
             ("file", name),
             *_results(shown, feedback, sheet),
-            *(
-                (header, None if feedback.has_own_papers and answer.response is None else value)
-                for question, answer in zip(feedback.questions, sheet.answers, strict=True)
-                for header, value in _cells(question, answer, disclosure)
-            ),
         ]
         for name, sheet in zip(_file_names(feedback.sheets), feedback.sheets, strict=True)
     ]
-    headers = _distinct(str(header) for header, _ in rows[0]) if rows else ["examinee_id"]
-    return pd.DataFrame([[value for _, value in row] for row in rows], columns=list(headers))
+    if not rows:
+        return pd.DataFrame(columns=["examinee_id"])
+    headers = [str(header) for header, _ in rows[0]]
+    for question in feedback.questions:
+        names = _cells(question, MarkedAnswer(None), disclosure)
+        headers += [f"{question.title[:_LONGEST_NAME]} {name}" for name in names]
+    cells, first = np.full((len(rows), len(headers)), None), len(rows[0])
+    for line, row, sheet in zip(cells, rows, feedback.sheets, strict=True):
+        line[:first] = [value for _, value in row]
+        of_question = line[first:].reshape(len(feedback.questions), -1)
+        for at, answer in sheet.answers.items():
+            of_question[at] = list(_cells(feedback.questions[at], answer, disclosure).values())
+    return pd.DataFrame(cells, columns=list(_distinct(headers))).infer_objects()
 
 
 @needs(Role.ADMINISTRATOR)
@@ -75,9 +82,9 @@ def _results(shown: Standings, feedback: Feedback, sheet: Sheet) -> Iterator[tup
         yield f"{topic.name} cohort mean", round(topic.mean, 1)
 
 
-def _cells(question: Question, answer: MarkedAnswer, disclosure: Disclosure) -> Iterator[tuple[str, object]]:
+def _cells(question: Question, answer: MarkedAnswer, disclosure: Disclosure) -> dict[str, object]:
     notes = [question.note, answer.note, sheets.DANGEROUS if answer.is_dangerous else ""]
-    cells = {
+    return {
         **({"question": question.text} if disclosure.questions else {}),
         "answer": answer.response or "",
         "score": answer.score,
@@ -88,7 +95,6 @@ def _cells(question: Question, answer: MarkedAnswer, disclosure: Disclosure) -> 
         "feedback": "\n".join(filter(None, [*notes, *answer.feedback])),
         "comment": "\n".join(answer.comments),
     }
-    return ((f"{question.title[:_LONGEST_NAME]} {name}", value) for name, value in cells.items())
 
 
 def _file_names(all_sheets: Iterable[Sheet]) -> list[str]:

@@ -1,7 +1,9 @@
 """What a release's scheme says about one response: its points, and the feedback that applies to it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -94,20 +96,22 @@ def release_of(shown: Standings) -> Release:
 def items_of(db: Connection, shown: Standings) -> list[ReleasedItem]:
     """The scheme is the release's, with each wording's feedback as it is now, so that staff can write it later."""
     key = with_every_column(releases.table(db, release_of(shown), "key"))
-    by_item = applied.by_item(db, shown.sitting, key)
+    schemes_applied, wordings = applied.by_item(db, shown.sitting, key), defaultdict(list)
     now = schemes.rows(db, shown.sitting.exam_id)
     feedback = dict(
         zip(zip(now["item_id"], now["point"], now["response"], strict=True), now["feedback"], strict=True)
     )
+    for item_id, row in zip(key["item_id"], rows_of(key), strict=True):
+        wordings[item_id].append(row)
     items = []
     for item in shown.items.to_dict("records"):
         item_id = item["item_id"]
         rows = tuple(
             row._replace(feedback=feedback.get((item_id, row.point, row.response), row.feedback))
-            for row in rows_of(key[key["item_id"] == item_id])
+            for row in wordings[item_id]
         )
         facts = {name: item[name] for name in ("item_id", "question", "full_marks", "weight", "treatment")}
-        items.append(ReleasedItem(**facts, rows=rows, scheme=by_item.get(item_id)))
+        items.append(ReleasedItem(**facts, rows=rows, scheme=schemes_applied.get(item_id)))
     return items
 
 
@@ -115,3 +119,11 @@ def responses_of(db: Connection, shown: Standings) -> pd.DataFrame:
     """The responses of the attempts that count. Those of erased examinees are left out."""
     rows = attempts.chosen(shown.rows)
     return rows[~rows["response_id"].isin(corrections.erased_responses(db, shown.sitting))]
+
+
+def by_item(rows: pd.DataFrame, item_ids: pd.Series) -> defaultdict[str, list[Any]]:
+    """Each item's rows, as named tuples. A frame for each of a bank's thousands of items would be slow."""
+    found = defaultdict(list)
+    for item_id, row in zip(item_ids.tolist(), rows.astype(object).itertuples(index=False), strict=True):
+        found[item_id].append(row)
+    return found

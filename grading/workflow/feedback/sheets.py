@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from math import nan
+from typing import Any
 
-import pandas as pd
 from sqlalchemy import Connection
 
 from grading.evaluation import attempts
@@ -26,6 +26,7 @@ from grading.workflow.schemes import pictures
 
 DANGEROUS = "The examiners judged this answer dangerous."
 POINTS_UNKNOWN = "It was marked as a whole, so which points it made was not recorded."
+_OF_AN_ANSWER = ["examinee_id", "answer_id", "response", "score", "points", "critical"]
 _TREATMENTS = {
     WITHDRAWN: "This item was withdrawn, and counts in nobody's total.",
     CREDITED: "Everyone was given full marks for this item.",
@@ -75,12 +76,13 @@ class Sheet:
     result: str
     topic_scores: list[float]
     topics_out_of: list[float]
-    answers: list[MarkedAnswer]
+    answers: dict[int, MarkedAnswer]
+    """By position in `Feedback.questions`, in order. An item that the examinee was not given has none."""
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """Each sheet has a score for each of `topics`, and an answer for each of `questions`, in their order."""
+    """Each sheet has a score for each of `topics`, in their order."""
 
     disclosure: Disclosure
     questions: list[Question]
@@ -89,8 +91,6 @@ class Feedback:
     mean_total: float
     """It is NaN in a small cohort."""
     sheets: list[Sheet]
-    has_own_papers: bool
-    """If so, an item with no response was not given to the examinee, and must not be shown to them."""
 
 
 @needs(Role.ADMINISTRATOR)
@@ -99,22 +99,23 @@ def of(shown: Standings, disclosure: Disclosure) -> Feedback:
         items, rows = released_items.items_of(db, shown), released_items.responses_of(db, shown)
         questions = [_question(db, shown, item, place, disclosure) for place, item in enumerate(items, 1)]
         comments, hide_names = _comments(db, shown), cache(name_hider(db, shown.sitting))
-    by_item = [
-        _answers(item, rows[rows["item_id"] == item.item_id], disclosure, comments, hide_names)
-        for item in items
-    ]
+    unanswered = (
+        {} if attempts.has_own_papers(shown.rows) else dict.fromkeys(range(len(items)), MarkedAnswer(None))
+    )
+    answers = {examinee_id: unanswered.copy() for examinee_id in rows["examinee_id"].unique()}
+    of_item = released_items.by_item(rows[_OF_AN_ANSWER], rows["item_id"])
+    for at, item in enumerate(items):
+        for examinee_id, answer in _answers(item, of_item[item.item_id], disclosure, comments, hide_names):
+            answers[examinee_id][at] = answer
     totals, topics = shown.totals.set_index("examinee_id"), shown.topics
     sheets = [
-        Sheet(
-            examinee_id,
-            totals.loc[examinee_id, "total"],
-            totals.loc[examinee_id, "out_of"],
-            totals.loc[examinee_id, "result"] or "",
-            topics.by_examinee.loc[examinee_id].tolist(),
-            topics.out_of.loc[examinee_id].tolist(),
-            [answers.get(examinee_id, MarkedAnswer(None)) for answers in by_item],
+        Sheet(examinee_id, total, out_of, result or "", scores, scores_out_of, answers[examinee_id])
+        for (examinee_id, total, out_of, result), scores, scores_out_of in zip(
+            totals.loc[list(answers), ["total", "out_of", "result"]].itertuples(),
+            topics.by_examinee.loc[list(answers)].to_numpy().tolist(),
+            topics.out_of.loc[list(answers)].to_numpy().tolist(),
+            strict=True,
         )
-        for examinee_id in rows["examinee_id"].unique()
     ]
     is_large = len(totals) >= FEWEST_EXAMINEES
     cohort = [Topic(str(name), row["mean"] if is_large else nan) for name, row in topics.cohort.iterrows()]
@@ -125,7 +126,6 @@ def of(shown: Standings, disclosure: Disclosure) -> Feedback:
         len(totals),
         totals["total"].mean() if is_large else nan,
         sheets,
-        attempts.has_own_papers(shown.rows),
     )
 
 
@@ -159,11 +159,13 @@ def _comments(db: Connection, shown: Standings) -> dict[int, list[str]]:
 
 def _answers(
     item: ReleasedItem,
-    rows: pd.DataFrame,
+    rows: list[Any],
     disclosure: Disclosure,
     comments: dict[int, list[str]],
     hide_names: Callable[[str], str],
-) -> dict[str, MarkedAnswer]:
+) -> list[tuple[str, MarkedAnswer]]:
+    """`rows` are tuples of `_OF_AN_ANSWER`."""
+
     @cache
     def marked(answer_id: int, response: str, score: float, recorded: str, critical: str) -> MarkedAnswer:
         def allowed(texts: Sequence[str]) -> list[str]:
@@ -180,8 +182,7 @@ def _answers(
             [hide_names(comment) for comment in allowed(comments.get(answer_id, []))],
         )
 
-    columns = ["examinee_id", "answer_id", "response", "score", "points", "critical"]
-    return {examinee_id: marked(*facts) for examinee_id, *facts in rows[columns].itertuples(index=False)}
+    return [(examinee_id, marked(*facts)) for examinee_id, *facts in rows]
 
 
 def _in_words(item: ReleasedItem, points: Points | None, score: float, *, are_named: bool) -> tuple[str, str]:

@@ -1,10 +1,11 @@
 """What a cohort got wrong in each item, for those who teach it. It names no examinee."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-
-import pandas as pd
+from math import nan
+from statistics import fmean, mode
+from typing import Any
 
 from grading.store.database.transactions import reading
 from grading.workflow.access.rights import Role, needs
@@ -15,6 +16,7 @@ from grading.workflow.results.standings import Standings
 from grading.workflow.schemes import pictures
 
 MOST_LISTED = 5
+_OF_AN_ANSWER = ["answer_id", "response", "score", "points", "critical"]
 
 
 @dataclass(frozen=True)
@@ -55,42 +57,34 @@ def reviews(shown: Standings) -> list[ItemReview]:
             item.item_id: pictures.for_report(db, shown.sitting.exam_id, item.item_id) for item in items
         }
     rows = rows.dropna(subset="score")
-    return [
-        _review(item, rows[rows["item_id"] == item.item_id], hide_names, shown_with[item.item_id])
-        for item in items
-    ]
+    of_item = released_items.by_item(rows[_OF_AN_ANSWER], rows["item_id"])
+    return [_review(item, of_item[item.item_id], hide_names, shown_with[item.item_id]) for item in items]
 
 
 def _review(
-    item: ReleasedItem,
-    rows: pd.DataFrame,
-    hide_names: Callable[[str], str],
-    its_pictures: list[tuple[str, str]],
+    item: ReleasedItem, rows: list[Any], hide_names: Callable[[str], str], its_pictures: list[tuple[str, str]]
 ) -> ItemReview:
-    is_blank, is_full = rows["response"].str.strip() == "", rows["score"] >= item.full_marks
-    lost = rows[~is_blank & ~is_full]
-    meanings = lost["answer_id"].map(item.scheme.meanings if item.scheme else {}).fillna(lost["answer_id"])
-    groups = sorted(
-        (alike for _, alike in lost.groupby([meanings, "score"], sort=False)), key=len, reverse=True
-    )
+    """`rows` are named tuples of `_OF_AN_ANSWER`."""
+    lost = [row for row in rows if row.response.strip() and row.score < item.full_marks]
+    meanings, groups = item.scheme.meanings if item.scheme else {}, defaultdict(list)
+    for row in lost:
+        groups[meanings.get(row.answer_id, row.answer_id), row.score].append(row)
     wrong = [
         WrongAnswer(
-            hide_names(alike["response"].value_counts().index[0]),
-            alike["score"].iloc[0],
+            hide_names(mode(row.response for row in alike)),
+            alike[0].score,
             len(alike),
-            bool((alike["critical"] != "").any()),
+            any(row.critical for row in alike),
         )
-        for alike in groups[:MOST_LISTED]
+        for alike in sorted(groups.values(), key=len, reverse=True)[:MOST_LISTED]
     ]
-    known = [
-        points for each in rows[["score", "points"]].itertuples(False) if (points := item.points_of(*each))
-    ]
+    known = [points for row in rows if (points := item.points_of(row.score, row.points))]
     return ItemReview(
         item,
         examinees=len(rows),
-        mean=rows["score"].mean(),
-        full=int(is_full.sum()),
-        blank=int(is_blank.sum()),
+        mean=fmean(row.score for row in rows) if rows else nan,
+        full=sum(row.score >= item.full_marks for row in rows),
+        blank=sum(not row.response.strip() for row in rows),
         wrong=wrong,
         other_wrong=len(lost) - sum(answer.examinees for answer in wrong),
         missed=Counter(point for points in known for point in points.missed).most_common(),

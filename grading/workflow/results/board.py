@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -165,7 +164,7 @@ def gather(standings: Standings) -> BoardReport:
     with reading() as db:
         exam = next(exam for exam in exams.all_exams(db) if exam.id == sitting.exam_id)
         meanings = applied.on_sitting(db, sitting).predictions["meaning"]
-    hide = partial(anonymity.hide_identifiers, rows["examinee_id"].unique().tolist())
+    hide = anonymity.hider(rows["examinee_id"].unique().tolist())
     full_marks = standings.items.set_index("item_id")["full_marks"]
     alike = rows.assign(answer_id=rows["answer_id"].map(meanings).fillna(rows["answer_id"]))
     wrong = items.commonest_wrong(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from grading.common.cache import derived
 from grading.files.writing import gradebooks
-from grading.files.writing.export import to_csv
+from grading.files.writing.csv_file import to_csv
 from grading.files.writing.gradebooks import Gradebook, System
 from grading.store import exams
 from grading.store.database.transactions import reading

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import scipy  # It loads `sparse` on first use, and so not at the start.
 
 from grading.common.cache import derived
 from grading.evaluation import attempts
@@ -76,18 +77,21 @@ def topic_table(now: Standings) -> pd.DataFrame:
 
 @needs(Role.ADMINISTRATOR)
 def wide_table(now: Standings) -> pd.DataFrame:
-    """One row an examinee and one column an item, with unweighted scores. Where there is none, it is empty."""
+    """One row an examinee and one column an item, with unweighted scores. Where there is none, it is empty.
+
+    The items' columns are sparse, since each examinee may have only a few items from a large bank.
+    """
     last = attempts.chosen(now.rows)
     people, items = now.totals.reset_index(drop=True), now.items
-    by_item = last.pivot(index="examinee_id", columns="item_id", values="score")
-    by_item = by_item.reindex(index=people["examinee_id"], columns=items["item_id"]).reset_index(drop=True)
+    row = pd.Index(people["examinee_id"]).get_indexer(last["examinee_id"])
+    column = pd.Index(items["item_id"]).get_indexer(last["item_id"])
+    cells = scipy.sparse.csc_array((last["score"].to_numpy(), (row, column)), (len(people), len(items)))
     titles = items["item_id"].where(
         items["treatment"] == COUNTS, items["item_id"] + " (" + items["treatment"] + ")"
     )
     ends = people[["total", "unmatched"]].rename(columns={"unmatched": "needing_a_human"})
-    return pd.concat(
-        [people["examinee_id"], by_item.set_axis(titles.tolist(), axis="columns"), ends], axis="columns"
-    )
+    by_item = pd.DataFrame.sparse.from_spmatrix(cells, columns=titles.tolist())
+    return pd.concat([people["examinee_id"], by_item, ends], axis="columns")
 
 
 @needs(Role.ADMINISTRATOR)

@@ -1,10 +1,10 @@
 import codecs
-import errno
 import io
 import math
-import tempfile
 import zipfile
+from xml.etree import ElementTree
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook
 
 from grading.common.errors import UserError
 from grading.files import guess_columns, read_table, template, to_csv, to_excel, understand
-from grading.files.writing import export
+from grading.files.writing import filled_cells
 
 WRITERS = [to_csv, lambda frame: to_excel({"Scores": frame})]
 
@@ -83,15 +83,8 @@ AWKWARD = pd.DataFrame(
 )
 
 
-@pytest.fixture
-def temporary(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    return tmp_path
-
-
 def as_if_large(monkeypatch):
-    monkeypatch.setattr(export, "_CELLS_IN_MEMORY", 0)
-    monkeypatch.setattr(export, "_CELLS_AT_ONCE", 6)
+    monkeypatch.setattr(filled_cells, "_CELLS_AT_ONCE", 6)
 
 
 @pytest.mark.parametrize("for_spreadsheet", [True, False])
@@ -102,7 +95,7 @@ def test_a_csv_file_written_in_parts_is_the_same(monkeypatch, for_spreadsheet):
     assert to_csv(AWKWARD[["mixed"]].head(3)) == b"mixed\r\nTrue\r\n1\r\n1\r\n"
 
 
-def test_a_large_workbook_has_the_same_cells_and_leaves_nothing_on_disk(monkeypatch, temporary):
+def test_a_large_workbook_has_the_same_cells(monkeypatch):
     def cells():
         book = CalamineWorkbook.from_filelike(io.BytesIO(to_excel({"A": AWKWARD, "B": AWKWARD[::-1]})))
         return [book.get_sheet_by_name(name).to_python() for name in "AB"]
@@ -111,16 +104,38 @@ def test_a_large_workbook_has_the_same_cells_and_leaves_nothing_on_disk(monkeypa
     as_if_large(monkeypatch)
     assert cells() == small
     assert [row[0] for row in small[0]] == ["=text", *AWKWARD["=text"].fillna("")]
-    assert not any(temporary.iterdir())
 
 
-def test_a_full_disk_under_a_large_workbook_is_explained(monkeypatch, temporary):
-    def fail(archive, *_):
-        archive.close()
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_a_workbook_has_its_formats_widths_and_frozen_header():
+    frame = AWKWARD.assign(wide="w" * 99, when=pd.Timestamp("2026-03-04 09:20", tz="Europe/Oslo"))
+    book = openpyxl.load_workbook(io.BytesIO(to_excel({"A & B": frame, "Empty": frame.head(0)})))
+    sheet = book["A & B"]
+    assert (book.sheetnames, sheet.freeze_panes, book["Empty"].max_row) == (["A & B", "Empty"], "A2", 1)
+    assert [int(sheet.column_dimensions[letter].width) for letter in "ABCD"] == [10, 10, 21, 60]
+    assert [(cell.font.b, cell.quotePrefix) for cell in sheet["A"][:2]] == [(True, True), (False, True)]
+    assert [cell.value for cell in sheet["B"][1:5]] == [1.5, None, 0, "inf"]
+    assert [cell.data_type for cell in sheet["C"][1:]] == list("bnnsndb")
+    assert (str(sheet["E2"].value), sheet["E2"].number_format) == (
+        "2026-03-04 09:20:00",
+        "yyyy-mm-dd hh:mm:ss",
+    )
 
+
+def test_characters_that_xml_cannot_hold_are_spelt_as_excel_spells_them():
+    texts = ["a\x01\x1f", "\uffff", "_x0041_x0042_", "_x0041\r"]
+    with zipfile.ZipFile(io.BytesIO(to_excel({"A": pd.DataFrame({"h": texts})}))) as archive:
+        spelt = list(ElementTree.fromstring(archive.read("xl/sharedStrings.xml")).itertext())
+    assert spelt[1:] == ["a_x0001__x001F_", "_xFFFF_", "_x005F_x0041_x005F_x0042_", "_x005F_x0041_x000D_"]
+
+
+@pytest.mark.parametrize("width", [1, 2, 9])
+def test_empty_cells_of_dense_and_sparse_columns_stay_empty(monkeypatch, width):
+    values = np.random.default_rng(0).choice([0.5, 0, math.nan], (30, width), p=[0.1, 0.1, 0.8])
+    dense = pd.DataFrame(values).add_prefix("Q")
+    sparse = dense.astype(dict.fromkeys(dense.columns[::2], "Sparse[float]"))
     as_if_large(monkeypatch)
-    monkeypatch.setattr(zipfile.ZipFile, "write", fail)
-    with pytest.raises(UserError, match="No space left on the disk"):
-        to_excel({"Scores": AWKWARD})
-    assert not any(temporary.iterdir())
+    expected = dense.to_csv(index=False, float_format="%g", lineterminator="\r\n").encode()
+    assert to_csv(sparse) == to_csv(dense) == expected
+    sheet = openpyxl.load_workbook(io.BytesIO(to_excel({"A": sparse})))["A"]
+    back = list(sheet.iter_rows(2, 31, 1, width, values_only=True))
+    np.testing.assert_array_equal(np.array(back, float), values)

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
+from grading.files import to_csv, to_excel
 from grading.files.escaping import escape, unescape
 from grading.files.reading import marked_workbook
 from grading.files.writing import marking_workbook
-from grading.files.writing.export import to_csv, to_excel
 from grading.files.writing.gradebooks import System, gradebook
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=50)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from grading.common.errors import UserError
 from grading.files import read_responses
-from grading.files.writing.export import to_csv
+from grading.files.writing.csv_file import to_csv
 from grading.files.writing.gradebooks import FIELDS, System
 from grading.workflow.exams import exams
 from grading.workflow.results import gradebooks, standings
