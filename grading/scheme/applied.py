@@ -90,14 +90,8 @@ class AppliedScheme:
                 )
             ]
         spans = spans_of(self._terms(typed), typed, self.reader)
-        return cut(
-            typed,
-            [
-                (span, self._segment(part, judged))
-                for part in judged.parts
-                for span in stretches(part.places, spans)
-            ],
-        )
+        segments = ((part, self._segment(part, judged)) for part in judged.parts)
+        return cut(typed, [(span, each) for part, each in segments for span in stretches(part.places, spans)])
 
     def wordings_for(
         self,

@@ -310,6 +310,11 @@ def test_any_text_can_be_checked_and_none_is_both_right_and_wrong(response):
     assert check(response, "5 mg|Na - Cl", "1 mg") or check(response, "5 mg|Na - Cl", "1 mg", score=0)
 
 
+@pytest.mark.parametrize("response", ["99999^99 mg", "0.00001^-99", "5 mg" + "/kg" * 400])
+def test_a_quantity_too_large_to_work_out_earns_no_credit(response):
+    assert check(response, "5 mg")
+
+
 def test_a_medicine_is_a_drug_although_the_dictionary_has_it():
     assert check("heparin, not warfarin", "heparin") is None
     assert check("heparin, not water", "heparin").guard == "negation"

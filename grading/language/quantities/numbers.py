@@ -17,6 +17,8 @@ _RAISED = r" ?(?:\^|\*\*) ?\(?[+-]?\d{1,2}(?!\d)\)?"
 _UNIT_WORD = re.compile(r" ?-?(%|°\s?[cf]\b|[℃℉]|cmh2o\b|[^\W\d_]+)(\^?[23](?!\d))?(?!\w)")
 _DIGIT = re.compile(r"\d")
 _SMALL_DENOMINATOR = 10
+_MOST_UNITS = 5
+"""A dose such as mg/kg/day has three. A chain without end would overflow."""
 
 
 class Quantity(NamedTuple):
@@ -105,8 +107,15 @@ def _value(found: re.Match[str], language: Language) -> float:
         value = float(found["whole"] or 0) + value / (_decimal(found["over"], language) or math.inf)
     if power := found["times_ten"] or found["e"] or found["raised"]:
         exponent = int(re.sub(r"[^\d+-]", "", power))
-        value = (value or 1) ** exponent * bool(value) if found["raised"] else value * 10.0**exponent
+        value = _raised(value, exponent) if found["raised"] else value * 10.0**exponent
     return -value if found["minus"] else value
+
+
+def _raised(value: float, exponent: int) -> float:
+    try:
+        return value**exponent if value else 0.0
+    except OverflowError:
+        return math.inf
 
 
 def _decimal(digits: str, language: Language) -> float:
@@ -118,16 +127,17 @@ def _decimal(digits: str, language: Language) -> float:
 def _units_at(text: str, at: int, language: Language) -> tuple[list[tuple[Unit, int]], int]:
     """Read "mg/kg per day" as units with their powers, and say where it ends."""
     units: list[tuple[Unit, int]] = []
-    while True:
+    while len(units) < _MOST_UNITS:
         per = _per(language).match(text, at)
         found = _UNIT_WORD.match(text, per.end() if per else at) if per or not units else None
         word = found[1].replace(" ", "") if found else ""
         unit = unit_named(language.units.get(word, word)) if word not in language.fillers else None
         if not (found and unit) or tuple(re.findall(r"\w+", text[at : at + 20])[:2]) in language.not_units:
-            return units, at
+            break
         power = int((found[2] or "1").lstrip("^"))
         units.append((unit, -power if per else power))
         at = found.end()
+    return units, at
 
 
 def _measured(values: tuple[float, ...], units: list[tuple[Unit, int]]) -> tuple[tuple[float, ...], str]:
