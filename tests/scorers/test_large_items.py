@@ -70,7 +70,7 @@ def test_the_index_of_spellings_misses_no_slip():
         (each, word) for each in [*typed, "kellulitiz"] for word in words if is_slip(each, word, ENGLISH)
     ]
     assert {("guot", "gout"), ("kellulitiz", "cellulitis")} < set(slips)
-    assert all(word in dict(spellings.near(each)) for each, word in slips)
+    assert all(word in spellings.near(each, 1) | spellings.near(each, 2) for each, word in slips)
     assert spellings.near("boat") == []
 
 

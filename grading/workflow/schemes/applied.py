@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Cache
+from grading.common.cache import Cache, derived
 from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import ERASED
 from grading.scheme.applied import AppliedScheme
 from grading.scheme.cohort import Answer, CohortReader
-from grading.scheme.rows import ItemScheme, Wording, all_item_schemes
+from grading.scheme.rows import ItemScheme, all_item_schemes
 from grading.store import exams, schemes, wording
 from grading.store.exams import Sitting
 from grading.values.predictions import Basis
 from grading.values.settings import Settings
 from grading.workflow.models.wording import reading_settings
 
-_ITEMS_KEPT = 512
-_ANSWERS, _APPLIED, _SAVED = Cache(4), Cache(4), Cache(4)
+_ANSWERS, _ITEMS, _APPLIED, _SAVED = Cache(4), Cache(4), Cache(4), Cache(4)
+_MOST_ITEMS = 50_000
 _COLUMNS = {
     "answer_id": "int64",
     "suggested_score": float,
@@ -78,9 +78,11 @@ def _apply(db: Connection, sitting: Sitting, draft: pd.DataFrame | None) -> Sche
 
     def apply() -> SchemeOnSitting:
         written, blanks = _ANSWERS.get(sitting.id, lambda: _answers(db, sitting), as_of=sitting.revision)
-        applied = {
-            s.item_id: _applied(s, written.get(s.item_id, ()), settings) for s in all_item_schemes(rows)
-        }
+        items, applied = _ITEMS.get(sitting.id, partial(Cache, _MOST_ITEMS)), {}
+        for scheme in all_item_schemes(rows):
+            answers = written.get(scheme.item_id, ())
+            item = items.get(scheme.item_id, partial(_ItemAnswers, answers), as_of=answers)
+            applied[scheme.item_id] = item.applied(scheme, settings)
         return SchemeOnSitting(applied, blanks)
 
     as_of = (sitting.revision, settings, pd.util.hash_pandas_object(rows).tolist())
@@ -102,21 +104,23 @@ def _answers(db: Connection, sitting: Sitting) -> tuple[dict[str, tuple[Answer, 
     }, tuple(blanks)
 
 
-@lru_cache(_ITEMS_KEPT)
-def _applied(scheme: ItemScheme, answers: tuple[Answer, ...], settings: Settings) -> AppliedScheme:
-    # Markers' wordings come from the answers themselves, so adding one needs no fresh reading of them.
-    own = tuple(wording for wording in scheme.wordings if not wording.from_marking)
-    return AppliedScheme(scheme, _reader(scheme.item_id, own, answers, settings), settings)
+class _ItemAnswers:
+    """One item's answers, with the last few schemes applied to them: the saved one, a draft and a release's."""
+
+    def __init__(self, answers: tuple[Answer, ...]) -> None:
+        self._answers, self._readers, self._applied = answers, Cache(2), Cache(3)
+
+    def applied(self, scheme: ItemScheme, settings: Settings) -> AppliedScheme:
+        def apply() -> AppliedScheme:
+            # Markers' wordings come from the answers themselves, so adding one needs no fresh reading of them.
+            own = tuple(wording for wording in scheme.wordings if not wording.from_marking)
+            read = partial(CohortReader, scheme.item_id, own, self._answers, settings)
+            return AppliedScheme(scheme, self._readers.get((own, settings), read), settings)
+
+        return self._applied.get((scheme, settings), apply)
 
 
-@lru_cache(_ITEMS_KEPT)
-def _reader(
-    item_id: str, wordings: tuple[Wording, ...], answers: tuple[Answer, ...], settings: Settings
-) -> CohortReader:
-    return CohortReader(item_id, wordings, answers, settings)
-
-
-@lru_cache(_ITEMS_KEPT)
+@derived
 def _table(applied: AppliedScheme) -> pd.DataFrame:
     rows = [
         (
