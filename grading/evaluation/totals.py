@@ -111,8 +111,11 @@ def share_given(rows: pd.DataFrame, items: pd.DataFrame) -> pd.Series:
 def with_counts(rows: pd.DataFrame, items: pd.DataFrame, attempt: str) -> pd.DataFrame:
     """Adds whether each response `is_chosen` under the rule for attempts, and whether it `counts` in a total."""
     is_counting = rows["item_id"].isin(items.loc[items["treatment"] == COUNTS, "item_id"])
-    weight, full_marks = _of_items(rows, items[["item_id", "weight", "full_marks"]])
-    worth = rows["score"].fillna(pd.Series(full_marks, rows.index)) * weight * is_counting
+    weight, full_marks = _of_items(rows, items, "weight", "full_marks")
+    worth = (
+        pd.Series(np.where(rows["score"].isna(), full_marks, rows["score"]) * weight, rows.index)
+        * is_counting
+    )
     is_chosen = attempts.are_chosen(rows, attempt, worth)
     return rows.assign(is_chosen=is_chosen, counts=is_chosen & is_counting)
 
@@ -126,21 +129,20 @@ def totals(rows: pd.DataFrame, items: pd.DataFrame, pass_mark: float | None) -> 
     out_of           the full marks of the items that they were given
     """
     examinee, names = pd.factorize(rows["examinee_id"])
-    weight, full_marks = _of_items(rows, items[["item_id", "weight", "full_marks"]])
-    weight, waiting = weight * rows["counts"], rows["counts"] & rows["score"].isna()
-    parts = {
-        "earned": rows["score"].fillna(0) * weight,
-        "at_stake": full_marks * weight * waiting,
-        "unmatched": waiting,
-    }
-    sums = pd.DataFrame(parts).groupby(examinee).sum().set_axis(names.rename("examinee_id"))
+    weight, full_marks = _of_items(rows, items, "weight", "full_marks")
+    score, counts = rows["score"].to_numpy(float), rows["counts"].to_numpy(bool)
+    waiting = counts & np.isnan(score)
+    earned, at_stake, unmatched = (
+        np.bincount(examinee, part, len(names))
+        for part in (np.where(counts & ~waiting, score * weight, 0), full_marks * weight * waiting, waiting)
+    )
     available, credited = on_offer(rows, [items, items[items["treatment"] == CREDITED]])
-    lowest = (sums["earned"] + credited).round(_PLACES)
-    highest = (lowest + sums["at_stake"]).round(_PLACES)
+    lowest = (earned + credited).round(_PLACES)
+    highest = (lowest + at_stake).round(_PLACES)
     result = "" if pass_mark is None else results(lowest, highest, pass_mark)
-    columns = {"total": lowest.where(sums["unmatched"] == 0), "result": result, "lowest": lowest}
-    columns |= {"highest": highest, "unmatched": sums["unmatched"], "out_of": available}
-    return pd.DataFrame(columns, sums.index).reset_index()
+    columns = {"total": lowest.where(unmatched == 0), "result": result, "lowest": lowest}
+    columns |= {"highest": highest, "unmatched": unmatched.astype("int64"), "out_of": available}
+    return pd.DataFrame(columns).reset_index()
 
 
 def results(lowest: pd.Series, highest: pd.Series, pass_mark: float) -> np.ndarray:
@@ -152,7 +154,7 @@ def reliability(rows: pd.DataFrame, items: pd.DataFrame) -> tuple[float, float]:
 
     An item with no weight adds nothing to the total, so it is not one of the k.
     """
-    (weight,) = _of_items(rows, items[["item_id", "weight"]])
+    (weight,) = _of_items(rows, items, "weight")
     examinee, item = (pd.factorize(rows[name])[0] for name in ("examinee_id", "item_id"))
     score, counted = rows["score"].to_numpy(float), rows["counts"].to_numpy(bool) & (weight > 0)
     counted &= ~np.isin(examinee, examinee[counted & np.isnan(score)])
@@ -179,7 +181,8 @@ def alpha_and_sem(
     return float(alpha), math.sqrt(spread * (1 - min(max(alpha, 0), 1)))
 
 
-def _of_items(rows: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
-    """For each column of `numbers` beside item_id, its value for every row. Each name is looked up only once."""
+def _of_items(rows: pd.DataFrame, items: pd.DataFrame, *columns: str) -> list[np.ndarray]:
+    """For each of these columns of `items`, its value for every row. Each name is looked up only once."""
     item, item_ids = pd.factorize(rows["item_id"])
-    return numbers.set_index("item_id").reindex(item_ids).to_numpy(float)[item].T
+    at = pd.Index(items["item_id"]).get_indexer(item_ids)[item]
+    return [np.append(items[column].to_numpy(float), math.nan)[at] for column in columns]

@@ -69,3 +69,27 @@ def test_shuffled_rows_an_unrelated_column_and_a_junk_last_row_change_nobody(wri
 def test_a_space_does_not_make_a_note_of_a_last_row_with_a_response(others, last):
     table = [["Student", "Q1", "Q2", "Q3"], *([who, "insulin", "aorta", "gout"] for who in others), last]
     assert last[:2] in rows(read(table), "examinee_id response")
+
+
+@pytest.mark.parametrize(
+    ("others", "last", "is_examinee"),
+    [
+        (["Ann Lee", "Bo Chan"], "Sukarno", True),
+        (["ANN LEE", "BO CHAN"], "SUKARNO", True),
+        (["Ann", "Bo"], "Di van Berg", True),
+        (["S001", "S002"], "guest", True),
+        (["Ann Lee", "Bo Chan"], "END", False),
+        (["Ann Lee", "Bo Chan"], "Total", False),
+        (["S001", "S002"], "Strictly Confidential", False),
+    ],
+)
+def test_a_last_row_with_only_an_unusual_name_is_an_examinee(others, last, is_examinee):
+    table = [["Student", "Q1", "Q2", "Q3"], *([who, "insulin", "aorta", "gout"] for who in others)]
+    assert ([last, ""] in rows(read([*table, [last, "", "", ""]]), "examinee_id response")) == is_examinee
+
+
+@pytest.mark.parametrize("header", ["examinee_id", "Name"])
+def test_one_word_below_a_row_for_each_response_is_a_note(header):
+    table = [[header, "item_id", "response"], ["Ann Lee", "Q1", "gout"], ["Bo Chan", "Q1", "aorta"]]
+    reading = read([*table, ["Confidential", "", ""]])
+    assert len(reading.responses) == 2 and "below the table" in reading.warnings[0]

@@ -11,12 +11,12 @@ from grading.files.reading import shapes
 from grading.files.reading.columns import read_identifiers
 from grading.files.reading.examinee_column import holds_names
 from grading.files.tables.cells import Table
+from grading.files.tables.closing_notes import MOST_NOTES, could_name_someone
 from grading.files.tables.personal_headers import is_identifier, is_name
 
 _SUMMARY = r"\s*((overall|group|class|grand) )?(average|mean|total|sum)s?( \(\d+\))?:?\s*"
 _NO_ANSWER = r"[\s\d.,%-]*"
 _NOBODY = ("", "-", "anonymous")
-_MOST_NOTES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +52,20 @@ def closing_rows(table: Table, plan: ColumnPlan) -> list[int]:
     own = [plan.time, plan.started, *(c for slot in plan.slots for c in (slot.item_column, slot.response))]
     at = cells.columns.get_indexer(pd.Index(filter(None, own)))
     identifiers = [column for column in plan.identities if not is_name(column)]
-    if not identifiers and (plan.identities or not plan.time):
+    is_wide = not any(slot.item_column for slot in plan.slots)
+    if is_wide and not identifiers and (plan.identities or not plan.time):
         return found  # Nothing would tell a note from an examinee who wrote nothing.
-    for row in cells.index[:0:-1][:_MOST_NOTES]:
+    for row in cells.index[:0:-1][:MOST_NOTES]:
         texts = cells.loc[row].str.strip()
         if (texts.iloc[at] != "").any():
             break
         for column in identifiers:
-            is_coded = shapes.holds_codes(cells[column].loc[: row - 1].head(1000)) and len(cells) > 2
-            if texts[column] and (not is_coded or shapes.holds_codes(texts[[column]])):
+            others = cells[column].loc[: row - 1].head(1000)
+            is_coded = shapes.holds_codes(others) and len(cells) > 2
+            is_alone = (texts != "").sum() == 1 and could_name_someone(texts[column], others)
+            is_like_the_rest = not is_coded or shapes.holds_codes(texts[[column]])
+            # Where each row is one response, a name with no item is none.
+            if texts[column] and (is_wide if is_alone else is_like_the_rest):
                 return found
         found.insert(0, row)
     return found

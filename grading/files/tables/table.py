@@ -58,7 +58,7 @@ def _tabulate(name: str, sheet: Sheet) -> Table:
         else:
             body.append(number)
     rows = [sheet.rows[number - 1] for number in body]
-    end = len(rows) - count_closing_notes(rows, len(header))
+    end = len(rows) - count_closing_notes(rows, header)
     rows, body, notes = rows[:end], body[:end], body[end:]
     is_text = sheet.name is None
     warnings = [*sheet.warnings, *(_check_widths(name, header, rows, body) if is_text else ())]

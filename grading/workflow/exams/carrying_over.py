@@ -15,7 +15,7 @@ from grading.common.cache import Cache
 from grading.common.quoting import quote
 from grading.reports.figures import counted
 from grading.scheme.applied import OpenPhrase
-from grading.scheme.editable import Row
+from grading.scheme.editable import EditableItem, Row
 from grading.scheme.rows import Wording
 from grading.store import exams, history, marks, reuse, schemes
 from grading.store.exams import Sitting
@@ -95,14 +95,14 @@ def _settled_marks(db: Connection, exam_id: int) -> pd.Series:
     return scores.first().where(scores.nunique(dropna=False) == 1)
 
 
-def confirmed_rows(db: Connection, exam_id: int, item_id: str) -> list[Row]:
+def confirmed_rows(item: EditableItem) -> list[Row]:
     """The wordings that markers added to the item's scheme."""
-    return [row for row in marks.scheme(db, exam_id)[item_id].rows if row.decision_id]
+    return [row for row in item.rows if row.decision_id]
 
 
 def _verdicts(db: Connection, source_id: int, item_id: str) -> dict[str, Verdict]:
     """What stands in the earlier exam for each phrase, by `phrases.key_of`. A disputed phrase has none."""
-    made, rows = marks.on_phrases(db, source_id), confirmed_rows(db, source_id, item_id)
+    made, rows = marks.on_phrases(db, source_id), confirmed_rows(marks.scheme(db, source_id)[item_id])
     verdicts = {}
     for key, own in made[(made["item_id"] == item_id) & (made["kind"] != Kind.SKIP)].groupby("phrase"):
         added = [row for row in rows if row.decision_id in set(own["decision_id"])]
@@ -147,7 +147,8 @@ def _open_among(
 
 def _carry_dangers(db: Connection, sitting: Sitting, link: Link, source_id: int) -> int:
     """Add the answers that markers called dangerous, where a response has one among other words too."""
-    dangers = {row.text for row in confirmed_rows(db, source_id, link.source.earlier_item) if row.critical}
+    earlier = marks.scheme(db, source_id)[link.source.earlier_item]
+    dangers = {row.text for row in confirmed_rows(earlier) if row.critical}
     if not dangers:
         return 0
     dangers -= {row.text for row in marks.scheme(db, sitting.exam_id)[link.item_id].rows}

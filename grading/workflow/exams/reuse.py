@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from grading.common.errors import UserError
 from grading.common.quoting import quote, quote_some
+from grading.evaluation import attempts
 from grading.evaluation.totals import COUNTS
 from grading.files.reading.item_names import free_name
 from grading.scheme.editable import ITEM_FIELDS, EditableItem, stored_rows
@@ -24,7 +25,7 @@ from grading.workflow.access.rights import Role, needs, needs_site
 from grading.workflow.exams import carrying_over, reused_lexicon
 from grading.workflow.exams.exams import checked_exam_name
 from grading.workflow.marking import possible_scores
-from grading.workflow.results import scores
+from grading.workflow.results import standings
 from grading.workflow.schemes import earlier_marks
 
 
@@ -52,9 +53,9 @@ def items_on_offer(exam: Exam) -> pd.DataFrame:
         sittings, limits = exams.sittings(db, exam.id), possible_scores.limits(db, exam.id)
         settled = set(carrying_over.settled_marks(db, exam.id).dropna().index)
         marked = [len(settled & set(reuse.answer_ids(db, exam.id, item).values())) for item in table.index]
-        wordings = [len(carrying_over.confirmed_rows(db, exam.id, item)) for item in table.index]
-        given = [scores.within(db, sitting).rows for sitting in sittings]
-    counting = [rows.drop_duplicates(["examinee_id", "item_id"], keep="last") for rows in given]
+        held = marks.scheme(db, exam.id)
+        wordings = [len(carrying_over.confirmed_rows(held[item])) for item in table.index]
+        counting = [attempts.chosen(standings.within(db, sitting).rows) for sitting in sittings]
     none = pd.DataFrame({"item_id": pd.Series(dtype="str"), "score": pd.Series(dtype=float)})
     by_item = pd.concat([none, *counting]).groupby("item_id")["score"]
     full_marks = pd.Series([limits.full_marks(item) for item in table.index], table.index, dtype=float)

@@ -34,7 +34,7 @@ from grading.workflow.schemes import applied
 from grading.workflow.schemes.applied import SchemeOnSitting
 
 NOT_NEEDED = "not needed"
-_FROZEN = Cache(2)
+_FROZEN, _NUMBERED = Cache(2), Cache(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,19 +163,33 @@ def decisions_behind(shown: Standings) -> pd.DataFrame:
 
 @derived
 def of(db: Connection, scored: Scores) -> Standings:
-    sitting, standard, rows = scored.sitting, scored.sitting.standard, scored.rows
-    questions, sat = exams.questions(db, sitting.exam_id), set(rows["item_id"].unique())
-    items = marks.items(db, sitting, [item for item in questions if item in sat])
-    items["question"] = items["item_id"].map(questions)
-    items["topic"] = items["item_id"].map(schemes.items(db, sitting.exam_id).set_index("item_id")["topic"])
-    rows = dangers.with_rulings(rows, marks.decisions(db, sitting))
+    """This follows every mark, so the sums are done on numbers that stand for the examinees and items."""
+    sitting, standard = scored.sitting, scored.sitting.standard
+    rows = dangers.with_rulings(scored.rows, marks.decisions(db, sitting))
+    numbered, item_ids = _NUMBERED.get(sitting.id, lambda: _numbered(rows), as_of=sitting.revision)
+    described = schemes.items(db, sitting.exam_id).set_index("item_id")[["question", "topic"]]
+    items = marks.items(db, sitting, described.index[described.index.isin(item_ids)].tolist())
+    items = items.join(described, on="item_id")
+    by_number = items.assign(item_id=item_ids.get_indexer(items["item_id"]))
+    numbered = totals.with_counts(numbered.assign(score=rows["score"]), by_number, standard.attempt)
     is_exact = _is_exact(rows, applied.on_sitting(db, sitting))
-    rows = totals.with_counts(rows, items, standard.attempt).assign(is_exact=is_exact)
-    items["share"] = totals.share_given(rows, items)
-    alpha, sem = totals.reliability(rows, items)
+    rows = rows.assign(is_chosen=numbered["is_chosen"], counts=numbered["counts"], is_exact=is_exact)
+    items["share"] = totals.share_given(numbered, by_number)
+    alpha, sem = totals.reliability(numbered, by_number)
     margin = _margin(standard, items, sem)
-    table = totals.totals(rows, items, standard.pass_mark)
+    table = totals.totals(numbered, by_number, standard.pass_mark)
+    table["examinee_id"] = rows["examinee_id"].array.take(table["examinee_id"])
     return Standings(sitting, scored.policy, standard, rows, items, table, alpha, sem, margin)
+
+
+def _numbered(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Index]:
+    """The rows' examinee_id, item_id and attempt; and the items' names.
+
+    An examinee's number is the position of their first row, and an item's is its position among the names.
+    """
+    examinee, (item, item_ids) = pd.factorize(rows["examinee_id"])[0], pd.factorize(rows["item_id"])
+    firsts = np.unique(examinee, return_index=True)[1]
+    return rows[["attempt"]].assign(examinee_id=firsts[examinee], item_id=item), item_ids
 
 
 @needs(Role.ADMINISTRATOR)
@@ -210,12 +224,15 @@ def _frozen(db: Connection, sitting: Sitting, release: Release) -> Standings:
 
 
 def _is_exact(rows: pd.DataFrame, scheme: SchemeOnSitting) -> pd.Series:
-    exact = {
-        answer_id: score
-        for item in scheme.by_item.values()
-        for answer_id, score in exact_scores(item).items()
-    }
-    return rows["answer_id"].isin(scheme.blanks) | (rows["answer_id"].map(exact) == rows["score"])
+    return rows["answer_id"].isin(scheme.blanks) | (
+        rows["answer_id"].map(_exact_scores(scheme)) == rows["score"]
+    )
+
+
+@derived
+def _exact_scores(scheme: SchemeOnSitting) -> pd.Series:
+    by_answer = dict(pair for item in scheme.by_item.values() for pair in exact_scores(item).items())
+    return pd.Series(list(by_answer.values()), pd.Index(list(by_answer), dtype="int64"), float)
 
 
 @open_to_all

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from grading.workflow.exams import exams, merges
+from grading.workflow.exams import exams, merges, reuse
 from grading.workflow.feedback import handouts
 from grading.workflow.feedback.disclosure import Disclosure
 from grading.workflow.office import erasures
@@ -34,6 +34,25 @@ def test_the_chosen_attempt_counts_whole_and_an_erasure_does_not_change_which(ru
     assert totals(standings.current(sitting)) == [[total, 2], [2, 2]]
     erasures.erase_examinee(exam, "7")
     assert totals(standings.current(sitting)) == [[total, 2], [2, 2]]
+
+
+@pytest.mark.parametrize(("rule", "given"), [("first", [2, 2, 0]), ("best", [2, 1, 1]), ("last", [1, 2, 1])])
+def test_the_difficulty_of_an_item_on_offer_rests_on_the_attempts_that_count(rule, given):
+    exam, sitting = stored(LATE, OTHER, BEST, EARLY)
+    standings.change_standard(sitting, attempt=rule)
+    assert reuse.items_on_offer(exam).sort_values("item_id")["responses"].tolist() == given
+
+
+@pytest.mark.parametrize("rule", ["first", "best", "last"])
+def test_totals_by_number_are_those_by_name_when_the_responses_change(rule):
+    _, sitting = stored(LATE, OTHER)
+    standings.change_standard(sitting, attempt=rule, weights={"52": 3})
+    upload = read(HEADER + BEST + EARLY + OTHER.replace("Al,8", "Bo,6"))
+    merges.merge(sitting, upload, merges.compare(sitting, upload), add_attempts=True)
+    now = standings.current(sitting)
+    by_name = now.with_rows(now.rows)
+    pd.testing.assert_frame_equal(now.rows, by_name.rows)
+    pd.testing.assert_frame_equal(now.totals, by_name.totals)
 
 
 def test_an_attempt_that_could_be_the_best_waits_for_its_marks():
