@@ -22,7 +22,7 @@ ON_DATA = [
     "paper",
     "scoring",
 ]
-GENERATED = ["faults", "scale", "dashboard", "device"]
+GENERATED = ["faults", "scale", "dashboard", "device", "growth", "locks", "bank"]
 MODELS = {"adaptation": ["bert", "dapt"], "scale": list(SCORERS)}
 
 

@@ -71,7 +71,7 @@ def test_the_index_of_spellings_misses_no_slip():
     ]
     assert {("guot", "gout"), ("kellulitiz", "cellulitis")} < set(slips)
     assert all(word in spellings.near(each, 1) | spellings.near(each, 2) for each, word in slips)
-    assert spellings.near("boat") == []
+    assert not spellings.near("boat", 1) | spellings.near("boat", 2)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def added(term: Term) -> Finding:
 def _clash(ours: Term, theirs: Term, language: Language, look_alikes: bool) -> str | None:
     if ours.key == theirs.key or Kind.NEGATION in (ours.kind, theirs.kind):
         return None
-    if theirs.key in _opposites(ours.key, language):
+    if ours.key in _opposites(theirs.key, language):
         return "opposite"
     if ours.kind != theirs.kind or ours.kind in (Kind.DIRECTION, Kind.HEDGE):
         return None
@@ -81,7 +81,7 @@ def _bigrams(word: str) -> list[tuple[str, str]]:
     return list(pairwise(f" {word} "))
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=1024)
 def _opposites(word: str, language: Language) -> frozenset[str]:
     """For "typical": "atypical", "untypical" and so on, whether or not they are real words."""
     found = {other for group in language.opposites if word in group for other in group}
