@@ -68,7 +68,7 @@ class UntunedActa:
         return predict_by_neighbours(self.compare, item, texts)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        return self._encoder.embed([reading.tokens for reading in self._encoder.read(texts)])
+        return self._encoder.embed_texts(texts)
 
     def compare(self, item: Item, texts: Sequence[str]) -> Comparison:
         return self.compare_and_embed(item, texts)[0]
@@ -124,9 +124,9 @@ def embed_references(encoder: Encoder, items: Sequence[Item], progress: Progress
     for item in items:
         parts = []
         for start in range(0, len(item.references), _CHUNK):
-            readings = encoder.read([reference.text for reference in item.references[start : start + _CHUNK]])
-            parts.append(encoder.embed([reading.tokens for reading in readings]))
-            done += len(readings)
+            texts = [reference.text for reference in item.references[start : start + _CHUNK]]
+            parts.append(encoder.embed_texts(texts))
+            done += len(texts)
             progress("Reading the marked answers", done, total)
         embeddings = np.concatenate(parts)
         spaces[item.item_id] = _Space(embeddings, principal_axes(embeddings))

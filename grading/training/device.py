@@ -39,13 +39,13 @@ class Device:
     @contextmanager
     def precision(self) -> Iterator[None]:
         """Wrap a forward pass of training in this."""
-        arithmetic: Any = nullcontext()
-        if self.dtype != torch.float32:
-            arithmetic = torch.autocast(self.kind, self.dtype)
-        elif self.kind == "cpu":
-            arithmetic = onednn.LinearLayers()
+        if self.kind == "cpu" and self.dtype == torch.float32:
+            with onednn.LinearLayers():
+                yield
+            return
+        autocast = nullcontext() if self.dtype == torch.float32 else torch.autocast(self.kind, self.dtype)
         # Fused attention's gradient is slow in bfloat16 on a CPU, and added up in no fixed order on a GPU.
-        with arithmetic, sdpa_kernel(SDPBackend.MATH):
+        with autocast, sdpa_kernel(SDPBackend.MATH):
             yield
 
 

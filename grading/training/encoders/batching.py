@@ -60,13 +60,18 @@ def lay_out(sequences: Sequence[Tokens], *, pad_id: int, pack: bool) -> Layout:
     return Layout(token_ids, positions, owners, cells, present)
 
 
-def batches_by_length(sequences: Sequence[Tokens], max_tokens: int) -> Iterator[list[int]]:
-    """Group the indices of sequences of like length, so that their padded size stays within `max_tokens`."""
+def batches_by_length(
+    sequences: Sequence[Tokens], max_tokens: int, *, padded: bool = True
+) -> Iterator[list[int]]:
+    """Group the indices of sequences of like length, so that a batch and any padding stay within `max_tokens`."""
     batch: list[int] = []
+    tokens = 0
     for index in sorted(range(len(sequences)), key=lambda index: len(sequences[index])):
-        if batch and (len(batch) + 1) * len(sequences[index]) > max_tokens:
+        length = len(sequences[index])
+        tokens = (len(batch) + 1) * length if padded else tokens + length
+        if batch and tokens > max_tokens:
             yield batch
-            batch = []
+            batch, tokens = [], length
         batch.append(index)
     if batch:
         yield batch

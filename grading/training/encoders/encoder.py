@@ -92,6 +92,9 @@ class Encoder(Backbone):
         tokens = torch.nn.functional.embedding(self._tensor(layout.cells), states)
         return self._pool(tokens, self._tensor(layout.present))
 
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        return self.embed([reading.tokens for reading in self.read(texts)])
+
     def embed(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """Embedding is always in float32: in 16 bits a response's score could depend on the rest of its batch."""
         if sequences and self.origin and (memo := study_memo.memo()):
@@ -122,15 +125,20 @@ class Encoder(Backbone):
 
         @torch.inference_mode()
         def attempt(max_tokens: int) -> None:
-            for batch in batches_by_length(sequences, max_tokens):
+            for batch in batches_by_length(sequences, max_tokens, padded=self._pads):
                 embeddings[batch] = self.encode([sequences[index] for index in batch]).cpu().numpy()
 
         with_smaller_batches(attempt, sized_to(self.device, _BATCH_TOKENS))
         return embeddings
 
+    @property
+    def _pads(self) -> bool:
+        """A GPU gains more from few large calls than it loses on a little padding."""
+        return not self.packs or self.device.type != "cpu"
+
     def encode(self, sequences: Sequence[Tokens]) -> Tensor:
-        """This is `forward` for scoring. A GPU gains more from few large calls than it loses on a little padding."""
-        if not self.packs or self.device.type != "cpu":
+        """This is `forward` for scoring."""
+        if self._pads:
             return self.forward(sequences, pack=False)
         runs = unpadded_states(self, self._fixed_layers, sequences)
         return torch.cat([self._pool(run, run.new_ones(run.shape[:2], dtype=torch.bool)) for run in runs])

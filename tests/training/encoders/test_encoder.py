@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 
 from grading.common.errors import UserError
 from grading.training.encoders.backbone import PACKABLE
-from grading.training.encoders.batching import lay_out
+from grading.training.encoders.batching import batches_by_length, lay_out
 from grading.training.encoders.download import fetch
 from grading.training.encoders.encoder import Encoder
 from grading.values.settings import MINILM
@@ -182,3 +182,9 @@ def test_a_folder_that_would_embed_wrongly_is_refused(tiny_encoder, tmp_path, sp
     spoil(folder)
     with pytest.raises(UserError, match="cannot be used"):
         Encoder.load(folder)
+
+
+@pytest.mark.parametrize(("padded", "expected"), [(True, [[1, 3], [0], [2]]), (False, [[1, 3, 0], [2]])])
+def test_a_batch_keeps_within_its_tokens(padded, expected):
+    sequences = [(7,) * length for length in [5, 2, 6, 3]]
+    assert list(batches_by_length(sequences, 10, padded=padded)) == expected
