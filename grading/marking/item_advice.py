@@ -1,6 +1,6 @@
 """All that the marking desk is told about one item. The resident worker runs this, and keeps what it has read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from grading.explanations.learner import Opinions
 from grading.explanations.rubric import Rubric
 from grading.language.symbols import normalise_keeping_symbols
 from grading.marking.adviser import Adviser
@@ -36,7 +37,7 @@ def advise(
     waiting: Sequence[str] = (),
     has_critical: bool = False,
     rubric: dict[str, Any] | None = None,
-    opinions: Mapping[str, Sequence[Any]] | None = None,
+    opinions: Opinions | None = None,
 ) -> dict[str, list[Any]]:
     """The columns of `Advice.rows` for one item, with a row for each of `counts`.
 
@@ -44,11 +45,8 @@ def advise(
     """
     chosen = Settings.from_dict(settings)
     adviser = _adviser(encoder, item_id, question, tuple((text, count) for text, count in counts), chosen)
-    advice = adviser.advise(
-        *({normalise_keeping_symbols(text): score for text, score in each.items()} for each in (marks, key)),
-        rubric and Rubric.from_dict(rubric),
-        opinions,
-    )
+    marked, keyed = ({normalise_keeping_symbols(text): each[text] for text in each} for each in (marks, key))
+    advice = adviser.advise(marked, keyed, Rubric.from_dict(rubric) if rubric else None, opinions)
     given = {normalise_keeping_symbols(text): count for text, count in counts}
     item = partial(
         marked_item, item_id, question, marks=marks, key=key, full_marks=full_marks, settings=chosen

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
+from grading.scorers import RECOMMENDED
 from grading.store import history, models, policies
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
@@ -16,7 +17,7 @@ from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import scores, standings
 from grading.workflow.results.standings import Standings
 
-FIRST_MODEL = "acta-plus"
+FIRST_MODEL = RECOMMENDED
 
 
 @dataclass(frozen=True)
