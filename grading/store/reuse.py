@@ -56,10 +56,10 @@ def exam_of(db: Connection, source: Source) -> Exam | None:
 
 
 def answer_ids(db: Connection, exam_id: int, item_id: str) -> dict[str, int]:
-    """The item's answers that are not blank, by their normalised text."""
+    """The item's answers that are not blank, by their normalised text. Those on the stage are among them."""
     a = schema.answers.c
     query = select(a.text, a.id).filter_by(exam_id=exam_id, item_id=item_id).where(a.text != "")
-    return dict(db.execute(query.where(published.only(schema.answers))).all())
+    return dict(db.execute(query).all())
 
 
 def answered_items(db: Connection, exam_id: int) -> set[str]:
@@ -74,7 +74,10 @@ def earlier_marks(db: Connection, exam_id: int) -> pd.DataFrame:
     return frame(db, query.where(schema.answers.c.exam_id == exam_id)).set_index("answer_id")
 
 
-def add_earlier_marks(db: Connection, link: Link, scores: Mapping[int, float]) -> None:
-    """`scores` are by answer_id."""
-    rows = pd.DataFrame({"answer_id": list(scores), "score": list(scores.values()), "source_id": link.id})
-    insert_frame(db, schema.earlier_marks, rows)
+def add_earlier_marks(db: Connection, scores: Mapping[int, Mapping[int, float]]) -> None:
+    """`scores` are by the link's id, and then by answer_id."""
+    given = [
+        (answer_id, score, link_id) for link_id, own in scores.items() for answer_id, score in own.items()
+    ]
+    rows = pd.DataFrame(given, columns=["answer_id", "score", "source_id"])
+    insert_frame(db, schema.earlier_marks, rows.sort_values("answer_id"))

@@ -106,7 +106,7 @@ def visible():
             found += [history.count_since(db, exam.id, 0), stored.count_responses(db, exam.id)]
             found += [stored.questions(db, exam.id), reuse.answered_items(db, exam.id)]
             found += [redaction.examinees(db, exam.id), models.unpredicted_answers(db, exam.id).to_csv()]
-            found += [reuse.answer_ids(db, exam.id, "Q2"), wording.first_answers(db, exam.id, "Q2", 9)]
+            found += [wording.first_answers(db, exam.id, "Q2", 9)]
             for each in stored.sittings(db, exam.id):
                 found += [each, stored.responses(db, each).to_csv(), stored.places(db, each.id)]
                 found += [stored.examinee_tags(db, each.id), stored.attributes(db, each.id).shape]

@@ -6,12 +6,11 @@ never holds an earlier examinee's words, and its team, backups and models have n
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import Cache
 from grading.common.quoting import quote
 from grading.reports.figures import counted
 from grading.scheme.applied import OpenPhrase
@@ -27,65 +26,72 @@ from grading.workflow.marking import conflicts
 from grading.workflow.schemes import applied, earlier_marks, phrases
 from grading.workflow.schemes.phrases import Verdict
 
-_SETTLED = Cache(8)
+
+@dataclass(frozen=True, eq=False)
+class Inheritance:
+    """What one earlier exam has for one reused item."""
+
+    link: Link
+    scores: Mapping[int, float]
+    """By answer_id, for the answers here that have no earlier mark yet."""
+    verdicts: Mapping[str, Verdict]
+    dangers: set[str]
+    """The answers that markers called dangerous."""
 
 
-def prepare(db: Connection, exam_id: int) -> None:
-    """Read the earlier exams ahead of `carry_over`, which is slow for a large one and would keep markers waiting."""
-    for source_id in set(_sources(db, reuse.links(db, exam_id)).values()):
-        earlier_marks.rules(db, source_id)
-        settled_marks(db, source_id)
-
-
-def carry_over(db: Connection, sitting: Sitting) -> None:
-    """Call this in the transaction that published the sitting's responses, after its line of history."""
-    if not (links := reuse.links(db, sitting.exam_id)):
-        return
-    sitting = exams.afresh(db, sitting)
-    sources = _sources(db, links)
-    rules = {exam_id: earlier_marks.rules(db, exam_id) for exam_id in {sitting.exam_id, *sources.values()}}
-    given = {exam_id: settled_marks(db, exam_id).to_dict() for exam_id in set(sources.values())}
+def find(db: Connection, exam_id: int) -> list[Inheritance]:
+    """Call this once the responses are staged. It is slow for a large exam, and needs no write transaction."""
+    links = reuse.links(db, exam_id)
+    sources = {link.id: exam.id for link in links if (exam := reuse.exam_of(db, link.source))}
     # An answer follows the latest exam in which people marked it, even if they could not agree there.
-    settled = set(reuse.earlier_marks(db, sitting.exam_id).index)
+    settled, found = set(reuse.earlier_marks(db, exam_id).index), []
+    earlier = set(sources.values())
+    rules = {source_id: earlier_marks.rules(db, source_id) for source_id in earlier}
+    given = {source_id: settled_marks(db, source_id).to_dict() for source_id in earlier}
     for link in (link for link in links if link.id in sources):
         source_id, earlier_item = sources[link.id], link.source.earlier_item
         if not earlier_marks.still_holds(link, rules[source_id].get(earlier_item, [])):
             continue
         theirs = reuse.answer_ids(db, source_id, earlier_item)
-        found = {
+        marked = {
             answer_id: given[source_id][theirs[text]]
-            for text, answer_id in reuse.answer_ids(db, sitting.exam_id, link.item_id).items()
+            for text, answer_id in reuse.answer_ids(db, exam_id, link.item_id).items()
             if answer_id not in settled and theirs.get(text) in given[source_id]
         }
-        settled |= found.keys()
-        scores = {answer_id: score for answer_id, score in found.items() if pd.notna(score)}
-        reuse.add_earlier_marks(db, link, scores)
-        wordings = 0
-        if earlier_marks.still_holds(link, rules[sitting.exam_id][link.item_id]):
-            wordings = _carry_phrases(db, sitting, link, source_id) + _carry_dangers(
-                db, sitting, link, source_id
+        settled |= marked.keys()
+        scores = {answer_id: score for answer_id, score in marked.items() if pd.notna(score)}
+        rows = confirmed_rows(marks.scheme(db, source_id)[earlier_item])
+        verdicts = _verdicts(marks.on_phrases(db, source_id), earlier_item, rows) if rows else {}
+        found.append(Inheritance(link, scores, verdicts, {row.text for row in rows if row.critical}))
+    return found
+
+
+def carry_over(db: Connection, sitting: Sitting, found: Sequence[Inheritance]) -> None:
+    """Call this in the transaction that published the sitting's responses, after its line of history."""
+    if not found:
+        return
+    links = {link.id: link for link in reuse.links(db, sitting.exam_id)}
+    # An item may have been matched with another since these were found.
+    found = [each for each in found if links.get(each.link.id) == each.link]
+    sitting, who = exams.afresh(db, sitting), people.marker_name()
+    rules = earlier_marks.rules(db, sitting.exam_id) if any(e.verdicts or e.dangers for e in found) else {}
+    reuse.add_earlier_marks(db, {each.link.id: each.scores for each in found})
+    for each in found:
+        link, wordings = each.link, 0
+        if earlier_marks.still_holds(link, rules.get(link.item_id, [])):
+            wordings = _carry_phrases(db, sitting, link, each.verdicts) + _carry_dangers(
+                db, sitting, link, each.dangers
             )
-        if scores or wordings:
+        if each.scores or wordings:
             detail = (
-                f"From {quote(link.source.exam_name)}: {counted(len(scores), 'earlier mark')} and "
+                f"From {quote(link.source.exam_name)}: {counted(len(each.scores), 'earlier mark')} and "
                 f"{counted(wordings, 'confirmed wording')}"
             )
-            history.add_for(
-                db, sitting, people.marker_name(), Action.KEY, item_id=link.item_id, detail=detail
-            )
-
-
-def _sources(db: Connection, links: Sequence[Link]) -> dict[int, int]:
-    """For each link whose earlier exam is still here, that exam's id."""
-    return {link.id: exam.id for link in links if (exam := reuse.exam_of(db, link.source))}
+            history.add_for(db, sitting, who, Action.KEY, item_id=link.item_id, detail=detail)
 
 
 def settled_marks(db: Connection, exam_id: int) -> pd.Series:
     """People's mark for each answer_id that has one. It is NaN where they differ, or a flag is still open."""
-    return _SETTLED.get(exam_id, lambda: _settled_marks(db, exam_id), as_of=history.moment(db, exam_id))
-
-
-def _settled_marks(db: Connection, exam_id: int) -> pd.Series:
     said = [pd.DataFrame({"answer_id": pd.Series(dtype="int64"), "score": pd.Series(dtype=float)})]
     for sitting in exams.sittings(db, exam_id):
         rows, made = marks.marked_responses(db, sitting).dropna(subset="mark"), marks.decisions(db, sitting)
@@ -100,9 +106,11 @@ def confirmed_rows(item: EditableItem) -> list[Row]:
     return [row for row in item.rows if row.decision_id]
 
 
-def _verdicts(db: Connection, source_id: int, item_id: str) -> dict[str, Verdict]:
-    """What stands in the earlier exam for each phrase, by `phrases.key_of`. A disputed phrase has none."""
-    made, rows = marks.on_phrases(db, source_id), confirmed_rows(marks.scheme(db, source_id)[item_id])
+def _verdicts(made: pd.DataFrame, item_id: str, rows: Sequence[Row]) -> dict[str, Verdict]:
+    """What stands for each phrase, by `phrases.key_of`, after the decisions `made` in the earlier exam.
+
+    `rows` are the item's `confirmed_rows`. A disputed phrase has no verdict.
+    """
     verdicts = {}
     for key, own in made[(made["item_id"] == item_id) & (made["kind"] != Kind.SKIP)].groupby("phrase"):
         added = [row for row in rows if row.decision_id in set(own["decision_id"])]
@@ -116,13 +124,13 @@ def _verdicts(db: Connection, source_id: int, item_id: str) -> dict[str, Verdict
     return verdicts
 
 
-def _carry_phrases(db: Connection, sitting: Sitting, link: Link, source_id: int) -> int:
+def _carry_phrases(db: Connection, sitting: Sitting, link: Link, verdicts: Mapping[str, Verdict]) -> int:
     """Decide each open phrase as it was decided before, in this sitting's own spelling. Returns how many."""
+    if not verdicts:
+        return 0
     here = marks.on_phrases(db, sitting.exam_id)
     decided = set(here.loc[here["item_id"] == link.item_id, "phrase"])
-    waiting = {
-        k: v for k, v in _verdicts(db, source_id, link.source.earlier_item).items() if k not in decided
-    }
+    waiting = {key: verdict for key, verdict in verdicts.items() if key not in decided}
     before = len(waiting)
     # Settling one phrase of a response can leave another open that was decided too.
     while known := _open_among(db, sitting, link.item_id, waiting):
@@ -145,13 +153,11 @@ def _open_among(
     }
 
 
-def _carry_dangers(db: Connection, sitting: Sitting, link: Link, source_id: int) -> int:
+def _carry_dangers(db: Connection, sitting: Sitting, link: Link, dangers: set[str]) -> int:
     """Add the answers that markers called dangerous, where a response has one among other words too."""
-    earlier = marks.scheme(db, source_id)[link.source.earlier_item]
-    dangers = {row.text for row in confirmed_rows(earlier) if row.critical}
     if not dangers:
         return 0
-    dangers -= {row.text for row in marks.scheme(db, sitting.exam_id)[link.item_id].rows}
+    dangers = dangers - {row.text for row in marks.scheme(db, sitting.exam_id)[link.item_id].rows}
     given, added = set(exams.responses(db, sitting)["answer_id"]), 0
     answers = reuse.answer_ids(db, sitting.exam_id, link.item_id)
     for danger in sorted(dangers):

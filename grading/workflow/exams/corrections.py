@@ -109,7 +109,7 @@ def correct(sitting: Sitting, upload: Reading, *, keep_marks: bool = True, seen:
             exams.drop_unused(db, sitting.exam_id)
         exams.note_merge(db, sitting)
         history.add_for(db, sitting, people.marker_name(), Action.UPLOAD, detail=done)
-        carrying_over.carry_over(db, sitting)
+        carrying_over.carry_over(db, sitting, carrying_over.find(db, sitting.exam_id))
     return f"{done}."
 
 

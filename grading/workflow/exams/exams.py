@@ -35,7 +35,7 @@ class Overview:
 
 @dataclass(frozen=True, eq=False)
 class StagedSitting:
-    """What publishing a sitting needs. None of it grows with the number of examinees."""
+    """What publishing a sitting needs, so that its transaction does not go through the responses."""
 
     id: int
     items_in_file: pd.DataFrame
@@ -49,6 +49,7 @@ class StagedSitting:
     responses: int
     marked: int
     file_name: str
+    inherited: Sequence[carrying_over.Inheritance]
 
 
 @open_to_all
@@ -117,7 +118,6 @@ def stage_sitting(stage: Stage, exam_id: int, upload: Reading, name: str, file_n
     with reading() as db:
         earlier, upload = exams.sittings(db, exam_id), _under_stored_names(db, exam_id, upload)
         limits = possible_scores.limits(db, exam_id)
-        carrying_over.prepare(db, exam_id)
     digest = digest_of(upload)
     for sitting in earlier:
         if digest in sitting.digests:
@@ -126,8 +126,11 @@ def stage_sitting(stage: Stage, exam_id: int, upload: Reading, name: str, file_n
     rows, described = upload.responses, item_facts.with_full_marks(upload)
     full_marks, scores = item_facts.full_marks(described), uploaded_scores.distinct(rows)
     uploaded_scores.check(_with_full_marks(limits, full_marks), scores, file_name)
+    sitting_id = exams.stage_sitting(stage, exam_id, upload, name=name, file_name=file_name, digest=digest)
+    with reading() as db:
+        inherited = carrying_over.find(db, exam_id)
     return StagedSitting(
-        exams.stage_sitting(stage, exam_id, upload, name=name, file_name=file_name, digest=digest),
+        sitting_id,
         in_file,
         rows.loc[in_file.index],
         item_facts.topics(described),
@@ -136,6 +139,7 @@ def stage_sitting(stage: Stage, exam_id: int, upload: Reading, name: str, file_n
         len(rows),
         rows["score"].count(),
         file_name,
+        inherited,
     )
 
 
@@ -154,7 +158,7 @@ def publish_sittings(db: Connection, exam_id: int, staged: Sequence[StagedSittin
         detail = f"{each.responses:,} responses from {each.file_name}, {each.marked:,} with marks"
         action = Action.UPLOAD_MARKS if each.marked else Action.UPLOAD
         history.add_for(db, sittings[each.id], people.marker_name(), action, detail=detail)
-        carrying_over.carry_over(db, sittings[each.id])
+        carrying_over.carry_over(db, sittings[each.id], each.inherited)
 
 
 def _new_full_marks(limits: ScoreLimits, stated: Mapping[str, float]) -> dict[str, float]:

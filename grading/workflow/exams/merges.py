@@ -82,7 +82,6 @@ def merge(
             versions.refuse_if_changed(db, sitting.exam_id, seen, _CHANGES_TO_MARKS, sitting_id=sitting.id)
             found = _compare(db, upload, sitting, history.moment(db, sitting.exam_id))
             held, limits = exams.responses(db, sitting), possible_scores.limits(db, sitting.exam_id)
-            carrying_over.prepare(db, sitting.exam_id)
         same_marks = found.other_marks.equals(shown.other_marks)
         if not (same_marks and found.other_responses.equals(shown.other_responses)):
             raise UserError(f'"{sitting.name}" has changed meanwhile. Look at the differences again.')
@@ -111,6 +110,8 @@ def merge(
             added.drop_duplicates("item_id"),
             digest_of(upload),
         )
+        with reading() as db:
+            inherited = carrying_over.find(db, sitting.exam_id)
 
         with stage.writing() as db:
             versions.refuse_if_changed(db, sitting.exam_id, version, _CHANGES_TO_MARKS, answer_ids=answers)
@@ -120,7 +121,7 @@ def merge(
             exams.note_merge(db, sitting, digest)
             action = Action.UPLOAD_MARKS if len(scores) else Action.UPLOAD
             history.add_for(db, sitting, people.marker_name(), action, detail=done)
-            carrying_over.carry_over(db, sitting)
+            carrying_over.carry_over(db, sitting, inherited)
     return f"{done}."
 
 
