@@ -61,7 +61,7 @@ SHAPES: dict[str, Callable[[random.Random], str]] = {
     "list": lambda chance: f", {chance.choice([_new_word(chance), 'aspirin', 'no heparin'])}",
     "numbers": lambda chance: f" {chance.randrange(10**5)}{chance.choice(_UNITS)} {chance.choice(_WORDS)}",
     "repeated word": lambda chance: " heparin",
-    "small words": lambda chance: f" {chance.choice(['the', 'in', 'is'])}",
+    "small words": lambda chance: f" {chance.choice(['the', 'by', 'is'])}",
     "unbroken word": lambda chance: chance.choice(string.ascii_lowercase),
 }
 """What each shape of response goes on with, piece by piece."""
@@ -182,7 +182,7 @@ def _texts(shape: str, length: int, many: int, chance: random.Random) -> list[st
     """Normalised responses, all different so that nothing is remembered. `length` leaves out the opening."""
     texts = []
     for _ in range(many):
-        opening, rest = " ".join(chance.choices(["the", "a", "it", "is", "in", "by"], k=4)), " "
+        opening, rest = " ".join(chance.choices(["the", "an", "it", "is", "was", "by"], k=4)), " "
         while len(rest) < length:
             rest += SHAPES[shape](chance)
         texts.append(language_for(Settings()).normalise(f"{opening} {_ANSWER}{rest}"))

@@ -92,10 +92,12 @@ class CriticalFinder:
         return None
 
     def _undenied(self, clause: Sequence[Term], own: set[str]) -> list[Term]:
+        stretches = self._stretches(clause)
+        last = stretches[-1] if stretches and stretches[-1][-1] == clause[-1] else None
         return [
             term
-            for stretch in self._stretches(clause)
-            for term in self._outside_denial(stretch, own)
+            for stretch in stretches
+            for term in self._outside_denial(stretch, own, ends_clause=stretch is last)
             if is_content(term) and (term.key in own or not denies(term))
         ]
 
@@ -108,7 +110,7 @@ class CriticalFinder:
 
         return [list(stretch) for ends, stretch in groupby(terms, ends_reach) if not ends]
 
-    def _outside_denial(self, stretch: list[Term], own: set[str]) -> list[Term]:
+    def _outside_denial(self, stretch: list[Term], own: set[str], *, ends_clause: bool) -> list[Term]:
         """Only a single denial that bears directly on the answer takes it back.
 
         Any word between them could be a second denial, as in "do not delay X", so then a person must read it.
@@ -122,8 +124,9 @@ class CriticalFinder:
         if len(denials) > 1:
             return stretch
         reach = next((at for at, term in enumerate(after) if _could_undo(term, own)), len(after))
-        # It looks back in "X must not be used" and "X is contraindicated here", but not in "X without delay".
-        looks_back = not after or denial.shown.endswith("ed") or (reach > 0 and after[0].shown.endswith("ed"))
+        # It looks back in "X must not be used" and "X is contraindicated here", but not in "X not before an ECG".
+        is_passive = any(term.shown.endswith("ed") for term in [denial, *after[: min(reach, 1)]])
+        looks_back = is_passive or (ends_clause and not after)
         if looks_back and not any(_could_undo(term, own) for term in before):
             return after[reach:]
         return before + after[reach:]

@@ -139,6 +139,8 @@ def test_anything_else_goes_to_a_person_and_is_no_zero(model, item, response, re
         ("first", "delaying potassium chloride is wrong", True, "unmatched"),
         ("first", "withholding potassium chloride is contraindicated", True, "unmatched"),
         ("clot", "warfarin avoid further", True, "unmatched"),
+        ("first", "potassium chloride not before an ECG", True, "unmatched"),
+        ("first", "potassium chloride should never be given", False, "unmatched"),
         ("first", "no need for IV potassium chloride", False, "unmatched"),
         ("clot", "avoid further warfarin", False, "matched"),
         ("first", "potassium chloride40mmol", True, "matched"),
