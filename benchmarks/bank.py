@@ -4,6 +4,7 @@ The bank has as many items as there are examinees, so a table of examinees by it
 at ten times the responses. A `growth` of 10 is in step with the responses. Times are the processor's.
 """
 
+import gc
 import multiprocessing
 import os
 import tempfile
@@ -16,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from grading import files
+from grading.common.garbage import collect_garbage_less_often
 from grading.workflow.exams import exams
 from grading.workflow.feedback import sheets, teachers
 from grading.workflow.feedback.disclosure import Disclosure
@@ -45,6 +47,7 @@ def run(data: Path | None, seed: int) -> dict[str, object]:
 
 
 def measure(examinees: int, seed: int) -> Seconds:
+    collect_garbage_less_often()  # As the dashboard does.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ["SECOND_MARKER_HOME"] = home
         return _time_steps(_marked_file(examinees, seed))
@@ -54,6 +57,7 @@ def _time_steps(content: bytes) -> Seconds:
     seconds: Seconds = {}
 
     def timed(step: str, work: Callable[[], object]) -> None:
+        gc.collect()  # Or a step would pay for the garbage of those before it.
         started = time.process_time()
         work()
         seconds[step] = time.process_time() - started
