@@ -21,6 +21,7 @@ from benchmarks.support import generated
 from benchmarks.support.memory import family_peak_gb, peak_gb
 from grading import files
 from grading.common.errors import UserError
+from grading.common.garbage import collect_garbage_less_often
 from grading.files import Choices, Reading
 from grading.files.reading.import_questions import questions_about
 from grading.files.reading.unfolding import unfold
@@ -100,6 +101,7 @@ def _say(line: str) -> None:
 
 def _use_home(home: Path) -> int:
     os.environ["SECOND_MARKER_HOME"] = str(home)
+    collect_garbage_less_often()  # As the dashboard does.
     return os.getpid()
 
 
