@@ -18,7 +18,7 @@ from grading.common.errors import UserError
 from grading.jobs import queue
 from grading.jobs.queue import State
 from grading.model.fitted import Model
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.database.transactions import reading
 from grading.values.settings import Settings
 from grading.workflow.exams import background_jobs
@@ -59,11 +59,15 @@ def run(kills: int, seed: int) -> dict[str, float]:
 
 def stored_tokens(db: Connection) -> set[str]:
     columns = (schema.decisions.c.why, schema.releases.c.why, schema.sittings.c.name)
-    return {token for column in columns for token in db.scalars(select(column))}
+    return {
+        token
+        for column in columns
+        for token in db.scalars(select(column).where(published.only(column.table)))
+    }
 
 
 def is_sound(db: Connection) -> bool:
-    """SQLite finds no fault, every sitting, release and model is whole, and each mark has its history."""
+    """SQLite finds no fault, every published sitting, release and model is whole, and each mark has its history."""
     s, size = schema, EXAMINEES * cohorts.ITEMS
     for whole, part in [
         (s.sittings, s.responses.c.sitting_id),
@@ -71,7 +75,7 @@ def is_sound(db: Connection) -> bool:
         (s.models, s.predictions.c.model_id),
     ]:
         parts = select(func.count()).where(part == whole.c.id).scalar_subquery()
-        if db.scalar(select(whole.c.id).where(parts != size)):
+        if db.scalar(select(whole.c.id).where(published.only(whole), parts != size)):
             return False
     return (
         db.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 from grading.common.cache import Cache
 from grading.scheme.editable import EditableItem, items_of
 from grading.store import exams, history, schemes
-from grading.store.database import schema
+from grading.store.database import published, schema
 from grading.store.database.transactions import frame, insert_row
 from grading.store.exams import Sitting
 
@@ -324,7 +324,7 @@ def _levels(given: Mapping[str, list[float]], in_scheme: Collection[EditableItem
 
 
 def _given_scores(db: Connection, exam_id: int) -> dict[str, list[float]]:
-    a, r, d = schema.answers, schema.responses, schema.decisions
+    a, r, d = schema.answers, published.responses, schema.decisions
     uploaded = select(a.c.item_id, r.c.uploaded_mark).join_from(r, a).where(r.c.uploaded_mark.is_not(None))
     given = _UPLOADED_LEVELS.get(
         exams.revisions(db, exam_id), lambda: frame(db, uploaded.where(a.c.exam_id == exam_id).distinct())

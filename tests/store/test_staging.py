@@ -104,7 +104,11 @@ def visible():
         for exam in stored.all_exams(db):
             found += [exam, history.moment(db, exam.id), history.lines(db, exam.id).to_csv()]
             found += [history.count_since(db, exam.id, 0), stored.count_responses(db, exam.id)]
-            found += [stored.questions(db, exam.id), reuse.answered_items(db, exam.id)]
+            found += [
+                marks.given_scores(db, exam.id),
+                stored.questions(db, exam.id),
+                reuse.answered_items(db, exam.id),
+            ]
             found += [redaction.examinees(db, exam.id), models.unpredicted_answers(db, exam.id).to_csv()]
             found += [wording.first_answers(db, exam.id, "Q2", 9)]
             for each in stored.sittings(db, exam.id):
