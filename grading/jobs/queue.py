@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -17,6 +18,7 @@ from sqlalchemy import Connection, select, update
 
 from grading.common import paths
 from grading.common.errors import UserError
+from grading.store.database import staging
 from grading.store.database.schema import jobs, now
 from grading.store.database.transactions import insert_row, reading, writing
 
@@ -47,6 +49,14 @@ ACTIVE = (State.WAITING, State.RUNNING)
 
 Finish = Callable[[Connection], None]
 """What a task returns: a function that stores its result, in the transaction that marks the job as done."""
+
+
+@dataclass(frozen=True)
+class StagedFinish:
+    """What a task returns if its result has too many rows for one transaction. `finish` publishes them."""
+
+    stage_rows: Callable[[staging.Stage], None]
+    finish: Finish
 
 
 @dataclass(frozen=True)
@@ -158,6 +168,17 @@ def change(job_id: int, finish: Finish | None = None, **values: Any) -> bool:
         if changed.rowcount and finish:
             finish(db)
         return bool(changed.rowcount)
+
+
+@contextmanager
+def ready_to_finish(result: Finish | StagedFinish) -> Iterator[Finish]:
+    """Stage the rows of what a task returned, if it has any. Call the `Finish` inside the block."""
+    if isinstance(result, StagedFinish):
+        with staging.stage() as stage:
+            result.stage_rows(stage)
+            yield result.finish
+    else:
+        yield result
 
 
 def life_lock(job_id: int) -> FileLock:

@@ -60,9 +60,10 @@ def _perform(job: queue.Job, tracker: Tracker) -> None:
     tracker("Starting", 0, 0)
     try:
         with disk_faults_explained(paths.home()):
-            finish = pkgutil.resolve_name(job.task)(paths.folder("scratch"), tracker, **job.arguments)
+            result = pkgutil.resolve_name(job.task)(paths.folder("scratch"), tracker, **job.arguments)
             gc.collect()  # Frees a model, which refers to itself, before its predictions are stored.
-            queue.change(job.id, finish, state=State.DONE)
+            with queue.ready_to_finish(result) as finish:
+                queue.change(job.id, finish, state=State.DONE)
     except UserError as error:
         # On a full disk, this makes room for the message.
         _clear_scratch()

@@ -46,14 +46,15 @@ def add_items(db: Connection, exam_id: int, rows: pd.DataFrame) -> None:
         db.execute(adding, given.to_dict("records"))
 
 
-def add_predictions(db: Connection, exam_id: int, model_id: int, rows: pd.DataFrame) -> None:
+def stage_predictions(stage: Stage, exam_id: int, model_id: int, rows: pd.DataFrame) -> None:
     """`rows` are predictions with an answer_id. Those of a sitting removed meanwhile are dropped."""
     a, p = schema.answers, schema.predictions
     predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
-    wanted = db.scalars(select(a.c.id).where(a.c.exam_id == exam_id, ~predicted)).all()
+    with transactions.reading() as db:
+        wanted = db.scalars(select(a.c.id).where(a.c.exam_id == exam_id, ~predicted)).all()
     # In the order of the table's keys, so that each of their pages is written once.
     rows = rows.loc[rows["answer_id"].isin(wanted), ["answer_id", *COLUMNS]].sort_values("answer_id")
-    insert_frame(db, p, rows.assign(model_id=model_id))
+    stage.add(p, rows.assign(model_id=model_id))
 
 
 def answer_ids(db: Connection, exam_id: int, given: pd.DataFrame) -> pd.Series:

@@ -15,11 +15,12 @@ from grading.common import paths
 from grading.common.errors import UserError
 from grading.scorers import ScorerInfo, scorer_info
 from grading.store.database import published, schema, transactions
-from grading.store.database.bulk import insert_frame
-from grading.store.database.transactions import digest_of_ids, frame, insert_row, next_number
+from grading.store.database.staging import Stage
+from grading.store.database.transactions import digest_of_ids, frame, next_number
 from grading.values.predictions import COLUMNS, Evidence
 from grading.values.settings import Settings
 
+_PUBLISHED = published.only(schema.predictions)
 _WITHOUT_EVIDENCE = [name for name in COLUMNS if name != "evidence"]
 
 
@@ -81,7 +82,7 @@ class ModelRecord:
 _RECORDS = select(
     *(schema.models.c[name] for name in ModelRecord.__dataclass_fields__ if name != "settings"),
     type_coerce(schema.models.c.settings, Text),
-).where(~schema.models.c.deleted)
+).where(~schema.models.c.deleted, published.only(schema.models))
 
 
 def models(db: Connection, exam_id: int) -> list[ModelRecord]:
@@ -113,19 +114,20 @@ def delete_model(db: Connection, model_id: int) -> None:
     db.execute(update(schema.models).filter_by(id=model_id).values(emptied))
 
 
-def add_model(db: Connection, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:
+def stage_model(stage: Stage, exam_id: int, settings: Settings, held_out: pd.DataFrame, **facts: Any) -> int:
     """`held_out` has response_id and mark; `facts` are the table's other columns."""
     ids = held_out["response_id"].sort_values()
-    model_id = insert_row(
-        db,
+    with transactions.reading() as db:
+        number = next_number(db, schema.models, exam_id)
+    model_id = stage.add_row(
         schema.models,
         exam_id=exam_id,
-        number=next_number(db, schema.models, exam_id),
+        number=number,
         settings=asdict(settings),
         held_out_digest=digest_of_ids(ids) if len(ids) else "",
         **facts,
     )
-    insert_frame(db, schema.held_out, held_out[["response_id", "mark"]].assign(model_id=model_id))
+    stage.add(schema.held_out, held_out[["response_id", "mark"]].assign(model_id=model_id))
     return model_id
 
 
@@ -139,7 +141,11 @@ def held_out(db: Connection, model_id: int) -> pd.DataFrame:
 
 def examinees_ever_held_out(db: Connection, exam_id: int) -> set[str]:
     h, r, m = schema.held_out, schema.responses, schema.models
-    query = select(r.c.examinee_id).select_from(h.join(r).join(m)).where(m.c.exam_id == exam_id)
+    query = (
+        select(r.c.examinee_id)
+        .select_from(h.join(r).join(m))
+        .where(m.c.exam_id == exam_id, published.only(m))
+    )
     return set(db.scalars(query.distinct()))
 
 
@@ -153,7 +159,7 @@ def unpredicted_answers(db: Connection, exam_id: int, model_id: int | None = Non
     a, r, p = schema.answers, schema.responses, schema.predictions
     typed = select(r.c.response).where(r.c.answer_id == a.c.id).order_by(r.c.id).limit(1).scalar_subquery()
     query = select(a.c.id.label("answer_id"), a.c.item_id, typed.label("response"))
-    predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id)
+    predicted = exists().where(p.c.answer_id == a.c.id, p.c.model_id == model_id, _PUBLISHED)
     return frame(db, query.where(a.c.exam_id == exam_id, published.only(a), ~predicted))
 
 
@@ -166,7 +172,7 @@ def predictions(
     """
     p, h, r = schema.predictions, schema.held_out, schema.responses
     names = ["answer_id", *(COLUMNS if with_evidence else _WITHOUT_EVIDENCE)]
-    query = select(*(p.c[name] for name in names)).filter_by(model_id=model_id)
+    query = select(*(p.c[name] for name in names)).filter_by(model_id=model_id).where(_PUBLISHED)
     if held_out_of is not None:
         held = select(r.c.answer_id).join(h).where(h.c.model_id == held_out_of)
         query = query.where(p.c.answer_id.in_(held))
@@ -174,11 +180,14 @@ def predictions(
 
 
 def count_predictions(db: Connection, model_id: int | None) -> int:
-    return db.execute(select(func.count()).where(schema.predictions.c.model_id == model_id)).scalar_one()
+    return db.execute(
+        select(func.count()).where(schema.predictions.c.model_id == model_id, _PUBLISHED)
+    ).scalar_one()
 
 
 def evidence(db: Connection, model_id: int, answer_id: int) -> Evidence:
-    text = db.scalar(select(schema.predictions.c.evidence).filter_by(model_id=model_id, answer_id=answer_id))
+    query = select(schema.predictions.c.evidence).filter_by(model_id=model_id, answer_id=answer_id)
+    text = db.scalar(query.where(_PUBLISHED))
     return Evidence.from_json(text) if text else Evidence()
 
 

@@ -6,14 +6,13 @@ import io
 from grading.common import paths
 from grading.common.progress import silent
 from grading.policy.thresholds import Thresholds
-from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.models import tasks
 from grading.workflow.policies import thresholds
 from grading.workflow.results import standings
-from tests.support.exams import add_sitting, train_here
+from tests.support.exams import add_sitting, store_result, train_here
 
 
 def cohort_csv(*, marked=True, north="North", south="South", attribute="campus", wrong="aorta"):
@@ -43,8 +42,7 @@ def under_policy(exam, text):
     model = train_here(exam, None, "exact")
     sitting = add_sitting(exam, text)
     finish = tasks.score(paths.folder("scratch"), silent, model_id=model.id)
-    with writing() as db:
-        finish(db)
+    store_result(finish)
     thresholds.save_policy(model, Thresholds(1), [sitting.id], "Staff")
     return exams.sittings(exam)[-1]
 

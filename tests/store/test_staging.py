@@ -18,9 +18,10 @@ from grading.store.database.transactions import reading, writing
 from grading.store.marks import Kind
 from grading.store.office import redaction
 from grading.workflow.exams import exams, keys, merges
+from grading.workflow.models import tasks
 from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.results import appeals, releases, standings
-from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
+from tests.support.exams import HEADER, add_sitting, make_exam, reading_of, store_result, train_here
 from tests.workflow.cohort import give
 from tests.workflow.office.rich import holders, rows_of
 
@@ -53,6 +54,7 @@ DEEDS = {
     "merge": merge,
     "release": release,
     "appeal": appeal,
+    "model": lambda _: train_here(exams.all_exams()[0], None, "exact"),
 }
 
 
@@ -111,6 +113,14 @@ def visible():
             ]
             found += [redaction.examinees(db, exam.id), models.unpredicted_answers(db, exam.id).to_csv()]
             found += [wording.first_answers(db, exam.id, "Q2", 9)]
+            found.append(models.examinees_ever_held_out(db, exam.id))
+            for model in models.models(db, exam.id):
+                found += [
+                    model,
+                    models.count_predictions(db, model.id),
+                    len(models.predictions(db, model.id)),
+                ]
+                found.append(len(models.unpredicted_answers(db, exam.id, model.id)))
             for each in stored.sittings(db, exam.id):
                 found += [each, stored.responses(db, each).to_csv(), stored.places(db, each.id)]
                 found += [stored.examinee_tags(db, each.id), stored.attributes(db, each.id).shape]
@@ -141,6 +151,17 @@ def test_the_next_stage_clears_up_after_a_kill_in_any_gap(sitting, in_gaps, deed
         with staging.stage():
             assert rows_of() == before
     assert gap >= 6
+
+
+def test_a_model_gets_the_predictions_for_a_new_sitting_all_at_once(in_gaps, tmp_path):
+    exam = make_exam(text=STORED)
+    model = train_here(exam, None, "exact")
+    add_sitting(exam, HEADER + ARRIVING + "E,Q1,oboe,\n")
+    before, seen = visible(), []
+    in_gaps(lambda _: seen.append(visible()))
+    store_result(tasks.score(tmp_path, lambda *_: None, model_id=model.id))
+    assert seen == [before] * 3
+    assert len(rows_of()["predictions"]) == len(rows_of()["answers"]) and not rows_of()["unpublished"]
 
 
 def test_nothing_shows_while_it_is_being_cleared_up(sitting, in_gaps, monkeypatch):

@@ -49,13 +49,18 @@ def add_sitting(exam, text=UNMARKED, name="This year"):
     return exams.sittings(exam)[-1]
 
 
+def store_result(result):
+    """Store what a task returned, as its worker would."""
+    with queue.ready_to_finish(result) as finish, writing() as db:
+        finish(db)
+
+
 def train_here(exam, encoder, name="acta-untuned", corpus=(), **arguments):
     settings = asdict(Settings(encoder=str(encoder), corpus=corpus))
     finish = tasks.train(
         paths.folder("scratch"), silent, exam_id=exam.id, name=name, settings=settings, **arguments
     )
-    with writing() as db:
-        finish(db)
+    store_result(finish)
     return training.trained_models(exam)[0]
 
 

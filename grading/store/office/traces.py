@@ -78,7 +78,8 @@ def find(db: Connection, exam_id: int, examinee_id: str) -> Traces:
     of_others = select(r.c.attributes).where(*present, r.c.examinee_id != examinee_id)
     for attributes in db.scalars(of_others.distinct()):
         told -= set(attributes.values())
-    trained = db.execute(select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).order_by(m.c.id))
+    records = select(m.c.number, m.c.examinee_digests).filter_by(exam_id=exam_id).where(published.only(m))
+    trained = db.execute(records.order_by(m.c.id))
     return Traces(
         exam_id,
         examinee_id,

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs import queue
-from grading.jobs.queue import Finish
+from grading.jobs.queue import StagedFinish
 from grading.language.vocabulary import scored_answers, with_vocabulary
 from grading.model.fitted import Model
 from grading.policy.thresholds import UNMATCHED, Thresholds
@@ -107,7 +107,7 @@ def score_the_rest(
     item_ids: list[str],
     settings: dict[str, Any],
     who: str,
-) -> Finish:
+) -> StagedFinish:
     """A worker runs this. `policy_id` is the policy that the sitting had when the offer was accepted."""
     started = time.monotonic()
     with reading() as db:
@@ -127,7 +127,7 @@ def score_the_rest(
             )
         if history.last_retractions(db, exam_id, data.as_of).keys() & set(item_ids):
             raise UserError("A mark or the scheme that it learnt from changed meanwhile. Try again.")
-        store_model(db)
+        store_model.finish(db)
         record = models.models(db, exam_id)[0]
         policies.save_draft(db, record, limits)
         policies.apply_policy(db, policies.add_policy(db, record, limits, who), sitting.id)
@@ -136,7 +136,7 @@ def score_the_rest(
         if len(blind_check.drawn_from(now)):
             blind_check.draw_within(db, now, LIMIT, who)
 
-    return finish
+    return StagedFinish(store_model.stage_rows, finish)
 
 
 @needs(Role.ADMINISTRATOR)

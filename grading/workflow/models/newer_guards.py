@@ -67,7 +67,7 @@ def start(model: ModelRecord) -> int:
     return queue.submit(model.exam_id, title, f"{__name__}:renew", {"model_id": model.id})
 
 
-def renew(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
+def renew(scratch: Path, progress: Progress, *, model_id: int) -> queue.StagedFinish:
     """A worker runs this. The new model is tested on the old one's held-out marks, so that the two compare."""
     started = time.monotonic()
     with reading() as db:
@@ -82,6 +82,6 @@ def renew(scratch: Path, progress: Progress, *, model_id: int) -> queue.Finish:
     def finish(db: Connection) -> None:
         if models.model(db, model_id).version != old.version:
             raise UserError("An examinee was erased from the model meanwhile. Try again, to do without them.")
-        store(db)
+        store.finish(db)
 
-    return finish
+    return queue.StagedFinish(store.stage_rows, finish)

@@ -11,10 +11,12 @@ from sqlalchemy import Connection
 from grading.common import paths
 from grading.common.errors import UserError
 from grading.common.progress import Progress
-from grading.jobs.queue import Finish
+from grading.jobs.queue import StagedFinish
 from grading.language.vocabulary import scored_answers, with_vocabulary
 from grading.model.fitted import Model, has_seen
 from grading.store import exams, history, intake, models, wording
+from grading.store.database import staging
+from grading.store.database.staging import Stage
 from grading.store.database.transactions import reading
 from grading.store.history import Action
 from grading.values.settings import Settings
@@ -32,7 +34,7 @@ def train(
     settings: dict[str, Any],
     refit_of_id: int | None = None,
     seal: bool = False,
-) -> Finish:
+) -> StagedFinish:
     started = time.monotonic()
     with reading() as db:
         data = gather(db, exam_id, hold_out=refit_of_id is None, seal=seal)
@@ -55,7 +57,7 @@ def finish_model(
     origin: str = "",
     refit_of_id: int | None = None,
     copy_of: models.ModelRecord | None = None,
-) -> Finish:
+) -> StagedFinish:
     """Predict for the whole exam and save. A loaded model is not tested on examinees that it trained on.
 
     `copy_of` is the model whose own marks it learnt from, and whose sources it therefore shares.
@@ -75,15 +77,14 @@ def finish_model(
         key_entries = sum(len(reference.key_scores) for reference in references)
     else:
         marks, key_entries = len(data.learn), len(data.key)
-    # `finish` does not refer to the model, whose memory is then free while the predictions are stored.
+    # Neither function below refers to the model, whose memory is then free while the predictions are stored.
     name, settings, device, examinees = model.name, model.settings, model.device, sorted(model.examinees)
 
-    def finish(db: Connection) -> None:
-        _check_still_stored(db, exam_id, [data.learn, held_out])
-        if refit_of_id:
-            models.model(db, refit_of_id)  # Refuses one that has been deleted.
-        model_id = models.add_model(
-            db,
+    def stage_rows(stage: Stage) -> None:
+        with reading() as db:
+            _check_still_stored(db, exam_id, [data.learn, held_out])
+        model_id = models.stage_model(
+            stage,
             exam_id,
             settings,
             held_out,
@@ -100,19 +101,26 @@ def finish_model(
             refit_of_id=refit_of_id,
             as_of=data.as_of,
         )
-        history.add(db, exam_id, "Second Marker", Action.MODEL, detail=models.model(db, model_id).label)
-        intake.add_predictions(db, exam_id, model_id, predictions)
+        intake.stage_predictions(stage, exam_id, model_id, predictions)
+
+    def finish(db: Connection) -> None:
+        if refit_of_id:
+            models.model(db, refit_of_id)  # Refuses one that has been deleted.
+        staging.publish(db)
+        history.add(db, exam_id, "Second Marker", Action.MODEL, detail=models.models(db, exam_id)[0].label)
         (scratch / folder).rename(paths.folder("models") / folder)
 
-    return finish
+    return StagedFinish(stage_rows, finish)
 
 
-def score(scratch: Path, progress: Progress, *, model_id: int) -> Finish:
+def score(scratch: Path, progress: Progress, *, model_id: int) -> StagedFinish:
     with reading() as db:
         record = models.model(db, model_id)
     progress("Loading the model", 0, 0)
     predictions = _predict(Model.load(record.path), record.exam_id, model_id, progress)
-    return lambda db: intake.add_predictions(db, record.exam_id, model_id, predictions)
+    return StagedFinish(
+        lambda stage: intake.stage_predictions(stage, record.exam_id, model_id, predictions), staging.publish
+    )
 
 
 def _check_still_stored(db: Connection, exam_id: int, used: list[pd.DataFrame]) -> None:

@@ -69,7 +69,7 @@ def load(
     origin: str,
     name: str | None,
     uploaded: bool,
-) -> queue.Finish:
+) -> queue.StagedFinish:
     started = time.monotonic()
     progress("Opening it", 0, 0)
     with reading() as db:
@@ -89,11 +89,11 @@ def load(
     store = tasks.finish_model(model, exam_id, data, scratch, progress, started=started, origin=origin)
 
     def finish(db: Connection) -> None:
-        store(db)
+        store.finish(db)
         if uploaded:
             shutil.rmtree(source, ignore_errors=True)
 
-    return finish
+    return queue.StagedFinish(store.stage_rows, finish)
 
 
 def _take_item_names(model: Model, exam_id: int) -> bool:

@@ -29,7 +29,7 @@ from grading.workflow.models import tasks, training
 from grading.workflow.office import erasures
 from grading.workflow.policies import thresholds
 from grading.workflow.results import appeals, releases, scores, standings
-from tests.support.exams import HEADER, add_sitting, make_exam
+from tests.support.exams import HEADER, add_sitting, make_exam, store_result
 from tests.support.workbooks import filled_in
 from tests.workflow import cohort
 
@@ -52,8 +52,7 @@ def train(exam, version, **more):
     finish = tasks.train(
         paths.folder("scratch"), silent, exam_id=exam.id, name="exact", settings=settings, **more
     )
-    with writing() as db:
-        finish(db)
+    store_result(finish)
     return training.trained_models(exam)[0]
 
 

@@ -3,14 +3,13 @@ import pytest
 
 from grading.jobs import queue
 from grading.marking import item_advice
-from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.exams import keys
 from grading.workflow.marking import blind_check, decisions, suggestions, takeover
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import releases, standings
-from tests.support.exams import wait_until
+from tests.support.exams import store_result, wait_until
 from tests.support.varied import RIGHT, UNSAFE, WRONG
 from tests.workflow import cohort
 
@@ -24,8 +23,7 @@ def in_this_process(monkeypatch, tiny_encoder, tmp_path):
 
     def run_job(exam_id, title, task, arguments):
         finish = takeover.score_the_rest(tmp_path, lambda *_: None, **arguments)
-        with writing() as db:
-            finish(db)
+        store_result(finish)
 
     monkeypatch.setattr(queue, "submit", run_job)
 

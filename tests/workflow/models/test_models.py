@@ -10,7 +10,6 @@ from grading.common.progress import silent
 from grading.model.estimate import seconds_to_train
 from grading.scorers import SCORERS
 from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE
-from grading.store.database.transactions import writing
 from grading.training.encoders.catalogue import Shape
 from grading.training.speed import measure, nvidia_advice
 from grading.values.settings import LexiconEntry, Settings
@@ -19,7 +18,15 @@ from grading.workflow.exams import exams
 from grading.workflow.models import materials, training, transfer
 from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, scores, standings
-from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
+from tests.support.exams import (
+    HEADER,
+    add_sitting,
+    make_exam,
+    marked_csv,
+    store_result,
+    train_here,
+    wait_for_jobs,
+)
 
 
 def load_here(exam, source, name=None):
@@ -32,8 +39,7 @@ def load_here(exam, source, name=None):
         name=name,
         uploaded=False,
     )
-    with writing() as db:
-        finish(db)
+    store_result(finish)
     return training.trained_models(exam)[0]
 
 

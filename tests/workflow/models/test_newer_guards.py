@@ -14,7 +14,6 @@ from grading.jobs import queue
 from grading.language.registry import NEWEST_VERSION
 from grading.model.fitted import Model
 from grading.model.renewing import renewed
-from grading.store.database.transactions import writing
 from grading.ui.common import navigation
 from grading.values.settings import Settings
 from grading.workflow.exams import exams
@@ -23,7 +22,7 @@ from grading.workflow.models import newer_guards, training
 from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import releases, standings
 from tests.released.adapter import STORED
-from tests.support.exams import train_here, wait_for_jobs
+from tests.support.exams import store_result, train_here, wait_for_jobs
 from tests.ui.test_results import opened, press, words
 
 
@@ -44,8 +43,7 @@ def marks_in(model):
 
 def renew_here(model):
     finish = newer_guards.renew(paths.folder("scratch"), silent, model_id=model.id)
-    with writing() as db:
-        finish(db)
+    store_result(finish)
     return newer_guards.successor(model)
 
 

@@ -27,7 +27,7 @@ from grading.workflow.models import materials, studies
 from grading.workflow.policies import blind_sample, guarantees, thresholds, weak_spots
 from grading.workflow.results import appeals, releases, standings
 from grading.workflow.schemes import drafts
-from tests.support.exams import add_sitting, make_exam, marked_csv, train_here
+from tests.support.exams import add_sitting, make_exam, marked_csv, store_result, train_here
 
 SUBJECT = "ZQ-4471"
 SECRETS = [SUBJECT, "Quillfeather", "zebrawood", "marzipan", "xylophone", "iNsUlIn", "bereavement", "smudged"]
@@ -114,8 +114,7 @@ def rich_exam(name="Finals"):
 
 def _run(task, **arguments):
     finish = task(paths.folder("scratch"), silent, **arguments)
-    with writing() as db:
-        finish(db)
+    store_result(finish)
 
 
 def rows_of(file=None):

@@ -25,7 +25,15 @@ from grading.workflow.models import deletion, materials, tasks, training, transf
 from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.policies import guarantees, thresholds, weak_spots
 from grading.workflow.results import standings
-from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
+from tests.support.exams import (
+    HEADER,
+    add_sitting,
+    make_exam,
+    marked_csv,
+    reading_of,
+    store_result,
+    train_here,
+)
 from tests.workflow.office.rich import _run, rows_of
 from tests.workflow.office.test_pages_after import run, words_of
 
@@ -62,8 +70,8 @@ def test_a_model_is_not_stored_if_a_sitting_of_its_marks_went_during_training(pl
     asked = {"exam_id": exam.id, "name": "exact", "settings": asdict(Settings())}
     finish = tasks.train(paths.folder("scratch"), silent, **asked)
     exams.remove_sitting(exams.sittings(exam)[place == "held out"])
-    with pytest.raises(UserError, match="was removed meanwhile"), writing() as db:
-        finish(db)
+    with pytest.raises(UserError, match="was removed meanwhile"):
+        store_result(finish)
     assert (training.trained_models(exam), train_here(exam, None, "exact").number) == ([], 1)
 
 
@@ -74,8 +82,8 @@ def test_a_model_is_not_stored_if_its_responses_were_corrected_during_training()
     corrections.correct(
         exams.sittings(exam)[0], reading_of(marked_csv().replace("E00,Q1,insulin", "E00,Q1,pear"))
     )
-    with pytest.raises(UserError, match="were corrected meanwhile"), writing() as db:
-        finish(db)
+    with pytest.raises(UserError, match="were corrected meanwhile"):
+        store_result(finish)
 
 
 def test_models_opens_with_a_model_whose_sitting_is_gone(monkeypatch):
