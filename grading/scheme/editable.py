@@ -1,5 +1,6 @@
 """One item's scheme as staff write it, its checks, and its rows in a file."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -132,12 +133,15 @@ def rows_of(frame: pd.DataFrame) -> tuple[Row, ...]:
 
 def items_of(rows: pd.DataFrame) -> dict[str, EditableItem]:
     """Gather rows that carry their item's fields. One with no wording only describes its item."""
-    items = {}
-    for item_id, own in rows.groupby("item_id", sort=False):
-        fields: dict[str, Any] = {f: own[f].iloc[0] for f in ITEM_FIELDS if f in own and own[f].notna().any()}
+    worded, wordings = rows[rows["response"] != ""], defaultdict(list)
+    for item_id, row in zip(worded["item_id"], rows_of(worded), strict=True):
+        wordings[item_id].append(row)
+    items, described = {}, rows.groupby("item_id", sort=False)[[f for f in ITEM_FIELDS if f in rows]].first()
+    for item_id, cells in described.to_dict("index").items():
+        fields: dict[str, Any] = {str(name): cell for name, cell in cells.items() if pd.notna(cell)}
         if "max_score" in fields:
             fields["max_score"] = float(fields["max_score"])
-        items[str(item_id)] = EditableItem(str(item_id), rows=rows_of(own[own["response"] != ""]), **fields)
+        items[str(item_id)] = EditableItem(str(item_id), rows=tuple(wordings[item_id]), **fields)
     return items
 
 
