@@ -8,6 +8,7 @@ from starlette.middleware import Middleware
 
 from grading.common.errors import UserError
 from grading.ui.common import controls, layout, navigation
+from grading.ui.common.deck import outbox
 from grading.ui.common.text import errors_shown
 from grading.ui.server import request_gate, sign_in
 from grading.workflow.access import rights
@@ -32,7 +33,9 @@ def main() -> None:
             sign_in.show_sign_in()
             return
         pages = [each.page() for each in navigation.visible()]
-        st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top").run()
+        page = st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top")
+        with outbox.saved_first():
+            page.run()
 
 
 # Without st.App, a deep link on a fresh server would run a file in pages/ and skip main.

@@ -191,7 +191,7 @@ class _Job:
         cards = audit.cards(current, audit.Filter())
         card = cards.iloc[audit.position_of(current, cards, None)]
         audit.evidence(current, card["answer_id"])
-        audit.give_mark(self.sitting, card, audit.proposal(card) or 0, who=_WHO)
+        audit.give_mark(self.sitting, int(card["answer_id"]), 0, proposed=None, seen=current.seen, who=_WHO)
 
         desk = open_desk(self.sitting, _WHO)
         dealing.take_card(desk, desk.waiting(Task.MARK), suggestions.NONE)

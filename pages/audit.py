@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from grading.ui.audit import filters, place, review, suspect_marks
-from grading.ui.common import controls, evidence, jobs, layout, navigation, policy_notices, text
-from grading.ui.common.pictures import show_pictures
+from grading.ui.audit import card_view, filters, place, review, suspect_marks
+from grading.ui.common import jobs, layout, navigation, policy_notices, text
 from grading.ui.server import streamlit_internals
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
 from grading.workflow.marking import audit
-from grading.workflow.schemes import parts
 
 VIEWS = LIST, MAP, SUSPECTS = "List", "Map of this item", "Suspect marks"
 
@@ -34,8 +32,7 @@ if here is None or here.cards.empty:
         review.show_end(here)
     else:
         text.notice("info", "No response in this sitting passes these filters. Clear one to see more.")
-    with controls.row():
-        review.show_undo(sitting, current.rows)
+    card_view.show_no_card(current, here)
     st.stop()
 card = here.card
 
@@ -59,24 +56,10 @@ with listing, st.container(gap="xsmall"):
         review.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
     else:
         suspect_marks.show_suspects(model)
-with detail, st.container(gap="xsmall"):
+    review.show_progress(current, here)
+with detail:
     if here.is_end:
         review.show_end(here)
+        card_view.show_no_card(current, here)
     else:
-        reasons = audit.evidence(current, card["answer_id"])
-        found = parts.now(sitting, card["item_id"], card["response"])
-        evidence.show_response(card, questions[card["item_id"]], reasons, found, named=administers)
-        show_pictures(exam.id, card["item_id"])
-        evidence.show_outcome(card)
-        with st.container():
-            if model and view == SUSPECTS:
-                suspect_marks.warn_if_suspect(model, card)
-        review.show_decision_keys(sitting, here)
-        with st.container():
-            evidence.show_probabilities(card, reasons)
-            evidence.show_references(card, reasons)
-with listing, st.container(gap="xsmall"):
-    with controls.row(gap="xsmall"):
-        review.show_movement_keys(here)
-        review.show_undo(sitting, current.rows)
-    review.show_progress(current, here)
+        card_view.show_cards(current, here, questions, with_suspects=view == SUSPECTS)

@@ -11,6 +11,7 @@ import pytest
 
 from grading.common.garbage import collect_garbage_less_often
 from grading.store.database import engines
+from grading.workflow.access import people
 from tests.support.tiny import build_tiny_encoder
 
 collect_ignore = ["integration"]
@@ -59,6 +60,12 @@ def _look_for_no_streamlit_components() -> Iterator[None]:
 def _spare_the_garbage_collector() -> None:
     """It would walk through every object of torch and Streamlit again and again."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _forget_the_last_window() -> None:
+    """A page that another test has run would go on naming the marker and their browser."""
+    people.identify_with(str, str)
 
 
 @pytest.fixture(autouse=True)

@@ -1,14 +1,17 @@
-"""The exam on show: partly marked, with a model, a policy and a pass mark."""
+"""The exam on show: partly marked, with two models, a pass mark and a release, and cards that still wait."""
 
 import time
 
 from benchmarks.support import generated
 from grading import files
+from grading.policy.thresholds import Thresholds
+from grading.store.marks import Kind
 from grading.values.settings import Settings
 from grading.workflow.exams import background_jobs, exams
+from grading.workflow.marking import decisions
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
-from grading.workflow.results import standings
+from grading.workflow.results import releases, standings
 
 EXAMINEES, MARKED_EXAMINEES = 500, 150
 
@@ -21,10 +24,20 @@ def prepare(seed: int) -> int:
     upload = files.understand(files.read_table("exam.csv", content))
     exams.create_exam("Generated", upload, sitting_name="Summer", file_name="exam.csv")
     (exam,) = exams.all_exams()
-    training.start_training(exam, "acta-untuned", Settings(seed=seed))
+    for name in ("exact", "acta-untuned"):
+        training.start_training(exam, name, Settings(seed=seed))
     while any(job.is_active for job in background_jobs.jobs_to_show(exam.id)):
         time.sleep(0.2)
-    (model,), (sitting,) = training.trained_models(exam), exams.sittings(exam)
-    thresholds.save_policy(model, thresholds.draft(model), [sitting.id], "Staff")
+    model = next(model for model in training.trained_models(exam) if model.name == "acta-untuned")
+    (sitting,) = exams.sittings(exam)
+    # A release needs every score, so it is made under a policy that leaves next to nothing for people.
+    thresholds.save_policy(model, Thresholds(0, guards=False), [sitting.id], "Staff")
     standings.change_standard(sitting, pass_mark=standings.current(sitting).possible / 2)
+    now = standings.current(sitting).rows
+    for _, left in now[now["score"].isna()].groupby("item_id"):
+        decisions.decide(sitting, left["answer_id"].tolist(), Kind.MARK, 0, who="Staff")
+    releases.release(sitting, waiver="A benchmark")
+    usual = Thresholds(model.info.default_threshold)
+    thresholds.save_draft(model, usual)
+    thresholds.save_policy(model, usual, [sitting.id], "Staff")
     return len(upload.responses)

@@ -15,6 +15,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from grading.cli import app as command_line
+from tests.ui.deck_stand_in import html_of
 
 STORED = Path(__file__).resolve().with_name("stored")
 KEPT = STORED.with_name("kept")
@@ -110,7 +111,8 @@ def visit(path, **parameters):
 
 
 def words_on(page):
-    return " ".join(element.proto.body for kind in ("html", "markdown", "text") for element in page.get(kind))
+    others = (element.proto.body for kind in ("markdown", "text") for element in page.get(kind))
+    return " ".join([html_of(page), *others])
 
 
 def errors_on(page):

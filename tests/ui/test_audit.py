@@ -5,7 +5,6 @@ from html import unescape
 
 import pandas as pd
 import pytest
-import streamlit as st
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -23,6 +22,7 @@ from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, standings
 from tests.support.exams import train_here
 from tests.support.team import ADMINISTRATOR, CHIEF, MARKER
+from tests.ui.deck_stand_in import click, html_of, keys_of
 from tests.workflow import cohort
 from tests.workflow.schemes import phrase_paper
 
@@ -41,8 +41,8 @@ class Window:
             assert not self.app.run().exception
         return self
 
-    def press(self, label):
-        next(button for button in self.app.button if button.label == label).click()
+    def press(self, label, **filled):
+        click(self.app, label, **filled)
         return self.run()
 
     def box(self, label):
@@ -54,11 +54,11 @@ class Window:
 
     @property
     def words(self):
-        return unescape(" ".join(element.proto.body for element in self.app.get("html")))
+        return unescape(html_of(self.app))
 
     @property
     def buttons(self):
-        return {button.label for button in self.app.button if not button.disabled}
+        return {button.label for button in self.app.button if not button.disabled} | set(keys_of(self.app))
 
     @property
     def listed(self):
@@ -113,19 +113,10 @@ def test_undo_leaves_a_filter_that_hides_nothing_of_it(sitting):
     assert window.listed["response"].tolist() == ["left side"]
 
 
-def test_a_reason_stays_with_its_answer_until_it_is_saved(sitting):
-    window = Window(MARKER, item="Q1").type("Reason", "No dose").press("Next")
-    assert window.box("Reason").value == ""
-    window.press("Previous").press("Overrule (0)")
-    assert cohort.made(sitting)["why"].tolist() == ["No dose"]
-    assert window.press("Previous").box("Reason").value == ""
-
-
-def test_an_impossible_score_is_refused_and_the_card_and_reason_stay(sitting):
-    window = Window(CHIEF, item="Q1").type("Reason", "Superb").type("Score", 10).press("Give this score")
+def test_a_reason_is_saved_with_its_score_and_an_impossible_score_is_refused(sitting):
+    window = Window(CHIEF, item="Q1").press("Overrule (0)", text="No dose").press("Other score", score=10)
     assert "10 is above the full marks of item Q1" in window.words
-    assert ("Answer 1 of 2" in window.words, window.box("Reason").value) == (True, "Superb")
-    assert cohort.made(sitting).empty
+    assert cohort.made(sitting)["why"].tolist() == ["No dose"]
 
 
 def test_part_of_an_identifier_finds_an_examinee_but_not_for_a_marker(sitting):
@@ -190,20 +181,17 @@ def test_a_marker_whose_role_ends_cannot_decide_the_card_that_is_open(sitting):
 @pytest.mark.parametrize(
     ("rival", "labels"), [(0, ["Closest", "Also close"]), (1, ["Closest", "Closest with another score"])]
 )
-def test_the_nearest_neighbour_is_called_closest_even_when_it_is_the_rival(monkeypatch, rival, labels):
+def test_the_nearest_neighbour_is_called_closest_even_when_it_is_the_rival(rival, labels):
     neighbours = (Neighbour("aspirin", 0.9, rival, 1), Neighbour("insulin", 0.8, 1 - rival, 1))
-    card, drawn = pd.Series({"status": "matched", "basis": Basis.BLEND, "response": "asulin"}), []
-    monkeypatch.setattr(st, "html", drawn.append)
-    evidence.show_references(card, Evidence(neighbours, neighbours[rival]))
-    assert re.findall(r"<tr><th>(.*?)</th>", drawn[0]) == labels
+    card = pd.Series({"status": "matched", "basis": Basis.BLEND, "response": "asulin"})
+    drawn = evidence.grounds_html(card, Evidence(neighbours, neighbours[rival]))
+    assert re.findall(r"<tr><th>(.*?)</th>", drawn) == labels
 
 
 def test_a_half_has_a_key_on_an_item_that_has_been_given_one(sitting):
     cohort.give(sitting, "insulin", 0.5)
     window = Window(MARKER, text="aspirin")
-    assert [button.label for button in window.app.button if button.proto.shortcut == "h"] == [
-        "Overrule (0.5)"
-    ]
+    assert keys_of(window.app)["Overrule (0.5)"]["shortcut"] == "H"
     window.press("Overrule (0.5)")
     assert cohort.row(sitting, "D", "Q1")["score"] == 0.5
 
@@ -230,7 +218,7 @@ def test_parts_are_escaped_labelled_and_called_the_reason_only_when_they_were(ho
     scheme = phrase_paper.SCHEME.replace("Causes,trauma,", 'Causes,"<i>""hurt",')
     _, sitting = phrase_paper.sat({"Causes": ["trauma, alcohol"]}, scheme)
     window = Window(CHIEF)
-    drawn = " ".join(element.proto.body for element in window.app.get("html"))
+    drawn = html_of(window.app)
     assert 'data-label="✓ &lt;i&gt;&quot;hurt">trauma</span>' in drawn
     assert "the marking scheme finds (the reason)" in window.words
     cohort.give(sitting, "trauma, alcohol", 1)

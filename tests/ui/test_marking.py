@@ -1,5 +1,7 @@
 """The Marking page without a browser."""
 
+import re
+
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -8,11 +10,12 @@ from grading.store import marks
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.ui.common import navigation
-from grading.ui.marking import phrases
+from grading.ui.marking import card_keys
 from grading.workflow.access import people
 from grading.workflow.marking import decisions, suggestions
 from grading.workflow.marking.tasks import Task
 from grading.workflow.schemes.phrases import NOTHING, Verdict
+from tests.ui.deck_stand_in import click, html_of, keys_of, side_in_view
 from tests.workflow import cohort
 from tests.workflow.schemes import phrase_paper
 
@@ -39,17 +42,15 @@ def opened(task=Task.MARK):
 
 
 def words(app):
-    assert not app.exception
-    return " ".join(element.proto.body for element in app.get("html")).replace("&quot;", '"')
+    return html_of(app).replace("&quot;", '"')
 
 
-def press(app, label):
-    return next(button for button in app.button if button.label == label).click().run()
+def press(app, label, **options):
+    return click(app, label, **options).run()
 
 
 def on_card(app):
-    bodies = [element.proto.body for element in app.get("html")]
-    return [body.split(">")[1].split("<")[0] for body in bodies if 'class="sm-text sm-response' in body]
+    return re.findall(r'class="sm-text sm-response[^>]*>([^<]*)', side_in_view(app)["html"])
 
 
 def test_marking_with_a_flag_open_is_not_finished_and_leads_to_the_check(links):
@@ -86,7 +87,7 @@ def test_undo_names_a_workbook_and_has_no_key_for_it():
             batch = marks.add_decisions(db, sitting, [answer_id], Kind.MARK, score, batch=batch, **facts)
     app = opened()
     assert 'Last saved: the whole workbook "mine.xlsx" (2 answers)' in words(app)
-    assert [button.proto.shortcut for button in app.button if button.label == "Undo the workbook"] == [""]
+    assert keys_of(app)["Undo the workbook"]["shortcut"] == ""
     assert "Took back the whole workbook" in words(press(app, "Undo the workbook"))
     assert cohort.made(sitting).empty
 
@@ -108,7 +109,7 @@ def test_a_phrase_is_decided_from_its_card_or_a_sheet_and_its_response_can_be_ma
     app = opened()
     assert '"booze": which point, or none?' in words(app)
     assert 'Last saved: "booze" makes the point alcohol' in words(press(app, "alcohol"))
-    press(press(app, "Mark it whole"), "Score 0")
+    press(app, "Score 0", side=1)
     assert phrase_paper.scores_of(sitting, "Causes").count(0) == 1
     press(press(press(app, "Undo"), "Undo"), "Tick many phrases at once")
     booze, stress = app.pills
@@ -121,7 +122,7 @@ def test_a_phrase_is_decided_from_its_card_or_a_sheet_and_its_response_can_be_ma
 
 
 def test_each_point_has_a_key_of_its_own_that_is_no_other_key():
-    keys = phrases.point_keys(["alcohol", "liver", "<135", *(f"sign {number}" for number in range(20))])
+    keys = card_keys.point_keys(["alcohol", "liver", "<135", *(f"sign {number}" for number in range(20))])
     assert (keys["liver"], keys["alcohol"]) == ("L", "O")
     assert len(set(keys.values())) == len(keys) == 15
     assert set(keys.values()).isdisjoint("0123456789ACDFHMRSUWY")

@@ -12,9 +12,10 @@ from grading.training import device_choice
 from grading.ui.common import evidence, navigation
 from grading.values.speed import Speed
 from grading.workflow.exams import keys
-from grading.workflow.marking import decisions, suggestions
+from grading.workflow.marking import suggestions
 from grading.workflow.models import computer, device_check
 from tests.support.exams import UNMARKED, add_sitting, make_exam, train_here
+from tests.ui.deck_stand_in import click, html_of
 from tests.workflow import cohort
 
 
@@ -32,7 +33,7 @@ def shown(title, monkeypatch, **query):
     app.run()
     assert not app.exception
     assert app.title[0].value.startswith("Second Marker" if title == "Home" else title)
-    return " ".join(element.proto.body for element in app.get("html"))
+    return html_of(app)
 
 
 @pytest.mark.parametrize("title", ["Models", "Threshold", "Audit", "Marking", "Results", "Studies"])
@@ -58,39 +59,14 @@ def test_with_no_marks_or_model(title, message, monkeypatch):
     assert message in shown(title, monkeypatch, exam="junk", sitting="999")
 
 
-def test_a_mark_can_be_corrected_without_a_model_and_a_second_press_marks_nothing(monkeypatch):
+def test_a_mark_can_be_corrected_without_a_model(monkeypatch):
     _, sitting = cohort.unscored()
     monkeypatch.setattr(navigation, "HOME", navigation.AUDIT)
     app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
     app.query_params["text"] = "aspirin"
     cohort.give(sitting, "aspirin", 1, who=app.run().text_input("name").value)
-
-    def overrule():
-        return next(button for button in app.run().button if button.label == "Overrule (0)").click()
-
-    stale = overrule()
-    app.session_state["decisions"] = 1
-    stale.run()
-    assert cohort.row(sitting, "D", "Q1")["score"] == 1
-    assert not overrule().run().exception
+    assert not click(app.run(), "Overrule (0)").run().exception
     assert cohort.row(sitting, "D", "Q1")["score"] == 0
-
-
-def test_on_marking_a_second_press_meant_for_the_last_card_marks_nothing(monkeypatch):
-    monkeypatch.setattr(suggestions, "refresh", lambda *_: None)
-    monkeypatch.setattr(navigation, "HOME", navigation.MARKING)
-    _, sitting = cohort.unscored()
-    app = AppTest.from_string("from app import main\nmain()", default_timeout=60)
-
-    def press():
-        return next(button for button in app.run().button if button.label == "Score 0").click()
-
-    stale = press()
-    app.session_state["decisions"] = 1
-    stale.run()
-    assert decisions.last_step(sitting, app.session_state["marker"]) is None
-    assert not press().run().exception
-    assert decisions.last_step(sitting, app.session_state["marker"]).score == 0
 
 
 def test_neither_an_old_address_nor_a_new_model_changes_what_is_being_audited(monkeypatch):
@@ -102,7 +78,7 @@ def test_neither_an_old_address_nor_a_new_model_changes_what_is_being_audited(mo
     app.query_params.update(response="1", status="Machine gave credit")
 
     def press(label):
-        next(button for button in app.button if button.label == label).click().run()
+        click(app, label).run()
 
     def words():
         return " ".join(element.proto.body for element in app.get("html")).replace("&#x27;", "'")

@@ -15,6 +15,7 @@ from grading.workflow.results import result_tables
 from tests.support.exams import make_exam
 from tests.support.team import ADMINISTRATOR, CHIEF, IDENTITY, MARKER, RESPONSE, STRANGER, VIEWER
 from tests.support.team import office as office
+from tests.ui.deck_stand_in import click, keys_of
 
 TITLES = [place.title for place in navigation.ALL]
 MARKER_TABS = ["Mark", "Check", "Offline"]
@@ -60,7 +61,7 @@ def links(app):
 
 
 def press(app, label):
-    return settled(next(button for button in app.button if button.label == label).click().run())
+    return settled(click(app, label).run())
 
 
 def test_the_menu_has_what_a_person_can_use():
@@ -161,7 +162,7 @@ def test_a_marker_is_told_who_can_start_what_has_not_started(visit):
     team.add(exam, MARKER.address, Role.MARKER)
     app = visit(MARKER, "Marking", task=Task.BLIND_CHECK)
     assert "Once an administrator has drawn a sample" in messages(app)[-1]
-    assert [button.label for button in app.button] == ["Undo"]
+    assert not app.button and not keys_of(app)
 
 
 def test_a_viewer_sees_figures_only(office, visit):

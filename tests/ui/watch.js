@@ -11,9 +11,11 @@
   window.hasSettled = (since) => {
     const now = performance.now();
     const idle = document.querySelector('[data-test-script-state="notRunning"]');
-    const busy = !idle || now - asked < 5000 || document.querySelector('[data-stale="true"]');
+    const outbox = window.secondMarkerOutbox;
+    const isSaving = outbox?.isAwaiting || document.querySelector('.sm-deck[data-ready="false"]');
+    const busy = !idle || now - asked < 5000 || isSaving || document.querySelector('[data-stale="true"]');
     calmSince = busy ? null : Math.max(calmSince ?? now, since);
     // A page that polls may never be calm for long.
-    return !busy && now - calmSince > 350 || (idle && now - since > 8000);
+    return !busy && now - calmSince > 350 || (idle && !isSaving && now - since > 8000);
   };
 }

@@ -7,7 +7,7 @@ from grading.store import marks
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
 from grading.workflow.exams import exams, keys
-from grading.workflow.marking import decisions
+from grading.workflow.marking import audit, decisions
 from grading.workflow.policies import thresholds
 from grading.workflow.results import standings
 from tests.support.exams import HEADER, make_exam, train_here
@@ -79,3 +79,9 @@ def made(sitting):
 
 def totals_of(now):
     return [None if pd.isna(total) else total for total in now.totals["total"]]
+
+
+def audit_mark(sitting, card, score, **facts):
+    """A score given on this row of `audit.cards`."""
+    seen, proposed = int(card["seen"]), audit.proposal(card)
+    return audit.give_mark(sitting, int(card["answer_id"]), score, proposed=proposed, seen=seen, **facts)

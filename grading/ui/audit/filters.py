@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from grading.ui.common import controls, layout, tables
+from grading.ui.common.deck import outbox
 from grading.workflow.marking import audit
 from grading.workflow.marking.audit import CREDITED, REFUSED, Filter
 from grading.workflow.results.scores import Scores
@@ -15,7 +16,7 @@ _WHOLE_RANGE = (0.0, 1.0)
 
 
 def choose_filter(current: Scores, item_ids: Sequence[str], measure: str, *, by_examinee: bool) -> Filter:
-    _clear_if_hiding(current)
+    _reveal_what_was_undone(current)
     bare: dict[str, Any] = {"label_visibility": "collapsed", "bind": "query-params"}
     name, examinee = measure.capitalize(), ""
     with controls.row():
@@ -58,13 +59,11 @@ def clear_filter(*, keep_item: bool = False) -> None:
         st.session_state["item"] = None
 
 
-def reveal(response_id: int) -> None:
-    """Opens a response in the next run of the page, whatever the filters are."""
-    layout.open_audit_card(response_id)
-    st.session_state["to-reveal"] = response_id
-
-
-def _clear_if_hiding(current: Scores) -> None:
-    response_id = st.session_state.pop("to-reveal", None)
-    if response_id and not audit.is_listed(current, st.session_state["filter"], response_id):
-        clear_filter()
+def _reveal_what_was_undone(current: Scores) -> None:
+    """Opens its card, and clears the filters if they would hide that."""
+    if step := outbox.undone():
+        rows = current.rows
+        for response_id in rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].head(1):
+            layout.open_audit_card(response_id)
+            if not audit.is_listed(current, st.session_state.get("filter", Filter()), response_id):
+                clear_filter()

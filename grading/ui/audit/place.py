@@ -6,15 +6,17 @@ back. The address leads after a reload, a link, and the browser's Back or Forwar
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from grading.ui.common import layout
+from grading.ui.common.deck import outbox
 from grading.workflow.marking import audit
 from grading.workflow.marking.audit import Filter
 from grading.workflow.results.scores import Scores
 
-_IN_VIEW, _END_IN_ADDRESS = "response-in-view", "end"
+_IN_VIEW, _END = "response-in-view", "end"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +36,23 @@ class Place:
         """The card in view, or at the end the last one."""
         return self.cards.iloc[min(self.position, len(self.cards) - 1)]
 
-    def move_to(self, position: int) -> None:
-        if position < len(self.cards):
-            layout.open_audit_card(self.cards["response_id"].iloc[position])
-            return
-        # The end belongs to this list, so that another filter or sitting starts with a card.
-        st.session_state[_IN_VIEW] = (self.sitting_id, self.wanted)
-        if st.query_params.get("response") != _END_IN_ADDRESS:
-            st.query_params["response"] = _END_IN_ADDRESS
+    @property
+    def next_answer(self) -> int:
+        """The position that follows a decision, which joins the cards of one answer that had different marks."""
+        later = self.cards["answer_id"].to_numpy()[self.position :]
+        others = np.flatnonzero(later != later[0])
+        return self.position + int(others[0]) if len(others) else len(self.cards)
 
-    def move_on(self) -> None:
-        """Goes to the next answer. A decision joins the cards of one answer that had different marks."""
-        later = self.cards["answer_id"].iloc[self.position :]
-        self.move_to(next(iter(later.index[later != self.card["answer_id"]]), len(self.cards)))
+    def name_of(self, position: int) -> str:
+        """What the address and the browser call that place."""
+        return str(self.cards["response_id"].iloc[position]) if 0 <= position < len(self.cards) else _END
+
+    def move_to(self, position: int) -> None:
+        _go_to(self.name_of(position), (self.sitting_id, self.wanted))
+
+
+def deck_name(current: Scores) -> str:
+    return f"Audit-{current.sitting.id}"
 
 
 def follow_address() -> None:
@@ -56,9 +62,8 @@ def follow_address() -> None:
 def find(current: Scores, wanted: Filter) -> Place | None:
     """The place is None if the filter lets nothing through, unless the auditor's own decisions emptied the list."""
     cards, end = audit.cards(current, wanted), (current.sitting.id, wanted)
-    in_address = (
-        end if st.query_params.get("response") == _END_IN_ADDRESS else layout.number_in_url("response")
-    )
+    outbox.follow(deck_name(current), lambda name: _go_to(name, end))
+    in_address = end if st.query_params.get("response") == _END else layout.number_in_url("response")
     in_view = st.session_state.get(_IN_VIEW, in_address)
     if in_view == end:
         position = len(cards)
@@ -69,3 +74,13 @@ def find(current: Scores, wanted: Filter) -> Place | None:
     place = Place(current.sitting.id, wanted, cards, position)
     place.move_to(position)
     return place
+
+
+def _go_to(name: str, end: tuple[int, Filter]) -> None:
+    """The end belongs to one list, so that another filter or sitting starts with a card."""
+    if name.isdecimal():
+        layout.open_audit_card(int(name))
+    elif name == _END:
+        st.session_state[_IN_VIEW] = end
+        if st.query_params.get("response") != _END:
+            st.query_params["response"] = _END

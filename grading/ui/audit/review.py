@@ -1,14 +1,14 @@
-"""The parts of the Audit page: its list and map, the card in view, and the keys that decide."""
+"""The parts of the Audit page: what has been found, the list, the map, and the end of the list."""
 
 import pandas as pd
 import streamlit as st
 
 from grading.ui.audit import filters
 from grading.ui.audit.place import Place
-from grading.ui.common import charts, controls, keyboard, layout, navigation, tables, text
-from grading.workflow.access import people, rights
-from grading.workflow.marking import audit, decisions
-from grading.workflow.marking.audit import Conflict, Sitting
+from grading.ui.common import charts, controls, layout, navigation, tables, text
+from grading.workflow.access import rights
+from grading.workflow.marking import audit
+from grading.workflow.marking.audit import Sitting
 from grading.workflow.results import releases, scores
 from grading.workflow.results.scores import Scores
 
@@ -87,50 +87,7 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
     text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
 
 
-def show_decision_keys(sitting: Sitting, place: Place) -> None:
-    card = place.card
-    reason = f"why-{sitting.id}-{card['answer_id']}"
-
-    def decide(score: float) -> Conflict | None:
-        conflict = audit.give_mark(
-            sitting, card, score, who=people.marker_name(), why=st.session_state[reason]
-        )
-        st.session_state[reason] = ""
-        return conflict
-
-    buttons = keyboard.DecisionButtons(card["response_id"], decide, place.move_on)
-    proposed, has_score = audit.proposal(card), pd.notna(card["score"])
-    is_marked = pd.notna(card["mark"])
-    held = (
-        decisions.colleagues_scores(sitting, int(card["answer_id"]), people.marker_name())
-        if is_marked
-        else []
-    )
-    with st.container(horizontal=True):
-        if proposed is not None:
-            with buttons.hidden:
-                buttons.add_score("Same", proposed)
-            verb = "Keep" if is_marked else "Agree" if has_score else "Accept"
-            # A suggestion that the machine would not stand by is not urged on anyone.
-            buttons.add(f"{verb} ({proposed:g})", proposed, "A", primary=has_score)
-        for score in decisions.score_choices(sitting, card["item_id"]):
-            if score != proposed:
-                disputes = any(other.score != score for other in held)
-                verb = "Dispute" if disputes else "Overrule" if has_score else "Mark"
-                buttons.add_score(f"{verb} ({score:g})", score)
-        hint = "Reason (optional): M"
-        st.text_input(
-            "Reason", key=reason, placeholder=hint, label_visibility="collapsed", persist_state="session"
-        )
-        buttons.add_other_score(f"other-{buttons.key}")
-    with st.container():
-        if held:
-            given = "; ".join(f"{other.who} gave {other.score:g}" for other in held)
-            text.quiet(f"{given}. Another score does not replace it, but goes to adjudication.")
-
-
 def show_end(place: Place) -> None:
-    """There is no key to decide with here, so one press too many saves nothing."""
     cards = place.cards
     passed_over = cards.index[cards["mark"].isna() & cards["counts"]]
     if passed_over.empty:
@@ -139,16 +96,3 @@ def show_end(place: Place) -> None:
     left = f"{len(passed_over):,} of its {text.count(len(cards), 'answer')}"
     text.notice("info", f"That was the last answer in this list. Nobody has checked {left}.")
     st.button("Go to the first unchecked", on_click=place.move_to, args=[passed_over[0]])
-
-
-def show_movement_keys(place: Place) -> None:
-    for label, key, target in [("Previous", "P", place.position - 1), ("Next", "N", place.position + 1)]:
-        if st.button(label, shortcut=key, disabled=target not in range(len(place.cards))):
-            place.move_to(target)
-            st.rerun()
-
-
-def show_undo(sitting: Sitting, rows: pd.DataFrame) -> None:
-    if step := keyboard.show_undo(sitting, rows):
-        filters.reveal(int(rows.loc[rows["answer_id"] == step.answer_ids[0], "response_id"].iloc[0]))
-        st.rerun()

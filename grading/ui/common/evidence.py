@@ -7,7 +7,6 @@ from html import escape
 from itertools import pairwise
 
 import pandas as pd
-import streamlit as st
 
 from grading.language.symbols import normalise_keeping_symbols
 from grading.policy.thresholds import MATCHED, UNMATCHED
@@ -81,14 +80,14 @@ def titled(item_id: str, question: str) -> str:
     return f"<b>{escape(item_id)}.</b> {escape(question)}"
 
 
-def show_response(
+def response_html(
     card: pd.Series, question: str, evidence: Evidence, parts: Sequence[Segment] = (), *, named: bool = True
-) -> None:
+) -> str:
     nearest = evidence.neighbours[0].response if evidence.neighbours else card["response"]
     # A classifier's evidence is its own words, not a difference from a neighbour.
     if card["basis"] == Basis.CLASSIFIER:
         nearest = card["response"]
-    response = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
+    shown = highlight(card["response"], nearest) if card["response"].strip() else "<i>(blank)</i>"
     below = ""
     if parts:
         is_reason = card["status"] == MATCHED and card["basis"] == Basis.SCHEME
@@ -103,44 +102,48 @@ def show_response(
         if evidence.neighbours:
             below = f'<div class="sm-text">{in_parts(parts)}</div>{below}'
         else:
-            response = in_parts(parts)
+            shown = in_parts(parts)
     size = " sm-long" if len(card["response"]) > 160 else ""
     others = f" and {text.count(card['examinees'] - 1, 'other')}" if card["examinees"] > 1 else ""
     writers = (
         f"Examinee {card['examinee_id']}{others}" if named else text.count(card["examinees"], "examinee")
     )
-    st.html(
+    return (
         f'<div class="sm-card"><div class="sm-text sm-question">{titled(card["item_id"], question)}</div>'
-        f'<div class="sm-text sm-response{size}">{response}</div>{below}'
+        f'<div class="sm-text sm-response{size}">{shown}</div>{below}'
         f'<div class="sm-text sm-quiet">{escape(writers)}</div></div>'
     )
 
 
-def show_outcome(card: pd.Series, *, settled: bool = False) -> None:
+def outcome_html(card: pd.Series, *, settled: bool = False) -> str:
     """Unless it is `settled`, a mark that differs from the machine's score is shown as one to check."""
     suggestion = "" if pd.isna(card["suggested_score"]) else f" It would suggest {card['suggested_score']:g}."
     if card["status"] == MATCHED:
-        text.notice("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
-    elif card["status"] == UNMATCHED and not card.get("counts", True):
-        text.notice("info", f"This counts in no total, so it needs no score.{suggestion}")
-    elif card["status"] == UNMATCHED:
-        text.notice("info", f"Needs a human. {card['reason']}{suggestion}")
+        return text.notice_html("info", f"Scored {card['score']:g} by the machine. {card['reason']}")
+    if card["status"] == UNMATCHED and not card.get("counts", True):
+        return text.notice_html("info", f"This counts in no total, so it needs no score.{suggestion}")
+    if card["status"] == UNMATCHED:
+        return text.notice_html("info", f"Needs a human. {card['reason']}{suggestion}")
+    if card["machine_status"] == MATCHED:
+        machine = f"\nThe machine gives {card['suggested_score']:g}."
     else:
-        if card["machine_status"] == MATCHED:
-            machine = f"\nThe machine gives {card['suggested_score']:g}."
-        else:
-            machine = f"\nThe machine leaves it to a human.{suggestion}" if suggestion else ""
-        differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
-        counts = " The person's mark counts." if differs else ""
-        text.notice(
-            "warning" if differs and not settled and card["kind"] not in _ON_PURPOSE else "success",
-            f"Score {card['score']:g}. {card['reason']}{machine}{counts}",
-        )
+        machine = f"\nThe machine leaves it to a human.{suggestion}" if suggestion else ""
+    differs = card["machine_status"] == MATCHED and card["suggested_score"] != card["score"]
+    counts = " The person's mark counts." if differs else ""
+    return text.notice_html(
+        "warning" if differs and not settled and card["kind"] not in _ON_PURPOSE else "success",
+        f"Score {card['score']:g}. {card['reason']}{machine}{counts}",
+    )
 
 
-def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
+def grounds_html(card: pd.Series, evidence: Evidence) -> str:
+    """The model's probabilities and the closest marked answers, where it has any."""
+    return _probabilities(card, evidence) + _references(card, evidence)
+
+
+def _probabilities(card: pd.Series, evidence: Evidence) -> str:
     if not evidence.probabilities or (card["basis"] == Basis.BLEND and card["status"] == MATCHED):
-        return  # A blend's reason, which is then on show, has said it all.
+        return ""  # A blend's reason, which is then on show, has said it all.
     chances = "; ".join(
         f"score {score:g}: <b>{_percent(chance)}</b>" for score, chance in evidence.probabilities
     )
@@ -158,17 +161,17 @@ def show_probabilities(card: pd.Series, evidence: Evidence) -> None:
         lines.append(
             "No word here pushed it towards that score: it leans on the question and the item's usual marks."
         )
-    st.html(f'<div class="sm-card sm-text">{"<br>".join(lines)}</div>')
+    return f'<div class="sm-card sm-text">{"<br>".join(lines)}</div>'
 
 
 def _percent(chance: float) -> str:
     return "over 99.9%" if chance > 0.999 else "under 0.1%" if chance < 0.001 else f"{chance:.1%}"
 
 
-def show_references(card: pd.Series, evidence: Evidence) -> None:
+def _references(card: pd.Series, evidence: Evidence) -> str:
     """A reference is called the reason only when it gave the response the score that it has."""
     if not evidence.neighbours:
-        return
+        return ""
     decided = card["status"] == MATCHED and card["basis"] in NEIGHBOUR_DECIDED
     roles = ["The reason" if decided else "Closest", *["Also close"] * (len(evidence.neighbours) - 1)]
     rows = dict(zip(evidence.neighbours, roles, strict=True))
@@ -190,7 +193,7 @@ def show_references(card: pd.Series, evidence: Evidence) -> None:
         "<caption><mark>Highlighted</mark> words differ or have moved. The response is compared with the closest."
         "</caption>"
     )
-    st.html(
+    return (
         f'<table class="sm-card sm-references">{legend if differ else ""}<tr><td></td><th>{title}</th>'
         '<th title="1 means identical.">Similarity</th><th>Mark</th><th>Written by</th></tr>'
         f"{body}</table>"

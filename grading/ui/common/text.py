@@ -19,18 +19,28 @@ _LEADS = {"warning": "<b>Check:</b> ", "error": "<b>Problem:</b> "}
 
 
 def notice(kind: Kind, message: str) -> None:
-    role = "alert" if kind == "error" else "status"
-    st.html(
-        f'<div class="sm-text sm-notice sm-{kind}" role="{role}">{_LEADS.get(kind, "")}{escape(message)}</div>'
-    )
+    st.html(notice_html(kind, message))
 
 
 def heading(message: str) -> None:
-    st.html(f'<div class="sm-text"><b>{escape(message)}</b></div>')
+    st.html(heading_html(message))
 
 
 def quiet(message: str) -> None:
-    st.html(f'<div class="sm-text sm-quiet">{escape(message)}</div>')
+    st.html(quiet_html(message))
+
+
+def notice_html(kind: Kind, message: str) -> str:
+    role = "alert" if kind == "error" else "status"
+    return f'<div class="sm-text sm-notice sm-{kind}" role="{role}">{_LEADS.get(kind, "")}{escape(message)}</div>'
+
+
+def heading_html(message: str) -> str:
+    return f'<div class="sm-text"><b>{escape(message)}</b></div>'
+
+
+def quiet_html(message: str) -> str:
+    return f'<div class="sm-text sm-quiet">{escape(message)}</div>'
 
 
 @contextmanager

@@ -1,85 +1,106 @@
-"""The keys that decide a card."""
+"""The keys that decide a card of the Marking page."""
 
-from functools import partial
-
-import streamlit as st
+from collections.abc import Sequence
 
 from grading.scheme.applied import OpenPhrase
-from grading.ui.common import keyboard, layout, text
-from grading.ui.marking import card_address, danger_card, examinee_comment, phrases
-from grading.workflow.marking import decisions
+from grading.ui.common.deck.cards import OTHERS, Form, Key, other_score, shortcut_for
+from grading.ui.marking import card_address
 from grading.workflow.marking.cards import Card
-from grading.workflow.marking.decisions import Conflict, Kind
-from grading.workflow.marking.desk import Desk
+from grading.workflow.marking.choices import Action, Choice
 from grading.workflow.marking.tasks import Task
 
-_AS_DANGEROUS = "dangerous"
+CONFIRM = "confirm"
+"""The slot for the key that confirms a dangerous answer."""
+_POINT_KEYS = "BEGIJKLNOPQTVXZ"
+"""The letters that nothing else uses. A digit is a score on the next card, so it never stands for a point."""
+_LONGEST_LABEL = 40
 
 
-def show_keys(desk: Desk, card: Card, phrase: OpenPhrase | None, *, suggest: bool) -> None:
-    if card.task == Task.ADJUDICATE and len(desk.danger_in(card.answer_ids[0])):
-        buttons = danger_card.show_keys(desk, card, card_address.leave)
-    elif phrase:
-        buttons = phrases.show_keys(desk, card, phrase, card_address.leave)
-    else:
-        buttons = _show_score_keys(desk, card, card.suggestion if suggest else None)
-    _show_other_keys(desk, card, buttons, is_whole=not phrase)
+def for_scores(card: Card, scores: Sequence[float], *, suggest: bool) -> list[Key]:
+    keys = [Key(f"Score {score:g}", shortcut_for(score), Choice(Action.SCORE, score)) for score in scores]
+    if suggest and card.suggestion is not None:
+        label = f"Accept the {'machine' if card.task == Task.NEAR else 'suggestion'}: {card.suggestion:g}"
+        keys.append(Key(label, "A", Choice(Action.SCORE, card.suggestion), primary=True))
+    if not card.answer_ids[1:]:
+        return [*keys, Key("Dangerous", "D", Choice(Action.DANGEROUS)), other_score()]
+    return [*keys, other_score(), *(_pull_out(card, member) for member in range(len(card.answer_ids)))]
 
 
-def phrase_asked(card: Card) -> OpenPhrase | None:
-    """The phrase to decide, or None for the whole response. The marker can switch between the two."""
-    is_switched = st.session_state.get("switched") == card.answer_ids
-    return card.phrase if card.asks_phrase != is_switched else None
+def for_danger(scores: Sequence[float]) -> list[Key]:
+    """The scores have no shortcut, or a marker who presses 0 from habit would dismiss the flag."""
+    return [
+        Key("Confirm: it is dangerous", "D", Choice(Action.DANGEROUS), slot=CONFIRM, primary=True),
+        *(Key(f"Score {score:g}", "", Choice(Action.SCORE, score)) for score in scores),
+        other_score(),
+    ]
 
 
-def _switch(card: Card) -> None:
-    state = st.session_state
-    state["switched"] = None if state.get("switched") == card.answer_ids else card.answer_ids
+def for_phrase(phrase: OpenPhrase, points: Sequence[str]) -> list[Key]:
+    if phrase.is_unit:
+        return [
+            Key("Accept", "Y", Choice(Action.ACCEPT_UNIT)),
+            Key("Do not accept", "0", Choice(Action.NOTHING)),
+        ]
+    shortcuts = point_keys(points)
+    keys = [
+        *(
+            Key(shortened(each), shortcuts.get(each, ""), Choice(Action.POINTS, points=(each,)))
+            for each in points
+        ),
+        Key("Earns nothing", "0", Choice(Action.NOTHING)),
+        Key("Dangerous", "D", Choice(Action.DANGEROUS)),
+    ]
+    several = Form("points", "It makes", "Give these points", points)
+    return [*keys, Key("Several points", "", Choice(Action.POINTS), form=several)] if points[1:] else keys
 
 
-def _show_score_keys(desk: Desk, card: Card, suggestion: float | None) -> keyboard.DecisionButtons:
-    sitting, task = desk.now.sitting, card.task
-    record = partial(decisions.decide, sitting, card.answer_ids, who=desk.who, seen=desk.seen)
-
-    def decide(choice: float | str) -> Conflict | None:
-        if isinstance(choice, Kind):
-            return record(choice, None, why=task.reason_for_skip if choice == Kind.SKIP else "")
-        if isinstance(choice, str):
-            return record(task.kind, 0, dangerous=True)
-        return record(task.kind, choice)
-
-    buttons = keyboard.DecisionButtons(f"{task.name}-{card.answer_ids}", decide, card_address.leave)
-    with st.container(horizontal=True, gap="xsmall"):
-        for score in decisions.score_choices(sitting, card.item_id):
-            buttons.add_score(f"Score {score:g}", score)
-        if suggestion is not None:
-            source = "machine" if task == Task.NEAR else "suggestion"
-            buttons.add(f"Accept the {source}: {suggestion:g}", suggestion, "A", primary=True)
-        if len(card.answers) == 1:
-            buttons.add("Dangerous", _AS_DANGEROUS, "D")
-        buttons.add_other_score(f"other-{buttons.key}")
-    return buttons
+def on_every_card(card: Card, *, is_whole: bool) -> list[Key]:
+    """A comment for the examinee has a box of its own, so that no private comment gets there by a slip."""
+    given = "any answer on this card" if card.answer_ids[1:] else "this answer"
+    reach = f"It goes on the feedback sheet of everyone who gave {given}. Name and quote nobody else."
+    feedback = Form("text", "Comment for the examinee", "Save the comment", help=reach)
+    keys = [Key("Skip", "S", Choice(Action.SKIP), slot=OTHERS)]
+    if card.phrase:
+        keys.insert(
+            0, Key("Decide the phrase" if is_whole else "Mark it whole", "W", slot=OTHERS, flips=True)
+        )
+    if card.task != Task.ADJUDICATE:
+        keys.append(Key("Flag for an adjudicator", "F", Choice(Action.FLAG), slot=OTHERS))
+    return [
+        *keys,
+        Key("To the examinee", "", Choice(Action.FEEDBACK), slot=OTHERS, form=feedback, stays=True),
+    ]
 
 
-def _show_other_keys(desk: Desk, card: Card, buttons: keyboard.DecisionButtons, *, is_whole: bool) -> None:
-    sitting, state = desk.now.sitting, st.session_state
-    box = f"comment-{card.answer_ids}-{len(card.notes)}"
+def point_keys(points: Sequence[str]) -> dict[str, str]:
+    """Each point gets the first free letter of its name, or else any free one, while they last."""
+    keys: dict[str, str] = {}
+    for letters_of in (lambda name: name[:1], lambda name: name + _POINT_KEYS):
+        for point in points:
+            free = (
+                key for key in letters_of(point.upper()) if key in _POINT_KEYS and key not in keys.values()
+            )
+            if point not in keys and (key := next(free, None)):
+                keys[point] = key
+    return keys
 
-    def comment() -> None:
-        if state[box].strip():
-            with layout.errors_remembered():
-                decisions.decide(sitting, card.answer_ids, Kind.COMMENT, None, who=desk.who, why=state[box])
 
-    with st.container(horizontal=True, gap="xsmall"):
-        if card.phrase:
-            label = "Decide the phrase" if is_whole else "Mark it whole"
-            st.button(label, f"switch-{buttons.key}", on_click=_switch, args=[card], shortcut="W")
-        buttons.add("Skip", Kind.SKIP, "S")
-        if card.task != Task.ADJUDICATE:
-            buttons.add("Flag for an adjudicator", Kind.FLAG, "F")
-        hint = "Comment: M, then Enter"
-        st.text_input("Comment", key=box, on_change=comment, placeholder=hint, label_visibility="collapsed")
-        examinee_comment.offer(desk, card)
-    with st.container():
-        if card.notes:
-            text.notice("info", "\n".join(card.notes))
+def shortened(point: str) -> str:
+    name = " ".join(point.split())
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+
+
+def member_slot(member: int) -> str:
+    return f"member-{member}"
+
+
+def _pull_out(card: Card, member: int) -> Key:
+    rest = card.answer_ids[:member] + card.answer_ids[member + 1 :]
+    return Key(
+        "Pull out",
+        f"Shift+{member + 1}",
+        Choice(Action.PULL_OUT, member=member),
+        card_address.place_of(rest),
+        member_slot(member),
+        help="Leave this one out of the group. It comes back last, by itself.",
+    )

@@ -4,10 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from grading.ui.common import controls, text
-from grading.ui.marking import card_address, card_keys, card_view, phrases, suggestion_status, undo
-from grading.ui.marking.explanations import show_explanation_notes
-from grading.workflow.access import rights
-from grading.workflow.exams.exams import Exam
+from grading.ui.common.deck import deck, outbox
+from grading.ui.marking import card_address, card_view, phrase_sheet, suggestion_status, synonyms, undo
+from grading.ui.marking.card_view import CardView
 from grading.workflow.marking import dealing, suggestions
 from grading.workflow.marking.cards import Card
 from grading.workflow.marking.desk import Desk
@@ -15,63 +14,49 @@ from grading.workflow.marking.tasks import Task
 
 
 def show_queue(
-    exam: Exam,
-    desk: Desk,
-    waiting: pd.DataFrame,
-    *,
-    suggest: bool = True,
-    grouped: bool = True,
-    narrowed: pd.DataFrame,
+    desk: Desk, waiting: pd.DataFrame, *, suggest: bool = True, grouped: bool = True, narrowed: pd.DataFrame
 ) -> None:
-    """The next card comes from `narrowed`, which is what the filters leave of all that is `waiting`."""
-    known = suggestions.latest(desk.now.sitting)
+    """The cards come from `narrowed`, which is what the filters leave of all that is `waiting`."""
+    sitting, state = desk.now.sitting, st.session_state
+    known, chosen = suggestions.latest(sitting), waiting if narrowed.empty else narrowed
+    outbox.follow(card_address.deck_name(sitting), card_address.go_to)
     wanted = card_address.answers()[: None if grouped else 1]
     # The card of an undone decision comes back whatever the filters are.
-    is_undone = bool(wanted) and wanted == st.session_state.get("undone-card")
+    is_undone = bool(wanted) and wanted == state.get("undone-card") and wanted[0] in waiting.index
     card = dealing.take_card(
         desk,
-        waiting if narrowed.empty or (is_undone and wanted[0] in waiting.index) else narrowed,
+        waiting if is_undone else chosen,
         known,
         wanted=wanted,
         # A link that was passed round must not give everyone the same card.
-        insist=set(wanted) <= set(st.session_state.get("answers-in-view", ())),
-        item_in_view=st.session_state.get("item-in-view"),
+        insist=set(wanted) <= set(state.get("answers-in-view", ())),
+        item_in_view=state.get("item-in-view"),
         grouped=grouped,
     )
     if card is None:
-        _say_taken(waiting if narrowed.empty else narrowed)
+        _say_taken(chosen)
         undo.show_undo(desk)
         return
     card_address.put(card.answer_ids)
-    moved = st.session_state.get("item-in-view", card.item_id) != card.item_id
-    st.session_state["item-in-view"] = card.item_id
+    state["item-in-view"] = card.item_id
     open_phrases = desk.open_phrases(card.item_id) if card.task == Task.MARK else []
-    if open_phrases and st.session_state.get("sheet-of") == card.item_id:
+    if open_phrases and state.get("sheet-of") == card.item_id:
         _show_sheet(desk, card)
         return
-    st.session_state.pop("sheet-of", None)
-    phrase = card_keys.phrase_asked(card)
+    state.pop("sheet-of", None)
 
-    answers, beside = st.columns([3, 2], gap="medium")
-    with answers, st.container(gap="small"):
-        card_view.show_answers(desk, card, phrase, moved=moved)
-        with st.container():
-            _show_cautions(card)
-        card_keys.show_keys(desk, card, phrase, suggest=suggest)
-        undo.show_undo(desk)
-    with beside:
-        card_view.show_scheme(exam, card)
-        with st.container():
-            if open_phrases[1:]:
-                st.button("Tick many phrases at once", on_click=_open_sheet, args=[card.item_id])
-            if suggest and card.doubt and not phrase:
-                text.notice("info", f"No score is suggested. {card.doubt}")
-            if narrowed.empty:
-                text.notice("info", "What you chose above is finished. This card is from the rest.")
-            if card.task == Task.MARK:
-                if suggest:
-                    show_explanation_notes(card, known)
-                suggestion_status.refresh(desk, card, known)
+    with st.container():
+        if narrowed.empty:
+            text.notice("info", "What you chose above is finished. This card is from the rest.")
+    dealt = [card, *dealing.reserve_cards(desk, chosen, known, card, grouped=grouped)]
+    views = [CardView(desk, each, suggest).for_browser() for each in dealt]
+    deck.show(card_address.deck_name(sitting), sitting, views)
+    with controls.row():
+        if open_phrases[1:]:
+            st.button("Tick many phrases at once", on_click=_open_sheet, args=[card.item_id])
+        if card.task == Task.MARK:
+            suggestion_status.refresh(desk, card, known)
+    synonyms.offer_synonym(desk)
 
 
 def show_progress(desk: Desk, waiting: pd.DataFrame) -> None:
@@ -101,18 +86,6 @@ def choose_item(desk: Desk, waiting: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _show_cautions(card: Card) -> None:
-    if card.was_skipped:
-        text.quiet("You put this one off earlier. If you cannot decide it, flag it for an adjudicator.")
-    if card.own_dispute:
-        how = "" if rights.are_checked() else ": they type their name at the top"
-        text.notice(
-            "warning",
-            f"You gave one of the marks that differ. Leave this to a third person if you can{how}. "
-            "If you settle it, the history shows that you did both.",
-        )
-
-
 def _say_taken(waiting: pd.DataFrame) -> None:
     text.notice("info", "Colleagues have the rest open. A card that they leave comes back in a few minutes.")
     with st.container(horizontal=True):
@@ -126,7 +99,7 @@ def _open_sheet(item_id: str | None) -> None:
 
 def _show_sheet(desk: Desk, card: Card) -> None:
     with controls.row():
-        card_view.show_question(card, moved=False)
+        st.html(card_view.question_html(card))
         st.button("Back to the cards", on_click=_open_sheet, args=[None])
-    phrases.show_sheet(desk, card.item_id)
+    phrase_sheet.show_sheet(desk, card.item_id)
     undo.show_undo(desk)

@@ -39,7 +39,7 @@ def show_check(exam: Exam, desk: Desk) -> None:
             narrowed = cards.choose_item(
                 desk, waiting[waiting["task"].isin(FILTERS[only])] if only else waiting
             )
-        cards.show_queue(exam, desk, waiting, narrowed=narrowed)
+        cards.show_queue(desk, waiting, narrowed=narrowed)
     else:
         text.notice("success", "Nothing waits to be checked.")
         if desk.now.standard.pass_mark is None:

@@ -27,7 +27,7 @@ def show_mark(exam: Exam, desk: Desk, *, busy: bool) -> None:
             suggest = st.toggle("Suggestions", True, "suggest", bind="query-params")
             grouped = st.toggle("Group similar answers", True, "group", bind="query-params")
             narrowed = cards.choose_item(desk, waiting)
-        cards.show_queue(exam, desk, waiting, suggest=suggest, grouped=grouped, narrowed=narrowed)
+        cards.show_queue(desk, waiting, suggest=suggest, grouped=grouped, narrowed=narrowed)
     if administers and now.policy and not now.policy.is_takeover:
         st.button(
             "Update the machine", type="tertiary", icon=":material/sync:", on_click=machine_scores.open_panel

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from grading.ui.common import layout, text
-from grading.workflow.marking import suggestions
+from grading.workflow.marking import judging, suggestions
 from grading.workflow.marking.cards import Card
 from grading.workflow.marking.desk import Desk
 from grading.workflow.marking.suggestions import Advice
@@ -14,6 +14,9 @@ _POLL_SECONDS = 1
 def refresh(desk: Desk, card: Card, known: Advice) -> None:
     """The page is drawn again when this card's first suggestion arrives."""
     sitting, first = desk.now.sitting, card.answer_ids[0]
+    if stalled := judging.why_stalled():
+        text.quiet(stalled)
+        st.button("Get the model for explanations", on_click=judging.resume)
     if known.rows.empty and known.is_working:
         _wait_for_suggestion(desk, first)
         return

@@ -3,12 +3,15 @@
 import streamlit as st
 
 from grading.ui.common import controls, layout, text
+from grading.ui.marking import card_address
 from grading.workflow.marking import decisions, synonyms
 from grading.workflow.marking.decisions import Kind
 from grading.workflow.marking.desk import Desk
 
 
 def offer_synonym(desk: Desk) -> None:
+    if card_address.tab() != card_address.MARK:
+        return  # A blind card must not show what colleagues have credited.
     sitting = desk.now.sitting
     last = decisions.last_step(sitting, desk.who)
     if not last or last.kind != Kind.MARK or not last.score or last.workbook or last.answer_ids[1:]:

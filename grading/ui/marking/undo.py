@@ -4,27 +4,23 @@ from dataclasses import replace
 
 import streamlit as st
 
-from grading.ui.common import controls, keyboard, navigation
+from grading.ui.common import navigation
+from grading.ui.common.deck import deck, outbox
 from grading.ui.marking import card_address, synonyms
 from grading.workflow.marking.desk import Desk
 from grading.workflow.marking.tasks import Task
 
 
 def show_undo(desk: Desk) -> None:
-    with controls.row():
-        if step := keyboard.show_undo(desk.now.sitting, desk.now.rows):
-            st.session_state["undone"] = step
-            st.rerun()
-    with st.container():
-        # A blind card must not show what colleagues have credited.
-        if st.session_state.get("task", card_address.MARK) == card_address.MARK:
-            synonyms.offer_synonym(desk)
+    """For when there is no card to have it."""
+    deck.show_only_undo(card_address.deck_name(desk.now.sitting), desk.now.sitting)
+    synonyms.offer_synonym(desk)
 
 
 def open_what_was_undone(desk: Desk) -> None:
     """After an undo, this opens the tab and the card. Call it before the tabs are drawn."""
     state, sitting = st.session_state, desk.now.sitting
-    step = state.pop("undone", None)
+    step = outbox.undone()
     with st.container():
         if step is None or step.workbook:
             return

@@ -51,16 +51,16 @@ def show_appeal(sitting: Sitting) -> None:
         basis, reasons, found = parts.as_released(shown, theirs.iloc[position])
         card = pd.Series({**theirs.iloc[position].to_dict(), "examinees": 1, "basis": basis})
         item = shown.items.set_index("item_id").loc[card["item_id"]].to_dict()
-        evidence.show_response(card, item["question"], reasons, found)
+        st.html(evidence.response_html(card, item["question"], reasons, found))
         if card["counts"] or card["status"] != UNMATCHED:
-            evidence.show_outcome(card, settled=True)
+            st.html(evidence.outcome_html(card, settled=True))
         with st.container():
             if not card["counts"]:
                 text.notice(
                     "info", "This response does not count in the total, so its score changes no result."
                 )
-            evidence.show_probabilities(card, reasons)
-            evidence.show_references(card, reasons)
+            if grounds := evidence.grounds_html(card, reasons):
+                st.html(f'<div class="sm-stack">{grounds}</div>')
     with listing:
         _list_responses(theirs, position)
         _offer_change(shown, release, card, item["full_marks"])

@@ -4,7 +4,7 @@ import streamlit as st
 
 from grading.files.pictures import FILE_TYPES
 from grading.ui.common import controls, text
-from grading.ui.common.pictures import show_picture
+from grading.ui.common.pictures import as_html
 from grading.workflow.exams.exams import Exam
 from grading.workflow.schemes import pictures
 
@@ -15,7 +15,7 @@ def offer_pictures(exam: Exam, item_id: str) -> None:
     with st.popover(label, icon=":material/image:", key=f"open-{name}"), text.errors_shown():
         for picture in held:
             with controls.row():
-                show_picture(picture)
+                st.html(as_html(picture), width="content")
                 if st.button("Remove", f"remove-picture-{picture.id}"):
                     pictures.remove(exam, picture)
                     st.rerun()

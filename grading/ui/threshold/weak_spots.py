@@ -147,9 +147,9 @@ def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
         card = weak_spots.try_answer(model, rules, item_id, typed or "an answer")
     if typed:
         reasons = Evidence.from_json(card["evidence"])
-        evidence.show_outcome(card)
-        evidence.show_probabilities(card, reasons)
-        evidence.show_references(card, reasons)
+        st.html(
+            f'<div class="sm-stack">{evidence.outcome_html(card)}{evidence.grounds_html(card, reasons)}</div>'
+        )
 
 
 def _share(credited: pd.Series) -> str:

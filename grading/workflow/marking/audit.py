@@ -125,12 +125,19 @@ def evidence(scores: Scores, answer_id: int) -> Evidence:
 
 
 @needs(Role.MARKER)
-def give_mark(sitting: Sitting, card: pd.Series, score: float, *, who: str, why: str = "") -> Conflict | None:
-    """Mark every response in the sitting that is identical to the card's."""
-    shown = proposal(card)
-    kind = Kind.MARK if shown is None else Kind.AGREE if score == shown else Kind.OVERRULE
-    answer_ids = [int(card["answer_id"])]
-    return decisions.decide(sitting, answer_ids, kind, score, who=who, why=why, seen=int(card["seen"]))
+def give_mark(
+    sitting: Sitting,
+    answer_id: int,
+    score: float,
+    *,
+    proposed: float | None,
+    seen: int,
+    who: str,
+    why: str = "",
+) -> Conflict | None:
+    """Mark every response that gives this answer. `proposed` and `seen` are those of the card that was in view."""
+    kind = Kind.MARK if proposed is None else Kind.AGREE if score == proposed else Kind.OVERRULE
+    return decisions.decide(sitting, [answer_id], kind, score, who=who, why=why, seen=seen)
 
 
 @open_to_all

@@ -34,6 +34,8 @@ class Card:
     suggestion: float | None
     doubt: str
     """Why a guard keeps the suggestion off this card; empty if none does."""
+    likely_points: list[str]
+    """The scheme's wordings that an explanation probably earns its suggested score by."""
     notes: list[str]
     own_dispute: bool
     """Whether this person would be adjudicating between their own mark and another."""
@@ -65,6 +67,7 @@ def card_for(desk: Desk, waiting: pd.DataFrame, answer_ids: Sequence[int], advic
     offered = {Task.MARK: advice.rows["suggestion"].reindex(answer_ids), Task.NEAR: answers["machine"]}
     doubt = advice.doubt_about(answer_ids) if task == Task.MARK else ""
     suggested = offered[task].unique() if task in offered and not doubt else []
+    suggestion = float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None
     rows, phrase = desk.scheme_rows, _phrase(desk, task, item_id, answer_ids)
     hides = task.is_blind or (task == Task.ADJUDICATE and desk.is_in_blind_check(first))
     shown = {} if hides else answers["response"].to_dict()
@@ -75,8 +78,9 @@ def card_for(desk: Desk, waiting: pd.DataFrame, answer_ids: Sequence[int], advic
         item_id=item_id,
         question=desk.now.items.set_index("item_id").loc[item_id, "question"],
         answers=answers[["response", "examinees"]],
-        suggestion=float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None,
+        suggestion=suggestion,
         doubt=doubt,
+        likely_points=advice.likely_points(first) if suggestion and task == Task.MARK else [],
         notes=_history(desk, first) if task == Task.ADJUDICATE else _comments(desk, task, answer_ids),
         own_dispute=task == Task.ADJUDICATE and first in desk.disputed and first in marked_by_me,
         was_skipped=task != Task.ADJUDICATE and first in desk.put_off(task),

@@ -1,7 +1,5 @@
 """What only a browser shows of the Audit page: its history, its keys and its focus."""
 
-from contextlib import suppress
-
 from playwright.sync_api import expect
 
 from tests.ui.driving import settle
@@ -33,13 +31,13 @@ def test_back_goes_back_a_reason_waits_and_the_last_card_saves_once(page):
     expect(reason).to_have_value("")
     page.go_back()
     expect(card).to_have_text("insulin")
-    settle(page)  # The last card's box goes only when the redraw ends.
+    settle(page)
     expect(reason).to_have_value("not a 1 or 0")
     key(page, "0")
     expect(card).to_have_text("aspirin")
 
+    page.keyboard.type("11")
     settle(page)
-    key(page, "1")
     expect(page.get_by_text("Finished")).to_be_visible()
     key(page, "1")
     assert decided(sitting) == [(insulin, 0, "not a 1 or 0"), (aspirin, 1, "")]
@@ -59,16 +57,10 @@ def test_back_goes_back_a_reason_waits_and_the_last_card_saves_once(page):
 
 def test_a_reason_begun_as_the_list_ends_is_not_taken_for_keys(page):
     _, sitting = cohort.keyed()
-    # On a busy computer, a key pressed just after loading can be lost. It then saves nothing, so try again.
-    for _ in range(3):
-        page.goto("audit?text=aspirin")
-        expect(page.locator(".sm-response")).to_have_text("aspirin")
-        settle(page)
-        page.keyboard.type("1m")
-        with suppress(AssertionError):
-            expect(page.get_by_text("Finished")).to_be_visible(timeout=15_000)
-        if decided(sitting):
-            break
+    page.goto("audit?text=aspirin")
+    expect(page.locator(".sm-response")).to_have_text("aspirin")
+    settle(page)
+    page.keyboard.type("1m")
     expect(page.get_by_text("Finished")).to_be_visible()
     for letter in "up0":
         key(page, letter)

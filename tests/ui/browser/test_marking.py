@@ -31,7 +31,7 @@ def type_key(page, key):
 
 
 def mark_all(page):
-    card, marked = page.locator(".st-key-card .sm-response"), []
+    card, marked = page.locator(".sm-answers .sm-response"), []
     expect(card.first).to_be_visible()
     while card.count():
         assert not any(who in page.get_by_test_id("stMain").inner_text() for who in ["Ben", "Cas", "Dev"])
@@ -47,7 +47,7 @@ def test_from_the_keyboard_to_a_release_an_appeal_and_another(page):
     exam = make_exam(text=RESPONSES)
     keys.replace_key(exam, files.understand_key(files.read_table("key.csv", KEY.encode())))
     page.goto("marking?group=false")
-    card = page.locator(".st-key-card .sm-response").first
+    card = page.locator(".sm-answers .sm-response").first
     expect(card).to_have_text("insulin")
     settle(page)
     type_key(page, "m")
@@ -109,48 +109,42 @@ def test_from_the_keyboard_to_a_release_an_appeal_and_another(page):
     assert "It names the chamber" in result_tables.history_table(sitting.exam_id)["why"].tolist()
 
 
-def test_typed_text_is_never_a_mark_and_other_score_closes(page):
+def test_typed_text_is_never_a_mark_and_a_refused_score_comes_back(page):
     _, sitting = cohort.unscored({"A": ["one"], "B": ["two"], "C": ["three"]})
     page.goto("marking?suggest=false&group=false")
-    card, comment = page.locator(".st-key-card .sm-response"), page.get_by_label("Comment", exact=True)
+    card, comment = page.locator(".sm-answers .sm-response"), page.get_by_label("Comment", exact=True)
     expect(card).to_be_visible()
     settle(page)
-    page.wait_for_timeout(2000)  # On a busy computer, a key pressed just after loading can be lost.
+    page.keyboard.type("1ma fuss 0h1")
     settle(page)
-
-    def type_through_a_redraw(keys):
-        """Give a mark, press M at once, and keep typing until the card has gone and the page is drawn."""
-        before, typed = card.inner_text(), ""
-        page.keyboard.type("1m")
-        while card.all_inner_texts() == [before]:
-            page.keyboard.type(keys, delay=15)
-            typed += keys
-            assert len(typed) < 3000, "The card never changed."
-        settle(page)
-        page.keyboard.type(keys)
-        settle(page)
-        return typed + keys
-
-    typed = type_through_a_redraw("a fuss 0h1 ")
-    expect(comment).to_have_value(typed)
+    expect(comment).to_have_value("a fuss 0h1")
     type_key(page, "Enter")
     assert cohort.made(sitting)[["kind", "why"]].to_numpy().tolist() == [
         ["mark", ""],
-        ["comment", typed.strip()],
+        ["comment", "a fuss 0h1"],
     ]
+    press(page, "To the examinee")
+    page.keyboard.type("1 of us")
+    press(page, "Save the comment")
+    expect(page.get_by_text("to the examinee: 1 of us")).to_be_visible()
 
-    for score, said in [("10", "10 is above the full marks"), ("0.25", "Last saved: 0.25")]:
+    refused = page.get_by_role("alert").filter(has_text='Not saved: 10 for "two". 10 is above the full marks')
+    for score, now_on_show, refusals in [("10", "two", 1), ("0.25", "three", 0)]:
         press(page, "Other score")
         page.get_by_label("Score", exact=True).fill(score)
         press(page, "Give this score")
-        expect(page.get_by_text(said)).to_be_visible()
-        expect(page.get_by_role("button", name="Give this score")).to_be_hidden()
+        expect(card).to_have_text(now_on_show)
+        expect(refused).to_have_count(refusals)
 
-    type_through_a_redraw("uu")
+    page.keyboard.type("1muu")  # There is no next card, and so no box.
+    settle(page)
     assert cohort.made(sitting)["score"].dropna().tolist() == [1, 0.25, 1]
     type_key(page, "Escape")
     type_key(page, "u")
-    expect(card).to_be_visible()
+    page.keyboard.type("0u")  # Undo waits for the mark that it is to take back.
+    settle(page)
+    expect(page.get_by_text('Took back 0 for "three"')).to_be_visible()
+    assert cohort.made(sitting)["score"].dropna().tolist() == [1, 0.25]
 
 
 def test_marking_and_audit_work_by_touch_on_a_phone_and_a_tablet(browser, server):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from benchmarks.support.marker import PAPER_PHRASES, Marker
-from grading.ui.marking.phrases import point_keys
+from grading.ui.marking.card_keys import point_keys
 from grading.workflow.exams import exams
 from grading.workflow.marking import cards, decisions, suggestions
 from grading.workflow.marking.desk import open_desk

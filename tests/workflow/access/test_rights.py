@@ -26,6 +26,7 @@ from grading.workflow.marking import (
     decisions,
     second_marking,
     suggestions,
+    tickets,
     workbook_marks,
     workbooks,
 )
@@ -54,29 +55,15 @@ from tests.support.workbooks import filled_in
 FOR_EVERY_ROLE = {"background_jobs.jobs_to_show", "exams.overview", "exams.questions", "exams.sittings"}
 FOR_VIEWERS = FOR_EVERY_ROLE | {"summary.of", "summary.report"}
 FOR_MARKERS = FOR_EVERY_ROLE | {
-    *(
-        "suggestions.download_notice",
-        *("judging.download_notice", "judging.resume", "judging.why_stalled"),
-        "suggestions.latest",
-        "suggestions.refresh",
-        "audit.evidence",
-        "audit.give_mark",
-    ),
-    *("blind_check.comparisons", "decisions.decide", "decisions.last_step", "decisions.score_choices"),
-    *("decisions.undo", "desk.open_desk", "workbooks.review", "workbooks.workbook"),
-    *("phrases.decide", "phrases.adjudicate", "phrases.put_off", "parts.now"),
-    *("blind_check.holds_up_release", "blind_check.was_withdrawn"),
-    *("danger_rulings.confirm", "danger_rulings.dismiss"),
-    *("dealing.take_card", "dealing.take_sheet", "pictures.of_item"),
-    *("synonyms.offer", "synonyms.confirm", "synonyms.withdraw"),
+    *("suggestions.download_notice", "suggestions.latest", "suggestions.refresh"),
+    *("judging.download_notice", "judging.resume", "judging.why_stalled"),
+    *("blind_check.comparisons", "blind_check.holds_up_release", "blind_check.was_withdrawn"),
+    *("decisions.last_step", "decisions.score_choices", "decisions.colleagues_scores"),
+    *("desk.open_desk", "workbooks.review", "workbooks.workbook", "phrases.decide", "parts.now"),
+    *("dealing.take_card", "dealing.reserve_cards", "dealing.take_sheet", "tickets.seal", "pictures.of_item"),
+    *("synonyms.offer", "synonyms.confirm", "synonyms.withdraw", "audit.evidence"),
     *("workbook_marks.store", "workbook_marks.take_back", "weak_spots.suspect_marks", "scores.for_audit"),
-    *(
-        "next_steps.next_step",
-        "releases.is_released",
-        "scores.newest_model",
-        "second_marking.agreement",
-        "decisions.colleagues_scores",
-    ),
+    *("next_steps.next_step", "releases.is_released", "scores.newest_model", "second_marking.agreement"),
 }
 REFUSED = "You have no role|You are a \\w+ in this exam|Your role does not|Only a site admin|not signed in"
 
@@ -139,6 +126,7 @@ def test_whatever_is_not_listed_for_a_role_is_refused(office):
         "Policy": now.policy,
         "Study": now.policy.model,
         "Job": now.policy.model,
+        "Ticket": tickets.blank(office.open, "Staff"),
     }
     guarded = {name: f for name, f in called_by_pages().items() if is_guarded(f)}
     assert guarded.keys() > FOR_MARKERS | FOR_VIEWERS

@@ -71,7 +71,7 @@ def test_a_flag_waits_for_an_adjudicator_with_its_comment(sitting):
 def test_a_group_holds_only_answers_with_one_suggestion(sitting):
     ids = open_desk(sitting, "One").waiting(Task.MARK).index
     rows = {"suggestion": [1, 0, 1, 0], "confidence": 0.6, "worth": [1, 2, 3, 0], "group": [0, 1, 0, 0]}
-    known = Advice(pd.DataFrame(rows, ids).assign(doubt=""))
+    known = Advice(pd.DataFrame(rows, ids).assign(doubt="", likely=""))
     card = next_card(sitting, known=known)
     assert (texts(card), card.suggestion) == (["give insulin", "insulin"], 1)
     assert texts(next_card(sitting, known=known, grouped=False)) == ["give insulin"]

@@ -102,9 +102,9 @@ def test_neither_a_stale_audit_page_nor_a_fresh_one_replaces_a_colleagues_mark(k
     _, sitting = cohort.keyed()
     stale = audit_card(sitting, "lv")
     cohort.give(sitting, "lv", 0, kind, who="One")
-    assert audit.give_mark(sitting, stale, 1, who="Two") == Conflict("One", 0)
+    assert cohort.audit_mark(sitting, stale, 1, who="Two") == Conflict("One", 0)
     assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
-    assert audit.give_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") == Conflict("One", 0)
+    assert cohort.audit_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") == Conflict("One", 0)
     assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
 
 
@@ -131,3 +131,21 @@ def test_a_stale_page_cannot_change_a_newer_standard():
     standings.change_standard(sitting, seen=versions.latest(), margin=0.5)
     standard = standings.current(sitting).standard
     assert (standard.pass_mark, standard.margin, standard.weights) == (2, 0.5, {})
+
+
+def test_cards_that_are_sent_ahead_go_to_a_colleague_only_when_nothing_else_is_left():
+    _, sitting = cohort.unscored(
+        {f"N{number}": [f"answer {number}"] for number in range(dealing.CARDS_AHEAD + 2)}
+    )
+
+    def dealt(who):
+        desk = open_desk(sitting, who)
+        card = dealing.take_card(desk, desk.waiting(Task.MARK), suggestions.NONE)
+        ahead = dealing.reserve_cards(desk, desk.waiting(Task.MARK), suggestions.NONE, card)
+        return [each.answer_ids[0] for each in (card, *ahead)]
+
+    first = dealt("One")
+    assert len(set(first)) == dealing.CARDS_AHEAD + 1
+    (second,), (third,) = dealt("Two"), dealt("Three")
+    assert (second in first, third) == (False, first[-1])
+    assert dealt("One") == first[:-1]

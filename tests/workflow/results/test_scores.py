@@ -11,6 +11,7 @@ from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, scores, standings
 from tests.support.exams import HEADER, add_sitting, train_here, wait_for_jobs
+from tests.workflow import cohort
 from tests.workflow.cohort import unscored
 
 
@@ -22,7 +23,7 @@ def outcomes(sitting):
 def mark(sitting, text, score, why=""):
     cards = audit.cards(scores.for_audit(sitting), Filter())
     card = cards[cards["response"] == text].iloc[0]
-    audit.give_mark(sitting, card, score, who="Physician", why=why)
+    cohort.audit_mark(sitting, card, score, who="Physician", why=why)
 
 
 def undo(sitting):

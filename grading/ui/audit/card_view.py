@@ -1,0 +1,109 @@
+"""The cards of the Audit page: a response with the reasons for its score, and the keys that decide it."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from grading.ui.audit import suspect_marks
+from grading.ui.audit.place import Place, deck_name
+from grading.ui.common import evidence, text
+from grading.ui.common.deck import cards, deck
+from grading.ui.common.deck.cards import BrowserCard, Key, Note, Side, row, slot, stack
+from grading.workflow.access import people, rights
+from grading.workflow.marking import audit, decisions, tickets
+from grading.workflow.marking.choices import Action, Choice
+from grading.workflow.marking.conflicts import Conflict
+from grading.workflow.marking.dealing import CARDS_AHEAD
+from grading.workflow.results.scores import Scores
+from grading.workflow.schemes import parts
+
+_REASON = Note("Reason", "Reason (optional): M")
+
+
+def show_cards(current: Scores, here: Place, questions: dict[str, str], *, with_suspects: bool) -> None:
+    """The browser gets the card before the one in view too, so that Previous is as quick as Next."""
+    start = max(0, here.position - 1)
+    places = [
+        replace(here, position=at)
+        for at in range(start, min(here.position + CARDS_AHEAD + 1, len(here.cards)))
+    ]
+    views = [_CardView(current, place, with_suspects).for_browser(questions) for place in places]
+    deck.show(deck_name(current), current.sitting, views, here.position - start)
+
+
+def show_no_card(current: Scores, end: Place | None) -> None:
+    deck.show_only_undo(
+        deck_name(current), current.sitting, *(_movement_keys(end) if end and len(end.cards) else ())
+    )
+
+
+@dataclass(frozen=True)
+class _CardView:
+    current: Scores
+    place: Place
+    with_suspects: bool
+
+    def for_browser(self, questions: dict[str, str]) -> BrowserCard:
+        card, sitting, who = self.place.card, self.current.sitting, people.marker_name()
+        answer_ids, proposed = (int(card["answer_id"]),), audit.proposal(card)
+        held = decisions.colleagues_scores(sitting, answer_ids[0], who) if pd.notna(card["mark"]) else []
+        ticket = replace(
+            tickets.blank(sitting, who), answer_ids=answer_ids, seen=self.current.seen, proposed=proposed
+        )
+        side = Side(
+            html=self._html(card, questions[card["item_id"]], held),
+            keys=[*self._score_keys(card, proposed, held), *_movement_keys(self.place)],
+            ticket=tickets.seal(ticket),
+            settles=answer_ids,
+        )
+        place, name = self.place.name_of(self.place.position), cards.name_of(card["response"])
+        return BrowserCard(place, [side], answer_ids, name, card["item_id"], _REASON)
+
+    def _html(self, card: pd.Series, question: str, held: list[Conflict]) -> str:
+        sitting, model = self.current.sitting, self.current.model
+        reasons = audit.evidence(self.current, card["answer_id"])
+        found = parts.now(sitting, card["item_id"], card["response"])
+        given = "; ".join(f"{other.who} gave {other.score:g}" for other in held)
+        return stack(
+            evidence.response_html(card, question, reasons, found, named=rights.administers(sitting.exam_id)),
+            row(slot(cards.PICTURES)),
+            evidence.outcome_html(card),
+            suspect_marks.warning_html(model, card) if model and self.with_suspects else "",
+            row(slot(cards.SCORES), slot(cards.NOTE)),
+            given
+            and text.quiet_html(f"{given}. Another score does not replace it, but goes to adjudication."),
+            row(slot(cards.OTHERS), slot(cards.UNDO)),
+            evidence.grounds_html(card, reasons),
+        )
+
+    def _score_keys(self, card: pd.Series, proposed: float | None, held: list[Conflict]) -> list[Key]:
+        then, has_score, keys = self.place.name_of(self.place.next_answer), pd.notna(card["score"]), []
+        if proposed is not None:
+            verb = "Keep" if pd.notna(card["mark"]) else "Agree" if has_score else "Accept"
+            agree = Key(f"{verb} ({proposed:g})", "A", Choice(Action.SCORE, proposed), then)
+            # A suggestion that the machine would not stand by is not urged on anyone.
+            keys.append(replace(agree, alias=cards.shortcut_for(proposed), primary=has_score))
+        for score in decisions.score_choices(self.current.sitting, card["item_id"]):
+            if score != proposed:
+                disputes = any(other.score != score for other in held)
+                verb = "Dispute" if disputes else "Overrule" if has_score else "Mark"
+                keys.append(
+                    Key(f"{verb} ({score:g})", cards.shortcut_for(score), Choice(Action.SCORE, score), then)
+                )
+        return [*keys, cards.other_score(then)]
+
+
+def _movement_keys(place: Place) -> list[Key]:
+    return [
+        Key(
+            label,
+            shortcut,
+            opens=place.name_of(target),
+            slot=cards.OTHERS,
+            disabled=target not in range(len(place.cards)),
+        )
+        for label, shortcut, target in [
+            ("Previous", "P", place.position - 1),
+            ("Next", "N", place.position + 1),
+        ]
+    ]
