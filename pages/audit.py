@@ -56,10 +56,11 @@ with listing, st.container(gap="xsmall"):
         review.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
     else:
         suspect_marks.show_suspects(model)
+        suspect_marks.warn_if_suspect(model, card)
     review.show_progress(current, here)
 with detail:
     if here.is_end:
         review.show_end(here)
         card_view.show_no_card(current, here)
     else:
-        card_view.show_cards(current, here, questions, with_suspects=view == SUSPECTS)
+        card_view.show_cards(current, here, exam)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, expect
+from playwright.sync_api import Browser, Locator, Page, expect
 
 from tests.support.browser import LAPTOP, free_port, running_server
 
@@ -26,9 +26,25 @@ class Window:
     launched: float
 
     def visit(self, path: str) -> None:
-        """Waits for what the page has set going, such as suggestions, which would take a core from the timing."""
         self.page.goto(path)
         self.page.get_by_role("heading", level=1).wait_for()
+        self.rest()
+
+    def open_each_tab(self, within: Locator | None = None) -> Iterator[str]:
+        """Yields the name of each tab once it is open, tabs within tabs too; or an empty name if there are none."""
+        within = within or self.page.get_by_test_id("stMain")
+        tabs = within.get_by_role("tablist").first.get_by_role("tab").all()
+        if not tabs:
+            yield ""
+        for tab in tabs:
+            if tab.get_attribute("aria-selected") != "true":
+                tab.click()
+                self.rest()
+            for inner in self.open_each_tab(within.get_by_role("tabpanel").first):
+                yield f"{tab.inner_text()} {inner}".strip()
+
+    def rest(self) -> None:
+        """Waits for what the page has set going, such as suggestions, which would take a core from the timing."""
         used = -math.inf
         while (now := self._seconds_of_work()) - used > _AT_REST_SECONDS:
             used = now
@@ -49,6 +65,14 @@ class Window:
         self.page.evaluate("watchRerun()")
         self.page.keyboard.press(key)
         return float(self.page.evaluate("rerun"))
+
+    def mark(self, key: str, *, after: float) -> float:
+        """Milliseconds from pressing this key, `after` so many seconds, until the next card has been painted."""
+        self.page.evaluate("watchCard()")
+        self.page.wait_for_timeout(1000 * after)
+        self.page.locator('.sm-deck[data-ready="true"]').wait_for()
+        self.page.keyboard.press(key)
+        return float(self.page.evaluate("nextCard"))
 
     def drag_slider(self) -> list[float]:
         """For each input, milliseconds from the pointer's move until its frame has been painted."""

@@ -9,6 +9,7 @@ from grading.store.marks import Kind
 from grading.values.settings import Settings
 from grading.workflow.exams import background_jobs, exams
 from grading.workflow.marking import decisions
+from grading.workflow.marking.desk import open_desk
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, standings
@@ -35,9 +36,15 @@ def prepare(seed: int) -> int:
     standings.change_standard(sitting, pass_mark=standings.current(sitting).possible / 2)
     now = standings.current(sitting).rows
     for _, left in now[now["score"].isna()].groupby("item_id"):
-        decisions.decide(sitting, left["answer_id"].tolist(), Kind.MARK, 0, who="Staff")
+        decisions.decide(sitting, left["answer_id"].tolist(), Kind.ADJUDICATE, 0, who="Staff")
     releases.release(sitting, waiver="A benchmark")
     usual = Thresholds(model.info.default_threshold)
     thresholds.save_draft(model, usual)
     thresholds.save_policy(model, usual, [sitting.id], "Staff")
     return len(upload.responses)
+
+
+def decisions_by(who: str) -> int:
+    """How many steps this person has had saved."""
+    (sitting,) = exams.sittings(exams.all_exams()[0])
+    return int(open_desk(sitting, who).mine["batch"].nunique())

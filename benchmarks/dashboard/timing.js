@@ -26,6 +26,23 @@ window.watchRerun = () => {
   });
 };
 
+// The event's own time is when the key went down, so a wait for a busy page is counted.
+window.watchCard = () => {
+  const response = () => document.querySelector(".sm-deck .sm-response");
+  window.nextCard = new Promise((resolve) => {
+    window.onNextKey = ({ timeStamp }) => {
+      const before = response();
+      const observer = new MutationObserver(() => {
+        if (!response() || response() === before) return;
+        observer.disconnect();
+        afterPaint((now) => resolve(now - timeStamp));
+      });
+      observer.observe(document.body, { childList: true, subtree: true });
+    };
+  });
+};
+addEventListener("keydown", (event) => window.onNextKey?.(event), true);
+
 window.paints = [];
 let movedAt = 0;
 addEventListener("pointermove", (event) => (movedAt = event.timeStamp), true);

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from grading.ui.audit import suspect_marks
+from grading.common.cache import derived
 from grading.ui.audit.place import Place, deck_name
 from grading.ui.common import evidence, text
 from grading.ui.common.deck import cards, deck
 from grading.ui.common.deck.cards import BrowserCard, Key, Note, Side, row, slot, stack
 from grading.workflow.access import people, rights
+from grading.workflow.exams import exams
+from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import audit, decisions, tickets
+from grading.workflow.marking.audit import Filter
 from grading.workflow.marking.choices import Action, Choice
 from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.marking.dealing import CARDS_AHEAD
@@ -20,15 +23,21 @@ from grading.workflow.schemes import parts
 _REASON = Note("Reason", "Reason (optional): M")
 
 
-def show_cards(current: Scores, here: Place, questions: dict[str, str], *, with_suspects: bool) -> None:
+def show_cards(current: Scores, here: Place, exam: Exam) -> None:
+    reader = (people.marker_name(), rights.administers(exam.id))
+    views = _around(current, exam, here.wanted, here.position, *reader)
+    deck.show(deck_name(current), current.sitting, views, min(here.position, 1))
+
+
+@derived
+def _around(
+    current: Scores, exam: Exam, wanted: Filter, position: int, who: str, administers: bool
+) -> list[BrowserCard]:
     """The browser gets the card before the one in view too, so that Previous is as quick as Next."""
-    start = max(0, here.position - 1)
-    places = [
-        replace(here, position=at)
-        for at in range(start, min(here.position + CARDS_AHEAD + 1, len(here.cards)))
-    ]
-    views = [_CardView(current, place, with_suspects).for_browser(questions) for place in places]
-    deck.show(deck_name(current), current.sitting, views, here.position - start)
+    listed, questions = audit.cards(current, wanted), exams.questions(exam)
+    positions = range(max(0, position - 1), min(position + CARDS_AHEAD + 1, len(listed)))
+    places = [Place(current.sitting.id, wanted, listed, at) for at in positions]
+    return [_CardView(current, place, who, administers).for_browser(questions) for place in places]
 
 
 def show_no_card(current: Scores, end: Place | None) -> None:
@@ -41,10 +50,11 @@ def show_no_card(current: Scores, end: Place | None) -> None:
 class _CardView:
     current: Scores
     place: Place
-    with_suspects: bool
+    who: str
+    administers: bool
 
     def for_browser(self, questions: dict[str, str]) -> BrowserCard:
-        card, sitting, who = self.place.card, self.current.sitting, people.marker_name()
+        card, sitting, who = self.place.card, self.current.sitting, self.who
         answer_ids, proposed = (int(card["answer_id"]),), audit.proposal(card)
         held = decisions.colleagues_scores(sitting, answer_ids[0], who) if pd.notna(card["mark"]) else []
         ticket = replace(
@@ -60,15 +70,14 @@ class _CardView:
         return BrowserCard(place, [side], answer_ids, name, card["item_id"], _REASON)
 
     def _html(self, card: pd.Series, question: str, held: list[Conflict]) -> str:
-        sitting, model = self.current.sitting, self.current.model
+        sitting = self.current.sitting
         reasons = audit.evidence(self.current, card["answer_id"])
         found = parts.now(sitting, card["item_id"], card["response"])
         given = "; ".join(f"{other.who} gave {other.score:g}" for other in held)
         return stack(
-            evidence.response_html(card, question, reasons, found, named=rights.administers(sitting.exam_id)),
+            evidence.response_html(card, question, reasons, found, named=self.administers),
             row(slot(cards.PICTURES)),
             evidence.outcome_html(card),
-            suspect_marks.warning_html(model, card) if model and self.with_suspects else "",
             row(slot(cards.SCORES), slot(cards.NOTE)),
             given
             and text.quiet_html(f"{given}. Another score does not replace it, but goes to adjudication."),

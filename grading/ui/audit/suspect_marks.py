@@ -13,15 +13,12 @@ from grading.workflow.policies.weak_spots import ModelRecord
 _SHOWN = 300
 
 
-def warning_html(model: ModelRecord, card: pd.Series) -> str:
-    """It is empty unless the card's mark is on the list."""
-    if (found := weak_spots.suspect_marks(model)) is None:
-        return ""
-    found = found[(found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])]
-    same = found["response"].map(normalise_keeping_symbols) == normalise_keeping_symbols(card["response"])
-    return "".join(
-        text.notice_html("warning", f"This mark is suspect. {why}") for why in found.loc[same, "why"].head(1)
-    )
+def warn_if_suspect(model: ModelRecord, card: pd.Series) -> None:
+    if (found := weak_spots.suspect_marks(model)) is not None:
+        found = found[(found["item_id"] == card["item_id"]) & (found["mark"] == card["mark"])]
+        same = found["response"].map(normalise_keeping_symbols) == normalise_keeping_symbols(card["response"])
+        for why in found.loc[same, "why"].head(1):
+            text.notice("warning", f"The mark in view is suspect. {why}")
 
 
 def show_suspects(model: ModelRecord) -> None:

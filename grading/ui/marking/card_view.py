@@ -1,11 +1,11 @@
 """What a card of the Marking page shows: the question, the answers and the marking scheme."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from html import escape
 
 import pandas as pd
 
+from grading.common.cache import derived
 from grading.scheme.applied import OpenPhrase
 from grading.ui.common import evidence, text
 from grading.ui.common.deck import cards
@@ -72,12 +72,10 @@ class CardView:
             settles=phrase.answer_ids if phrase else card.answer_ids,
         )
 
-    @cached_property
+    @property
     def _critical(self) -> str:
         """The scheme's dangerous answer, if the card asks for a ruling on one."""
-        card = self.card
-        is_ruling = card.task == Task.ADJUDICATE
-        return next(iter(self.desk.danger_in(card.answer_ids[0])["critical"]), "") if is_ruling else ""
+        return self.desk.critical_in(self.card.answer_ids[0]) if self.card.task == Task.ADJUDICATE else ""
 
     def _deciding(self, phrase: OpenPhrase | None) -> tuple[str, list[Key]]:
         """The rows of slots, and the keys that go in them."""
@@ -136,13 +134,13 @@ class CardView:
             return text.quiet_html("\n".join(["It probably says:", *card.likely_points]))
         return ""
 
-    @cached_property
+    @property
     def _scheme(self) -> str:
         if self.card.scheme.empty:
             administers = rights.administers(self.desk.now.sitting.exam_id)
             typing = ", or write one on the Scheme page" if administers else ""
             return text.quiet_html(f"This item has no marking scheme. You can mark without one{typing}.")
-        return _scheme_table(self.card.scheme)
+        return _scheme_table(self.desk, self.card.item_id, self.card.task.is_blind)
 
 
 def question_html(card: Card) -> str:
@@ -158,8 +156,9 @@ def _phrase_question(phrase: OpenPhrase) -> str:
     return text.heading_html(asked) + text.quiet_html(f"{reach} {UNIT_ALONE}" if phrase.is_unit else reach)
 
 
-def _scheme_table(scheme: pd.DataFrame) -> str:
-    body = ""
+@derived
+def _scheme_table(desk: Desk, item_id: str, is_blind: bool) -> str:
+    scheme, body = desk.scheme_of(item_id, is_blind=is_blind), ""
     for line in guide.lines_of(scheme):
         others = [wording for wording in line.wordings if wording != line.label]
         shown = [f"<b>{escape(line.label)}</b>"] if line.label else []

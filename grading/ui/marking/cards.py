@@ -3,13 +3,17 @@
 import pandas as pd
 import streamlit as st
 
+from grading.common.cache import Cache, derived
 from grading.ui.common import controls, text
 from grading.ui.common.deck import deck, outbox
+from grading.ui.common.deck.cards import BrowserCard
 from grading.ui.marking import card_address, card_view, phrase_sheet, suggestion_status, synonyms, undo
 from grading.ui.marking.card_view import CardView
+from grading.workflow.access import people
 from grading.workflow.marking import dealing, suggestions
 from grading.workflow.marking.cards import Card
 from grading.workflow.marking.desk import Desk
+from grading.workflow.marking.suggestions import Advice
 from grading.workflow.marking.tasks import Task
 
 
@@ -48,9 +52,7 @@ def show_queue(
     with st.container():
         if narrowed.empty:
             text.notice("info", "What you chose above is finished. This card is from the rest.")
-    dealt = [card, *dealing.reserve_cards(desk, chosen, known, card, grouped=grouped)]
-    views = [CardView(desk, each, suggest).for_browser() for each in dealt]
-    deck.show(card_address.deck_name(sitting), sitting, views)
+    deck.show(card_address.deck_name(sitting), sitting, _hand(desk, chosen, known, card, suggest, grouped))
     with controls.row():
         if open_phrases[1:]:
             st.button("Tick many phrases at once", on_click=_open_sheet, args=[card.item_id])
@@ -84,6 +86,32 @@ def choose_item(desk: Desk, waiting: pd.DataFrame) -> pd.DataFrame:
     return (
         waiting[(waiting["item_id"] == chosen) & (waiting["task"] != Task.BLIND_CHECK)] if chosen else waiting
     )
+
+
+def _hand(
+    desk: Desk, chosen: pd.DataFrame, advice: Advice, card: Card, suggest: bool, grouped: bool
+) -> list[BrowserCard]:
+    """The card in view and those that follow. They are dealt again only if something that they rest on changes."""
+
+    def deal() -> tuple[Advice, list[BrowserCard]]:
+        dealt = [card, *dealing.reserve_cards(desk, chosen, advice, card, grouped=grouped)]
+        # The advice is kept too, so that no later advice can have its id.
+        return advice, [CardView(desk, each, suggest).for_browser() for each in dealt]
+
+    asked = (
+        card.answer_ids,
+        card.task,
+        suggest,
+        grouped,
+        id(advice.rows),
+        hash(chosen.index.to_numpy().tobytes()),
+    )
+    return _hands(desk).get(people.card_holder(desk.who), deal, as_of=asked)[1]
+
+
+@derived
+def _hands(desk: Desk) -> Cache:
+    return Cache(8)
 
 
 def _say_taken(waiting: pd.DataFrame) -> None:

@@ -8,8 +8,9 @@ import pandas as pd
 from grading.policy.thresholds import MATCHED
 from grading.scheme.applied import OpenPhrase
 from grading.scheme.segments import Segment
-from grading.store.marks import COMMENTS, Kind
+from grading.store.marks import Kind
 from grading.workflow.access.rights import open_to_all
+from grading.workflow.marking import conflicts
 from grading.workflow.marking.desk import Desk
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.marking.tasks import Task
@@ -41,7 +42,6 @@ class Card:
     """Whether this person would be adjudicating between their own mark and another."""
     was_skipped: bool
     scheme: pd.DataFrame
-    """The item's `schemes.rows`. A blind card lacks those that came of markers' decisions."""
     parts: dict[int, list[Segment]]
     """By answer_id, the response cut into the parts that the scheme finds. A blind card has none."""
     phrase: OpenPhrase | None
@@ -57,47 +57,57 @@ class Card:
 @open_to_all
 def card_for(desk: Desk, waiting: pd.DataFrame, answer_ids: Sequence[int], advice: Advice) -> Card | None:
     """The card for these answers; None unless they all still wait, for one task, and are of one item."""
-    answers = waiting[waiting.index.isin(answer_ids)]
-    if len(answers) != len(answer_ids) or len(answers[["item_id", "task"]].drop_duplicates()) != 1:
+    positions = waiting.index.get_indexer(pd.Index(answer_ids))
+    if not len(positions) or positions.min() < 0 or len(set(positions)) < len(positions):
         return None
-    answers, first = answers.loc[list(answer_ids)], answer_ids[0]
-    item_id, task = answers["item_id"].iloc[0], Task(answers["task"].iloc[0])
-    if answer_ids[1:] and not task.offers_a_score:
+    answers, first = waiting.take(positions), answer_ids[0]
+    (item_id, name), *others = set(zip(answers["item_id"], answers["task"], strict=True))
+    task = Task(name)
+    if others or (answer_ids[1:] and not task.offers_a_score):
         return None
-    offered = {Task.MARK: advice.rows["suggestion"].reindex(answer_ids), Task.NEAR: answers["machine"]}
     doubt = advice.doubt_about(answer_ids) if task == Task.MARK else ""
-    suggested = offered[task].unique() if task in offered and not doubt else []
-    suggestion = float(suggested[0]) if len(suggested) == 1 and pd.notna(suggested[0]) else None
-    rows, phrase = desk.scheme_rows, _phrase(desk, task, item_id, answer_ids)
+    suggestion, phrase = (
+        None if doubt else _suggestion(task, answers, advice),
+        _phrase(desk, task, item_id, answer_ids),
+    )
     hides = task.is_blind or (task == Task.ADJUDICATE and desk.is_in_blind_check(first))
     shown = {} if hides else answers["response"].to_dict()
-    marked_by_me = desk.mine.loc[desk.mine["score"].notna(), "answer_id"].tolist()
+    is_disputed = task == Task.ADJUDICATE and first in desk.disputed
     return Card(
         task=task,
         why=_why(desk, task, first),
         item_id=item_id,
-        question=desk.now.items.set_index("item_id").loc[item_id, "question"],
+        question=desk.questions[item_id],
         answers=answers[["response", "examinees"]],
         suggestion=suggestion,
         doubt=doubt,
         likely_points=advice.likely_points(first) if suggestion and task == Task.MARK else [],
         notes=_history(desk, first) if task == Task.ADJUDICATE else _comments(desk, task, answer_ids),
-        own_dispute=task == Task.ADJUDICATE and first in desk.disputed and first in marked_by_me,
+        own_dispute=is_disputed and first in desk.mine.dropna(subset="score")["answer_id"].tolist(),
         was_skipped=task != Task.ADJUDICATE and first in desk.put_off(task),
-        scheme=rows[(rows["item_id"] == item_id) & (rows["decision_id"].isna() | (not task.is_blind))],
+        scheme=desk.scheme_of(item_id, is_blind=task.is_blind),
         parts={answer_id: desk.parts_of(item_id, response) for answer_id, response in shown.items()},
         phrase=phrase,
         asks_phrase=bool(phrase) and (task == Task.ADJUDICATE or first in desk.asked_phrases),
     )
 
 
+def _suggestion(task: Task, answers: pd.DataFrame, advice: Advice) -> float | None:
+    """The score that is offered for these answers, if it is the same for all of them."""
+    if not task.offers_a_score:
+        return None
+    offered = advice.rows["suggestion"].reindex(answers.index) if task == Task.MARK else answers["machine"]
+    score, *others = offered.unique()
+    return None if others or pd.isna(score) else float(score)
+
+
 def _why(desk: Desk, task: Task, answer_id: int) -> str:
     if task.is_blind or task == Task.NEAR:
         return BLIND if task.is_blind else NEAR
-    critical = desk.danger_in(answer_id)["critical"].head(1)
+    critical = desk.critical_in(answer_id)
     if task != Task.ADJUDICATE:
-        return "".join(f'It may give "{wording}", which the scheme calls dangerous.' for wording in critical)
-    reasons = [f'Dangerous: the scheme calls "{wording}" dangerous.' for wording in critical]
+        return critical and f'It may give "{critical}", which the scheme calls dangerous.'
+    reasons = [f'Dangerous: the scheme calls "{critical}" dangerous.'] if critical else []
     if answer_id in desk.disputed:
         reasons.append("Disagreement: two markers gave it different scores.")
     if answer_id in desk.flagged:
@@ -108,7 +118,7 @@ def _why(desk: Desk, task: Task, answer_id: int) -> str:
 def _phrase(desk: Desk, task: Task, item_id: str, answer_ids: Sequence[int]) -> OpenPhrase | None:
     first = answer_ids[0]
     if task == Task.ADJUDICATE:
-        return None if len(desk.danger_in(first)) else desk.flagged_phrases.get(first)
+        return None if desk.critical_in(first) else desk.flagged_phrases.get(first)
     if task != Task.MARK or answer_ids[1:] or item_id not in desk.phrase_queues:
         return None
     phrase = desk.phrase_queues[item_id].first_in.get(first)
@@ -116,8 +126,10 @@ def _phrase(desk: Desk, task: Task, item_id: str, answer_ids: Sequence[int]) -> 
 
 
 def _comments(desk: Desk, task: Task, answer_ids: Sequence[int]) -> list[str]:
-    made = desk.mine if task.is_blind else desk.made
-    made = made[made["answer_id"].isin(answer_ids) & made["kind"].isin(COMMENTS)].drop_duplicates("batch")
+    if set(desk.comments["answer_id"]).isdisjoint(answer_ids):
+        return []
+    made = desk.comments[conflicts.by(desk.comments, desk.who)] if task.is_blind else desk.comments
+    made = made[made["answer_id"].isin(answer_ids)].drop_duplicates("batch")
     to = {Kind.FEEDBACK.value: ", to the examinee"}
     return [f"{line.who}{to.get(str(line.kind), '')}: {line.why}" for line in made.itertuples()]
 

@@ -97,7 +97,7 @@ def _in_order(
     desk: Desk, waiting: pd.DataFrame, advice: Advice, item_in_view: str | None, *, grouped: bool
 ) -> Iterator[list[int]]:
     """The answers of each card, task by task. What this person put off comes last, the longest ago first."""
-    put_off: dict[int, float] = {}
+    put_off: dict[int, int] = {}
     for name in waiting["task"].unique():
         task, rows = Task(name), waiting[waiting["task"] == name]
         put_off |= {each: when for each, when in desk.put_off(task).items() if each in rows.index}

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import Connection
 
+from grading.common.cache import Cache
 from grading.common.errors import UserError
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import counted
-from grading.store import claims, exams, marks, schemes
+from grading.store import claims, exams, history, marks, schemes
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
@@ -21,6 +22,7 @@ from grading.workflow.marking.conflicts import Conflict
 from grading.workflow.results import scores
 from grading.workflow.schemes import phrases
 
+_CHOICES, _LAST_STEPS = Cache(64), Cache(64)
 _MOST_KEYS = 9
 _LONGEST_QUOTE = 45
 _NOTES = (Kind.SKIP, Kind.FLAG, *marks.COMMENTS)
@@ -154,7 +156,12 @@ def score_choices(sitting: Sitting, item_id: str) -> list[float]:
     mark is offered only where the scheme or a marker has given one.
     """
     with reading() as db:
-        limits, rows = possible_scores.limits(db, sitting.exam_id), schemes.rows(db, sitting.exam_id)
+        moment = history.moment(db, sitting.exam_id)
+        return _CHOICES.get((sitting.exam_id, item_id), lambda: _choices(db, sitting, item_id), as_of=moment)
+
+
+def _choices(db: Connection, sitting: Sitting, item_id: str) -> list[float]:
+    limits, rows = possible_scores.limits(db, sitting.exam_id), schemes.rows(db, sitting.exam_id)
     full, had = limits.full_marks(item_id), limits.levels.get(item_id, ())
     worth = rows[(rows["item_id"] == item_id) & (rows["point"] != "")].groupby("point")["score"].max()
     if len(worth):
@@ -179,13 +186,17 @@ def colleagues_scores(sitting: Sitting, answer_id: int, who: str) -> list[Confli
 def last_step(sitting: Sitting, who: str) -> UndoStep | None:
     """What Undo would take back. An appeal is changed only by another."""
     with reading() as db:
-        sitting = exams.afresh(db, sitting)
-        made = marks.decisions(db, sitting)
-        if (own := _undoable(made, who)).empty:
-            return None
-        last = own[own["batch"] == own["batch"].iloc[-1]]
-        rows, conflict = exams.responses(db, sitting), conflicts.standing_against(db, sitting, last, made)
-        added = schemes.rows(db, sitting.exam_id)["decision_id"].isin(last["decision_id"])
+        sitting, moment = exams.afresh(db, sitting), history.moment(db, sitting.exam_id)
+        return _LAST_STEPS.get((sitting.id, who), lambda: _last_step(db, sitting, who), as_of=moment)
+
+
+def _last_step(db: Connection, sitting: Sitting, who: str) -> UndoStep | None:
+    made = marks.decisions(db, sitting)
+    if (own := _undoable(made, who)).empty:
+        return None
+    last = own[own["batch"] == own["batch"].iloc[-1]]
+    rows, conflict = exams.responses(db, sitting), conflicts.standing_against(db, sitting, last, made)
+    added = schemes.rows(db, sitting.exam_id)["decision_id"].isin(last["decision_id"])
     answer_ids = last["answer_id"].unique().tolist()
     return UndoStep(
         batch=int(last["batch"].iloc[0]),

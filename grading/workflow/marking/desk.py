@@ -27,6 +27,7 @@ from grading.workflow.results.standings import Standings
 from grading.workflow.schemes import applied, parts, phrase_queue, phrases
 from grading.workflow.schemes.phrase_queue import PhraseQueue
 
+_OF_AN_ANSWER = ["answer_id", "item_id", "response"]
 _AT_ONCE_SECONDS, _BREAK_SECONDS = 0.2, 300
 """Marks closer together came in a workbook, and marks further apart had a break between them."""
 _PACE_FROM, _PACE_OVER = 3, 50
@@ -55,7 +56,7 @@ class Desk:
     def for_sample(self) -> pd.DataFrame:
         """The responses that the blind sample lacks, in its order. No task that hints at a score shows them."""
         lacking = pd.DataFrame({"answer_id": blind_sample.waiting(self.now.sitting)}, dtype=int)
-        return lacking.merge(self.now.rows)
+        return lacking.merge(self.now.rows) if len(lacking) else self.now.rows.head(0)
 
     @cached_property
     def flagged(self) -> list[int]:
@@ -73,7 +74,7 @@ class Desk:
     @derived
     def waiting(self, task: Task) -> pd.DataFrame:
         """The answers that this task lacks, by answer_id: item_id, response, examinees, `machine` score and task."""
-        rows, due = self.now.rows, self._due(task)
+        rows, due = self.now.rows, self._due(task)[_OF_AN_ANSWER]
         if task != Task.ADJUDICATE:
             due = due[~due["answer_id"].isin(self.flagged)]
         if task.offers_a_score:
@@ -109,7 +110,7 @@ class Desk:
         rows = self.now.rows
         match task:
             case Task.MARK:
-                return rows[(rows["status"] == UNMATCHED) & rows["counts"]]
+                return rows.loc[(rows["status"] == UNMATCHED) & rows["counts"], _OF_AN_ANSWER]
             case Task.NEAR:
                 return self.now.unchecked
             case Task.BLIND_CHECK:
@@ -120,15 +121,40 @@ class Desk:
                 return second_marking.due_for(self.now, self.made, self.who)
             case Task.ADJUDICATE:
                 unsettled = rows["counts"] & rows["answer_id"].isin([*self.disputed, *self.flagged])
-                return pd.concat([dangers.unconfirmed(rows), rows[unsettled]])
+                return pd.concat([self._unconfirmed, rows[unsettled]])
 
     def is_in_blind_check(self, answer_id: int) -> bool:
         return answer_id in self._due(Task.BLIND_CHECK)["answer_id"].to_numpy()
 
     def danger_in(self, answer_id: int) -> pd.DataFrame:
         """The answer's responses, if it is flagged as dangerous and nobody has ruled on that."""
-        flagged = dangers.unconfirmed(self.now.rows)
-        return flagged[flagged["answer_id"] == answer_id]
+        return self._unconfirmed[self._unconfirmed["answer_id"] == answer_id]
+
+    def critical_in(self, answer_id: int) -> str:
+        """The scheme's dangerous answer that `danger_in` is about; empty if there is none."""
+        return self._critical.get(answer_id, "")
+
+    @cached_property
+    def _unconfirmed(self) -> pd.DataFrame:
+        return dangers.unconfirmed(self.now.rows)
+
+    @cached_property
+    def _critical(self) -> dict[int, str]:
+        return dict(zip(self._unconfirmed["answer_id"], self._unconfirmed["critical"], strict=True))
+
+    @cached_property
+    def questions(self) -> dict[str, str]:
+        return dict(zip(self.now.items["item_id"], self.now.items["question"], strict=True))
+
+    @derived
+    def scheme_of(self, item_id: str, *, is_blind: bool) -> pd.DataFrame:
+        """The item's `scheme_rows`. A blind card lacks those that came of markers' decisions."""
+        rows = self.scheme_rows
+        return rows[(rows["item_id"] == item_id) & (rows["decision_id"].isna() | (not is_blind))]
+
+    @cached_property
+    def comments(self) -> pd.DataFrame:
+        return self.made[self.made["kind"].isin(marks.COMMENTS)]
 
     @cached_property
     def phrase_queues(self) -> dict[str, PhraseQueue]:
@@ -152,7 +178,8 @@ class Desk:
     def parts_of(self, item_id: str, response: str) -> list[Segment]:
         return parts.found_in(response, self.schemes.get(item_id))
 
-    def put_off(self, task: Task) -> pd.Series:
+    @derived
+    def put_off(self, task: Task) -> dict[int, int]:
         """By answer_id, the decision by which this person last put it off, with a skip or a flag.
 
         Putting off a phrase puts off each answer that has it. The blind check keeps the order drawn, whatever
@@ -169,15 +196,16 @@ class Desk:
         )
         skips = mine[skipped | flags | own_dispute]
         at = dict(zip(skips["answer_id"], skips["decision_id"], strict=True))
-        if task == Task.MARK:
-            item_ids = self.now.rows.drop_duplicates("answer_id").set_index("answer_id")["item_id"]
-            for skip in skips.dropna(subset="phrase").to_dict("records"):
+        if task == Task.MARK and len(on_phrases := skips.dropna(subset="phrase")):
+            rows = self.now.rows[self.now.rows["answer_id"].isin(on_phrases["answer_id"])]
+            item_ids = dict(zip(rows["answer_id"], rows["item_id"], strict=True))
+            for skip in on_phrases.to_dict("records"):
                 for phrase in self.open_phrases(item_ids.get(skip["answer_id"], "")):
                     if phrases.key_of(phrase) == skip["phrase"]:
                         at |= {
                             other: max(at.get(other, 0), skip["decision_id"]) for other in phrase.answer_ids
                         }
-        return pd.Series(at, dtype=float)
+        return at
 
     @derived
     def seconds_per_answer(self) -> float | None:
