@@ -14,7 +14,7 @@ from grading.ui.server import request_gate, sign_in
 from grading.workflow.access import rights
 
 SITE = request_gate.read_site()
-# Streamlit collects garbage after every run. Passing over all that is imported takes that from 150 ms to a few.
+# A full collection of garbage would spend 150 ms on what has been imported.
 gc.freeze()
 
 
