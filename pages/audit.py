@@ -7,7 +7,6 @@ from grading.ui.common import jobs, layout, navigation, policy_notices, text
 from grading.ui.server import streamlit_internals
 from grading.workflow.access import rights
 from grading.workflow.exams import exams
-from grading.workflow.marking import audit
 
 VIEWS = LIST, MAP, SUSPECTS = "List", "Map of this item", "Suspect marks"
 
@@ -53,7 +52,7 @@ with listing, st.container(gap="xsmall"):
     elif not model:
         text.quiet("This needs a trained model.")
     elif view == MAP:
-        review.show_map(audit.cards(current, audit.Filter(item_id=card["item_id"])), card)
+        review.show_map(current, card)
     else:
         suspect_marks.show_suspects(model)
         suspect_marks.warn_if_suspect(model, card)

@@ -1,7 +1,5 @@
 """Release a sitting's results and download them, set the pass mark, and hear appeals."""
 
-import streamlit as st
-
 from grading.ui.common import controls, jobs, layout, navigation
 from grading.ui.results import (
     addresses,
@@ -32,8 +30,10 @@ def show_release() -> None:
     }
     downloads.show_cards(exam, shown, cards)
     totals.show_tables(shown)
-    with st.expander("External examiner"):
-        external_examiner.show_external_examiner(shown, downloads.file_name(exam, shown, "scripts.pdf"))
+    scripts = downloads.file_name(exam, shown, "scripts.pdf")
+    controls.fold(
+        "External examiner", "external", lambda: external_examiner.show_external_examiner(shown, scripts)
+    )
     release_form.show_earlier_releases(shown)
 
 

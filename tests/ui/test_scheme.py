@@ -15,7 +15,7 @@ WROTE = {"A": ["smoking; radon"], "B": ["radon; smoking"], "C": ["smoking; *fume
 def test_a_scheme_is_written_from_the_cohorts_answers_and_survives_a_reload(open_page):
     exam, sitting = cohort.unscored(WROTE)
     app = open_page(navigation.SCHEME)
-    assert [line.value for line in app.text] == ["smoking (3)", "radon (2)"]
+    assert [box.label for box in app.checkbox] == ["smoking (3)", "radon (2)"]
     for box in app.checkbox:
         box.check()
     labelled(app.run().button, "Add as points").click().run()

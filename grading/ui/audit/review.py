@@ -2,7 +2,9 @@
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
+from grading.common.cache import derived
 from grading.ui.audit import filters
 from grading.ui.audit.place import Place
 from grading.ui.common import charts, controls, layout, navigation, tables, text
@@ -13,6 +15,7 @@ from grading.workflow.results import releases, scores
 from grading.workflow.results.scores import Scores
 
 _LIST_ROWS, _ROWS_BEFORE = 200, 3
+_LISTED = ["item_id", "response", "score", "confidence", "status"]
 
 
 def scores_in_view(sitting: Sitting) -> Scores:
@@ -65,17 +68,22 @@ def show_list(place: Place, measure: str) -> None:
     """The list starts just before the card in view, since a table cannot be told to scroll."""
     start = max(0, place.position - _ROWS_BEFORE)
     page = place.cards.iloc[start : start + _LIST_ROWS]
+
+    def go_to(row: int) -> None:
+        place.move_to(start + row)
+        controls.reset("audit-list")  # A table with a new key is drawn unscrolled.
+
     tables.show_clickable(
-        tables.with_status_words(page)[["item_id", "response", "score", "confidence", "status"]],
+        tables.with_status_words(page[[*_LISTED, "counts"]])[_LISTED],
         tables.measure_column(measure) | {"response": st.column_config.TextColumn("Response", width=205)},
-        f"list-{'end' if place.is_end else place.card['response_id']}",
-        lambda row: place.move_to(start + row),
-        selected=None if place.is_end else place.position - start,
+        controls.fresh_key("audit-list"),
+        go_to,
+        selected=[] if place.is_end else [place.position - start],
         height=282,
     )
 
 
-def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
+def show_map(current: Scores, in_view: pd.Series) -> None:
     key = f"map-{in_view['response_id']}"
 
     def picked() -> None:
@@ -83,8 +91,18 @@ def show_map(cards: pd.DataFrame, in_view: pd.Series) -> None:
             filters.clear_filter(keep_item=True)
             layout.open_audit_card(point["customdata"])
 
-    charts.show(charts.item_map(cards, in_view), key=key, on_select=picked, selection_mode="points")
+    charts.show(
+        _map(current, *in_view[["item_id", "map_x", "map_y"]]),
+        key=key,
+        on_select=picked,
+        selection_mode="points",
+    )
     text.quiet("Alike answers lie close; bigger is commoner. Click one that sits among another score.")
+
+
+@derived
+def _map(current: Scores, item_id: str, x: float, y: float) -> Figure:
+    return charts.item_map(audit.cards(current, audit.Filter(item_id=item_id)), x, y)
 
 
 def show_end(place: Place) -> None:

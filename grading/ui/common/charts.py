@@ -23,8 +23,11 @@ MARGIN = {"t": 10, "b": 10}
 _PARTIAL = [("#009E73", "diamond"), ("#CC79A7", "square"), ("#E69F00", "triangle-up")]
 
 
-def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
-    """The map has a point for each of an item's distinct answers, with a shape and colour by score."""
+def item_map(cards: pd.DataFrame, x: float, y: float) -> go.Figure:
+    """The map has a point for each of an item's distinct answers, with a shape and colour by score.
+
+    The answer in view is at `x` and `y`.
+    """
     points = cards.dropna(subset="map_x").nlargest(_MOST_POINTS, "examinees")
     levels = sorted(points["score"].dropna().unique())
     figure = go.Figure()
@@ -48,10 +51,8 @@ def item_map(cards: pd.DataFrame, in_view: pd.Series) -> go.Figure:
             ],
             hoverinfo="text+name",
         )
-    if pd.notna(in_view["map_x"]):
-        figure.add_annotation(
-            x=in_view["map_x"], y=in_view["map_y"], text="<b>This one</b>", arrowhead=2, ay=45
-        )
+    if pd.notna(x):
+        figure.add_annotation(x=x, y=y, text="<b>This one</b>", arrowhead=2, ay=45)
     figure.update_xaxes(title="Main direction in which answers differ", showticklabels=False, zeroline=False)
     figure.update_yaxes(title="Second direction", showticklabels=False, zeroline=False, showgrid=False)
     return figure.update_layout(
@@ -151,6 +152,7 @@ def lines(chart: LineChart) -> go.Figure:
 
 def show(figure: go.Figure, **options: Any) -> None:
     # Plotly's own sizes cannot be read on a projector.
-    axis = {"tickfont_size": 14, "title_font_size": 15}
-    figure.update_layout(font_size=14, legend_font_size=14, xaxis=axis, yaxis=axis)
+    if figure.layout.font.size is None:  # It is slow, and a figure that is kept needs it only once.
+        axis = {"tickfont_size": 14, "title_font_size": 15}
+        figure.update_layout(font_size=14, legend_font_size=14, xaxis=axis, yaxis=axis)
     st.plotly_chart(figure, config={"displayModeBar": False}, **options)

@@ -51,6 +51,13 @@ def tabs(
                 show()
 
 
+def fold(label: str, key: str, show: Callable[[], object]) -> None:
+    """An expander whose contents are drawn only while it is open, since even hidden ones slow every run."""
+    if (expander := st.expander(label, key=key, on_change="rerun")).open:
+        with expander:
+            show()
+
+
 def download(
     label: str, make: Callable[[], Any], file_name: str, look: ButtonType = "secondary", **options: Any
 ) -> None:

@@ -87,7 +87,7 @@ def show_clickable(
     key: str,
     on_click: Callable[[int], object],
     *,
-    selected: int | None = None,
+    selected: list[int] | None = None,
     **options: Any,
 ) -> None:
     """A click anywhere in a row calls `on_click` with the row's position."""
@@ -98,7 +98,7 @@ def show_clickable(
             on_click(position)
 
     if selected is not None:
-        options["selection_default"] = {"selection": {"rows": [selected]}}
+        st.session_state[key] = {"selection": {"rows": selected}}
     show(rows, columns, key=key, on_select=clicked, selection_mode=["single-row", "single-cell"], **options)
 
 

@@ -1,5 +1,6 @@
 """Showing text that may be a user's. Markdown would change it, and could make the browser fetch an address."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -41,6 +42,11 @@ def heading_html(message: str) -> str:
 
 def quiet_html(message: str) -> str:
     return f'<div class="sm-text sm-quiet">{escape(message)}</div>'
+
+
+def as_label(typed: str) -> str:
+    """A widget's label is Markdown. The backslash stops that, and the word joiner stops emoji codes and links."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda sign: f"\\{sign[0]}\N{WORD JOINER}", " ".join(typed.split()))
 
 
 @contextmanager

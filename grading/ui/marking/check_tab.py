@@ -46,9 +46,10 @@ def show_check(exam: Exam, desk: Desk) -> None:
             text.quiet("Once there is a pass mark, the machine's scores near it come here.")
         layout.link_to_next_step(exam, sitting)
         undo.show_undo(desk)
-    settings = st.expander(SETTINGS, key="check-settings", on_change="rerun")
-    if settings.open:
-        with settings:
-            blind_check.show_settings(exam, desk)
-            second_marking.choose_share(desk)
-            second_marking.show_agreement(desk)
+    controls.fold(SETTINGS, "check-settings", lambda: _show_settings(exam, desk))
+
+
+def _show_settings(exam: Exam, desk: Desk) -> None:
+    blind_check.show_settings(exam, desk)
+    second_marking.choose_share(desk)
+    second_marking.show_agreement(desk)

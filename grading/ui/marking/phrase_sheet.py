@@ -1,6 +1,5 @@
 """The sheet on which many open phrases are ticked at once."""
 
-import re
 from html import escape
 
 import streamlit as st
@@ -71,14 +70,11 @@ def _show_example(desk: Desk, phrase: OpenPhrase, response: str) -> None:
 def _choices(desk: Desk, item_id: str, phrase: OpenPhrase) -> dict[Verdict, str]:
     if phrase.is_unit:
         return {ACCEPTED: "Accept", NOTHING: "Do not accept"}
-    points = {Verdict((point,)): _as_label(point) for point in desk.schemes[item_id].scheme.points}
+    points = {
+        Verdict((point,)): text.as_label(card_keys.shortened(point))
+        for point in desk.schemes[item_id].scheme.points
+    }
     return points | {NOTHING: "Earns nothing", DANGEROUS: "Dangerous"}
-
-
-def _as_label(point: str) -> str:
-    """A label is Markdown. The backslash stops that, and the word joiner stops emoji codes and links."""
-    name = card_keys.shortened(point)
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda sign: f"\\{sign[0]}\N{WORD JOINER}", name)
 
 
 def _joined(phrase: OpenPhrase, ticks: list[Verdict]) -> Verdict:

@@ -1,18 +1,29 @@
 """Models side by side, on the same held-out examinees."""
 
+from functools import lru_cache
+
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.evaluation import comparison
 from grading.evaluation.intervals import share_of
 from grading.policy.thresholds import Thresholds
-from grading.ui.common import charts, tables, text
+from grading.ui.common import charts, controls, tables, text
 from grading.workflow.access import people
 from grading.workflow.policies import thresholds
 from grading.workflow.policies.thresholds import ModelRecord, Trial
 
+Trials = tuple[Trial, ...]
 _SHOWN_ROWS = 500
+_WORK_COLUMNS = {
+    "hours": NumberColumn(
+        "Hours saved per 1,000", format="%.2f", help="At the pace set on the Threshold page."
+    ),
+    "Threshold": NumberColumn(format="%.4f"),
+    "right": TextColumn("Right, if it scored all", help="If every suggestion were taken, however unsure."),
+}
 
 
 def show_comparison(models: list[ModelRecord]) -> None:
@@ -34,46 +45,44 @@ def show_comparison(models: list[ModelRecord]) -> None:
             width=230,
         )
         guards = st.toggle("With guards", True, key="guarded", bind="query-params")
-    trials = thresholds.shared_trials([tested[i] for i in chosen])
-    if len(trials) < 2 or trials[0].rows.empty:
+    shared = thresholds.shared_trials([tested[i] for i in chosen])
+    if len(shared) < 2 or shared[0].rows.empty:
         text.notice("info", "Choose two or more models that had some of the same examinees held out.")
         return
 
-    rows = trials[0].rows
+    rows = shared[0].rows
     text.quiet(
         f"On the same {text.count(len(rows), 'response')} of {text.count(rows['examinee_id'].nunique(), 'examinee')}, "
         "held out from all of these models. Each threshold is picked on these very marks, which flatters them all."
     )
-    outcomes = [comparison.at_equal_error(trial.rows, per_hundred / 100, guards=guards) for trial in trials]
-    best_first = sorted(range(len(trials)), key=lambda at: -outcomes[at]["scored"].sum())
-    trials, outcomes = [trials[at] for at in best_first], [outcomes[at] for at in best_first]
-    most, next_most = (int(outcome["scored"].sum()) for outcome in outcomes[:2])
+    error_rate = per_hundred / 100
+
+    def scored(trial: Trial) -> int:
+        return int(trial.at_equal_error(error_rate, guards=guards)["scored"].sum())
+
+    trials = tuple(sorted(shared, key=scored, reverse=True))
     text.notice(
         "info",
-        f"At this error {trials[0].tested.label} scores {most:,} of {len(rows):,}, and "
-        f"{trials[1].tested.label} scores {next_most:,}. Where their intervals overlap, the difference may be chance.",
+        f"At this error {trials[0].tested.label} scores {scored(trials[0]):,} of {len(rows):,}, and "
+        f"{trials[1].tested.label} scores {scored(trials[1]):,}. "
+        "Where their intervals overlap, the difference may be chance.",
     )
-    _show_work_saved(trials, outcomes, per_hundred / 100, guards=guards)
+    tables.show(_work_saved(trials, error_rate, guards, people.seconds_per_mark()), _WORK_COLUMNS)
     curves, by_item = st.columns(2, gap="medium")
     with curves:
         st.header("Errors against workload", anchor=False)
-        # The majority baseline has nothing to trade: it is the one point where it scores everything.
-        drawn = {
-            t.tested.label: t.curve(Thresholds(0, guards=guards)).head(1 if t.tested.is_yardstick else None)
-            for t in trials
-        }
-        charts.show(charts.trade_offs(drawn))
+        charts.show(_trade_offs(trials, guards))
     with by_item:
         st.header("Scored by item, at that error", anchor=False)
-        _show_by_item(trials, outcomes)
-    _show_changes(trials)
+        tables.show(_by_item(trials, error_rate, guards), height=380)
+    controls.fold("What one fixed and the other broke", "fixed", lambda: _show_changes(trials))
 
 
-def _show_work_saved(
-    trials: list[Trial], outcomes: list[pd.DataFrame], error_rate: float, *, guards: bool
-) -> None:
+@lru_cache(1)
+def _work_saved(trials: Trials, error_rate: float, guards: bool, seconds_per_mark: int) -> pd.DataFrame:
     lines = []
-    for trial, outcome in zip(trials, outcomes, strict=True):
+    for trial in trials:
+        outcome = trial.at_equal_error(error_rate, guards=guards)
         scored, total = int(outcome["scored"].sum()), len(outcome)
         by_examinee = outcome["scored"].groupby(trial.rows["examinee_id"])
         share = share_of(by_examinee.sum().to_numpy(), by_examinee.size().to_numpy())
@@ -83,35 +92,36 @@ def _show_work_saved(
                 "Scored by the machine": f"{scored:,} of {total:,} ({scored / total:.1%})",
                 "95% interval": f"{share.low:.1%} to {share.high:.1%}",
                 "Wrong": f"{outcome['wrong'].sum():,} of {scored:,}",
-                "hours": scored / total * 1000 * people.seconds_per_mark() / 3600,
+                "hours": scored / total * 1000 * seconds_per_mark / 3600,
                 "Threshold": comparison.lowest_threshold(trial.rows, error_rate, guards=guards),
                 "right": f"{outcome['right'].sum():,} of {total:,}",
             }
         )
-    columns = {
-        "hours": NumberColumn(
-            "Hours saved per 1,000", format="%.2f", help="At the pace set on the Threshold page."
-        ),
-        "Threshold": NumberColumn(format="%.4f"),
-        "right": TextColumn(
-            "Right, if it scored all", help="If every suggestion were taken, however unsure."
-        ),
-    }
-    tables.show(pd.DataFrame(lines), columns)
+    return pd.DataFrame(lines)
 
 
-def _show_by_item(trials: list[Trial], outcomes: list[pd.DataFrame]) -> None:
-    table = outcomes[0].groupby("item_id", sort=False).size().to_frame("responses")
-    for trial, outcome in zip(trials, outcomes, strict=True):
+@lru_cache(1)
+def _trade_offs(trials: Trials, guards: bool) -> Figure:
+    """The majority baseline has nothing to trade: it is the one point where it scores everything."""
+    rules = Thresholds(0, guards=guards)
+    return charts.trade_offs(
+        {t.tested.label: t.curve(rules).head(1 if t.tested.is_yardstick else None) for t in trials}
+    )
+
+
+@lru_cache(1)
+def _by_item(trials: Trials, error_rate: float, guards: bool) -> pd.DataFrame:
+    table = trials[0].rows.groupby("item_id", sort=False).size().to_frame("responses")
+    for trial in trials:
+        outcome = trial.at_equal_error(error_rate, guards=guards)
         counts = outcome.groupby("item_id", sort=False)[["scored", "wrong"]].sum().astype(str)
         table[trial.tested.label.removeprefix("Model ")] = (
             counts["scored"] + " (" + counts["wrong"] + " wrong)"
         )
-    tables.show(table.reset_index(), height=380)
+    return table.reset_index()
 
 
-def _show_changes(trials: list[Trial]) -> None:
-    st.header("What one fixed and the other broke", anchor=False)
+def _show_changes(trials: Trials) -> None:
     by_label = {trial.tested.label: trial.rows for trial in trials}
     with st.container(horizontal=True):
         before = st.selectbox("Going from", by_label, 1)

@@ -21,13 +21,12 @@ def open_loader() -> None:
 
 
 def offer_loading(exam: Exam) -> None:
-    label = "Load a model that was trained elsewhere"
-    if (loader := st.expander(label, key=controls.fresh_key("loader"), on_change="rerun")).open:
-        with loader:
+    def offer_both() -> None:
+        for offer in (_offer_file, _offer_folder_or_hub):
             with text.errors_shown():
-                _offer_file(exam)
-            with text.errors_shown():
-                _offer_folder_or_hub(exam)
+                offer(exam)
+
+    controls.fold("Load a model that was trained elsewhere", controls.fresh_key("loader"), offer_both)
 
 
 def _offer_file(exam: Exam) -> None:

@@ -92,7 +92,7 @@ def _list_responses(theirs: pd.DataFrame, position: int) -> None:
         {"response": st.column_config.TextColumn("Response", width=220)},
         f"appeal-list-{theirs['response_id'].iloc[position]}",
         lambda row: st.query_params.update(response=str(theirs["response_id"].iloc[row])),
-        selected=position,
+        selected=[position],
         height=180 if len(theirs) > 4 else "auto",
     )
 

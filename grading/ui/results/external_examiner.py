@@ -48,8 +48,12 @@ def _look_up_script(shown: Standings) -> None:
 
 def _ask_for_verdict(shown: Standings) -> None:
     key = f"{controls.fresh_key('verdict')}-{shown.sitting.id}"
-    examiner = st.text_input("External examiner's name", key=f"{key}-name", max_chars=200)
-    words = st.text_area("Their verdict", key=f"{key}-words", max_chars=LONGEST_VERDICT)
+    examiner = st.text_input(
+        "External examiner's name", key=f"{key}-name", max_chars=200, persist_state="session"
+    )
+    words = st.text_area(
+        "Their verdict", key=f"{key}-words", max_chars=LONGEST_VERDICT, persist_state="session"
+    )
     if st.button(
         "Record the verdict", help="It goes into the history and the board report, and cannot be changed."
     ):

@@ -1,7 +1,9 @@
 """A sitting's scores and totals, as they are now or as they were released."""
 
+import pandas as pd
 import streamlit as st
 
+from grading.common.cache import derived
 from grading.evaluation.totals import FAIL, OPEN, PASS
 from grading.policy.thresholds import MATCHED
 from grading.reports.figures import number
@@ -150,12 +152,17 @@ def _show_totals(shown: Standings) -> None:
         *topics,
     ]
     order = [*first, "scored_by_machine", "marked_by_people", *(["note"] if table["note"].any() else [])]
-    tables.show(table.head(_SHOWN_ROWS), column_order=order, height=280)
+    tables.show(table.head(_SHOWN_ROWS)[[name for name in order if name in table]], height=280)
     _say_if_cut(len(table))
 
 
+@derived
+def _confirmed_dangers(shown: Standings) -> pd.DataFrame:
+    return dangers.confirmed(shown.rows)
+
+
 def _list_dangers(shown: Standings) -> None:
-    if (listed := dangers.confirmed(shown.rows)).empty:
+    if (listed := _confirmed_dangers(shown)).empty:
         return
     st.header("Dangerous answers", anchor=False)
     text.quiet(

@@ -32,7 +32,8 @@ def show_scheme(exam: Exam, sitting: Sitting | None) -> None:
     with top:
         with text.errors_shown():
             effect = effects.of(sitting, draft) if sitting else None
-            effects.check(draft)
+            if draft.changed:
+                effects.check(draft)
             is_sound = True
         if draft.changed:
             _offer_to_save(exam, draft, effect, is_sound=is_sound)
@@ -48,12 +49,16 @@ def show_scheme(exam: Exam, sitting: Sitting | None) -> None:
             live_effect.show_effect(exam, effect, draft.items[item_id])
         elif not sitting:
             text.quiet("Once the exam has responses, what the scheme settles is shown here.")
-    if len(rows := stored_rows(draft.items.values())):
-        with st.expander("Every item's wordings"):
-            columns = ["item_id", "point", "response", "score", "max_score", "tolerance", "critical"]
-            tables.show(rows[columns].head(_MOST_ROWS), item_form.COLUMNS | {"max_score": "Full marks"})
-            if len(rows) > _MOST_ROWS:
-                text.quiet(f"The first {_MOST_ROWS:,} of {len(rows):,}. The download has them all.")
+    if _has_wordings(draft):
+        controls.fold("Every item's wordings", "every-wording", lambda: _show_every_wording(draft))
+
+
+def _show_every_wording(draft: Draft) -> None:
+    rows = stored_rows(draft.items.values())
+    columns = ["item_id", "point", "response", "score", "max_score", "tolerance", "critical"]
+    tables.show(rows[columns].head(_MOST_ROWS), item_form.COLUMNS | {"max_score": "Full marks"})
+    if len(rows) > _MOST_ROWS:
+        text.quiet(f"The first {_MOST_ROWS:,} of {len(rows):,}. The download has them all.")
 
 
 def _has_wordings(draft: Draft) -> bool:

@@ -8,7 +8,7 @@ import streamlit as st
 from grading import files
 from grading.common.errors import UserError
 from grading.files.reading.lexicon import understand_lexicon
-from grading.ui.common import layout, tables, text, upload
+from grading.ui.common import controls, layout, tables, text, upload
 from grading.values.settings import LexiconEntry
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
@@ -45,7 +45,7 @@ def show_editor(exam: Exam) -> None:
             height=390,
             key=f"lexicon-{exam.id}-{hash(saved)}",
         )
-        entries = tuple(LexiconEntry(*row) for row in edited.fillna("").itertuples(index=False))
+        entries = tuple(LexiconEntry(*row) for row in edited.fillna("").to_numpy().tolist())
         with messages, text.errors_shown():
             if entries != saved:
                 _save(exam, saved, entries)
@@ -95,7 +95,7 @@ def _show_actions(exam: Exam, saved: tuple[LexiconEntry, ...]) -> None:
             _save(exam, saved, before)
         if st.button("Back to the starting list"):
             _save(exam, saved, None)
-        st.download_button("Download", files.to_csv(_as_frame(saved)), "lexicon.csv", on_click="ignore")
+        controls.download("Download", lambda: files.to_csv(_as_frame(saved)), "lexicon.csv")
 
 
 def _as_frame(entries: Sequence[LexiconEntry]) -> pd.DataFrame:

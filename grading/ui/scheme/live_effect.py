@@ -80,10 +80,8 @@ def _offer_points(exam: Exam, effect: Effect, item: EditableItem) -> None:
         return
     text.quiet("Examinees wrote these most often. Tick those that earn credit.")
     with st.container(gap="xxsmall", height=305 if len(proposed) > 10 else "content", border=False):
-        for place, (wording, examinees) in enumerate(proposed, 1):
-            with controls.row(wrap=False, gap=None):
-                st.checkbox(f"Proposal {place}", key=keys[wording], label_visibility="collapsed", width=30)
-                st.text(f"{shorten(wording, _LONGEST)} ({examinees:,})", width="stretch")
+        for wording, examinees in proposed:
+            st.checkbox(f"{text.as_label(shorten(wording, _LONGEST))} ({examinees:,})", key=keys[wording])
     with controls.row():
         points = [Row(wording, min(1.0, item.max_score or 1), point=wording) for wording in ticked]
         st.button("Add as points", on_click=add, args=(points,), disabled=not ticked)

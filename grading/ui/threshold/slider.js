@@ -138,7 +138,14 @@ function drawChart(root, { curve, overlays, label }) {
     });
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+function columnsOf(json) {
+  const { index, data } = JSON.parse(json);
+  return Object.fromEntries(index.map((name, at) => [name, data[at]]));
+}
+
+export default function ({ data: sent, parentElement, setTriggerValue }) {
+  const overlays = sent.overlays.map(({ label, curve }) => ({ label, ...columnsOf(curve) }));
+  const data = { ...sent, curve: columnsOf(sent.curve), overlays };
   const root = parentElement.querySelector(".root");
   const input = root.querySelector("input");
   const stops = data.curve.threshold;

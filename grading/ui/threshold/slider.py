@@ -1,6 +1,5 @@
 """The live threshold slider. The browser gets the whole curve, so it redraws during a drag without Python."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,21 +49,19 @@ def live_slider(
         "threshold": threshold,
         "measure": measure,
         "label": label,
-        "curve": _columns(curve),
-        "overlays": [
-            {"label": name, **_columns(other[["unmatched", "f1"]])} for name, other in overlays.items()
-        ],
         "workload": vars(workload),
         "help": _HELP,
     }
+    # The curves go as text, since Streamlit would look through every number of them on every run.
+    data["curve"] = _columns(curve)
+    data["overlays"] = [
+        {"label": name, "curve": _columns(other[["unmatched", "f1"]])} for name, other in overlays.items()
+    ]
     # The registry belongs to the running server, which does not exist yet when this module is imported.
     mount = st.components.v2.component("threshold_slider", **_SOURCES)
     mount(key=key, data=data, on_released_change=released)
 
 
-def _columns(curve: pd.DataFrame) -> dict[str, Any]:
-    """The columns go through pandas' JSON, which writes NaN as null."""
-    return {
-        name: json.loads(column.to_json(orient="values", double_precision=5))
-        for name, column in curve.items()
-    }
+def _columns(curve: pd.DataFrame) -> str:
+    """As JSON. That of pandas writes NaN as null."""
+    return curve.astype(float).T.to_json(orient="split", double_precision=5)

@@ -191,8 +191,8 @@ class Desk:
         flags = (mine["kind"] == Kind.FLAG) & (
             (task == Task.ADJUDICATE) | (task == Task.MARK) & mine["phrase"].notna()
         )
-        own_dispute = (
-            (task == Task.ADJUDICATE) & mine["score"].notna() & mine["answer_id"].isin(self.disputed)
+        own_dispute = mine["score"].notna() & mine["answer_id"].isin(
+            self.disputed if task == Task.ADJUDICATE else []
         )
         skips = mine[skipped | flags | own_dispute]
         at = dict(zip(skips["answer_id"], skips["decision_id"], strict=True))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from grading.common.cache import derived
 from grading.common.errors import UserError
 from grading.reports.figures import counted
 from grading.store import drawn_examinees, exams, history, marks
@@ -41,7 +42,7 @@ def progress(exam: Exam) -> SampleProgress | None:
     """The sample that waits for marks, else that of the newest sitting which came with unmarked responses."""
     with reading() as db:
         found = [(each, fair_marks.of_sitting(db, each)) for each in reversed(exams.sittings(db, exam.id))]
-    at_desk = [_progress(*pair) for pair in found if pair[1].rows["uploaded_mark"].isna().any()]
+    at_desk = [_progress(marked, each) for each, marked in found if marked.rows["uploaded_mark"].isna().any()]
     return max(at_desk, key=lambda each: each.waiting > 0, default=None)
 
 
@@ -51,7 +52,7 @@ def draw(sitting: Sitting, count: int, *, seen: int | None = None) -> None:
     with writing() as db:
         versions.refuse_if_changed(db, sitting.exam_id, seen, [Action.SAMPLE], sitting_id=sitting.id)
         marked = fair_marks.of_sitting(db, sitting)
-        before = _progress(sitting, marked)
+        before = _progress(marked, sitting)
         if not 1 <= count <= before.room:
             remedy = f"Draw from 1 to {before.room:,}." if before.room else "No more can be drawn."
             raise UserError(f"Half of a sitting's examinees must be left for a model to learn from. {remedy}")
@@ -78,7 +79,8 @@ def _waiting(marked: SittingMarks) -> pd.Series:
     return items.merge(lacking)["answer_id"].drop_duplicates()
 
 
-def _progress(sitting: Sitting, marked: SittingMarks) -> SampleProgress:
+@derived
+def _progress(marked: SittingMarks, sitting: Sitting) -> SampleProgress:
     rows, drawn, waits = marked.rows, len(marked.drawn), _waiting(marked)
     examinees = rows["examinee_id"].nunique()
     room = max(0, examinees // 2 - drawn)

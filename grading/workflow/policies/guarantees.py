@@ -5,14 +5,14 @@ from dataclasses import replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from grading.common.cache import derived
+from grading.common.cache import Cache, derived
 from grading.common.errors import UserError
 from grading.evaluation import drift
 from grading.evaluation.guarantee import Promise, fewest_marks, find_guarantee
 from grading.evaluation.totals import COUNTS
 from grading.model.fitted import has_seen
 from grading.policy.thresholds import Thresholds, decide
-from grading.store import guarantees, models, policies, studies
+from grading.store import guarantees, history, models, policies, studies
 from grading.store.database.schema import now
 from grading.store.database.transactions import digest_of_ids, reading, writing
 from grading.store.guarantees import GuaranteeTest
@@ -22,13 +22,16 @@ from grading.workflow.models import fair_marks, training
 from grading.workflow.policies import thresholds
 from grading.workflow.results.scores import Scores
 
+_FRESH = Cache(2)
 _TESTED = ["response_id", "answer_id", "examinee_id", "item_id", "response", "mark"]
 
 
 @needs(Role.ADMINISTRATOR)
 def fresh_marks(model: ModelRecord) -> pd.DataFrame:
     with reading() as db:
-        return fresh_marks_within(db, model)
+        # A study writes no line of history.
+        as_of = (history.moment(db, model.exam_id), studies.examinees_studied(db, model.exam_id))
+        return _FRESH.get(model.folder, lambda: fresh_marks_within(db, model), as_of=as_of)
 
 
 def fresh_marks_within(db: Connection, model: ModelRecord) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from grading.common.cache import Cache, derived
-from grading.evaluation import tradeoff
+from grading.evaluation import comparison, tradeoff
 from grading.policy.thresholds import Thresholds
 from grading.reports.figures import counted
 from grading.store import exams, history, models, policies
@@ -24,7 +24,7 @@ from grading.workflow.exams import versions
 from grading.workflow.models import fair_marks, training
 
 _STOPS = np.arange(1001) / 1000
-_TRIALS = Cache(12)
+_TRIALS, _SHARED = Cache(12), Cache(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,10 @@ class Trial:
         return tradeoff.errors(self.rows, thresholds)
 
     @derived
+    def at_equal_error(self, error_rate: float, *, guards: bool) -> pd.DataFrame:
+        return comparison.at_equal_error(self.rows, error_rate, guards=guards)
+
+    @derived
     def by_item(self, thresholds: Thresholds) -> pd.DataFrame:
         return tradeoff.by_item(self.rows, thresholds)
 
@@ -109,12 +113,18 @@ def trial(model: ModelRecord, marks_of: ModelRecord | None = None) -> Trial:
 @needs(Role.ADMINISTRATOR)
 def shared_trials(chosen: Sequence[ModelRecord]) -> list[Trial]:
     """Trials on the responses held out from all these models, in one order and with the first's marks."""
-    with reading() as db:
-        shared = set.intersection(*(set(models.held_out(db, model.id)["response_id"]) for model in chosen))
-    trials = [trial(model, chosen[0]) for model in chosen]
-    return [
-        Trial(t.tested, t.rows[t.rows["response_id"].isin(shared)].reset_index(drop=True)) for t in trials
-    ]
+    trials = tuple(trial(model, chosen[0]) for model in chosen)
+
+    def read() -> list[Trial]:
+        with reading() as db:
+            shared = set.intersection(
+                *(set(models.held_out(db, model.id)["response_id"]) for model in chosen)
+            )
+        return [
+            Trial(t.tested, t.rows[t.rows["response_id"].isin(shared)].reset_index(drop=True)) for t in trials
+        ]
+
+    return list(_SHARED.get(trials, read)) if trials else []
 
 
 @needs(Role.ADMINISTRATOR)

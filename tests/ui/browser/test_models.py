@@ -35,6 +35,7 @@ def test_from_teaching_material_to_a_model_that_is_exported_and_loaded(page):
     assert loaded["confidence"].tolist() == trained["confidence"].tolist()
 
     page.get_by_role("tab", name="Compare").click()
+    page.get_by_text("What one fixed and the other broke").click()
     expect(page.get_by_text("Fixed: 0 of 8")).to_be_visible()
     go_to(page, "Threshold")
     expect(page.get_by_role("slider", name="confidence threshold")).to_be_visible()

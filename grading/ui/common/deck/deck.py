@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, is_dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from grading.ui.common import pictures
 from grading.ui.common.deck import outbox
 from grading.ui.common.deck.cards import OTHERS, UNDO, BrowserCard, Key, Side, row, slot
 from grading.workflow.access import people
+from grading.workflow.exams import versions
 from grading.workflow.marking import decisions, tickets
 from grading.workflow.marking.decisions import Sitting
 
@@ -30,9 +32,11 @@ class _Undo:
 
 def show(name: str, sitting: Sitting, cards: Sequence[BrowserCard], at: int = 0) -> None:
     """`cards[at]` is the one in view. `name` tells this queue from those of other tabs and sittings."""
-    item_ids = dict.fromkeys(card.item_id for card in cards if card.item_id)
-    drawn = {item_id: html for item_id in item_ids if (html := pictures.of_item(sitting.exam_id, item_id))}
-    digests = {item_id: hashlib.sha256(html.encode()).hexdigest() for item_id, html in drawn.items()}
+    item_ids, version = (
+        {card.item_id for card in cards if card.item_id},
+        (sitting.revision, versions.latest()),
+    )
+    drawn = {item_id: _pictures(sitting.exam_id, item_id, version) for item_id in sorted(item_ids)}
     held = st.session_state.get("pictures-held", ())
     data = {
         "name": name,
@@ -40,8 +44,8 @@ def show(name: str, sitting: Sitting, cards: Sequence[BrowserCard], at: int = 0)
         "cards": _plain(cards),
         "at": at,
         "undo": vars(_undo(sitting)),
-        "picturesOf": list(digests.items()),
-        "pictures": {digest: drawn[item_id] for item_id, digest in digests.items() if digest not in held},
+        "picturesOf": [(item_id, digest) for item_id, (digest, html) in drawn.items() if html],
+        "pictures": {digest: html for digest, html in drawn.values() if html and digest not in held},
     }
     st.components.v2.component("deck", js=_SCRIPT, isolate_styles=False)(key="deck", data=data)
 
@@ -50,6 +54,13 @@ def show_only_undo(name: str, sitting: Sitting, *keys: Key) -> None:
     """For when there is no card. None of `keys` decides, so one press too many saves nothing."""
     side = Side(row(slot(OTHERS), slot(UNDO)), keys)
     show(name, sitting, [BrowserCard("", [side])])
+
+
+@lru_cache(32)
+def _pictures(exam_id: int, item_id: str, version: object) -> tuple[str, str]:
+    """A digest of the item's pictures, by which the browser keeps them, and their HTML."""
+    html = pictures.of_item(exam_id, item_id)
+    return hashlib.sha256(html.encode()).hexdigest(), html
 
 
 def _undo(sitting: Sitting) -> _Undo:
