@@ -205,7 +205,9 @@ class Deck {
   drawNote(note) {
     const draft = this.draftOf(note);
     const box = (this.box = noteBox(note, (this.drafts.get(draft) ?? "") + (this.typedAhead ?? "")));
-    box.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && box.blur();
+    box.onkeydown = (event) => {
+      if (["Enter", "Escape"].includes(event.key) && !event.isComposing) box.blur();
+    };
     box.onblur = () => {
       if (document.activeElement === box) return; // Only the window has lost the focus.
       this.drafts.set(draft, box.value);

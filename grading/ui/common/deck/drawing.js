@@ -11,7 +11,7 @@ function keyButton({ label, shortcut, primary, disabled, help }, press) {
     button.append(cap);
   }
   // The second half of a double click would land on the next card.
-  button.onclick = (event) => event.detail < 2 && press();
+  button.addEventListener("click", (event) => event.detail < 2 && press());
   return button;
 }
 
@@ -46,7 +46,7 @@ function choiceForm({ fills, label, submit, options, help }, text, give, close) 
     event.preventDefault();
     give({ [fills]: value() });
   };
-  form.onkeydown = (event) => event.key === "Escape" && close();
+  form.addEventListener("keydown", (event) => event.key === "Escape" && close());
   return form;
 }
 
