@@ -13,7 +13,7 @@ from grading.store.exams import Exam, Sitting
 from grading.store.marks import Kind
 from grading.workflow.access.rights import Person, Role
 from grading.workflow.exams import exams
-from grading.workflow.marking import blind_check, decisions
+from grading.workflow.marking import blind_check, decisions, tickets
 from grading.workflow.office import team
 from grading.workflow.policies import thresholds
 from grading.workflow.results import appeals, releases, standings
@@ -78,6 +78,8 @@ def set_up_office():
     decisions.decide(done, [answer(done, "zodd one")], Kind.FLAG, None, who="Staff")
     decisions.decide(done, [answer(done, "aorta")], Kind.OVERRULE, 0.5, who="Staff", why="See zq207")
     blind_check.draw(under_way, 0.1)
+    # Every copy gets the same key, since cards that were dealt from one copy are kept for the next.
+    tickets.seal(tickets.blank(under_way, "Staff"))
     return Office(exam, *exams.sittings(exam), other)
 
 
