@@ -147,5 +147,4 @@ def _minilm() -> Embed:
     from grading.training.encoders.download import fetch
     from grading.training.encoders.encoder import Encoder
 
-    encoder = Encoder.load(fetch(MINILM))
-    return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])
+    return Encoder.load(fetch(MINILM)).embed_texts

@@ -21,15 +21,20 @@ def peak_gb() -> float:
 
 
 def family_peak_gb(pid: int, *, until: Callable[[], bool]) -> float:
-    """The most resident memory that a process and all its descendants held at one time, by sampling."""
+    """The most resident memory that a process and its descendants held at one time, by sampling.
+
+    Descendants that `multiprocessing` started are a benchmark's own instruments, and do not count.
+    """
     import psutil  # Installed only with the tests, which most benchmarks do not need.
 
     head, peak = psutil.Process(pid), 0
     while not until():
         held = 0
         with suppress(psutil.NoSuchProcess):
-            for process in [head, *head.children(recursive=True)]:
-                held += process.memory_info().rss
+            held = head.memory_info().rss
+            for child in head.children(recursive=True):
+                if not any("multiprocessing" in word for word in child.cmdline()):
+                    held += child.memory_info().rss
         peak = max(peak, held)
         time.sleep(_SAMPLE_SECONDS)
     return peak / 1e9

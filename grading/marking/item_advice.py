@@ -103,5 +103,4 @@ def _item_embedder(encoder: str, item_id: str, question: str) -> Callable[[Seque
 def _embedder(folder: str) -> Callable[[Sequence[str]], np.ndarray]:
     from grading.training.encoders.encoder import Encoder  # Brings in torch.
 
-    encoder = Encoder.load(Path(folder))
-    return lambda texts: encoder.embed([reading.tokens for reading in encoder.read(texts)])
+    return Encoder.load(Path(folder)).embed_texts

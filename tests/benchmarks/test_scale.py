@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
+from contextlib import nullcontext
 
-from benchmarks import scale
+from benchmarks import locks, scale
 from benchmarks.support import generated
 from benchmarks.support.memory import family_peak_gb
 from grading.language.normalising import normalise
@@ -34,11 +35,14 @@ def test_memory_counts_a_process_and_its_workers():
     assert 0.2 < peak < 0.3
 
 
-def test_a_small_exam_goes_from_upload_to_download(tmp_path):
+def test_a_small_exam_goes_from_upload_to_download(tmp_path, monkeypatch):
+    waits = map(locks.Wait, [0.1, 0.3, 0.2])
+    monkeypatch.setattr(scale, "longest_wait", lambda: nullcontext(next(waits)))
     scale.write_exam(generated.responses(20, items=3), tmp_path, 0)
     figures = scale.whole_job(tmp_path, "exact", 0)
     assert 0 < figures["left_for_people"] < figures["responses"] == 60
-    assert {"export_excel_seconds", "longest_lock_s"} < figures.keys()
+    assert "export_excel_seconds" in figures
+    assert figures["longest_lock_s"] == figures["add_marks_lock_s"] == 0.3
     assert figures["scored"] + figures["left_for_people"] == figures["unmarked"]
     assert figures["agreeing"] == figures["scored"] > 0
 
