@@ -17,6 +17,7 @@ from typing import Any
 from grading.common import logs, paths
 from grading.common.errors import UserError
 from grading.common.garbage import collect_garbage_less_often
+from grading.training.encoders import embedding_store
 
 IDLE_SECONDS = 900
 # Not an empty list of GPUs, which Windows may take for a variable that is not set.
@@ -110,4 +111,5 @@ if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(_NICENESS[sys.argv[1]])
     collect_garbage_less_often()
+    embedding_store.use_in_this_process()
     _serve()

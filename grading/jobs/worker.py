@@ -16,6 +16,7 @@ from grading.common.errors import UserError, disk_faults_explained
 from grading.common.garbage import collect_garbage_less_often
 from grading.jobs import queue
 from grading.jobs.queue import State
+from grading.training.encoders import embedding_store
 
 _POLL_SECONDS = 0.4
 _SECONDS_BEFORE_ESTIMATING = 1.5
@@ -97,4 +98,5 @@ def _report(job_id: int, tracker: Tracker) -> None:
 
 if __name__ == "__main__":
     collect_garbage_less_often()
+    embedding_store.use_in_this_process()
     run(int(sys.argv[1]))

@@ -15,6 +15,7 @@ from huggingface_hub import constants
 from grading.common import paths
 from grading.common.whole_files import write_whole
 from grading.training.encoders import needed_files as files
+from grading.training.encoders.catalogue import MULTILINGUAL
 from grading.training.encoders.needed_files import Listing
 from grading.values.settings import BERT, MINILM
 
@@ -25,7 +26,7 @@ _LISTING = "listing.json"
 _NEVER_NEEDED = {
     # The prompts file of these two holds no prompt.
     MINILM: files.PROMPTS,
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": files.PROMPTS,
+    MULTILINGUAL: files.PROMPTS,
     BERT: files.MODULES,
 }
 

@@ -5,7 +5,6 @@ The store holds vectors under digests, and no text. Any of it can be worked out 
 
 import hashlib
 import sqlite3
-import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,11 +35,17 @@ _SETUP = """
     );
 """
 
+_is_in_use = False
+
+
+def use_in_this_process() -> None:
+    """Only the dashboard's workers call this. Commands on files and the Python interface leave nothing behind."""
+    global _is_in_use
+    _is_in_use = True
+
 
 def is_in_use() -> bool:
-    """Only the dashboard's workers use the store. Commands on files and the Python interface leave nothing behind."""
-    program = getattr(sys.modules["__main__"], "__spec__", None)
-    return program is not None and program.parent == "grading.jobs"
+    return _is_in_use
 
 
 def get(
