@@ -132,10 +132,8 @@ def totals(rows: pd.DataFrame, items: pd.DataFrame, pass_mark: float | None) -> 
     weight, full_marks = _of_items(rows, items, "weight", "full_marks")
     score, counts = rows["score"].to_numpy(float), rows["counts"].to_numpy(bool)
     waiting = counts & np.isnan(score)
-    earned, at_stake, unmatched = (
-        np.bincount(examinee, part, len(names))
-        for part in (np.where(counts & ~waiting, score * weight, 0), full_marks * weight * waiting, waiting)
-    )
+    parts = np.where(counts & ~waiting, score * weight, 0), np.where(waiting, full_marks * weight, 0), waiting
+    earned, at_stake, unmatched = (np.bincount(examinee, part, len(names)) for part in parts)
     available, credited = on_offer(rows, [items, items[items["treatment"] == CREDITED]])
     lowest = (earned + credited).round(_PLACES)
     highest = (lowest + at_stake).round(_PLACES)

@@ -49,6 +49,13 @@ def test_an_item_set_aside_holds_up_no_total(treatment, expected, possible):
     assert totals.possible(items) == possible
 
 
+def test_a_response_to_an_unlisted_item_leaves_no_result_open():
+    rows, items = laid_out([[1, NAN], [0, 1]])
+    listed = items.head(1)
+    found = totals.totals(totals.with_counts(rows, listed, "last"), listed, 1)
+    assert (found["highest"].tolist(), found["result"].tolist()) == ([1, 0], ["pass", "fail"])
+
+
 def test_a_total_exactly_at_the_pass_mark_passes():
     assert totals.totals(*laid_out([[0.7, 0.1]]), 0.8)["result"].tolist() == ["pass"]
 
