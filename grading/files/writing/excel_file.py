@@ -65,6 +65,7 @@ SharedTexts = dict[str, int]
 
 
 def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
+    """The sheets' names are not checked, so never use a user's text: Excel refuses long ones and some signs."""
     for name, frame in sheets.items():
         _check_size(name, frame)
     output, shared = io.BytesIO(), SharedTexts()

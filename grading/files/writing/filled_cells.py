@@ -59,7 +59,10 @@ def as_text(value: Any) -> str:
 
 
 def _stored_cells(arrays: dict[int, Any]) -> pd.DataFrame:
-    """Rows of row, column and value, for sparse arrays by their column. Their fill value must be NaN."""
+    """Rows of row, column and value, for sparse arrays by their column.
+
+    The fill value plays no part: a stored 0 is a score, and a cell that is not stored is empty.
+    """
     cells = {
         "row": np.concatenate([np.empty(0, int), *(each.sp_index.indices for each in arrays.values())]),
         "column": np.fromiter(arrays, int).repeat([each.npoints for each in arrays.values()]),

@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import scipy
 from python_calamine import CalamineWorkbook
 
 from grading.common.errors import UserError
@@ -139,3 +140,11 @@ def test_empty_cells_of_dense_and_sparse_columns_stay_empty(monkeypatch, width):
     sheet = openpyxl.load_workbook(io.BytesIO(to_excel({"A": sparse})))["A"]
     back = list(sheet.iter_rows(2, 31, 1, width, values_only=True))
     np.testing.assert_array_equal(np.array(back, float), values)
+
+
+def test_a_sparse_matrix_keeps_its_stored_zeros_and_gains_none():
+    cells = scipy.sparse.csc_array(([0.0, math.nan, 1.0], ([0, 1, 1], [0, 0, 1])), (2, 2))
+    frame = pd.DataFrame.sparse.from_spmatrix(cells, columns=["Q1", "Q2"])
+    assert to_csv(frame) == b"Q1,Q2\r\n0,\r\n,1\r\n"
+    sheet = openpyxl.load_workbook(io.BytesIO(to_excel({"A": frame})))["A"]
+    assert list(sheet.values)[1:] == [(0, None), (None, 1)]
