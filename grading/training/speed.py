@@ -1,4 +1,4 @@
-"""Timing this machine, for the estimates in `estimate.py`."""
+"""Timing this machine, to estimate how long a model or a study will take."""
 
 import shutil
 import time
