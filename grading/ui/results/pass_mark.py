@@ -41,8 +41,7 @@ def show_editor(now: Standings) -> None:
     with left:
         entry = controls.row("bottom")
         attempt = _ask_for_attempt(now, name)
-    with st.expander("Judges' estimates, for modified Angoff"):
-        show_estimates(now)
+    controls.fold("Judges' estimates, for modified Angoff", "judges", lambda: show_estimates(now))
     with st.expander("Item weights, withdrawn items and the margin"):
         others = _changed(now, attempt | _ask_for_items(now, name) | _ask_for_margin(now, name))
     with entry:
