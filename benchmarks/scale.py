@@ -135,7 +135,7 @@ class _Job:
         self.seconds: Figures = {}
         self.locks: Figures = {}
         self._uploads: list[object] = []
-        """The Responses page keeps these for an hour, so they count towards memory."""
+        """The Responses page keeps these until the file is stored, so they count towards memory."""
 
     @property
     def exam(self) -> Exam:
@@ -156,6 +156,7 @@ class _Job:
         with longest_wait() as wait:
             self.time(step, work)
         self.locks[f"{step}_lock_s"] = wait.seconds
+        self._uploads.clear()
 
     def upload(self) -> None:
         exams.create_exam("Generated", self._read("exam.csv"), sitting_name="Summer", file_name="exam.csv")
@@ -191,7 +192,10 @@ class _Job:
         cards = audit.cards(current, audit.Filter())
         card = cards.iloc[audit.position_of(current, cards, None)]
         audit.evidence(current, card["answer_id"])
-        audit.give_mark(self.sitting, int(card["answer_id"]), 0, proposed=None, seen=current.seen, who=_WHO)
+        answer_id, proposed = int(card["answer_id"]), audit.proposal(card)
+        audit.give_mark(
+            self.sitting, answer_id, proposed or 0, proposed=proposed, seen=current.seen, who=_WHO
+        )
 
         desk = open_desk(self.sitting, _WHO)
         dealing.take_card(desk, desk.waiting(Task.MARK), suggestions.NONE)

@@ -5,7 +5,7 @@ import streamlit as st
 from grading import files
 from grading.files.layouts import LAYOUTS
 from grading.ui.common import controls, layout, navigation, text, upload
-from grading.ui.responses.import_form import import_files
+from grading.ui.responses.import_form import forget_files, import_files
 from grading.ui.responses.reused_items import choose_items
 from grading.workflow.access import rights
 from grading.workflow.exams import contents, exams
@@ -27,6 +27,7 @@ def upload_responses(exam: Exam | None) -> bool:
         )
     if uploads and (stored := import_files(exam, uploads)):
         controls.reset("upload")
+        forget_files()
         layout.remember(stored.message)
         if stored.is_new_sitting:
             layout.go_to_next_step(stored.exam_id)

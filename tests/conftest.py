@@ -68,6 +68,13 @@ def _forget_the_last_window() -> None:
     people.identify_with(str, str)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _start_no_worker_in_advance() -> Iterator[None]:
+    """A page that merely leads to Marking would load torch in another process."""
+    with patch("grading.ui.common.layout.prepare_for_marking"):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _draw_the_same_samples() -> None:
     random.seed(1)

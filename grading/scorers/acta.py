@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 from grading.common.progress import Progress
 from grading.scorers.neighbours import Comparison, predict_by_neighbours, principal_axes
 from grading.scorers.per_item import PerItem
+from grading.scorers.tuning_sample import tuning_sample
 from grading.training.contrastive.loop import fine_tune
 from grading.training.contrastive.recipes import recipe_for
 from grading.training.device import Device, best_device
@@ -111,7 +112,9 @@ class Acta(UntunedActa):
         encoder: Encoder, items: Sequence[Item], settings: Settings, progress: Progress
     ) -> tuple[Settings, Device]:
         recipe = recipe_for(settings)
-        lessons = recipe.lessons(items, encoder.read)
+        # The paper's recipe reads every mark, as the paper does.
+        taught = items if settings.recipe == "paper" else tuning_sample(items, settings.seed)
+        lessons = recipe.lessons(taught, encoder.read)
         if not lessons:
             return UntunedActa._tune(encoder, items, settings, progress)
         device = best_device()

@@ -14,6 +14,7 @@ from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role
 from grading.workflow.exams import demo, exams, next_steps
 from grading.workflow.exams.exams import Exam, Sitting
+from grading.workflow.marking import suggestions
 
 Record = TypeVar("Record", Exam, Sitting)
 BROWSER_COOKIE = "second_marker_browser"
@@ -145,6 +146,15 @@ def link_to_next_step(exam: Exam, sitting: Sitting | None = None) -> None:
     """The step is for `sitting`, or else for the newest."""
     label, page, where = _next_step(exam, sitting)
     page.link(label, **where)
+    if page == navigation.MARKING:
+        prepare_for_marking()
+
+
+def prepare_for_marking() -> None:
+    """The worker behind the suggestions takes seconds to start, so a page that leads to Marking starts it."""
+    if not st.session_state.get("worker-started"):
+        st.session_state["worker-started"] = True
+        suggestions.warm_up()
 
 
 def go_to_next_step(exam_id: int) -> NoReturn:

@@ -58,6 +58,10 @@ def table_once_chosen(upload: UploadedFile) -> Table | None:
     return None if sheet is None else _read(upload.file_id, sheet, upload)
 
 
+def forget_tables() -> None:
+    _read.clear()
+
+
 def show_contents(held: Contents, account: tuple[AccountLine, ...]) -> None:
     responses, counts = st.columns([3, 2], gap="medium")
     with responses, st.container(gap="xsmall"):

@@ -47,6 +47,8 @@ def show_form(exam: Exam, data: TrainingData) -> None:
     )
     data = training.training_data(exam, seal=True) if seal else data
     text.quiet(f"{_describe(data)}\n{_forecast(exam, name, settings, data, documents)}")
+    if sampling := training.sample_notice(data, name, settings):
+        text.quiet(sampling)
     if warning := wording.language_warning(read_as):
         text.notice("warning", f"{warning} The language is set on Scheme, under Synonyms.")
     if download := training.download_notice(name, settings):

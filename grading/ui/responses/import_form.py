@@ -53,6 +53,13 @@ def import_files(exam: Exam | None, uploads: Sequence[UploadedFile]) -> Stored |
     return _import_responses(exam, chosen[others[0]], reports, others[0])
 
 
+def forget_files() -> None:
+    """A large file takes hundreds of megabytes as it is read, and is not needed once it has been stored."""
+    for cached in (_unfold, _understand):
+        cached.clear()
+    upload.forget_tables()
+
+
 def _import_responses(exam: Exam | None, table: Table, reports: dict[str, Table], key: str) -> Stored | None:
     if not (mapping := choose_columns(table, key)):
         return None

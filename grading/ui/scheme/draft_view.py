@@ -121,6 +121,8 @@ def _offer_to_save(exam: Exam, draft: Draft, effect: Effect | None, *, is_sound:
             drafts.discard(exam)
             st.rerun()
         leads_on = bool(draft.file and effect and effect.by_item["unmatched"].any())
+        if leads_on:
+            layout.prepare_for_marking()
         is_pressed = st.button(
             "Save, and start marking" if leads_on else "Save", type="primary", disabled=not is_sound
         )

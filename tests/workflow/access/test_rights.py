@@ -55,7 +55,7 @@ from tests.support.workbooks import filled_in
 FOR_EVERY_ROLE = {"background_jobs.jobs_to_show", "exams.overview", "exams.questions", "exams.sittings"}
 FOR_VIEWERS = FOR_EVERY_ROLE | {"summary.of", "summary.report"}
 FOR_MARKERS = FOR_EVERY_ROLE | {
-    *("suggestions.download_notice", "suggestions.latest", "suggestions.refresh"),
+    *("suggestions.download_notice", "suggestions.latest", "suggestions.refresh", "suggestions.warm_up"),
     *("judging.download_notice", "judging.resume", "judging.why_stalled"),
     *("blind_check.comparisons", "blind_check.holds_up_release", "blind_check.was_withdrawn"),
     *("decisions.last_step", "decisions.score_choices", "decisions.colleagues_scores"),
