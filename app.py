@@ -26,7 +26,7 @@ def main() -> None:
     # Each page meets a fault of the database for itself, and Office must open to restore a backup.
     with suppress(UserError):
         layout.set_up()
-    with controls.version_noted(), errors_shown():
+    with errors_shown():
         if SITE and not who:
             # No page runs. They are named so that a link to one is not "not found".
             st.navigation([each.page() for each in navigation.ALL], position="hidden")
@@ -34,7 +34,7 @@ def main() -> None:
             return
         pages = [each.page() for each in navigation.visible()]
         page = st.navigation([*pages, sign_in.sign_out_page(who)] if who else pages, position="top")
-        with outbox.saved_first():
+        with outbox.saved_first(), controls.version_noted(), errors_shown():
             page.run()
 
 

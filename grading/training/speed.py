@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from grading.training import onednn
 from grading.training.device import Device, best_device
 from grading.training.device_choice import chosen_device
 from grading.values.speed import TIMED_WIDTHS, Speed
@@ -76,7 +77,7 @@ def _time_layer(width: int, device: Device) -> tuple[float, float]:
         return loss
 
     def read() -> torch.Tensor:
-        with torch.inference_mode():
+        with torch.inference_mode(), onednn.LinearLayers():
             return layer(states).mean()
 
     tokens = states.shape[0] * states.shape[1]

@@ -16,6 +16,7 @@ class Deck {
   saving = element("div", "sm-text sm-quiet sm-saving");
   card = null;
   side = 0;
+  keysBefore = [];
   next = null; // With no card in view: the place to show as soon as it comes, ANY, or null to leave it to the server.
   refusedPlace = null;
   undoAskedBy = null;
@@ -80,6 +81,7 @@ class Deck {
     const before = this.card;
     const isSame = before && card && before.place === card.place && before.sides.length === card.sides.length;
     if (!isSame) this.side = 0;
+    this.keysBefore = isSame ? before.sides[this.side].keys : [];
     this.card = card;
     if (card && !before) this.holdKeys(this.pause ?? SEEING_MS);
     else if (card && !(isSame && meansTheSame(before.sides[this.side], card.sides[this.side]))) {
@@ -104,7 +106,7 @@ class Deck {
     if (!card || key.disabled || (key.choice && at < this.readyAt)) return;
     const side = card.sides[this.side];
     if (key.flips) {
-      this.side = 1 - this.side;
+      [this.side, this.keysBefore] = [1 - this.side, []];
       return this.draw();
     }
     if (key.form && !Object.keys(filled).length) return this.openForm(key);
@@ -190,12 +192,21 @@ class Deck {
     this.root.style.minHeight = this.card ? "" : `${this.root.offsetHeight}px`;
     if (!this.card) this.root.dataset.ready = false;
     this.root.innerHTML = html;
-    for (const key of keys) this.slot(key.slot).append(keyButton(key, () => this.press(key)));
+    for (const key of keys) this.drawKey(key);
+    this.keysBefore = [];
     if (outbox.pictures.has(digest)) this.slot("pictures").innerHTML = outbox.pictures.get(digest);
     for (const badge of this.root.querySelectorAll(".sm-badge")) badge.hidden = !this.hasMoved;
     if (card.note) this.drawNote(card.note);
     this.drawSaving();
     if (focused && !this.isTyping()) this.root.querySelector(`[data-label="${CSS.escape(focused)}"]`)?.focus();
+  }
+
+  // A button that has taken another's place under the pointer must not get the click that was meant for that one.
+  drawKey(key) {
+    const slot = this.slot(key.slot);
+    const there = this.keysBefore.filter((other) => other.slot === key.slot)[slot.children.length];
+    const readyAt = there && there.label !== key.label ? performance.now() + NOTICING_MS : 0;
+    slot.append(keyButton(key, () => performance.now() >= readyAt && this.press(key)));
   }
 
   slot(name) {
