@@ -18,13 +18,14 @@ from grading.files.scheme import read_scheme
 from grading.jobs import resident
 from grading.store.exams import Sitting
 from grading.store.marks import Kind
-from grading.workflow.exams import background_jobs, exams, keys
+from grading.workflow.exams import background_jobs, exams
 from grading.workflow.marking import blind_check, dealing, decisions, suggestions, takeover
 from grading.workflow.marking.cards import Card
 from grading.workflow.marking.desk import Desk, open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import scores, standings
 from grading.workflow.schemes import phrases
+from tests.support import keys
 
 WHO = "Marker"
 SETS_VARIABLE = "SECOND_MARKER_SETS"

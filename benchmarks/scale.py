@@ -29,7 +29,7 @@ from grading.files.scheme import read_scheme
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.scorers import PLAIN_ENCODER, RECOMMENDED
 from grading.values.settings import Settings
-from grading.workflow.exams import background_jobs, contents, exams, keys, merges
+from grading.workflow.exams import background_jobs, contents, exams, merges
 from grading.workflow.exams.exams import Exam, Sitting
 from grading.workflow.marking import audit, dealing, suggestions
 from grading.workflow.marking.desk import open_desk
@@ -37,6 +37,7 @@ from grading.workflow.marking.tasks import Task
 from grading.workflow.models import training
 from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import releases, result_tables, scores, standings
+from tests.support import keys
 
 SMALL, LARGE, ONE_ITEM = 500, 5_000, 50_000
 """These are numbers of examinees."""

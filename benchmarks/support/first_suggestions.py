@@ -11,9 +11,10 @@ from benchmarks.support import generated
 from grading import files
 from grading.common.errors import UserError
 from grading.files.scheme import read_scheme
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import suggestions
 from grading.workflow.marking.desk import open_desk
+from tests.support import keys
 
 EXAMINEES, ITEMS, MARKED_SHARE = 500, 200, 0.2
 _MOVES = 5

@@ -17,10 +17,11 @@ from grading.store.database.faults import FILE_NAME
 from grading.store.database.transactions import reading, writing
 from grading.store.marks import Kind
 from grading.store.office import redaction
-from grading.workflow.exams import exams, keys, merges
+from grading.workflow.exams import exams, merges
 from grading.workflow.models import tasks
 from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.results import appeals, releases, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of, store_result, train_here
 from tests.workflow.cohort import give
 from tests.workflow.office.rich import holders, rows_of

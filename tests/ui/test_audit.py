@@ -14,12 +14,13 @@ from grading.ui.common import evidence
 from grading.values.predictions import Basis, Evidence, Neighbour
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.office import team
 from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, standings
+from tests.support import keys
 from tests.support.exams import train_here
 from tests.support.team import ADMINISTRATOR, CHIEF, MARKER
 from tests.ui.deck_stand_in import click, html_of, keys_of

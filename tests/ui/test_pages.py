@@ -11,9 +11,9 @@ from grading.store.database.transactions import writing
 from grading.training import device_choice
 from grading.ui.common import evidence, navigation
 from grading.values.speed import Speed
-from grading.workflow.exams import keys
 from grading.workflow.marking import suggestions
 from grading.workflow.models import computer, device_check
+from tests.support import keys
 from tests.support.exams import UNMARKED, add_sitting, make_exam, train_here
 from tests.ui.deck_stand_in import click, html_of
 from tests.workflow import cohort

@@ -9,10 +9,11 @@ from grading.common.errors import UserError
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.ui.common import navigation
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
 from grading.workflow.policies import thresholds
 from grading.workflow.results import board, releases, standings, summary
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
 from tests.workflow import cohort
 

@@ -16,11 +16,12 @@ from grading.store.marks import Kind
 from grading.ui.common import navigation
 from grading.values.speed import Speed
 from grading.workflow.access import people
-from grading.workflow.exams import exams, keys, versions
+from grading.workflow.exams import exams, versions
 from grading.workflow.marking import decisions, suggestions, workbook_marks, workbooks
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
+from tests.support import keys
 from tests.support.exams import add_sitting
 from tests.support.workbooks import filled_in
 from tests.workflow import cohort

@@ -6,10 +6,11 @@ from grading.policy.thresholds import Thresholds
 from grading.store import marks
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import audit, decisions
 from grading.workflow.policies import thresholds
 from grading.workflow.results import standings
+from tests.support import keys
 from tests.support.exams import HEADER, make_exam, train_here
 
 WROTE = {

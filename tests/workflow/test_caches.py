@@ -10,7 +10,7 @@ from grading.policy.thresholds import Thresholds
 from grading.store import marks
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
-from grading.workflow.exams import contents, exams, keys
+from grading.workflow.exams import contents, exams
 from grading.workflow.marking import audit, blind_check
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
@@ -18,6 +18,7 @@ from grading.workflow.models import training
 from grading.workflow.office import erasures
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, scores, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, train_here
 from tests.workflow.cohort import answer, give, keyed, modelled, row, undo
 

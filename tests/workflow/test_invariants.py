@@ -14,11 +14,11 @@ from grading.policy.thresholds import Thresholds
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
 from grading.store.releases import table
-from grading.workflow.exams import keys
 from grading.workflow.marking import decisions
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import appeals, releases, result_tables, standings
+from tests.support import keys
 from tests.support.exams import train_here
 from tests.workflow.cohort import keyed
 

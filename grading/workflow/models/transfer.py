@@ -17,6 +17,7 @@ from grading.jobs import queue
 from grading.model import archive
 from grading.model.fitted import Model
 from grading.store import corrections, exams, history, models
+from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
@@ -98,7 +99,7 @@ def load(
 
 def _take_item_names(model: Model, exam_id: int) -> bool:
     """A model from the command line names a long question with a digest. A fresh exam takes those names."""
-    with writing() as db:
+    with staging.stage(), writing() as db:
         names, sittings = known_as(exams.questions(db, exam_id)), exams.sittings(db, exam_id)
         is_fresh = not models.models(db, exam_id) and all(
             each.standard.pass_mark is None for each in sittings

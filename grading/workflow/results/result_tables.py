@@ -90,7 +90,10 @@ def wide_table(now: Standings) -> pd.DataFrame:
         items["treatment"] == COUNTS, items["item_id"] + " (" + items["treatment"] + ")"
     )
     ends = people[["total", "unmatched"]].rename(columns={"unmatched": "needing_a_human"})
-    by_item = pd.DataFrame.sparse.from_spmatrix(cells, columns=titles.tolist())
+    # pandas would read a cell that is not stored as 0.
+    stored = (column.array for _, column in pd.DataFrame.sparse.from_spmatrix(cells).items())
+    columns = [pd.arrays.SparseArray(each.sp_values, each.sp_index, float("nan")) for each in stored]
+    by_item = pd.DataFrame(dict(enumerate(columns)), people.index).set_axis(titles.tolist(), axis="columns")
     return pd.concat([people["examinee_id"], by_item, ends], axis="columns")
 
 

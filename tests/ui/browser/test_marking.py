@@ -5,8 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from grading import files
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.results import releases, result_tables, standings
+from tests.support import keys
 from tests.support.exams import make_exam, wait_until
 from tests.ui.driving import download_results, go_to, open_tab, press, settle
 from tests.ui.serving import window

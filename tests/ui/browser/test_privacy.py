@@ -25,11 +25,12 @@ from grading.ui.common import navigation
 from grading.values.settings import MINILM
 from grading.values.speed import Speed
 from grading.workflow.access import people
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import decisions
 from grading.workflow.models import studies, training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, standings
+from tests.support import keys
 from tests.support.browser import COMMAND
 from tests.support.exams import wait_for_jobs
 from tests.ui import markup

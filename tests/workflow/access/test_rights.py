@@ -18,7 +18,7 @@ from grading.store.database.transactions import insert_row, writing
 from grading.store.marks import Kind
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.exams import background_jobs, exams, keys
+from grading.workflow.exams import background_jobs, exams
 from grading.workflow.marking import (
     audit,
     blind_check,
@@ -37,6 +37,7 @@ from grading.workflow.office import team
 from grading.workflow.policies import thresholds, weak_spots
 from grading.workflow.results import board, result_tables, scores, standings, summary
 from grading.workflow.schemes import drafts
+from tests.support import keys
 from tests.support.exams import UNMARKED, add_sitting, make_exam, wait_until
 from tests.support.team import (
     ADMINISTRATOR,

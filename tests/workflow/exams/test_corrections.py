@@ -8,10 +8,11 @@ from grading.store import exams as stored
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
 from grading.values.settings import Settings
-from grading.workflow.exams import corrections, exams, keys, merges, versions
+from grading.workflow.exams import corrections, exams, merges, versions
 from grading.workflow.models import training
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
+from tests.support import keys
 from tests.support.exams import add_sitting, make_exam, reading_of, train_here
 from tests.workflow.cohort import give, made
 

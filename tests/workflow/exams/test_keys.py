@@ -5,8 +5,9 @@ import pytest
 
 from grading import files
 from grading.common.errors import UserError
-from grading.workflow.exams import exams, keys, versions
+from grading.workflow.exams import exams, versions
 from grading.workflow.results import result_tables, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.workflow.cohort import KEY, unscored
 

@@ -22,13 +22,14 @@ from grading.store.database import engines
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.values.settings import Settings
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import audit, workbook_marks, workbooks
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.models import tasks, training
 from grading.workflow.office import erasures
 from grading.workflow.policies import thresholds
 from grading.workflow.results import appeals, releases, scores, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, store_result
 from tests.support.workbooks import filled_in
 from tests.workflow import cohort

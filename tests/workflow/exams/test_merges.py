@@ -8,11 +8,12 @@ from grading.files import Choices, Columns
 from grading.store import exams as stored
 from grading.store import history
 from grading.store.database.transactions import reading
-from grading.workflow.exams import contents, exams, keys, mappings, merges
+from grading.workflow.exams import contents, exams, mappings, merges
 from grading.workflow.marking import second_marking
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
 from tests.files import systems
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.workflow.cohort import KEY, give
 

@@ -5,12 +5,13 @@ from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.ui.common import navigation
 from grading.values.settings import Settings
-from grading.workflow.exams import exams, keys, merges
+from grading.workflow.exams import exams, merges
 from grading.workflow.exams.checklist import checklist
 from grading.workflow.exams.next_steps import NextStep, next_step
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import releases, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, reading_of, train_here
 from tests.workflow import cohort
 from tests.workflow.cohort import give

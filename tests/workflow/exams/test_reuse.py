@@ -10,13 +10,14 @@ from grading.store.marks import Kind
 from grading.store.office import backup_files
 from grading.values.settings import LexiconEntry
 from grading.workflow.access import rights
-from grading.workflow.exams import exams, keys, merges, reuse
+from grading.workflow.exams import exams, merges, reuse
 from grading.workflow.marking import decisions, synonyms
 from grading.workflow.models import materials
 from grading.workflow.office import erasures, restoration, team
 from grading.workflow.results import standings
 from grading.workflow.schemes import drafts
 from grading.workflow.schemes.phrases import ACCEPTED, NOTHING, Verdict
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, reading_of
 from tests.support.team import ADMINISTRATOR, answer
 from tests.workflow.office.rich import holders

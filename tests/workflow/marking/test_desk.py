@@ -6,13 +6,14 @@ import pytest
 
 from grading.evaluation.totals import WITHDRAWN
 from grading.store.marks import Kind
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, dealing, decisions, suggestions
 from grading.workflow.marking.cards import card_for
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.suggestions import Advice
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import standings
+from tests.support import keys
 from tests.support.exams import HEADER, make_exam, wait_until
 from tests.workflow import cohort
 

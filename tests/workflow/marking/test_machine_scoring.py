@@ -2,9 +2,9 @@ import pytest
 
 from grading.common.errors import UserError
 from grading.store.marks import Kind
-from grading.workflow.exams import keys
 from grading.workflow.marking import machine_scoring
 from grading.workflow.results import standings
+from tests.support import keys
 from tests.support.exams import add_sitting, train_here, wait_for_jobs
 from tests.workflow.cohort import KEY, csv_of, give, keyed, row, totals_of, undo, unscored
 

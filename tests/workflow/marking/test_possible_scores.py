@@ -2,8 +2,9 @@ import pytest
 
 from grading.common.errors import UserError
 from grading.store.marks import Kind
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.results import standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam
 from tests.workflow.cohort import KEY, csv_of, give, unscored
 

@@ -4,11 +4,11 @@ import pytest
 from grading.jobs import queue
 from grading.marking import item_advice
 from grading.store.marks import Kind
-from grading.workflow.exams import keys
 from grading.workflow.marking import blind_check, decisions, suggestions, takeover
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import releases, standings
+from tests.support import keys
 from tests.support.exams import store_result, wait_until
 from tests.support.varied import RIGHT, UNSAFE, WRONG
 from tests.workflow import cohort

@@ -13,7 +13,7 @@ from grading.store import marks
 from grading.store.marks import Kind
 from grading.workflow.access import rights
 from grading.workflow.access.rights import Role
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import workbook_marks, workbooks
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
@@ -21,6 +21,7 @@ from grading.workflow.marking.workbook_marks import OnConflict
 from grading.workflow.marking.workbooks import RowStatus
 from grading.workflow.office import team
 from grading.workflow.results import result_tables, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam
 from tests.support.team import ADMINISTRATOR, MARKER
 from tests.support.workbooks import filled_in

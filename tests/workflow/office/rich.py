@@ -21,12 +21,13 @@ from grading.store.marks import Kind
 from grading.studies.plan import StudyPlan
 from grading.values.settings import Concept, LexiconEntry
 from grading.workflow.access import people
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import blind_check, decisions
 from grading.workflow.models import materials, studies
 from grading.workflow.policies import blind_sample, guarantees, thresholds, weak_spots
 from grading.workflow.results import appeals, releases, standings
 from grading.workflow.schemes import drafts
+from tests.support import keys
 from tests.support.exams import add_sitting, make_exam, marked_csv, store_result, train_here
 
 SUBJECT = "ZQ-4471"

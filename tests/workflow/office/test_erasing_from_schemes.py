@@ -6,13 +6,14 @@ import pytest
 from grading.model.fitted import Model
 from grading.store import schemes
 from grading.store.database.transactions import reading
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.models import training
 from grading.workflow.office import backups, erasures, restoration
 from grading.workflow.results import danger_rulings, releases, standings
 from grading.workflow.schemes import phrases
 from grading.workflow.schemes.phrases import NOTHING, Verdict
+from tests.support import keys
 from tests.support.exams import train_here
 from tests.workflow import cohort
 from tests.workflow.office.rich import holders

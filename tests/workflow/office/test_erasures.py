@@ -15,11 +15,12 @@ from grading.store.database import schema, transactions
 from grading.store.office.redaction import GUARD_REASON
 from grading.values.settings import Settings
 from grading.workflow.access import rights
-from grading.workflow.exams import contents, exams, keys
+from grading.workflow.exams import contents, exams
 from grading.workflow.models import training
 from grading.workflow.office import backups, erasures
 from grading.workflow.policies import guarantees
 from grading.workflow.results import board, releases, result_tables, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, make_exam, train_here
 from tests.workflow.office.rich import SECRETS, SUBJECT, as_seen, holders, rows_of
 

@@ -9,13 +9,14 @@ from grading.store import marks, schemes
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.studies.plan import Split
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.exams.next_steps import NextStep, next_step
 from grading.workflow.marking import dealing, suggestions
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.models import studies, training
 from grading.workflow.policies import blind_sample, guarantees, thresholds
+from tests.support import keys
 from tests.support.exams import train_here
 from tests.workflow import cohort
 

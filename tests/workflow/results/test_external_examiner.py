@@ -4,8 +4,9 @@ import pytest
 from pypdf import PdfReader
 
 from grading.common.errors import UserError
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.results import external_examiner, releases, standings
+from tests.support import keys
 from tests.support.exams import make_exam
 from tests.workflow import cohort
 

@@ -135,3 +135,9 @@ def test_every_download_is_known_by_its_headers():
 
 def test_a_student_number_is_not_taken_for_a_canvas_id():
     assert roster(number=["101", "102", "103"]).usual_field(System.CANVAS, "number") == "SIS User ID"
+
+
+def test_an_item_that_an_examinee_was_not_given_is_no_zero_in_the_wide_table():
+    exam = make_exam(text="examinee_id,item_id,response,score\nA,Q1,x,0\nB,Q2,y,1\n")
+    table = result_tables.wide_table(standings.current(exams.sittings(exam)[0]))
+    assert table["Q1"].isna().tolist() == [False, True]

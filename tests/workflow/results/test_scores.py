@@ -4,12 +4,13 @@ import pytest
 from grading.common.errors import UserError
 from grading.model.fitted import Model
 from grading.policy.thresholds import Thresholds
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import audit, decisions
 from grading.workflow.marking.audit import Filter
 from grading.workflow.models import training
 from grading.workflow.policies import thresholds
 from grading.workflow.results import result_tables, scores, standings
+from tests.support import keys
 from tests.support.exams import HEADER, add_sitting, train_here, wait_for_jobs
 from tests.workflow import cohort
 from tests.workflow.cohort import unscored

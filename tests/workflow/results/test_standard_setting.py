@@ -11,10 +11,11 @@ from grading.common.errors import UserError
 from grading.evaluation.totals import CREDITED, WITHDRAWN
 from grading.store.database import schema
 from grading.store.database.transactions import writing
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.results import appeals, judges, releases, standard_setting, standings
 from grading.workflow.results.judges import Unit
 from grading.workflow.results.standard_setting import ANGOFF, COHEN, TYPED
+from tests.support import keys
 from tests.workflow import cohort
 
 PANEL = "Item,Question,First,Second,Mean\nQ1,Which?,80,60%,70\nq2,,50,40,45\nQ3,,30,20,25\nTotal,,160,120,\n"

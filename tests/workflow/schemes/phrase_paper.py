@@ -6,12 +6,13 @@ from grading import files
 from grading.files.scheme import read_scheme
 from grading.store import schemes
 from grading.store.database.transactions import reading
-from grading.workflow.exams import exams, keys
+from grading.workflow.exams import exams
 from grading.workflow.marking import dealing, suggestions
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import standings
 from grading.workflow.schemes import phrases
+from tests.support import keys
 from tests.support.exams import HEADER, make_exam
 
 SCHEME = """item_id,point,response,score,max_score,tolerance,critical,note

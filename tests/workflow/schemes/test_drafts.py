@@ -5,12 +5,13 @@ import pytest
 from grading import files
 from grading.common.errors import UserError
 from grading.scheme.editable import Row
-from grading.workflow.exams import corrections, exams, keys, versions
+from grading.workflow.exams import corrections, exams, versions
 from grading.workflow.marking import decisions
 from grading.workflow.office import backups, restoration
 from grading.workflow.results import result_tables, standings
 from grading.workflow.schemes import drafts, effects
 from grading.workflow.schemes.phrases import Verdict
+from tests.support import keys
 from tests.support.exams import add_sitting, reading_of
 from tests.workflow.cohort import csv_of, give, made, totals_of, undo, unscored
 from tests.workflow.schemes.phrase_paper import phrase, say

@@ -1,4 +1,4 @@
-"""An exam's answer key: accepted answers, rejected ones, and those worth partial credit."""
+"""Reading and setting an exam's key in one step, where the Scheme page would go through a draft."""
 
 from dataclasses import replace
 
