@@ -1,6 +1,7 @@
 """The tables that leave the product: scores by response, totals by examinee, the two crossed, and the history."""
 
 import re
+from itertools import pairwise
 
 import pandas as pd
 import scipy  # It loads `sparse` on first use, and so not at the start.
@@ -90,9 +91,11 @@ def wide_table(now: Standings) -> pd.DataFrame:
         items["treatment"] == COUNTS, items["item_id"] + " (" + items["treatment"] + ")"
     )
     ends = people[["total", "unmatched"]].rename(columns={"unmatched": "needing_a_human"})
-    # pandas would read a cell that is not stored as 0.
-    stored = (column.array for _, column in pd.DataFrame.sparse.from_spmatrix(cells).items())
-    columns = [pd.arrays.SparseArray(each.sp_values, each.sp_index, float("nan")) for each in stored]
+    # `DataFrame.sparse.from_spmatrix` would read a cell that is not stored as 0.
+    spans = (slice(*span) for span in pairwise(cells.indptr))
+    columns = [
+        pd.arrays.SparseArray.from_indices(cells.data[at], cells.indices[at], len(people)) for at in spans
+    ]
     by_item = pd.DataFrame(dict(enumerate(columns)), people.index).set_axis(titles.tolist(), axis="columns")
     return pd.concat([people["examinee_id"], by_item, ends], axis="columns")
 
