@@ -224,3 +224,13 @@ def test_parts_are_escaped_labelled_and_called_the_reason_only_when_they_were(ho
     assert "the marking scheme finds (the reason)" in window.words
     cohort.give(sitting, "trauma, alcohol", 1)
     assert "the marking scheme finds (not the reason for its score)" in window.run().words
+
+
+def test_credit_for_a_dangerous_answer_has_no_key(home):
+    phrase_paper.sat(
+        {"Q": ["potassium bolus"]}, "item_id,response,score,critical\nQ,calcium,1,\nQ,potassium,0,yes\n"
+    )
+    window = Window(CHIEF)
+    credit = [key for key in keys_of(window.app).values() if key.get("choice", {}).get("score")]
+    assert [key["shortcut"] for key in credit] == [""]
+    assert "which the scheme calls dangerous" in window.words

@@ -109,7 +109,7 @@ def test_nothing_that_is_sent_with_a_blind_card_tells_what_others_gave():
     standings.change_standard(sitting, second_share=1.0)
     assert set(open_desk(sitting, ME).to_check["task"]) == {Task.SECOND, Task.ADJUDICATE}
     sent = component_data(opened(Task.SECOND), "deck")
-    assert {card["name"] for card in sent["cards"]} >= {'"stress"', '"luck"'}
+    assert {card["sides"][0]["name"] for card in sent["cards"]} >= {'"stress"', '"luck"'}
     for card in sent["cards"]:
         (side,) = card["sides"]
         del side["ticket"]

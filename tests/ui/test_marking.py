@@ -72,6 +72,13 @@ def test_undo_names_a_decision_of_another_task_and_opens_its_card():
     assert (app.session_state["task"], on_card(app)) == ("Check", ["aorta"])
 
 
+def test_an_undone_card_gives_way_when_another_item_is_chosen():
+    cohort.unscored({"A": ["one", "two"]})
+    app = opened()
+    assert on_card(press(press(app, "Score 0"), "Undo")) == ["one"]
+    assert on_card(app.selectbox(key="item").set_value("Q2").run()) == ["two"]
+
+
 def test_undo_of_a_decision_made_on_audit_links_to_it(links):
     _, sitting = cohort.keyed()
     cohort.give(sitting, "aspirin", 1, Kind.OVERRULE, ME)
@@ -123,6 +130,6 @@ def test_a_phrase_is_decided_from_its_card_or_a_sheet_and_its_response_can_be_ma
 
 def test_each_point_has_a_key_of_its_own_that_is_no_other_key():
     keys = card_keys.point_keys(["alcohol", "liver", "<135", *(f"sign {number}" for number in range(20))])
-    assert (keys["liver"], keys["alcohol"]) == ("L", "O")
-    assert len(set(keys.values())) == len(keys) == 15
-    assert set(keys.values()).isdisjoint("0123456789ACDFHMRSUWY")
+    assert (keys["liver"], keys["alcohol"]) == ("L", "B")
+    assert len(set(keys.values())) == len(keys) == 14
+    assert set(keys.values()).isdisjoint("0123456789ACDFHMORSUWY")

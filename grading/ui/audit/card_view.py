@@ -64,10 +64,12 @@ class _CardView:
             html=self._html(card, questions[card["item_id"]], held),
             keys=[*self._score_keys(card, proposed, held), *_movement_keys(self.place)],
             ticket=tickets.seal(ticket),
+            name=cards.name_of(card["response"]),
             settles=answer_ids,
         )
-        place, name = self.place.name_of(self.place.position), cards.name_of(card["response"])
-        return BrowserCard(place, [side], answer_ids, name, card["item_id"], _REASON)
+        return BrowserCard(
+            self.place.name_of(self.place.position), [side], answer_ids, card["item_id"], _REASON
+        )
 
     def _html(self, card: pd.Series, question: str, held: list[Conflict]) -> str:
         sitting = self.current.sitting
@@ -78,6 +80,7 @@ class _CardView:
             evidence.response_html(card, question, reasons, found, named=self.administers),
             row(slot(cards.PICTURES)),
             evidence.outcome_html(card),
+            _danger_warning(card),
             row(slot(cards.SCORES), slot(cards.NOTE)),
             given
             and text.quiet_html(f"{given}. Another score does not replace it, but goes to adjudication."),
@@ -89,17 +92,28 @@ class _CardView:
         then, has_score, keys = self.place.name_of(self.place.next_answer), pd.notna(card["score"]), []
         if proposed is not None:
             verb = "Keep" if pd.notna(card["mark"]) else "Agree" if has_score else "Accept"
-            agree = Key(f"{verb} ({proposed:g})", "A", Choice(Action.SCORE, proposed), then)
+            shortcut = "" if proposed and card["critical"] else "A"
+            agree = Key(f"{verb} ({proposed:g})", shortcut, Choice(Action.SCORE, proposed), then)
             # A suggestion that the machine would not stand by is not urged on anyone.
-            keys.append(replace(agree, alias=cards.shortcut_for(proposed), primary=has_score))
+            keys.append(replace(agree, alias=_shortcut(card, proposed), primary=has_score))
         for score in decisions.score_choices(self.current.sitting, card["item_id"]):
             if score != proposed:
                 disputes = any(other.score != score for other in held)
                 verb = "Dispute" if disputes else "Overrule" if has_score else "Mark"
                 keys.append(
-                    Key(f"{verb} ({score:g})", cards.shortcut_for(score), Choice(Action.SCORE, score), then)
+                    Key(f"{verb} ({score:g})", _shortcut(card, score), Choice(Action.SCORE, score), then)
                 )
         return [*keys, cards.other_score(then)]
+
+
+def _shortcut(card: pd.Series, score: float) -> str:
+    """Credit for an answer that the scheme calls dangerous has none, or it could be given from habit."""
+    return "" if score and card["critical"] else cards.shortcut_for(score)
+
+
+def _danger_warning(card: pd.Series) -> str:
+    said = f'It may give "{card["critical"]}", which the scheme calls dangerous. So credit has no key.'
+    return text.notice_html("warning", said) if card["critical"] else ""
 
 
 def _movement_keys(place: Place) -> list[Key]:

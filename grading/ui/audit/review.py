@@ -79,7 +79,7 @@ def show_list(place: Place, measure: str) -> None:
         controls.fresh_key("audit-list"),
         go_to,
         selected=[] if place.is_end else [place.position - start],
-        height=282,
+        height=352,
     )
 
 

@@ -11,8 +11,8 @@ from grading.workflow.marking.tasks import Task
 
 CONFIRM = "confirm"
 """The slot for the key that confirms a dangerous answer."""
-_POINT_KEYS = "BEGIJKLNOPQTVXZ"
-"""The letters that nothing else uses. A digit is a score on the next card, so it never stands for a point."""
+_POINT_KEYS = "BEGIJKLNPQTVXZ"
+"""The letters that nothing else uses, but for O, which looks like 0. A digit is a score on the next card."""
 _LONGEST_LABEL = 40
 
 

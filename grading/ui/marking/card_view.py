@@ -37,7 +37,6 @@ class CardView:
             place=card_address.place_of(card.answer_ids),
             sides=[self._side(phrase) for phrase in asked] if card.phrase else [self._side(None)],
             answer_ids=card.answer_ids,
-            name=cards.name_of(card.answers["response"].iloc[0]),
             item_id=card.item_id,
             note=_COMMENT,
         )
@@ -68,6 +67,7 @@ class CardView:
             html=f'<div class="sm-beside">{work}{stack(self._scheme, self._advice(phrase))}</div>',
             keys=[*keys, *card_keys.on_every_card(card, is_whole=not phrase)],
             ticket=tickets.seal(ticket),
+            name=_name_of(phrase) if phrase else cards.name_of(card.answers["response"].iloc[0]),
             asks=phrases.key_of(phrase) if phrase else card.why,
             settles=phrase.answer_ids if phrase else card.answer_ids,
         )
@@ -147,6 +147,10 @@ def question_html(card: Card) -> str:
     """The browser shows the badge when the card before was of another item."""
     badge = '<span class="sm-badge" hidden>Now a different item</span>'
     return f'<div class="sm-card sm-text sm-question">{badge}{evidence.titled(card.item_id, card.question)}</div>'
+
+
+def _name_of(phrase: OpenPhrase) -> str:
+    return phrases.named(phrase) if phrase.is_unit else f"the phrase {phrases.named(phrase)}"
 
 
 def _phrase_question(phrase: OpenPhrase) -> str:

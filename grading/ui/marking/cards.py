@@ -82,6 +82,7 @@ def choose_item(desk: Desk, waiting: pd.DataFrame) -> pd.DataFrame:
         width=230,
         label_visibility="collapsed",
         bind="query-params",
+        on_change=undo.let_card_go,
     )
     return (
         waiting[(waiting["item_id"] == chosen) & (waiting["task"] != Task.BLIND_CHECK)] if chosen else waiting

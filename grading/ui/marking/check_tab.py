@@ -35,6 +35,7 @@ def show_check(exam: Exam, desk: Desk) -> None:
                 width=260,
                 label_visibility="collapsed",
                 bind="query-params",
+                on_change=undo.let_card_go,
             )
             narrowed = cards.choose_item(
                 desk, waiting[waiting["task"].isin(FILTERS[only])] if only else waiting

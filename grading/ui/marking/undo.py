@@ -17,6 +17,11 @@ def show_undo(desk: Desk) -> None:
     synonyms.offer_synonym(desk)
 
 
+def let_card_go() -> None:
+    """The card of an undone decision stays whatever the filters are, until one of them is changed."""
+    st.session_state.pop("undone-card", None)
+
+
 def open_what_was_undone(desk: Desk) -> None:
     """After an undo, this opens the tab and the card. Call it before the tabs are drawn."""
     state, sitting = st.session_state, desk.now.sitting

@@ -126,11 +126,12 @@ def test_typed_text_is_never_a_mark_and_a_refused_score_comes_back(page):
     ]
     press(page, "To the examinee")
     page.keyboard.type("1 of us")
+    press(page, "Score 0")  # It must neither lose the comment nor mark the card behind it.
     press(page, "Save the comment")
     expect(page.get_by_text("to the examinee: 1 of us")).to_be_visible()
 
     refused = page.get_by_role("alert").filter(has_text='Not saved: 10 for "two". 10 is above the full marks')
-    for score, now_on_show, refusals in [("10", "two", 1), ("0.25", "three", 0)]:
+    for score, now_on_show, refusals in [("10", "two", 1), ("0,25", "three", 0)]:
         press(page, "Other score")
         page.get_by_label("Score", exact=True).fill(score)
         press(page, "Give this score")

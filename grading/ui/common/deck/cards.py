@@ -48,6 +48,8 @@ class Side:
     html: str
     keys: Sequence[Key] = ()
     ticket: str = ""
+    name: str = ""
+    """A few words by which a message can speak of what is decided here."""
     asks: str = ""
     """What its keys are about, if that can change while the card's answers stay the same."""
     settles: Sequence[int] = ()
@@ -70,8 +72,6 @@ class BrowserCard:
     """What the page finds this card by."""
     sides: Sequence[Side]
     answer_ids: Sequence[int] = ()
-    name: str = ""
-    """A few words by which a message can speak of it."""
     item_id: str = ""
     note: Note | None = None
 

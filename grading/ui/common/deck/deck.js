@@ -19,6 +19,7 @@ class Deck {
   keysBefore = [];
   next = null; // With no card in view: the place to show as soon as it comes, ANY, or null to leave it to the server.
   refusedPlace = null;
+  refusedName = null;
   undoAskedBy = null;
   drafts = new Map();
   typedAhead = null; // What is typed after M while there is no box for it.
@@ -80,7 +81,9 @@ class Deck {
   show(card) {
     const before = this.card;
     const isSame = before && card && before.place === card.place && before.sides.length === card.sides.length;
-    if (!isSame) this.side = 0;
+    // A refused card comes back on the side that it was decided on.
+    if (!isSame) this.side = Math.max(0, card?.sides.findIndex((side) => side.name === this.refusedName) ?? 0);
+    if (card && this.refusedPlace === null) this.refusedName = null;
     this.keysBefore = isSame ? before.sides[this.side].keys : [];
     this.card = card;
     if (card && !before) this.holdKeys(this.pause ?? SEEING_MS);
@@ -103,7 +106,7 @@ class Deck {
 
   press(key, filled = {}, at = performance.now()) {
     const { card } = this;
-    if (!card || key.disabled || (key.choice && at < this.readyAt)) return;
+    if (!card || key.disabled || (key.choice && at < this.readyAt) || !this.putFormAway()) return;
     const side = card.sides[this.side];
     if (key.flips) {
       [this.side, this.keysBefore] = [1 - this.side, []];
@@ -115,7 +118,7 @@ class Deck {
       const draft = this.draftOf(reason ? card.note : key);
       const choice = { ...key.choice, ...(reason ? { text: this.drafts.get(draft) ?? "" } : {}), ...filled };
       this.drafts.delete(draft);
-      const about = { deck: this.data.name, place: card.place, name: card.name, label: key.label, draft };
+      const about = { deck: this.data.name, place: card.place, name: side.name, label: key.label, draft };
       outbox.add({ ...about, ticket: side.ticket, choice, settles: key.stays ? [] : side.settles });
     }
     if (key.stays) {
@@ -127,7 +130,7 @@ class Deck {
   // It waits for the decisions before it, since the server says which step is the last.
   askForUndo(by) {
     if (!this.card && this.next === null) return;
-    if (!outbox.undrawn.length && !this.canUndo(by)) return;
+    if ((!outbox.undrawn.length && !this.canUndo(by)) || !this.putFormAway()) return;
     this.undoAskedBy = by;
     Object.assign(this, { card: null, next: null, pause: SEEING_MS });
     this.show(null);
@@ -146,10 +149,10 @@ class Deck {
     outbox.look(this.data.name, null);
   }
 
-  bringBack({ deck, place, draft, choice }) {
+  bringBack({ deck, place, name, draft, choice }) {
     if (choice.text) this.drafts.set(draft, choice.text);
     if (deck !== this.data.name) return;
-    this.refusedPlace ??= place;
+    if (this.refusedPlace === null) [this.refusedPlace, this.refusedName] = [place, name];
     this.undoAskedBy = null; // It was meant for the decision that has been refused.
   }
 
@@ -158,7 +161,15 @@ class Deck {
   }
 
   isTyping() {
-    return this.form?.isConnected || (this.box?.isConnected && document.activeElement === this.box);
+    return [this.form, this.box].some((each) => each?.isConnected && each.contains(document.activeElement));
+  }
+
+  // Returns false if it holds a comment, which another key must neither lose nor send.
+  putFormAway() {
+    const comment = this.form?.isConnected && this.form.querySelector("textarea");
+    if (comment && comment.value.trim()) complain(comment, "Save this comment, or cancel it, first.");
+    else this.form?.remove();
+    return !this.form?.isConnected;
   }
 
   onKey(event) {
@@ -169,8 +180,7 @@ class Deck {
     if (this.typedAhead !== null) {
       if (["Enter", "Escape", "Tab"].includes(event.key)) this.typedAhead = null;
       else if (event.key.length === 1) this.typedAhead += event.key;
-    } else if (this.form?.isConnected) return;
-    else if (shortcut === "M") {
+    } else if (shortcut === "M") {
       if (this.box?.isConnected) this.box.focus();
       else this.typedAhead = "";
     } else if (event.repeat && (!key || key.choice)) return; // A key that is held down moves, but decides once.
@@ -222,7 +232,7 @@ class Deck {
     box.onblur = () => {
       if (document.activeElement === box) return; // Only the window has lost the focus.
       this.drafts.set(draft, box.value);
-      if (note.action && box.value.trim()) {
+      if (note.action && box.value.trim() && !this.form?.isConnected) {
         const text = box.value;
         box.value = "";
         this.press({ label: note.label, choice: { action: note.action }, stays: true }, { text }, Infinity);
@@ -243,7 +253,6 @@ class Deck {
       this.press(key, filled, Infinity);
     };
     const draft = this.draftOf(key);
-    this.form?.remove();
     this.form = choiceForm(key.form, this.drafts.get(draft) ?? "", give, close);
     if (key.form.fills === "text") this.form.oninput = (event) => this.drafts.set(draft, event.target.value);
     this.slot(key.slot).parentElement.after(this.form);
@@ -253,6 +262,7 @@ class Deck {
   drawSaving() {
     const { label, shortcut, ticket, said } = this.data.undo;
     const unsaved = outbox.unsaved.map((entry) => outbox.describe(entry));
+    if (this.undoAskedBy && unsaved.length) unsaved.push("then Undo");
     const lines = [outbox.news, said, unsaved.length ? `Not saved yet: ${unsaved.join("; ")}` : ""];
     const text = lines.filter(Boolean).join("\n");
     if (this.saving.textContent !== text) this.saving.textContent = text;

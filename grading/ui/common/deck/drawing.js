@@ -21,31 +21,50 @@ function noteBox({ label, hint }, text) {
   return box;
 }
 
-// `give` gets the field of the choice that the form fills.
-function choiceForm({ fills, label, submit, options, help }, text, give, close) {
-  const form = element("form", "sm-form");
-  let value;
-  if (fills === "points") {
-    const ticks = options.map((point) => Object.assign(element("input"), { type: "checkbox", value: point }));
-    const group = element("fieldset", "sm-keys");
-    group.append(element("legend", "sm-quiet", label));
-    for (const tick of ticks) group.appendChild(element("label", "sm-text", tick.value)).prepend(tick);
-    form.append(group);
-    value = () => ticks.filter((tick) => tick.checked).map((tick) => tick.value);
-  } else {
-    const box = Object.assign(element(fills === "text" ? "textarea" : "input", "sm-box"), { required: true });
-    Object.assign(box, fills === "text" ? { value: text } : { type: "number", min: 0, step: "any" });
-    box.setAttribute("aria-label", label);
-    form.append(element("div", "sm-quiet", label), box);
-    value = () => (fills === "text" ? box.value : box.valueAsNumber);
-  }
-  const buttons = element("div", "sm-keys");
-  buttons.append(element("button", "sm-key sm-primary", submit), keyButton({ label: "Cancel" }, close));
-  form.append(...(help ? [element("div", "sm-quiet", help)] : []), buttons);
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    give({ [fills]: value() });
+// Says what is wrong beside a box, as the browser does for one that is required.
+function complain(box, message) {
+  box.setCustomValidity(message);
+  box.reportValidity();
+  box.form.addEventListener("input", () => box.setCustomValidity(""), { once: true });
+}
+
+function ticksFor(form, { label, options }) {
+  const ticks = options.map((point) => Object.assign(element("input"), { type: "checkbox", value: point }));
+  const group = form.appendChild(element("fieldset", "sm-keys"));
+  group.append(element("legend", "sm-quiet", label));
+  for (const tick of ticks) group.appendChild(element("label", "sm-text", tick.value)).prepend(tick);
+  return () => {
+    const ticked = ticks.filter((tick) => tick.checked).map((tick) => tick.value);
+    return ticked.length ? ticked : complain(ticks[0], "Tick the points that it makes.");
   };
+}
+
+// A box for numbers would drop the comma from 1,5.
+function boxFor(form, { fills, label }, text) {
+  const box = element(fills === "text" ? "textarea" : "input", "sm-box");
+  Object.assign(box, { value: text, inputMode: fills === "text" ? "text" : "decimal" });
+  box.setAttribute("aria-label", label);
+  form.append(element("div", "sm-quiet", label), box);
+  return () => {
+    const typed = box.value.trim();
+    if (fills === "text") return typed || complain(box, "Type the comment first.");
+    const isNumber = /^(\d+[.,]?\d*|[.,]\d+)$/.test(typed);
+    return isNumber ? Number(typed.replace(",", ".")) : complain(box, "Type a number from 0 up, such as 1.5.");
+  };
+}
+
+// `give` gets the field of the choice that the form fills.
+function choiceForm(asked, text, give, close) {
+  const form = Object.assign(element("form", "sm-form"), { noValidate: true });
+  const read = (asked.fills === "points" ? ticksFor : boxFor)(form, asked, text);
+  if (asked.help) form.append(element("div", "sm-quiet", asked.help));
+  const buttons = form.appendChild(element("div", "sm-keys"));
+  buttons.append(element("button", "sm-key sm-primary", asked.submit), keyButton({ label: "Cancel" }, close));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const value = read();
+    if (value !== undefined) give({ [asked.fills]: value });
+  });
   form.addEventListener("keydown", (event) => event.key === "Escape" && close());
   return form;
 }
