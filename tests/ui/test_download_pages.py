@@ -12,6 +12,7 @@ from grading.workflow.marking import suggestions
 from tests.support.exams import UNMARKED, make_exam, wait_until
 from tests.support.mock_hub import NAME, answering
 from tests.support.mock_hub import hub as hub
+from tests.ui.deck_stand_in import keys_of
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_a_marker_sees_why_a_download_failed_and_the_progress_of_the_next(hub, o
     wait_until(lambda: not suggestions.latest(sitting).is_working)
     assert problems_while_advising == {""}
     assert "download" not in words(app.run()) and not app.get("progress")
-    assert any(button.label.startswith("Accept the suggestion") for button in app.button)
+    assert any(label.startswith("Accept the suggestion") for label in keys_of(app))
 
 
 def test_jobs_that_one_download_stopped_share_a_message_and_are_tried_again_together(open_page, monkeypatch):

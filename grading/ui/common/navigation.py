@@ -86,6 +86,8 @@ FOR_STEP: dict[NextStep, tuple[Destination, dict[str, str]]] = {
 """The page for each step, and the tab on it."""
 
 
+EVERY_WORDING = "every-wording"
+"""The key of the table on Scheme that shows the whole answer key, as the last release's tab did."""
 _MOVED_TO_SCHEME = {(MODELS, "tab", "Lexicon"): "Synonyms", (MARKING, "task", "Answer key"): "Items"}
 """Tabs of the last release, and the tab of Scheme that does each one's job now."""
 
@@ -93,6 +95,7 @@ _MOVED_TO_SCHEME = {(MODELS, "tab", "Lexicon"): "Synonyms", (MARKING, "task", "A
 def follow_moved_tab(page: Destination, exam_id: int) -> None:
     for (old_page, name, old_tab), tab in _MOVED_TO_SCHEME.items():
         if page == old_page and st.query_params.get(name) == old_tab and rights.administers(exam_id):
+            st.session_state[EVERY_WORDING] = tab == "Items"
             SCHEME.go(exam=exam_id, tab=tab)
 
 

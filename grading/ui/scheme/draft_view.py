@@ -50,7 +50,7 @@ def show_scheme(exam: Exam, sitting: Sitting | None) -> None:
         elif not sitting:
             text.quiet("Once the exam has responses, what the scheme settles is shown here.")
     if _has_wordings(draft):
-        controls.fold("Every item's wordings", "every-wording", lambda: _show_every_wording(draft))
+        controls.fold("Every item's wordings", navigation.EVERY_WORDING, lambda: _show_every_wording(draft))
 
 
 def _show_every_wording(draft: Draft) -> None:

@@ -32,5 +32,5 @@ def test_a_name_outlasts_a_reload_and_a_restart_and_reaches_no_other_browser(bro
             expect(mine.get_by_label("Your name")).to_have_value("First marker")
             settle(mine)
             mine.keyboard.press("1")
-            expect(mine.get_by_role("button", name="Undo")).to_be_enabled()
+            expect(mine.get_by_text("Last saved")).to_be_visible()
     assert cohort.made(sitting)["who"].tolist() == ["First marker"]

@@ -95,7 +95,7 @@ def test_each_person_gets_what_their_role_allows(page):
     assert page.request.get(file).status == 403
     follow(page, scores, "Your role does not include this page")
     go_to(page, "Marking")
-    expect(page.locator(".st-key-card .sm-response")).to_have_text("left side")
+    expect(page.locator(".sm-answers .sm-response")).to_have_text("left side")
     settle(page)
     page.keyboard.press("1")
     expect(page.get_by_text('Last saved: 1 for "left side"')).to_be_visible()
@@ -132,7 +132,7 @@ def test_a_link_outlasts_signing_in_and_no_tab_outlasts_signing_out(page):
     page.goto(f"marking?exam={exam.id}&sitting={sitting.id}")
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("link", name="head").click()
-    expect(page.locator(".st-key-card .sm-response")).to_have_text("left side")
+    expect(page.locator(".sm-answers .sm-response")).to_have_text("left side")
     settle(page)
 
     other = page.context.new_page()

@@ -100,7 +100,7 @@ def rich_exam(name="Finals"):
         kept = {"answer_id": int(rows.loc["no idea", "answer_id"]), "points": "", "critical": ""}
         db.execute(schema.kept_outcomes.insert().values(sitting_id=sitting.id, **kept))
         reuse.add_link(db, exam.id, "Q1", reuse.Source("Mock", datetime(2020, 1, 1), "Q7", []))
-        reuse.add_earlier_marks(db, reuse.links(db, exam.id)[0], {kept["answer_id"]: 0.0})
+        reuse.add_earlier_marks(db, {reuse.links(db, exam.id)[0].id: {kept["answer_id"]: 0.0}})
         claims.hold(db, sitting, "Marker", [int(rows.loc["aorta", "answer_id"])])
         failed = {
             "title": "Training",

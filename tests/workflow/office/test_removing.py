@@ -34,6 +34,7 @@ from tests.support.exams import (
     store_result,
     train_here,
 )
+from tests.ui.deck_stand_in import click
 from tests.workflow.office.rich import _run, rows_of
 from tests.workflow.office.test_pages_after import run, words_of
 
@@ -59,7 +60,7 @@ def open_page(title, monkeypatch, **query):
 
 
 def press(app, label):
-    next(button for button in app.button if button.label == label).click().run()
+    click(app, label).run()
     assert not app.exception
 
 
