@@ -5,6 +5,7 @@ import gc
 import streamlit as st
 
 from grading.ui.common import layout, navigation
+from grading.ui.common.deck import outbox
 
 
 def only_a_title() -> None:
@@ -18,4 +19,6 @@ menu = [
     for page in navigation.visible()
     if page.in_menu
 ]
-st.navigation(menu, position="top").run()
+page = st.navigation(menu, position="top")
+with outbox.saved_first():
+    page.run()
