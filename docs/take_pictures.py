@@ -9,20 +9,18 @@ from that file if it exists, and is saved to it if not.
 import io
 import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect
+
+from tests.support.browser import COMMAND, LAPTOP, chromium, running_server
 
 ROOT = Path(__file__).resolve().parent.parent
 PICTURES = ROOT / "docs" / "manual" / "pictures"
-COMMAND = str(Path(sys.executable).with_name("second-marker"))
 PATIENCE_MS = 90_000
 TRAINING_MS = 1_200_000
 EXAMINEE = "P01"
@@ -112,6 +110,7 @@ def take_training(page: Page) -> None:
     go_to(page, "Marking")
     pick(page, "Sitting", "Second")
     wait_for_jobs(page)
+    expect(page.get_by_text("are being prepared")).to_have_count(0)
     take(page, "marking")
 
 
@@ -209,46 +208,23 @@ def take_office(page: Page) -> None:
 TOUR = (take_training, take_scoring, take_checking, take_new_paper, take_results, take_office)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def wait_for(server: subprocess.Popen[bytes], port: int) -> None:
-    while server.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.2)
-    sys.exit("The dashboard did not start.")
-
-
 def main(backup: Path | None) -> None:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playwright() as playwright:
-        port = free_port()
-        os.environ.update(
-            SECOND_MARKER_HOME=home, STREAMLIT_SERVER_PORT=str(port), STREAMLIT_SERVER_HEADLESS="true"
-        )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, chromium() as browser:
+        os.environ["SECOND_MARKER_HOME"] = home
         is_restored = backup is not None and backup.exists()
         if is_restored:
-            subprocess.run([COMMAND, "restore", str(backup), "--yes"], check=True)
-        server = subprocess.Popen([COMMAND])
-        try:
-            wait_for(server, port)
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            subprocess.run([*COMMAND, "restore", str(backup), "--yes"], check=True)
+        with running_server(Path(home), COMMAND) as server:
+            page = browser.new_page(viewport=LAPTOP)
             page.set_default_timeout(PATIENCE_MS)
             expect.set_options(timeout=PATIENCE_MS)
-            page.goto(f"http://127.0.0.1:{port}")
+            page.goto(server.url)
             if not is_restored:
                 train_demo(page)
                 if backup:
-                    subprocess.run([COMMAND, "backup", str(backup)], check=True)
+                    subprocess.run([*COMMAND, "backup", str(backup)], check=True)
             for take_part in TOUR:
                 take_part(page)
-        finally:
-            server.terminate()
-            server.wait()
 
 
 if __name__ == "__main__":

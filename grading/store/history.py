@@ -66,9 +66,10 @@ def latest(db: Connection) -> int:
 def moment(db: Connection, exam_id: int) -> object:
     """A key for caches, which changes with the exam's responses, marks, key, standards, models and policies.
 
-    It has the last line's time, since a line that was rolled back gives its id to the next.
+    It has the last line's time, since a line that was rolled back gives its id to the next. Its `repr` is
+    the same in every process.
     """
-    return db.execute(_LAST.filter_by(exam_id=exam_id)).first(), revisions(db, exam_id)
+    return db.execute(_LAST.filter_by(exam_id=exam_id)).first(), tuple(sorted(revisions(db, exam_id)))
 
 
 def explanation(db: Connection, exam_id: int, policy_number: int) -> str:

@@ -2,21 +2,18 @@
 
 from enum import Enum
 
-from grading.common.cache import Cache
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.store import exams, history, marks, models, policies, releases, schemes
 from grading.store.database.transactions import reading
 from grading.store.exams import Exam, Sitting
 from grading.workflow.access import people, rights
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.exams import background_jobs
+from grading.workflow.exams import background_jobs, step_memory
 from grading.workflow.marking import blind_check
 from grading.workflow.marking.desk import Desk, open_desk
 from grading.workflow.marking.tasks import Task
 from grading.workflow.results import scores, standings
 from grading.workflow.results.releases import Rule, is_unchanged, obstacles
-
-_STEPS = Cache(64)
 
 
 class NextStep(Enum):
@@ -62,7 +59,9 @@ def next_step(exam: Exam, sitting: Sitting | None = None) -> tuple[NextStep, int
             return _marking_step(desk) or NextStep.NOTHING
         return _step(desk, has_model=has_model, has_policy=has_policy, is_busy=is_busy)
 
-    return _STEPS.get((chosen.id, who, administers), work_out, as_of=as_of), chosen.id
+    # With the names of the steps, what another version of Second Marker kept is not taken for one of these.
+    name = step_memory.recall((chosen.id, who, administers), (as_of, list(NextStep)), lambda: work_out().name)
+    return NextStep[name], chosen.id
 
 
 def _step(desk: Desk, *, has_model: bool, has_policy: bool, is_busy: bool) -> NextStep:

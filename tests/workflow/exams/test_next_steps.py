@@ -1,11 +1,12 @@
 import pytest
 
+from grading.common.cache import forget_everything
 from grading.jobs import queue
 from grading.policy.thresholds import Thresholds
 from grading.store.marks import Kind
 from grading.ui.common import navigation
 from grading.values.settings import Settings
-from grading.workflow.exams import exams, merges
+from grading.workflow.exams import exams, merges, next_steps
 from grading.workflow.exams.checklist import checklist
 from grading.workflow.exams.next_steps import NextStep, next_step
 from grading.workflow.models import training
@@ -113,3 +114,14 @@ def test_a_paper_marked_by_hand_needs_no_model_and_a_withdrawn_item_no_human():
     assert (step(exam), step(exam, sitting)) == (NextStep.ADD_MARKS, NextStep.SET_PASS_MARK)
     exams.remove_sitting(newer)
     assert next_step(exam, newer) == (NextStep.SET_PASS_MARK, sitting.id)
+
+
+def test_the_next_step_is_known_after_a_restart_until_something_changes(monkeypatch):
+    exam, sitting = cohort.keyed()
+    before = next_steps.next_step(exam)
+    forget_everything()
+    with monkeypatch.context() as patch:
+        patch.setattr(next_steps, "open_desk", None)
+        assert next_steps.next_step(exam) == before
+    cohort.give(sitting, "left side", 1)
+    assert next_steps.next_step(exam) != before
