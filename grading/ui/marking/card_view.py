@@ -86,10 +86,8 @@ class CardView:
         scores = decisions.score_choices(desk.now.sitting, card.item_id)
         if not self._critical:
             return row(slot(cards.SCORES)), card_keys.for_scores(card, scores, suggest=self.suggest)
-        mark, is_unsettled = (
-            desk.danger_in(first)["mark"].fillna(0).max(),
-            first in (*desk.disputed, *desk.flagged),
-        )
+        mark = desk.danger_in(first)["mark"].fillna(0).max()
+        is_unsettled = first in (*desk.disputed, *desk.flagged)
         outcome = f"keeps the {mark:g} that a person gave it" if mark and not is_unsettled else "scores 0"
         key_rows = (
             text.quiet_html(

@@ -6,6 +6,7 @@ import streamlit as st
 from grading.policy.thresholds import MATCHED, UNMATCHED
 from grading.reports.figures import number
 from grading.ui.common import controls, evidence, layout, tables, text
+from grading.ui.common.deck.cards import stack
 from grading.ui.common.differences import show_differences
 from grading.ui.results import history
 from grading.workflow.exams.exams import Sitting
@@ -60,7 +61,7 @@ def show_appeal(sitting: Sitting) -> None:
                     "info", "This response does not count in the total, so its score changes no result."
                 )
             if grounds := evidence.grounds_html(card, reasons):
-                st.html(f'<div class="sm-stack">{grounds}</div>')
+                st.html(stack(grounds))
     with listing:
         _list_responses(theirs, position)
         _offer_change(shown, release, card, item["full_marks"])

@@ -8,6 +8,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from grading.policy.thresholds import Thresholds
 from grading.ui.common import controls, evidence, policy_notices, tables, text
+from grading.ui.common.deck.cards import stack
 from grading.values.predictions import Evidence
 from grading.workflow.exams import exams
 from grading.workflow.exams.exams import Exam
@@ -147,9 +148,7 @@ def show_try(exam: Exam, model: ModelRecord, rules: Thresholds) -> None:
         card = weak_spots.try_answer(model, rules, item_id, typed or "an answer")
     if typed:
         reasons = Evidence.from_json(card["evidence"])
-        st.html(
-            f'<div class="sm-stack">{evidence.outcome_html(card)}{evidence.grounds_html(card, reasons)}</div>'
-        )
+        st.html(stack(evidence.outcome_html(card), evidence.grounds_html(card, reasons)))
 
 
 def _share(credited: pd.Series) -> str:

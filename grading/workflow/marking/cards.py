@@ -66,10 +66,8 @@ def card_for(desk: Desk, waiting: pd.DataFrame, answer_ids: Sequence[int], advic
     if others or (answer_ids[1:] and not task.offers_a_score):
         return None
     doubt = advice.doubt_about(answer_ids) if task == Task.MARK else ""
-    suggestion, phrase = (
-        None if doubt else _suggestion(task, answers, advice),
-        _phrase(desk, task, item_id, answer_ids),
-    )
+    suggestion = None if doubt else _suggestion(task, answers, advice)
+    phrase = _phrase(desk, task, item_id, answer_ids)
     hides = task.is_blind or (task == Task.ADJUDICATE and desk.is_in_blind_check(first))
     shown = {} if hides else answers["response"].to_dict()
     is_disputed = task == Task.ADJUDICATE and first in desk.disputed

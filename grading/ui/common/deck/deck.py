@@ -32,10 +32,8 @@ class _Undo:
 
 def show(name: str, sitting: Sitting, cards: Sequence[BrowserCard], at: int = 0) -> None:
     """`cards[at]` is the one in view. `name` tells this queue from those of other tabs and sittings."""
-    item_ids, version = (
-        {card.item_id for card in cards if card.item_id},
-        (sitting.revision, versions.latest()),
-    )
+    item_ids = {card.item_id for card in cards if card.item_id}
+    version = (sitting.revision, versions.latest())
     drawn = {item_id: _pictures(sitting.exam_id, item_id, version) for item_id in sorted(item_ids)}
     held = st.session_state.get("pictures-held", ())
     data = {

@@ -72,7 +72,6 @@ class Outbox {
     const kept = this.unsaved.map(({ name, sentIn, ...rest }) => rest);
     sessionStorage.setItem(Outbox.STORE, JSON.stringify(kept));
     const count = this.unsaved.length;
-    this.panel.dataset.unsaved = count;
     this.overdue.textContent =
       `${count === 1 ? "1 decision is" : `${count} decisions are`} not saved yet, because Second Marker has not ` +
       "answered. Keep this tab open: saving goes on by itself when it does.";
