@@ -25,9 +25,11 @@ from grading.values.settings import Settings
 WITHOUT_JUDGE = np.array([3.6, 3.0, 1.6, 0.0, 0.0, -5.5])
 WITH_JUDGE = np.array([4.6, 3.4, 0.6, 0.5, -2.7, -6.8])
 WEIGHT_VARIANCE = np.array([4.5, 3.0, 0.9, 1.5, 0.5, 1.5])
-"""How far an item's own weights may be from those."""
+"""How far an item's own weights may be from the fitted ones."""
 USUAL_CLUES = np.array([0.5, 0.37, 0.3, -0.3, -0.6, 0.0])
+"""A typical answer's clues. With no judge, every answer has these values for the judge's two."""
 LIKENESS_VARIANCE = 4.0
+"""The prior variance of the quality that the clues miss, which answers share as far as they are alike."""
 CENTRING = 0.7
 """The share of the wordings' mean embedding that is taken off: all answers have the topic in common."""
 MOST_MARKS = 300
@@ -50,12 +52,14 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class _Read:
+    """What the learner keeps of one text."""
+
     row: int
-    """Its row of the learner's features."""
+    """The text's row in the learner's features."""
     clues: np.ndarray
     """A matrix of wordings by the clues that need no judge."""
     passages: list[str]
-    """The closest in meaning to each wording."""
+    """For each wording, the text's sentence that is closest to it in meaning."""
 
 
 class ExplanationLearner:
@@ -79,7 +83,7 @@ class ExplanationLearner:
         self._read: dict[str, _Read] = {}
 
     def read(self, texts: Sequence[str]) -> None:
-        """Do the slow part for these normalised texts, once."""
+        """Embed these normalised texts and find their clues. That is slow, so each is read only once."""
         new = [text for text in dict.fromkeys(texts) if text not in self._read]
         if not new:
             return
@@ -101,7 +105,7 @@ class ExplanationLearner:
     def estimate(
         self, texts: Sequence[str], marks: Mapping[str, float], opinions: Opinions | None = None
     ) -> list[Estimate]:
-        """There must be a mark. `opinions`, if given, has every text and every marked text."""
+        """`marks` must not be empty. `opinions`, if given, has every text and every marked text."""
         marked = sorted(marks)
         marked = [marked[i] for i in np.linspace(0, len(marked) - 1, min(len(marked), MOST_MARKS), dtype=int)]
         self.read([*marked, *texts])

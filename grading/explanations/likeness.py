@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from grading.language.terms import Statement
 
 MEANING, LETTERS, TERMS = 0.55, 0.3, 0.15
+"""The share of a likeness that each kind of feature gives."""
 _HASHING = {"n_features": 2**17, "alternate_sign": False, "binary": True, "dtype": np.float32}
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, **_HASHING)
 _TERMS = HashingVectorizer(analyzer=list, **_HASHING)
@@ -24,6 +25,7 @@ def shares_of_letters(texts: Sequence[str], wordings: Sequence[str]) -> np.ndarr
 
 
 def likeness_of_letters(texts: Sequence[str], wordings: Sequence[str]) -> np.ndarray:
+    """A matrix of texts by wordings: the cosine between their runs of letters."""
     return (_LETTERS.transform(texts) @ _LETTERS.transform(wordings).T).toarray()
 
 

@@ -17,9 +17,11 @@ _SENTENCE_END = re.compile(r"(?<=[.;!?])(?!\d)\s*")
 
 class Opinion(NamedTuple):
     wording: int
-    """Its position in the rubric."""
+    """The wording's position in the rubric."""
     makes: float
+    """The probability that the answer makes the wording's point."""
     denies: float
+    """The probability that the answer contradicts it."""
 
 
 def passages_of(text: str) -> list[str]:
@@ -28,7 +30,7 @@ def passages_of(text: str) -> list[str]:
 
 
 def ask(judge: Judge, wordings: Sequence[str], texts: Sequence[str]) -> list[list[Opinion]]:
-    """For each text, set the wordings that it has most of against its sentence that is most like each.
+    """Ask about the wordings that share most letters with each text, each beside the sentence most like it.
 
     So the judge never sees a sentence that is beside the point, such as one addressed to the marker.
     """

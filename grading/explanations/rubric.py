@@ -10,6 +10,7 @@ from grading.language.symbols import normalise_keeping_symbols
 from grading.scheme.rows import Wording
 
 CLAUSE_WORDS, SENTENCE_WORDS, PARAGRAPH_WORDS = 4, 7, 15
+"""The median lengths, in words, from which wordings or answers count as clauses, sentences or paragraphs."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Rubric:
     """An item's creditable wordings. A plain key is one point, which any of its accepted answers makes."""
 
     wordings: tuple[str, ...]
-    """They are as staff typed them."""
+    """The wordings as staff typed them. `texts` has them normalised."""
     points: tuple[str, ...]
     """The point that each wording makes; empty for a whole answer."""
     point_score: float

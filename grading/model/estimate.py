@@ -23,7 +23,7 @@ _PADDING = 2.5
 _PROJECTION_LAYERS = 1.5
 """Predicting masked words over the whole vocabulary costs about this many more layers."""
 _EXPLAINING = 2.5
-"""Finding the words that moved a classifier, against only reading the response."""
+"""Finding the words that moved a classifier takes this many times as long as only reading the response."""
 
 
 def seconds_to_train(

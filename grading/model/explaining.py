@@ -29,7 +29,7 @@ _CHUNK = 256
 
 
 def rubrics_of(items: Sequence[Item], schemes: Sequence[ItemScheme]) -> dict[str, Rubric]:
-    """Find the items that ask for an explanation. With no marks there is nothing to calibrate on, so none counts."""
+    """Find the items that ask for an explanation. An item with no marks is left out: the learner needs some."""
     by_item, found = {scheme.item_id: scheme for scheme in schemes}, {}
     for item in items:
         marked = {r.text: r.examinees for r in item.references if r.marks and r.is_settled}
@@ -45,29 +45,33 @@ def rubrics_of(items: Sequence[Item], schemes: Sequence[ItemScheme]) -> dict[str
 def with_judge(settings: Settings, rubrics: Mapping[str, Rubric], progress: Progress) -> tuple[Settings, str]:
     """Settle the judge and download it. If the usual one cannot be had, do without and give a notice."""
     name = settings.judge or chosen_judge()
-    if not any(_reads(name, settings, *each) for each in rubrics.items()):
+    if not any(_judge_can_read(name, settings, *each) for each in rubrics.items()):
         return replace(settings, judge=NO_JUDGE), ""
     try:
         folder = fetch(name, progress)
     except UserError as error:
         if name != ENTAILMENT:
             raise
-        return replace(
-            settings, judge=NO_JUDGE
-        ), f"Explanations are read without the entailment model. {error}"
+        notice = f"Explanations are read without the entailment model. {error}"
+        return replace(settings, judge=NO_JUDGE), notice
     return replace(settings, judge=str(folder.resolve()) if Path(name).expanduser().is_dir() else name), ""
 
 
 class Explaining:
+    """Revises a scorer's predictions on the items that have a rubric, and passes the others through."""
+
     def __init__(self, items: Sequence[Item], schemes: Sequence[ItemScheme], scorer: Any) -> None:
-        """A scorer whose settings name a judge, or "none", has `embed`."""
+        """`scorer` must have an `embed` method unless its `settings.judge` is None."""
         self._scorer, self._settings = scorer, scorer.settings
         self._rubrics = rubrics_of(items, schemes) if self._settings.judge else {}
         self._learner = PerItem(self._new_learner)
         self._is_missing = False
 
     def keep_to_known_judges(self) -> str:
-        """Say if a saved model lacks its judge. It downloads none and reads no folder but this computer's choice."""
+        """Give a notice if a loaded model's judge is not here. Its new explanations are then held for a person.
+
+        A model's file could name any judge. So none is downloaded, and a folder is read only if staff chose it.
+        """
         name = self._settings.judge
         if not self._rubrics or name == NO_JUDGE:
             return ""
@@ -91,12 +95,12 @@ class Explaining:
         marks = {
             r.text: r.score for r in item.references if r.is_settled and (r.marks or r.text not in wordings)
         }
-        wants_judge = _reads(self._settings.judge, self._settings, item.item_id, learner.rubric)
+        wants_judge = _judge_can_read(self._settings.judge, self._settings, item.item_id, learner.rubric)
         is_judged = wants_judge and not self._is_missing
         count, pairs = sum(r.examinees for r in item.references), zip(texts, own, strict=True)
         opinions: dict[str, Any] = {}
         while chunk := dict(islice(pairs, _CHUNK)):
-            new = [text for text, each in chunk.items() if _is_open(each)]
+            new = [text for text, each in chunk.items() if _may_be_revised(each)]
             if new:
                 if is_judged:
                     unjudged = [text for text in [*marks, *new] if text not in opinions]
@@ -143,13 +147,13 @@ class Explaining:
         return load_judge(fetch(self._settings.judge))
 
 
-def _reads(judge: str, settings: Settings, item_id: str, rubric: Rubric) -> bool:
+def _judge_can_read(judge: str, settings: Settings, item_id: str, rubric: Rubric) -> bool:
     return can_read(
         judge, dict(settings.item_languages).get(item_id, settings.language), rubric.points_needed
     )
 
 
-def _is_open(own: Prediction) -> bool:
+def _may_be_revised(own: Prediction) -> bool:
     if own.basis == Basis.REWORDED:
         return not own.evidence.neighbours[0].in_key
     return own.basis in (Basis.BLEND, Basis.NEAREST)

@@ -34,14 +34,16 @@ class DamagedModel(Exception):
 
 @dataclass(frozen=True)
 class Forgotten:
+    """What a model may hold of an examinee who is being erased."""
+
     examinee_id: str
     pseudonym: str
     texts: Set[tuple[str, str]]
     """The item and normalised text of each answer that nobody else gave."""
     spellings: Mapping[tuple[str, str], str]
-    """What replaces each text that only they typed, by item and spelling."""
+    """The replacement for each spelling that only this examinee typed, by item and spelling."""
     unkeyed: Set[tuple[str, str]] = frozenset()
-    """Those of `texts` that staff did not write in the key. They go even if a marker added them to it."""
+    """The `texts` that staff did not write in the key. Each is removed even if a marker has since added it there."""
     phrases: OwnPhrases | None = None
 
 

@@ -146,9 +146,8 @@ class ActaPlus:
             elif alike := view.alike(text):
                 overrides.append(view.reworded(text, alike[0]))
             elif head:
-                similarity[
-                    view.held_back
-                ] = -np.inf  # They were no part of the reason, so they are not shown.
+                # Held-back answers play no part in the blend, so they are not shown as its evidence.
+                similarity[view.held_back] = -np.inf
                 overrides.append(Override(self._blend(head.levels, signals)))
             else:
                 overrides.append(None)

@@ -33,6 +33,7 @@ from grading.values.references import Item
 from grading.values.settings import Settings
 
 WORDS = 5
+"""The most words that are shown as having moved a prediction."""
 SLIGHT = 0.1
 """A word with less than this share of the strongest word's influence is not shown."""
 TRAINED_ELSEWHERE = "another computer"

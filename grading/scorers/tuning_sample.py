@@ -23,7 +23,7 @@ TUNED_ON_A_SAMPLE = (
     "Responses are still compared with every marked answer."
 )
 FEWEST_AN_ITEM = 16
-"""Fewer answers than this make few pairs. Where the items are too many for so many each, some are left out."""
+"""Fewer answers than this make few pairs. If there is no room for this many of every item, some items are left out."""
 _MOST_COMPARED = 2_000
 """Near misses are sought among this many of an item's answers."""
 

@@ -57,7 +57,7 @@ class Marks:
 
     @property
     def shared_examinees(self) -> int:
-        """Tested, and also in the training pool."""
+        """The number of examinees who are both tested and in the training pool."""
         return len(set(self.pool["examinee_id"]) & set(self.test["examinee_id"]))
 
 

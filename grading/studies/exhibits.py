@@ -163,6 +163,7 @@ def by_item(findings: Findings) -> StudyTable:
 
 
 def _sized(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the runs at the plan's training sizes, and leave out cross-validation."""
     return rows[rows["fold"] == 0]
 
 

@@ -87,7 +87,7 @@ class Findings:
     plan: StudyPlan
     record: StudyRecord
     runs: pd.DataFrame
-    """For each run: what it learnt from, its figures that know no threshold, and their bootstrap draws."""
+    """For each run: what it learnt from, its figures that need no threshold, and their bootstrap draws."""
     thresholds: pd.DataFrame
     items: pd.DataFrame
     """item_id, responses and right."""

@@ -28,7 +28,7 @@ _FIRST_WITH_FLOAT16_CORES = (7, 0)
 class Device:
     kind: str
     dtype: torch.dtype = torch.float32
-    """Of the arithmetic in training. The weights stay float32."""
+    """The precision of the arithmetic in training. The weights stay float32."""
     gpu_fault: str = ""
     """Why a GPU that torch found is not used, as a sentence."""
 

@@ -21,7 +21,7 @@ class Masked:
 
     token_ids: np.ndarray
     positions: np.ndarray
-    """Of the tokens to predict: equally many in each block."""
+    """The positions of the tokens to predict. Each block has equally many."""
     targets: np.ndarray
 
     def __len__(self) -> int:
@@ -41,7 +41,7 @@ class Blocks:
     mask_id: int
     ordinary_ids: np.ndarray
     tokens: int
-    """In the text, held out or not."""
+    """The number of tokens in the whole text, the held-out part included."""
 
     @classmethod
     def cut(

@@ -26,9 +26,9 @@ HEAD_PASSES = 4
 HEAD_STEPS = 200
 _REMEDY = "This encoder cannot be adapted, so choose another."
 _FEWEST_STEPS = 24
-"""In a pass. A short text is taken in smaller batches to reach it."""
+"""A short text is taken in smaller batches, so that a pass has this many steps."""
 _FEWEST_MEASURED = 32
-"""Few held-out blocks are masked several ways, to steady the perplexity."""
+"""With fewer held-out blocks than this, each is masked in several ways, to steady the perplexity."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class AdaptationResult:
     perplexity_before: float
     perplexity_after: float
     seconds: float
-    """With those before the checkpoint, in a resumed run."""
+    """A resumed run counts the time before its checkpoint too."""
 
 
 def train(

@@ -18,7 +18,7 @@ class MaskedModel:
     network: Any
     device: Device
     new_weights: tuple[torch.nn.Parameter, ...]
-    """Those of the head that the folder lacked, as a sentence encoder's does."""
+    """The head's weights that were not in the folder, and so start at random. A sentence encoder has no head."""
 
     @classmethod
     def load(cls, folder: Path, device: Device) -> Self:

@@ -19,7 +19,7 @@ FORMAT = 1
 ABANDONED_DAYS = 30
 RECORD = "adaptation.json"
 MIN_WORDS = 1000
-"""Fewer leave too little both to learn from and to hold out."""
+"""Fewer words leave too little both to learn from and to hold out."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Adaptation:
     base: str
     files: tuple[str, ...]
     tokens: int
-    """Trained on, in each pass."""
+    """The number of tokens trained on in each pass."""
     held_out_tokens: int
     passes: int
     perplexity_before: float

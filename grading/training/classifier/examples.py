@@ -21,6 +21,7 @@ class Example:
     possible: tuple[bool, ...]
     """The levels that compete for this answer's item."""
     repeated: bool = False
+    """Whether several people gave this answer, or the key has it."""
 
 
 def score_levels(items: Sequence[Item]) -> list[float]:

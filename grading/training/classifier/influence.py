@@ -31,16 +31,19 @@ _AROUND_A_WORD = ".,;:?!\"'()"
 @dataclass(frozen=True)
 class Judgement:
     probabilities: np.ndarray
-    """One a score level."""
+    """The probability of each score level."""
     choice: int
     influence: np.ndarray
-    """One a token, on the log-odds of the choice; zeros where the architecture cannot tell."""
+    """Each token's influence on the log-odds of the choice; zeros where the architecture cannot tell."""
 
 
 def judge(
     network: Network, pairs: Sequence[Pair], possible: Sequence[bool], choosable: Sequence[bool]
 ) -> list[Judgement]:
-    """Judging is always in float32: in 16 bits a response's score could depend on the rest of its batch."""
+    """The `possible` levels share the probability, and the likeliest of the `choosable` ones is chosen.
+
+    Judging is always in float32: in 16 bits a response's score could depend on the rest of its batch.
+    """
 
     def attempt(max_tokens: int) -> list[Judgement]:
         found: dict[int, Judgement] = {}

@@ -24,12 +24,12 @@ _FORWARD_ONLY = 2
 
 @dataclass(frozen=True)
 class History:
-    """The defaults say: not trained here."""
+    """How training went. The defaults describe a classifier that was not trained here."""
 
     epochs_run: int = 0
     epoch_kept: int = 0
     validation_losses: tuple[float, ...] = ()
-    """One an epoch; none when there were too few answers to set some aside."""
+    """The loss after each epoch. It is empty when there were too few answers to set some aside."""
 
 
 def weighted_cross_entropy(logits: Tensor, examples: Sequence[Example], weights: Tensor) -> Tensor:

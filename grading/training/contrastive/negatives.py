@@ -14,6 +14,7 @@ from grading.values.references import Item, Reference
 NEGATIONS = ("not {}", "no {}", "never {}", "avoid {}", "it isn't {}", "{} is wrong", "{} is not the answer")
 LISTS = ("{} or {}", "{}, {}", "{} / {}")
 SHARE = 0.25
+"""About this many wrong answers are made for each right one, or `FEWEST` for the item if that is more."""
 FEWEST = 8
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -47,6 +48,7 @@ def hard_negatives(item: Item, rng: random.Random) -> list[str]:
         return []
     credited = {word for reference in settled if reference.score > 0 for word in reference.text.split()}
     made = set()
+    # Of every four, two are negations, one lists a right answer with a wrong one, and one is a near miss.
     for count in range(max(FEWEST, round(SHARE * len(right)))):
         text = min(rng.choices(right, k=2), key=len)
         changed = _near_miss(text, credited, rng) if count % 4 == 3 else None

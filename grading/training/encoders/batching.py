@@ -14,7 +14,7 @@ ROW_TOKENS = 96
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """How much of a text a scorer took in. The defaults say: all of it."""
+    """How much of a text a scorer took in. The defaults describe a text that was read whole."""
 
     tokens: Tokens = ()
     too_long: bool = False
@@ -28,7 +28,7 @@ class Layout:
 
     token_ids: np.ndarray
     positions: np.ndarray
-    """From 0 in each sequence."""
+    """Each token's position in its own sequence, counted from 0."""
     owners: np.ndarray
     """The sequence that each cell belongs to; -1 for padding."""
     cells: np.ndarray

@@ -20,7 +20,7 @@ from grading.training.encoders.needed_files import Listing
 from grading.values.settings import BERT, MINILM
 
 CARRIED = "pretrained"
-"""Inside the data folder, for encoders that were brought from a computer with a network."""
+"""The folder, inside the data folder, for encoders that were brought from a computer with a network."""
 
 _LISTING = "listing.json"
 _NEVER_NEEDED = {

@@ -19,7 +19,7 @@ from grading.common.errors import UserError
 from grading.training.encoders.batching import Tokens
 
 LIMIT_BYTES = 10**9
-"""Of vectors: 650,000 of MiniLM's. The oldest make room for the newest."""
+"""This is room for 650,000 of MiniLM's vectors. The oldest make room for the newest."""
 PAUSE_SECONDS = 3600
 """Nothing is kept for this long after an erasure, since work that began before it may still hold the erased text."""
 

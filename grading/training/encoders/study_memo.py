@@ -11,7 +11,7 @@ LIMIT_BYTES = 3 * 10**9
 
 
 class Memo:
-    """Of arrays or tensors. Once it is full, what is new is computed each time."""
+    """A cache of arrays or tensors. Once it is full, what is new is computed each time."""
 
     def __init__(self, limit: int = LIMIT_BYTES) -> None:
         self._room = limit
