@@ -20,6 +20,11 @@ def drugs_by_name() -> dict[str, tuple[str, ...]]:
     return _drugs().by_name
 
 
+def might_be_a_drug(name: str) -> bool:
+    """Where a drug would send a response to a person, all of the list counts: oxygen and charcoal too."""
+    return name in drugs_by_name()
+
+
 def is_medicine(name: str) -> bool:
     """The list also has water and honey. A medicine is one with a patients' leaflet from MedlinePlus or the NHS."""
     return not _drugs().with_leaflet.isdisjoint(drugs_by_name().get(name, ()))

@@ -168,7 +168,7 @@ class MeaningReader(Reader):
         if any(not keys.isdisjoint(rival.keys) for keys, scores in self._marked.items() if max(scores) > 0):
             return False
         (key, term), *more = rival.content.items()
-        return not more and (key.startswith(CONCEPT) or self.is_drug(term.shown))
+        return not more and (key.startswith(CONCEPT) or self._is_surely_a_drug(term.shown))
 
     @cached_property
     def _marked(self) -> dict[frozenset[str], set[float]]:
@@ -177,7 +177,7 @@ class MeaningReader(Reader):
             scores[Statement(self._whole_terms(reference.text)).keys].add(reference.score)
         return scores
 
-    def is_drug(self, word: str) -> bool:
+    def _is_surely_a_drug(self, word: str) -> bool:
         """The dictionary has both "warfarin" and "water", and so has the list of drugs."""
         return is_medicine(word) if self.language.is_word(word) else word in drugs_by_name()
 

@@ -242,7 +242,11 @@ def test_an_unfamiliar_answer_is_refused_only_where_left_out_ones_were_nearly_al
 
 
 @pytest.mark.parametrize(
-    "response", ["magnesium, not a sedative", "magnesium, not leprosy", "magnesium sulphate 4", "doxazosin"]
+    "response",
+    [
+        *("magnesium, not a sedative", "magnesium, not leprosy", "magnesium sulphate 4"),
+        *("doxazosin", "penicillin", "dopamine", "streptokinase", "oxygen"),
+    ],
 )
 def test_left_out_marks_never_refuse_a_near_right_answer_or_a_new_drug(response):
     right = "magnesium sulphate 4 g|IV magnesium sulphate 4 g"

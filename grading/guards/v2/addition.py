@@ -10,6 +10,7 @@ from grading.guards.protocol import Finding
 from grading.guards.v2.case import Case
 from grading.guards.v2.quoting import NOT_CLOSE, quoted
 from grading.language.definition import Kind
+from grading.language.drugs import might_be_a_drug
 from grading.language.terms import Statement, Term
 
 RARE = 0.005
@@ -60,9 +61,8 @@ def _is_harmless(case: Case, term: Term, clause: Statement) -> bool:
         return False
     if term.key in case.refused.having and term.key not in case.credited.having:
         return False
-    return (_is_amid_answer(case, term, clause) or _is_form_of_known(case, term)) and not case.reader.is_drug(
-        term.shown
-    )
+    is_in_place = _is_amid_answer(case, term, clause) or _is_form_of_known(case, term)
+    return is_in_place and not might_be_a_drug(term.shown)
 
 
 def _is_amid_answer(case: Case, term: Term, clause: Statement) -> bool:

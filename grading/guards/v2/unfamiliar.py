@@ -6,6 +6,7 @@ from grading.guards.protocol import Finding
 from grading.guards.v2.case import Case
 from grading.guards.v2.quantity import is_plainly_different
 from grading.language.definition import Kind
+from grading.language.drugs import might_be_a_drug
 
 
 def check(case: Case) -> Finding | None:
@@ -31,4 +32,4 @@ def might_deserve_more(case: Case) -> bool:
     if closest and all(closest.content[key].kind == Kind.NUMBER for key in closest.keys - response.keys):
         return True
     new = (term for key, term in response.content.items() if key not in lower.having)
-    return any(case.reader.is_drug(term.shown) for term in new)
+    return any(might_be_a_drug(term.shown) for term in new)
