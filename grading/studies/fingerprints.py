@@ -8,14 +8,19 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
+
 from grading.language.lexicon import shipped
+from grading.model.folder import checksum
 from grading.studies.design import Marks, Run
 from grading.studies.plan import info
+from grading.training.judge_choice import chosen_judge
 from grading.values.settings import Settings
 
 _LIBRARIES = ("second-marker", "torch", "transformers", "scikit-learn", "rapidfuzz", "numpy", "pandas")
 _SCORING_COLUMNS = [
     "item_id",
+    "question",
     "response",
     "score",
     "point",
@@ -40,8 +45,13 @@ def of_code() -> str:
 
 
 def of_marks(marks: Marks) -> str:
-    key = [] if marks.key is None else marks.key.filter(_SCORING_COLUMNS).to_numpy().tolist()
+    key = [] if marks.key is None else _bearing_on_scores(marks.key).to_numpy().tolist()
     return _digest([marks.rows.to_numpy().tolist(), key])
+
+
+def _bearing_on_scores(key: pd.DataFrame) -> pd.DataFrame:
+    """It matters whether a marker's decision added a row, but not which decision."""
+    return key.filter(_SCORING_COLUMNS).assign(from_marking=pd.notna(key.get("decision_id")))
 
 
 def encoder_files(folder: Path) -> list[Path]:
@@ -54,21 +64,19 @@ def of_runs(runs: Sequence[Run], marks: Marks, settings: Settings, encoders: Map
     choices = asdict(replace(settings, encoder=None, corpus=(), seed=0, passes=1, lexicon=lexicon))
     common = _digest([of_code(), versions(), of_marks(marks), choices])
     weights = {folder: _of_encoder(folder) for folder in set(encoders.values())}
+    chosen = settings.judge or chosen_judge()
 
     def of_run(run: Run) -> str:
         encoder = weights[encoders[run.model]] if run.model in encoders else None
         seed = run.seed if info(run.model).uses_seed else None
-        return _digest([common, run.model, encoder, seed, run.learn.tolist(), run.test.tolist()])
+        judge = chosen if info(run.model).learns_explanations else None
+        return _digest([common, run.model, encoder, seed, judge, run.learn.tolist(), run.test.tolist()])
 
     return list(map(of_run, runs))
 
 
 def _of_encoder(folder: Path) -> str:
-    digests = []
-    for path in encoder_files(folder):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return _digest(digests)
+    return _digest([checksum(path) for path in encoder_files(folder)])
 
 
 def _digest(value: object) -> str:

@@ -11,14 +11,15 @@ from grading.common.errors import UserError
 from grading.evaluation import tradeoff
 from grading.files.corpus import read_corpus
 from grading.model.fitted import Model
-from grading.studies import encoders, engine
-from grading.studies.design import Marks
+from grading.studies import encoders, engine, fingerprints
+from grading.studies.design import Marks, runs_of
 from grading.studies.findings import Findings
 from grading.studies.plan import Split, StudyPlan, Unit
 from grading.training.adaptation.record import adaptation_in, saved_adaptations
 from grading.training.classifier.network import LinearOnCls
 from grading.training.encoders.encoder import Encoder
 from grading.training.encoders.study_memo import Memo
+from grading.values.judge import JUDGE_VARIABLE
 from grading.values.settings import LexiconEntry, Settings
 from grading.workflow.models import batch
 from tests.support.exams import HEADER, reading_of
@@ -148,6 +149,27 @@ def test_only_what_a_result_rests_on_makes_it_run_again(marks, settings, fits, t
     for path in (tmp_path / "runs").glob("*.json"):
         path.write_text(path.read_text()[:50])
     assert runs_again(plan) == 1
+
+
+def test_another_judge_repeats_only_the_runs_that_may_ask_it(marks, monkeypatch):
+    runs = runs_of(StudyPlan(models=("acta-plus", "acta"), sizes=(8,)), marks)
+
+    def names_with(judge):
+        monkeypatch.setenv(JUDGE_VARIABLE, judge)
+        return fingerprints.of_runs(runs, marks, Settings(), {})
+
+    assert [a == b for a, b in zip(names_with("none"), names_with("other"), strict=True)] == [False, True]
+
+
+def test_a_key_counts_by_what_bears_on_scores(marks):
+    key = pd.DataFrame({"item_id": ["Q1"], "question": "", "response": "glucagon", "score": 0.0})
+
+    def digest(**columns):
+        return fingerprints.of_marks(Marks(marks.rows, key.assign(**columns)))
+
+    assert digest() == digest(feedback="Wrong hormone.") == digest(decision_id=np.nan)
+    assert digest() != digest(question="Why?")
+    assert digest() != digest(decision_id=1) == digest(decision_id=2)
 
 
 def test_an_untuned_encoder_and_frozen_layers_read_each_text_once(marks, settings, monkeypatch, tmp_path):
