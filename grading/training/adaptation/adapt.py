@@ -75,8 +75,8 @@ def adapt(
             shutil.rmtree(work, ignore_errors=True)
     except (OSError, SafetensorError) as error:
         raise UserError(
-            f"The adapted encoder could not be stored in {paths.home()} ({error}). Check that the disk has "
-            "room, then start again: the run goes on from its last checkpoint."
+            f"The adapted encoder could not be stored in {home or paths.home()} ({error}). Check that the "
+            "disk has room, then start again: the run goes on from its last checkpoint."
         ) from error
     return adaptation
 

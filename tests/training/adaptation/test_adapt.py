@@ -163,6 +163,12 @@ def test_a_full_disk_is_explained_and_leaves_nothing_on_offer(base, monkeypatch)
     assert [adapt(base, NOTES)] == saved_adaptations()
 
 
+def test_a_fault_names_the_folder_that_stands_in_for_the_data_folder(base, tmp_path):
+    (tmp_path / "not-a-folder").touch()
+    with pytest.raises(UserError, match=r"stored in .*not-a-folder \("):
+        adapt(base, NOTES, home=tmp_path / "not-a-folder")
+
+
 def test_two_runs_at_once_share_one_result(base):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: adapt(base, NOTES), range(2))
