@@ -1,7 +1,6 @@
 """A sitting's file uploaded again with a column corrected, and putting the stored responses right."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -12,7 +11,7 @@ from grading.files import Reading
 from grading.files.reading.account import FIELDS
 from grading.model.fitted import ERASED
 from grading.reports.figures import counted
-from grading.store import corrections, exams, history, intake, marks, models, releases, standard_drafts
+from grading.store import corrections, exams, history, intake, marks, models, releases
 from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Sitting
@@ -20,7 +19,14 @@ from grading.store.history import Action
 from grading.store.marks import Kind
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs
-from grading.workflow.exams import background_jobs, carrying_over, pairing, uploaded_scores, versions
+from grading.workflow.exams import (
+    background_jobs,
+    carrying_over,
+    pairing,
+    renamed_items,
+    uploaded_scores,
+    versions,
+)
 from grading.workflow.exams.pairing import IDENTITY
 from grading.workflow.marking import possible_scores
 
@@ -223,18 +229,18 @@ def _renamed_items(held: pd.DataFrame, given: pd.DataFrame) -> dict[str, str]:
 
 def _follow_items(db: Connection, sitting: Sitting, names: dict[str, str]) -> None:
     """A renamed item keeps its scheme, weight and treatment. The old one stays too, if another sitting needs it."""
-    settings: dict[str, Any] = {
-        field: {names.get(item, item): value for item, value in getattr(sitting.standard, field).items()}
-        for field in ("weights", "full_marks", "treatments")
-    }
-    exams.save_standard(db, sitting.id, replace(sitting.standard, **settings))
-    standard_drafts.rename_items(db, sitting.id, names)
+    renamed_items.follow_in_sitting(db, sitting, names)
     others = [each for each in exams.sittings(db, sitting.exam_id) if each.id != sitting.id]
     needed = {item for each in others for item in exams.responses(db, each)["item_id"].unique()}
     for old, new in names.items():
-        if new not in exams.questions(db, sitting.exam_id):
-            follow = corrections.copy_item if old in needed else corrections.rename_item
-            follow(db, sitting.exam_id, old, new)
+        if new in exams.questions(db, sitting.exam_id):
+            continue
+        if old in needed:
+            corrections.copy_item(db, sitting.exam_id, old, new)
+            renamed_items.copy_lexicon_entries(db, sitting.exam_id, {old: new})
+        else:
+            corrections.rename_item(db, sitting.exam_id, old, new)
+            renamed_items.follow_in_exam(db, sitting.exam_id, {old: new})
 
 
 def _marks_under_new_items(moved: pd.DataFrame, made: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from grading.evaluation import attempts
 from grading.evaluation.totals import COUNTS
 from grading.files.reading.item_names import free_name
 from grading.scheme.editable import ITEM_FIELDS, EditableItem, stored_rows
-from grading.store import corrections, exams, history, intake, marks, pictures, reuse, scheme_drafts, schemes
+from grading.store import corrections, exams, history, intake, marks, pictures, reuse, schemes
 from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
@@ -22,7 +22,7 @@ from grading.store.history import Action
 from grading.store.reuse import Source
 from grading.workflow.access import people
 from grading.workflow.access.rights import Role, needs, needs_site
-from grading.workflow.exams import carrying_over, reused_lexicon
+from grading.workflow.exams import carrying_over, renamed_items, reused_lexicon
 from grading.workflow.exams.exams import checked_exam_name
 from grading.workflow.marking import possible_scores
 from grading.workflow.results import standings
@@ -135,8 +135,7 @@ def match_items(exam: Exam, matches: Mapping[str, str], uploaded: Collection[str
             )
         for item_id in sorted((matches.keys() - names.keys()) & set(uploaded)):
             names[item_id] = free_name(item_id, {*known, *uploaded, *names.values()})
-        reused_lexicon.follow_items(db, exam.id, names)
-        scheme_drafts.follow_items(db, exam.id, names)
+        renamed_items.follow_in_exam(db, exam.id, names)
         # Two items may swap names, so each steps aside first.
         moves = [(old, uuid4().hex, new) for old, new in names.items() if old != new]
         for old, aside, _ in moves:

@@ -25,16 +25,9 @@ def copy(db: Connection, sources: Mapping[int, NewNames], exam_id: int) -> None:
         wording.add_vocabulary(db, exam_id, concepts)
 
 
-def follow_items(db: Connection, exam_id: int, names: NewNames) -> None:
-    """Keep each entry that is for one item with that item, which has been renamed."""
-    if entries := exams.lexicon(db, exam_id):
-        renamed = [each._replace(item_id=names.get(each.item_id, each.item_id)) for each in entries]
-        exams.replace_lexicon(db, exam_id, renamed)
-
-
 def _merged(db: Connection, sources: Mapping[int, NewNames]) -> list[LexiconEntry]:
     """An entry that not all the exams share is kept for its own exam's items, so each is read as it was."""
-    written = {source_id: _written_by_staff(db, source_id) for source_id in sources}
+    written = {source_id: written_by_staff(db, source_id) for source_id in sources}
     shared = {each for each in set.intersection(*map(set, written.values())) if not each.item_id}
     merged = [each for each in next(iter(written.values())) if each in shared]
     for source_id, entries in written.items():
@@ -48,7 +41,7 @@ def _merged(db: Connection, sources: Mapping[int, NewNames]) -> list[LexiconEntr
     return merged
 
 
-def _written_by_staff(db: Connection, exam_id: int) -> list[LexiconEntry]:
+def written_by_staff(db: Connection, exam_id: int) -> list[LexiconEntry]:
     """A synonym that a marker confirmed is an examinee's answer. Its mark carries over in its place."""
     own, lines = exams.lexicon(db, exam_id), history.lines(db, exam_id)
     lines = lines[(lines["action"] == Action.LEXICON) & lines["answer_id"].notna()]

@@ -16,13 +16,14 @@ from grading.files.reading.item_names import known_as
 from grading.jobs import queue
 from grading.model import archive
 from grading.model.fitted import Model
-from grading.store import corrections, exams, history, models
+from grading.store import corrections, exams, history, models, releases
 from grading.store.database import staging
 from grading.store.database.transactions import reading, writing
 from grading.store.exams import Exam
 from grading.store.history import Action
 from grading.store.models import ModelRecord
 from grading.workflow.access.rights import Role, needs, needs_site
+from grading.workflow.exams import renamed_items
 from grading.workflow.models import tasks
 from grading.workflow.models.model_files import open_model
 from grading.workflow.models.training import gather
@@ -98,21 +99,28 @@ def load(
 
 
 def _take_item_names(model: Model, exam_id: int) -> bool:
-    """A model from the command line names a long question with a digest. A fresh exam takes those names."""
+    """A model from the command line names a long question with a digest. Returns whether the exam took such names.
+
+    It takes them only while it has no model, pass mark or release.
+    """
     with staging.stage(), writing() as db:
-        names, sittings = known_as(exams.questions(db, exam_id)), exams.sittings(db, exam_id)
-        is_fresh = not models.models(db, exam_id) and all(
-            each.standard.pass_mark is None for each in sittings
+        sittings, known = exams.sittings(db, exam_id), known_as(exams.questions(db, exam_id))
+        names = {old: new for new, old in known.items() if new in model.questions}
+        is_in_use = models.models(db, exam_id) or any(
+            each.standard.pass_mark is not None or releases.releases(db, each.id) for each in sittings
         )
-        wanted = [name for name in names if is_fresh and name in model.questions]
-        for name in wanted:
-            corrections.rename_item(db, exam_id, names[name], name)
-            corrections.rename_answers(db, exam_id, names[name], name)
-            detail = f"Renamed from {quote(names[name])} to match a model"
-            history.add(db, exam_id, "Second Marker", Action.KEY, item_id=name, detail=detail)
-        for sitting in sittings if wanted else ():
+        if is_in_use or not names:
+            return False
+        for old, new in names.items():
+            corrections.rename_item(db, exam_id, old, new)
+            corrections.rename_answers(db, exam_id, old, new)
+            detail = f"Renamed from {quote(old)} to match a model"
+            history.add(db, exam_id, "Second Marker", Action.KEY, item_id=new, detail=detail)
+        renamed_items.follow_in_exam(db, exam_id, names)
+        for sitting in sittings:
+            renamed_items.follow_in_sitting(db, sitting, names)
             exams.note_merge(db, sitting)
-    return bool(wanted)
+    return True
 
 
 def _check_items(model: Model, exam_id: int) -> None:

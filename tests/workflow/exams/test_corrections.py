@@ -1,5 +1,7 @@
 """A sitting's file, uploaded again with one column corrected."""
 
+from dataclasses import replace
+
 import pytest
 
 from grading.common.errors import UserError
@@ -7,11 +9,12 @@ from grading.jobs import queue
 from grading.store import exams as stored
 from grading.store.database.transactions import reading
 from grading.store.marks import Kind
-from grading.values.settings import Settings
+from grading.values.settings import LexiconEntry, Settings
 from grading.workflow.exams import corrections, exams, merges, versions
-from grading.workflow.models import training
+from grading.workflow.models import materials, training
 from grading.workflow.office import erasures
 from grading.workflow.results import releases, standings
+from grading.workflow.schemes import drafts
 from tests.support import keys
 from tests.support.exams import add_sitting, make_exam, reading_of, train_here
 from tests.workflow.cohort import give, made
@@ -107,6 +110,22 @@ def test_a_renamed_item_keeps_its_key_and_standard(exam, sitting):
     corrections.correct(sitting, edited("Q1", "Drug"))
     assert keys.key(exam)["item_id"].tolist() == ["Drug"]
     assert (list(exams.questions(exam)), standings.current(sitting).possible) == (["Drug", "Q2"], 7)
+
+
+def test_a_renamed_item_keeps_its_lexicon_and_unsaved_changes(exam, sitting):
+    materials.save_lexicon(exam, [LexiconEntry("insulin", "actrapid", "Q1")])
+    item = drafts.current(exam).items["Q1"]
+    drafts.change(exam, item, replace(item, topic="Diabetes"))
+    corrections.correct(sitting, edited("Q1", "Drug"))
+    assert materials.lexicon(exam.id) == (LexiconEntry("insulin", "actrapid", "Drug"),)
+    assert {name: item.topic for name, item in drafts.current(exam).changed.items()} == {"Drug": "Diabetes"}
+
+
+def test_an_item_that_another_sitting_needs_has_its_lexicon_under_both_names(exam, sitting):
+    add_sitting(exam, HEADER + "T1,Q1,glucose,,,\n")
+    materials.save_lexicon(exam, [LexiconEntry("insulin", "actrapid", "Q1")])
+    corrections.correct(sitting, edited("Q1", "Drug"))
+    assert [entry.item_id for entry in materials.lexicon(exam.id)] == ["Q1", "Drug"]
 
 
 def test_a_corrected_response_can_be_marked_afresh(sitting):
