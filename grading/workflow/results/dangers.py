@@ -15,7 +15,8 @@ RULINGS = [Kind.CONFIRM_DANGER, Kind.DISMISS_DANGER]
 def with_rulings(rows: pd.DataFrame, made: pd.DataFrame) -> pd.DataFrame:
     """`Scores.rows` with `critical` emptied where it was dismissed, and whether each flag `is_confirmed`.
 
-    The latest ruling counts. A dismissal holds only beside a mark, or the scheme's 0 would stand for it.
+    The latest ruling counts, and a mark is no ruling: a confirmed answer stays confirmed whatever it is given.
+    A dismissal holds only beside a mark, or the scheme's 0 would stand for it.
     """
     if not made["kind"].isin(RULINGS).any():
         return rows.assign(is_confirmed=False)

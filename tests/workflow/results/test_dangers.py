@@ -16,6 +16,7 @@ from grading.workflow.results import (
     danger_rulings,
     releases,
     result_tables,
+    scores,
     standings,
     summary,
 )
@@ -85,6 +86,14 @@ def test_a_marked_answer_is_flagged_too_and_keeps_its_mark(flagged):
     assert waiting(sitting) == [BOTH]
     confirm(sitting)
     assert cohort.row(sitting, "Zed1", "Q1")[["score", "is_confirmed"]].tolist() == [1, True]
+
+
+def test_credit_on_audit_changes_the_score_and_not_the_ruling(flagged):
+    _, sitting = flagged
+    confirm(sitting)
+    cohort.audit_mark(scores.for_audit(sitting), BOTH, 1, who="First")
+    listed = board.gather(standings.current(sitting)).dangers.listed
+    assert [(row.examinee_id, row.score) for row in listed] == [("Amy2", 1), ("Zed1", 1)]
 
 
 def test_dismissing_gives_a_mark_and_lists_nothing(flagged):
