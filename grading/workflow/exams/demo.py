@@ -70,7 +70,7 @@ def description() -> str:
 
 @open_to_all
 def which_is(exam: Exam) -> Demo | None:
-    """The one demo of earlier releases had another name, and is that of last year's marks."""
+    """Earlier versions had one demo, under another name. It counts as the demo of last year's marks."""
     if not exam.is_demo:
         return None
     return NEW_PAPER if exam.name.startswith(NEW_PAPER.name) else EARLIER_MARKS

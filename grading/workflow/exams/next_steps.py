@@ -46,7 +46,7 @@ def next_step(exam: Exam, sitting: Sitting | None = None) -> tuple[NextStep, int
         if not held:
             return NextStep.UPLOAD if administers else NextStep.NOTHING, None
         chosen = next((each for each in held if sitting and each.id == sitting.id), held[-1])
-        # What the desk made for one sitting, and then gave back, is no step for another.
+        # The models and policies by which the machine takes over from markers serve one sitting, and do not count.
         has_model = any(not model.info.proves_itself for model in models.models(db, exam.id))
         has_policy = any(not each.is_takeover for each in policies.policies(db, exam.id))
         policy = policies.policy(db, exam.id, chosen.policy_id)
@@ -59,7 +59,7 @@ def next_step(exam: Exam, sitting: Sitting | None = None) -> tuple[NextStep, int
             return _marking_step(desk) or NextStep.NOTHING
         return _step(desk, has_model=has_model, has_policy=has_policy, is_busy=is_busy)
 
-    # With the names of the steps, what another version of Second Marker kept is not taken for one of these.
+    # The list of steps is part of the key, so a step that another version of Second Marker kept is not used.
     name = step_memory.recall((chosen.id, who, administers), (as_of, list(NextStep)), lambda: work_out().name)
     return NextStep[name], chosen.id
 

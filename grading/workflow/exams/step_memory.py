@@ -8,7 +8,10 @@ from grading.common import paths
 
 
 def recall(asker: object, as_of: object, work_out: Callable[[], str]) -> str:
-    """Both are told apart by `repr`. Only their digests are stored, in a file that is safe to lose."""
+    """The step that was kept for `asker`, unless `as_of` has changed since; else that of `work_out`.
+
+    `asker` and `as_of` are told apart by `repr`. Only their digests are stored, in a file that is safe to lose.
+    """
     file, moment = paths.home() / "next-steps" / _digest(asker), _digest(as_of)
     with suppress(OSError, ValueError):
         step, kept_at = file.read_text(encoding="ascii").split()

@@ -68,7 +68,7 @@ class ReleasedItem:
         return Points(made, () if is_full else tuple(point for point in self.points if point not in made))
 
     def feedback_on(self, response: str, score: float, points: Points | None, critical: str) -> list[str]:
-        """That on a wrong answer which the response gives, then that on what it missed."""
+        """The feedback on any wrong answer that the response gives, then the feedback on what it missed."""
         if not score < self.full_marks:
             return []
         found = [row for row in self.rows if row.critical and row.response == critical]

@@ -41,10 +41,11 @@ class ItemReview:
     other_wrong: int
     """How many examinees lost marks with a written answer that is not listed."""
     missed: list[tuple[str, int]]
-    """Each point that was missed, with by how many of those whose points are `known`, most missed first."""
+    """Each point that was missed, and by how many of the `known` examinees, most missed first."""
     made: list[tuple[str, int]]
-    """Each point, with how many of them made it, most made first."""
+    """Each point, and how many of the `known` examinees made it, most made first."""
     known: int
+    """For how many examinees it is known which points they made."""
     pictures: list[tuple[str, str]]
 
 

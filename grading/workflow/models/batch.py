@@ -92,7 +92,7 @@ def score(
 
 
 def no_marks() -> pd.DataFrame:
-    """Give the marked responses of an exam that has only its key or scheme."""
+    """An empty frame of marked responses, for an exam that has only its key or scheme."""
     return pd.DataFrame(columns=["examinee_id", "item_id", "response"], dtype="str").assign(
         score=float("nan")
     )

@@ -82,7 +82,7 @@ def of_sitting(db: Connection, sitting: Sitting) -> SittingMarks:
 def whole_cohorts(sittings: list[SittingMarks]) -> pd.DataFrame:
     """The fair marks that need no draw: those uploaded, or failing that, those of sittings marked in full.
 
-    A sitting with a blind sample is left to that.
+    A sitting that has a blind sample is not among the latter, since its sample tests the model.
     """
     marked = pd.concat([each.marked for each in sittings], ignore_index=True)
     uploaded = marked.dropna(subset="uploaded_mark")

@@ -29,7 +29,7 @@ from grading.workflow.results.standings import Standings
 from grading.workflow.schemes import pictures
 
 USUAL_SCRIPTS, MOST_SCRIPTS = 3, 25
-"""In each band."""
+"""How many scripts each band has by default, and at most."""
 LONGEST_VERDICT = 5000
 _CODE_LENGTH = 6
 _SHORTEST_NAME_OF_ANOTHER = 6

@@ -76,7 +76,7 @@ def _summary(shown: Standings) -> Summary:
 
 @needs(Role.VIEWER)
 def report(sitting: Sitting, *, released: bool) -> bytes:
-    """The board's report, without the answers that it quotes, or typed reasons, which may name someone."""
+    """The board's report, without the answers that it quotes or what people typed, apart from a waiver's reason."""
     shown = _standings(sitting, released)
     if not _has_enough(shown):
         raise UserError(TOO_FEW)

@@ -30,16 +30,15 @@ _FIELD_NAMES = {
 
 
 def saved_items(db: Connection, exam_id: int) -> Items:
-    """Full marks that sittings hold in their standards, from an earlier release, show as the item's if they agree."""
-
+    """Earlier versions kept full marks in each sitting's standard. If the sittings agree, they are the item's."""
     sittings, items = exams.sittings(db, exam_id), dict(marks.scheme(db, exam_id))
     for item_id, item in items.items():
-        if len(held := set(full_marks_by_sitting(sittings, item_id).values())) == 1:
+        if len(held := set(_full_marks_by_sitting(sittings, item_id).values())) == 1:
             items[item_id] = replace(item, max_score=held.pop())
     return items
 
 
-def full_marks_by_sitting(sittings: list[Sitting], item_id: str) -> dict[str, float]:
+def _full_marks_by_sitting(sittings: list[Sitting], item_id: str) -> dict[str, float]:
     return {s.name: s.standard.full_marks[item_id] for s in sittings if item_id in s.standard.full_marks}
 
 
@@ -54,7 +53,7 @@ def checked_changes(db: Connection, exam_id: int, changed: Items) -> Items:
         if item.max_score is None and saved.get(item_id, item).max_score is None:
             if not item.points:
                 uploaded_scores.check(limits, stored_rows([item]), "In the scheme")
-            elif full_marks_by_sitting(list(limits.sittings), item_id):
+            elif _full_marks_by_sitting(list(limits.sittings), item_id):
                 raise UserError(
                     f"Item {item_id} has points, and its full marks differ by sitting. Type one value."
                 )

@@ -40,7 +40,7 @@ def now(sitting: Sitting, item_id: str, response: str) -> list[Segment]:
 
 @needs(Role.ADMINISTRATOR)
 def as_released(shown: Standings, row: pd.Series) -> Grounds:
-    """They come from the release's own scheme and model, whichever score the sitting now.
+    """The grounds come from the release's own scheme and model, even if others score the sitting now.
 
     A release keeps each score's reason, which tells whether either of the two decided it.
     """
