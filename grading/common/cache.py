@@ -56,7 +56,10 @@ def derived(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def forget_everything() -> None:
-    """Empty every `Cache` and `functools` cache of the package in this process. Many hold responses."""
+    """Empty the package's caches in this process, since many hold responses.
+
+    It finds each `Cache` and `functools` cache that is a module's global, but none in a closure or on a class.
+    """
     for name, module in list(sys.modules.items()):
         if name.startswith("grading."):
             for value in list(vars(module).values()):

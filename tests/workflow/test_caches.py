@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from grading.common import cache
+from grading.language.registry import SUPPORTED
 from grading.policy.thresholds import Thresholds
 from grading.store import marks
 from grading.store.database.transactions import writing
@@ -86,3 +87,16 @@ def test_standings_are_worked_out_once_and_let_go_after_a_change(home):
     give(sitting, "left side", 1)
     open_desk(sitting, "First")
     assert first() is None
+
+
+@pytest.mark.parametrize("code", SUPPORTED)
+def test_no_stemmer_holds_a_word_once_everything_is_forgotten(code):
+    class Word(str):
+        """Unlike a plain string, it can have a weak reference."""
+
+    word = Word("zebrawood")
+    held = weakref.ref(word)
+    SUPPORTED[code].stem(word)
+    del word
+    cache.forget_everything()
+    assert held() is None

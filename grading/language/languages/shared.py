@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from grading.language.definition import Kind, Language, without_accents, words
 from grading.language.languages.english_v1 import ENGLISH
@@ -82,18 +82,16 @@ def with_dictionary(
     def dictionary() -> frozenset[str]:
         return load()[0]
 
-    return replace(language, dictionary=dictionary, fold=fold, stem=_stemmer(endings.split(), dictionary))
+    return replace(language, dictionary=dictionary, fold=fold, stem=partial(_stem, endings, dictionary))
 
 
-def _stemmer(endings: list[str], dictionary: Callable[[], frozenset[str]]) -> Callable[[str], str]:
-    @lru_cache(maxsize=100_000)
-    def stem(word: str) -> str:
-        bases = (word.removesuffix(ending) for ending in endings if word.endswith(ending))
-        return next(
-            (stem(base) for base in bases if len(base) >= _SHORTEST_STEM and base in dictionary()), word
-        )
-
-    return stem
+# The cache holds examinees' words, so it is at the top of the module, where `forget_everything` finds it.
+@lru_cache(maxsize=100_000)
+def _stem(endings: str, dictionary: Callable[[], frozenset[str]], word: str) -> str:
+    for base in (word.removesuffix(ending) for ending in endings.split() if word.endswith(ending)):
+        if len(base) >= _SHORTEST_STEM and base in dictionary():
+            return _stem(endings, dictionary, base)
+    return word
 
 
 def patterns(replacements: Mapping[str, str]) -> list[tuple[re.Pattern[str], str]]:
