@@ -1,14 +1,18 @@
 """Copying every exam of another database into this one, under other ids if theirs are taken."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import Column, Connection, Table, func, select, update
 
+from grading.scheme.editable import EditableItem
 from grading.store import models
 from grading.store.database import schema
 from grading.store.database.bulk import last_id, set_last_id
 from grading.store.database.transactions import digest_of_ids, from_text, put_row
+from grading.store.office.rewriting import rewrite
 
 LEFT_OUT = (schema.jobs, schema.claims, schema.unpublished, schema.former_marks)
 """These tables hold only what was going on when the backup was made."""
@@ -40,6 +44,7 @@ def copy_exams(source: Connection, db: Connection) -> Shifts:
         set_last_id(db, table, max(last_id(db, table), last_id(source, table) + shifts[table.name]))
     if clash:
         _shift_within_cells(source, db, shifts)
+        _shift_in_scheme_rows(db, shifts)
     return shifts
 
 
@@ -77,3 +82,28 @@ def _shift_within_cells(source: Connection, db: Connection, shifts: Shifts) -> N
         for name in rows.columns.intersection(["sitting_id", "response_id", "answer_id"]):
             rows[name] += shifts[f"{name.removesuffix('_id')}s"]
         models.save_report(db, old_id + shifts["models"], kind, rows)
+
+
+def _shift_in_scheme_rows(db: Connection, shifts: Shifts) -> None:
+    """A row that a marker added names their decision, also where it is kept for an undo or in a draft."""
+
+    def shifted(decision_id: int | None) -> int | None:
+        return decision_id and decision_id + shifts["decisions"]
+
+    def in_table(stored: str) -> str:
+        table = json.loads(stored)
+        rows = [row | {"decision_id": shifted(row["decision_id"])} for row in table["data"]]
+        return json.dumps(table | {"data": rows})
+
+    def in_item(stored: Mapping[str, Any]) -> dict[str, Any]:
+        item = EditableItem.from_dict(stored)
+        rows = tuple(row._replace(decision_id=shifted(row.decision_id)) for row in item.rows)
+        return asdict(replace(item, rows=rows))
+
+    def in_draft(content: dict[str, Any]) -> dict[str, Any]:
+        return content | {"items": [list(map(in_item, pair)) for pair in content["items"]]}
+
+    # The shift is the highest id given out before the copy, so the rows above it are the copied ones.
+    d, drafts = schema.decisions, schema.scheme_drafts
+    rewrite(db, d, (d.c.id > shifts["decisions"]) & (d.c.replaced_rows != ""), replaced_rows=in_table)
+    rewrite(db, drafts, drafts.c.exam_id > shifts["exams"], content=in_draft)
