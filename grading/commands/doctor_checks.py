@@ -134,6 +134,8 @@ def _database() -> Iterator[Finding]:
     engines.check_sqlite()
     file = paths.home() / faults.FILE_NAME
     if not file.exists():
+        if engines.was_used(paths.home()):
+            raise faults.missing()
         yield Finding("None yet")
         return
     try:

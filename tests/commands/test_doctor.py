@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from grading import cli
 from grading.commands import doctor_checks
+from grading.store.database import engines
 from grading.store.database.faults import FILE_NAME
 from grading.training.encoders import download
 from grading.training.encoders.encoder import Encoder
@@ -92,6 +93,13 @@ def test_a_damaged_database_and_a_folder_that_cannot_be_written(monkeypatch, hom
     assert "second-marker restore" in report(1)
     monkeypatch.setenv("SECOND_MARKER_HOME", str(home / FILE_NAME / "inside"))
     assert "set SECOND_MARKER_HOME to another folder" in report(1)
+
+
+def test_a_database_that_has_gone_is_a_problem(home):
+    make_exam()
+    engines.close(home)
+    (home / FILE_NAME).unlink()
+    assert f"Problem Database The database, {FILE_NAME}, has gone" in report(1)
 
 
 def test_a_database_that_cannot_be_opened_is_not_called_damaged(home):

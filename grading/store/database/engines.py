@@ -46,7 +46,7 @@ def current(home: Path) -> Engine:
         close(home)
         paths.make_home(home)
         # SQLite would take a file that has lost everything for a new one.
-        if not (file.exists() and file.stat().st_size) and _was_used(home):
+        if not (file.exists() and file.stat().st_size) and was_used(home):
             raise faults.damaged() if file.exists() else faults.missing()
         engine, made = _engine(file), []
         try:
@@ -69,8 +69,8 @@ def current(home: Path) -> Engine:
         return engine
 
 
-def _was_used(home: Path) -> bool:
-    """The first release left no mark of its own."""
+def was_used(home: Path) -> bool:
+    """Whether the folder has had a database. The first release wrote no `has-database`, so other files count too."""
     return any(
         any(home.glob(pattern)) for pattern in (_USED, "models/*", "backups/*", "studies/*", "jobs/*.log")
     )
