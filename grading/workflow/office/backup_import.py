@@ -23,7 +23,7 @@ _RENUMBERED = (
 
 
 @dataclass(frozen=True)
-class Staged:
+class UnpackedBackup:
     backup: Backup
     db: Connection
     folder: Path
@@ -31,49 +31,49 @@ class Staged:
     is_whole: bool
 
 
-def copy(staged: Staged, db: Connection, who: str, undo: ExitStack) -> list[str]:
+def copy(unpacked: UnpackedBackup, db: Connection, who: str, undo: ExitStack) -> list[str]:
     """Copy the backup's exams in, and return notes for the user."""
-    source = staged.db
+    source = unpacked.db
     shifts, incoming = exam_copy.copy_exams(source, db), exams.all_exams(source)
-    if staged.is_whole:
+    if unpacked.is_whole:
         exam_copy.copy_preferences(source, db)
     for erasure in erasure_log.log(source):
-        if staged.is_whole or any(exam.created_at == erasure.exam_created_at for exam in incoming):
+        if unpacked.is_whole or any(exam.created_at == erasure.exam_created_at for exam in incoming):
             erasure_log.add(db, replace(erasure, leftovers=None))
-    detail = f"From a backup of {staged.backup.created_at:%Y-%m-%d %H:%M} UTC"
+    detail = f"From a backup of {unpacked.backup.created_at:%Y-%m-%d %H:%M} UTC"
     for exam in incoming:
         exam_id = exam.id + shifts["exams"]
         for model in models.models(db, exam_id):
-            _move(staged.folder / "models" / model.folder, model.path, undo)
+            _move(unpacked.folder / "models" / model.folder, model.path, undo)
             _follow_fresh_marks(db, model, shifts["responses"])
-        _move_studies(staged, exam.id, shifts, undo)
+        _move_studies(unpacked, exam.id, shifts, undo)
         history.add(db, exam_id, who, history.Action.RESTORE, detail=detail)
-    _move_shared(staged, undo)
+    _move_shared(unpacked, undo)
     return [_RENUMBERED] if any(shifts.values()) else []
 
 
-def set_aside(path: Path, staged: Staged, undo: ExitStack) -> None:
-    _move(path, staged.folder / "old" / uuid.uuid4().hex, undo)
+def set_aside(path: Path, unpacked: UnpackedBackup, undo: ExitStack) -> None:
+    _move(path, unpacked.folder / "old" / uuid.uuid4().hex, undo)
 
 
-def _move_studies(staged: Staged, exam_id: int, shifts: exam_copy.Shifts, undo: ExitStack) -> None:
-    folder, ids = staged.folder / "studies" / str(exam_id), schema.studies.c.id
+def _move_studies(unpacked: UnpackedBackup, exam_id: int, shifts: exam_copy.Shifts, undo: ExitStack) -> None:
+    folder, ids = unpacked.folder / "studies" / str(exam_id), schema.studies.c.id
     # The highest first, so that no file takes the name of one that is yet to be renamed.
-    for study_id in staged.db.scalars(select(ids).filter_by(exam_id=exam_id).order_by(ids.desc())):
+    for study_id in unpacked.db.scalars(select(ids).filter_by(exam_id=exam_id).order_by(ids.desc())):
         if (findings := folder / f"{study_id}.json").exists():
             findings.rename(folder / f"{study_id + shifts['studies']}.json")
     target = paths.home() / "studies" / str(exam_id + shifts["exams"])
-    set_aside(target, staged, undo)
+    set_aside(target, unpacked, undo)
     _move(folder, target, undo)
 
 
-def _move_shared(staged: Staged, undo: ExitStack) -> None:
+def _move_shared(unpacked: UnpackedBackup, undo: ExitStack) -> None:
     columns = (schema.models.c.settings, schema.studies.c.plan)
-    settings = json.dumps([staged.db.scalars(select(column)).all() for column in columns])
-    for folder in [folder for name in SHARED for folder in staged.folder.glob(f"{name}/*")]:
+    settings = json.dumps([unpacked.db.scalars(select(column)).all() for column in columns])
+    for folder in [folder for name in SHARED for folder in unpacked.folder.glob(f"{name}/*")]:
         # A new folder goes in whole. One that is here may lack the same text under another name.
-        for path in [folder, *folder.glob("*")] if staged.is_whole or folder.name in settings else []:
-            if not (target := paths.home() / path.relative_to(staged.folder)).exists():
+        for path in [folder, *folder.glob("*")] if unpacked.is_whole or folder.name in settings else []:
+            if not (target := paths.home() / path.relative_to(unpacked.folder)).exists():
                 _move(path, target, undo)
 
 

@@ -16,14 +16,14 @@ from grading.store import exams, roles
 from grading.store.database import engines, schema, staging, transactions
 from grading.store.database.faults import FILE_NAME
 from grading.store.exams import Exam
-from grading.store.office import backup_files, erasure_log, model_versions, redaction, staged_database, traces
+from grading.store.office import backup_database, backup_files, erasure_log, model_versions, redaction, traces
 from grading.store.office.backup_files import Backup, Reason, SavedExam
 from grading.store.office.erasure_log import Erasure
 from grading.workflow.access import people
 from grading.workflow.access.rights import needs_site
 from grading.workflow.exams import versions
 from grading.workflow.office import backup_import, housekeeping, keeping_scores
-from grading.workflow.office.backup_import import Staged
+from grading.workflow.office.backup_import import UnpackedBackup
 
 _LOG_UNREAD = "The log of erasures cannot be read. Erase again anyone erased since this backup."
 
@@ -111,15 +111,15 @@ def restore(shown: RestorePlan, *, erase_again: bool = True, seen: int | None = 
         work, notes = Path(name), shown.warnings
         backup_files.unpack(shown.backup, work)
         with engines.opened(work / FILE_NAME) as engine:
-            with staged_database.blamed_on(shown.backup):
-                staged_database.check(engine, shown.backup)
+            with backup_database.blamed_on(shown.backup):
+                backup_database.check(engine, shown.backup)
                 with engines.write_transaction(engine) as db:
-                    staged_database.prepare(db, shown.backup, shown.exams, work)
+                    backup_database.prepare(db, shown.backup, shown.exams, work)
                     if erase_again and shown.erased:
                         notes = [_erase_again(db, erasure, who, work) for erasure in reversed(shown.erased)]
             with engine.connect() as source:
-                staged = Staged(shown.backup, source, work, shown.is_whole)
-                outcome = _rescue(staged, who) if shown.rescues else _merge(staged, shown, who, seen)
+                unpacked = UnpackedBackup(shown.backup, source, work, shown.is_whole)
+                outcome = _rescue(unpacked, who) if shown.rescues else _merge(unpacked, shown, who, seen)
     cache.forget_everything()
     return RestoreResult(notes + outcome.notes, outcome.earlier)
 
@@ -170,7 +170,7 @@ def _erase_again(db: Connection, erasure: Erasure, who: str, work: Path) -> str:
     return f"{_warning(erasure)} {result}"
 
 
-def _merge(staged: Staged, shown: RestorePlan, who: str, seen: int | None) -> RestoreResult:
+def _merge(unpacked: UnpackedBackup, shown: RestorePlan, who: str, seen: int | None) -> RestoreResult:
     replaced = [exam.id for exam in shown.replaced]
     with transactions.reading() as db:
         _check_unchanged(db, shown, seen)
@@ -184,7 +184,7 @@ def _merge(staged: Staged, shown: RestorePlan, who: str, seen: int | None) -> Re
             old_files = {name for exam_id in replaced for name in housekeeping.files_of_exam(db, exam_id)}
             teams = {(exam.name, exam.created_at): roles.of_exam(db, exam.id) for exam in exams.all_exams(db)}
             db.execute(delete(schema.exams).where(schema.exams.c.id.in_(replaced)))
-            notes = backup_import.copy(staged, db, who, undo)
+            notes = backup_import.copy(unpacked, db, who, undo)
             for exam in exams.all_exams(db):
                 # Someone who has lost their role since must not get it back, even in a copy.
                 saved = shown.exams.get(exam.name)
@@ -201,8 +201,8 @@ def _merge(staged: Staged, shown: RestorePlan, who: str, seen: int | None) -> Re
     return RestoreResult(notes, earlier)
 
 
-def _rescue(staged: Staged, who: str) -> RestoreResult:
-    home, fresh = paths.home(), staged.folder / "fresh.sqlite"
+def _rescue(unpacked: UnpackedBackup, who: str) -> RestoreResult:
+    home, fresh = paths.home(), unpacked.folder / "fresh.sqlite"
     engines.close(home)
     if not transactions.is_damaged():
         raise UserError("The data has changed meanwhile, so nothing was restored. Start again.")
@@ -211,13 +211,13 @@ def _rescue(staged: Staged, who: str) -> RestoreResult:
     resident.stop()  # Windows cannot move or delete a model's files while they are mapped.
     with ExitStack() as undo:
         for old in [*home.glob("models/*"), *home.glob("studies/*")]:
-            backup_import.set_aside(old, staged, undo)
+            backup_import.set_aside(old, unpacked, undo)
         with engines.opened(fresh) as engine:
             engines.migrate(engine)
             with engines.write_transaction(engine) as db:
-                notes = backup_import.copy(staged, db, who, undo)
+                notes = backup_import.copy(unpacked, db, who, undo)
         for old in list(home.glob(f"{FILE_NAME}-*")):
-            backup_import.set_aside(old, staged, undo)
+            backup_import.set_aside(old, unpacked, undo)
         fresh.replace(home / FILE_NAME)
         undo.pop_all()
     paths.flush_names(home)

@@ -28,15 +28,15 @@ def blamed_on(backup: Backup) -> Iterator[None]:
         raise backup_files.damaged(backup.file.name) from error
 
 
-def check(staged: Engine, backup: Backup) -> None:
+def check(engine: Engine, backup: Backup) -> None:
     """Refuse a damaged database, and bring one from an older version up to this one."""
-    with staged.connect() as db:
+    with engine.connect() as db:
         if db.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
             raise backup_files.damaged(backup.file.name)
         if not engines.is_known(db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()):
             raise backup_files.too_new(backup.file.name)
-    engines.migrate(staged)
-    with staged.connect() as db:
+    engines.migrate(engine)
+    with engine.connect() as db:
         for table in schema.metadata.sorted_tables:
             db.execute(select(table).limit(1)).all()
         listed = {(saved.name, saved.created_at) for saved in backup.exams}
