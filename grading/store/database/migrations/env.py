@@ -1,4 +1,4 @@
-"""Alembic runs this inside the transaction that `grading.store.database.transactions` opened."""
+"""Alembic runs this inside the transaction that `engines.migrate` opened."""
 
 from alembic import context
 
