@@ -126,7 +126,10 @@ def test_typed_text_is_never_a_mark_and_a_refused_score_comes_back(page):
     ]
     press(page, "To the examinee")
     page.keyboard.type("1 of us")
-    press(page, "Score 0")  # It must neither lose the comment nor mark the card behind it.
+    comment.fill("for staff")
+    press(page, "Score 0")  # It must lose neither comment, nor mark the card behind them.
+    settle(page)
+    assert cohort.made(sitting)["why"].tolist() == ["", "a fuss 0h1", "for staff"]
     press(page, "Save the comment")
     expect(page.get_by_text("to the examinee: 1 of us")).to_be_visible()
 

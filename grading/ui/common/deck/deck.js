@@ -105,26 +105,29 @@ class Deck {
   }
 
   press(key, filled = {}, at = performance.now()) {
-    const { card } = this;
-    if (!card || key.disabled || (key.choice && at < this.readyAt) || !this.putFormAway()) return;
-    const side = card.sides[this.side];
+    if (!this.card || key.disabled || (key.choice && at < this.readyAt) || !this.putFormAway()) return;
+    this.box?.blur(); // On a touch screen, a tap on a button may leave the focus in the box.
     if (key.flips) {
       [this.side, this.keysBefore] = [1 - this.side, []];
       return this.draw();
     }
     if (key.form && !Object.keys(filled).length) return this.openForm(key);
-    if (key.choice) {
-      const reason = card.note && !card.note.action;
-      const draft = this.draftOf(reason ? card.note : key);
-      const choice = { ...key.choice, ...(reason ? { text: this.drafts.get(draft) ?? "" } : {}), ...filled };
-      this.drafts.delete(draft);
-      const about = { deck: this.data.name, place: card.place, name: side.name, label: key.label, draft };
-      outbox.add({ ...about, ticket: side.ticket, choice, settles: key.stays ? [] : side.settles });
-    }
-    if (key.stays) {
-      outbox.look(this.data.name, card.place);
-      this.update();
-    } else this.leave(key.opens ?? ANY, key.opens ?? ANY);
+    if (key.choice) this.send(key, filled);
+    if (!key.stays) this.leave(key.opens ?? ANY, key.opens ?? ANY);
+  }
+
+  send(key, filled) {
+    const { card } = this;
+    const side = card.sides[this.side];
+    const reason = card.note && !card.note.action;
+    const draft = this.draftOf(reason ? card.note : key);
+    const choice = { ...key.choice, ...(reason ? { text: this.drafts.get(draft) ?? "" } : {}), ...filled };
+    this.drafts.delete(draft);
+    const about = { deck: this.data.name, place: card.place, name: side.name, label: key.label, draft };
+    outbox.add({ ...about, ticket: side.ticket, choice, settles: key.stays ? [] : side.settles });
+    if (!key.stays) return;
+    outbox.look(this.data.name, card.place);
+    this.update();
   }
 
   // It waits for the decisions before it, since the server says which step is the last.
@@ -160,8 +163,9 @@ class Deck {
     return `${this.data.name} ${this.card.answer_ids} ${label}`;
   }
 
+  // Drawing the card again would take an open form away, even one that has lost the focus.
   isTyping() {
-    return [this.form, this.box].some((each) => each?.isConnected && each.contains(document.activeElement));
+    return this.form?.isConnected || this.box === document.activeElement;
   }
 
   // Returns false if it holds a comment, which another key must neither lose nor send.
@@ -232,10 +236,10 @@ class Deck {
     box.onblur = () => {
       if (document.activeElement === box) return; // Only the window has lost the focus.
       this.drafts.set(draft, box.value);
-      if (note.action && box.value.trim() && !this.form?.isConnected) {
+      if (note.action && box.value.trim() && this.card) {
         const text = box.value;
         box.value = "";
-        this.press({ label: note.label, choice: { action: note.action }, stays: true }, { text }, Infinity);
+        this.send({ label: note.label, choice: { action: note.action }, stays: true }, { text });
       } else setTimeout(() => this.update());
     };
     this.slot("note").append(box);
