@@ -82,7 +82,8 @@ def totals_of(now):
     return [None if pd.isna(total) else total for total in now.totals["total"]]
 
 
-def audit_mark(sitting, card, score, **facts):
-    """A score given on this row of `audit.cards`."""
-    seen, proposed = int(card["seen"]), audit.proposal(card)
-    return audit.give_mark(sitting, int(card["answer_id"]), score, proposed=proposed, seen=seen, **facts)
+def audit_mark(shown, text, score, **facts):
+    """A score given on Audit to the first card with this text, on a page that was drawn from the scores `shown`."""
+    card = audit.cards(shown, audit.Filter(text=text)).iloc[0]
+    answer_id, proposed = int(card["answer_id"]), audit.proposal(card)
+    return audit.give_mark(shown.sitting, answer_id, score, proposed=proposed, seen=shown.seen, **facts)

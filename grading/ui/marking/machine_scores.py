@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from grading.scorers import RECOMMENDED
 from grading.ui.common import controls, differences, layout, navigation, policy_notices, tables, text
 from grading.workflow.exams.exams import Exam
 from grading.workflow.marking import machine_scoring
@@ -55,7 +56,7 @@ def _offer_training(exam: Exam, now: Standings, unlearnt: int, *, primary: bool)
         if st.button("Learn from the marks so far", type="primary" if primary else "secondary"):
             machine_scoring.start(exam, now)
             st.rerun()
-        download = "" if unlearnt else training.download_notice(machine_scoring.FIRST_MODEL, Settings()) or ""
+        download = "" if unlearnt else training.download_notice(RECOMMENDED, Settings()) or ""
         text.quiet(f"No score changes until you have seen the preview and applied it. {download}")
 
 

@@ -58,7 +58,6 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     The least certain matches come first, be they zeros, partial scores or full marks, and the scheme's
     follow. Then comes what the machine left, and last what `counts` in nobody's total. Marks play no part in
     the order, so a decision does not shuffle the list.
-    `seen` is the latest decision that the scores know of.
     """
     rows = scores.rows
     facts = pd.DataFrame({"card": _card_numbers(scores), "matched": rows["machine_status"] == MATCHED})
@@ -70,8 +69,7 @@ def cards(scores: Scores, wanted: Filter) -> pd.DataFrame:
     facts["within"] = rows["confidence"].where(facts["matched"], -rows["confidence"])
     listed = facts[_passes(scores, wanted)].drop_duplicates("card")
     listed = listed.sort_values(["counts", "group", "within"], ascending=[False, True, True], kind="stable")
-    found = rows.loc[listed.index].join(listed[["card", "examinees", "counts"]]).assign(seen=scores.seen)
-    return found.reset_index(drop=True)
+    return rows.loc[listed.index].join(listed[["card", "examinees", "counts"]]).reset_index(drop=True)
 
 
 @derived

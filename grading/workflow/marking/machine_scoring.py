@@ -17,8 +17,6 @@ from grading.workflow.policies import guarantees, thresholds
 from grading.workflow.results import scores, standings
 from grading.workflow.results.standings import Standings
 
-FIRST_MODEL = RECOMMENDED
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -52,7 +50,7 @@ def start(exam: Exam, now: Standings) -> int:
     if training.training_data(exam).is_empty:
         raise UserError("The machine has nothing to learn from yet. Mark some answers, or add a key.")
     if now.policy is None:
-        return training.start_training(exam, FIRST_MODEL, Settings())
+        return training.start_training(exam, RECOMMENDED, Settings())
     used = now.policy.model
     if used.refit_of_id:
         return training.start_refit(thresholds.trial(used).tested)

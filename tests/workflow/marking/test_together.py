@@ -14,7 +14,7 @@ from grading.store.database import schema
 from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.exams import exams, versions
-from grading.workflow.marking import audit, dealing, decisions, suggestions
+from grading.workflow.marking import dealing, decisions, suggestions
 from grading.workflow.marking.decisions import Conflict
 from grading.workflow.marking.desk import open_desk
 from grading.workflow.marking.tasks import Task
@@ -28,10 +28,6 @@ pytestmark = pytest.mark.usefixtures("home")
 def take(desk, task=Task.MARK, **options):
     card = dealing.take_card(desk, desk.waiting(task), suggestions.NONE, **options)
     return card and card.answer_ids
-
-
-def audit_card(sitting, text):
-    return audit.cards(scores.for_audit(sitting, None), audit.Filter(text=text)).iloc[0]
 
 
 def disputed(sitting):
@@ -100,11 +96,11 @@ def test_a_key_pressed_twice_marks_once():
 @pytest.mark.parametrize("kind", [Kind.MARK, Kind.OVERRULE, Kind.ADJUDICATE])
 def test_neither_a_stale_audit_page_nor_a_fresh_one_replaces_a_colleagues_mark(kind):
     _, sitting = cohort.keyed()
-    stale = audit_card(sitting, "lv")
+    stale = scores.for_audit(sitting)
     cohort.give(sitting, "lv", 0, kind, who="One")
-    assert cohort.audit_mark(sitting, stale, 1, who="Two") == Conflict("One", 0)
+    assert cohort.audit_mark(stale, "lv", 1, who="Two") == Conflict("One", 0)
     assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
-    assert cohort.audit_mark(sitting, audit_card(sitting, "lv"), 1, who="Two") == Conflict("One", 0)
+    assert cohort.audit_mark(scores.for_audit(sitting), "lv", 1, who="Two") == Conflict("One", 0)
     assert (cohort.row(sitting, "A", "Q2")["score"], disputed(sitting)) == (0, ["lv"])
 
 

@@ -7,7 +7,6 @@ from grading.common.errors import UserError
 from grading.evaluation.guarantee import Promise, find_guarantee
 from grading.policy.thresholds import Thresholds
 from grading.workflow.exams import exams
-from grading.workflow.marking import audit
 from grading.workflow.policies import guarantees, thresholds, weak_spots
 from grading.workflow.results import scores, standings
 from tests.support.exams import HEADER, add_sitting, make_exam, marked_csv, train_here, wait_for_jobs
@@ -109,7 +108,7 @@ def test_new_marks_that_fail_the_promise_end_the_guarantee(large):
 def test_changing_a_sealed_mark_after_seeing_the_score_does_not_help(large):
     model = train_here(large, None, "exact", seal=True)
     sitting = add_sitting(large, HEADER + "".join(f"X{n},Q1,insulin,0\n" for n in range(30)))
-    cohort.audit_mark(sitting, audit.cards(scores.for_audit(sitting), audit.Filter()).iloc[0], 1, who="Staff")
+    cohort.audit_mark(scores.for_audit(sitting), "", 1, who="Staff")
     assert guarantees.try_promise(model, Promise()).outcome.wrong == 30
 
 

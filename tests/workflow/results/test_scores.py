@@ -22,9 +22,7 @@ def outcomes(sitting):
 
 
 def mark(sitting, text, score, why=""):
-    cards = audit.cards(scores.for_audit(sitting), Filter())
-    card = cards[cards["response"] == text].iloc[0]
-    cohort.audit_mark(sitting, card, score, who="Physician", why=why)
+    cohort.audit_mark(scores.for_audit(sitting), text, score, who="Physician", why=why)
 
 
 def undo(sitting):
