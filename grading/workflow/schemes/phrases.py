@@ -157,13 +157,15 @@ def take_back_within(db: Connection, sitting: Sitting, decision_ids: Sequence[in
     if added.empty:
         return
     schemes.remove_added_by(db, decision_ids)
-    in_force = marks.on_phrases(db, sitting.exam_id)["decision_id"]
+    # A kept row has its item's name of that time, and the item may have been renamed since.
+    item_of = marks.on_phrases(db, sitting.exam_id).set_index("decision_id")["item_id"]
     for replaced in map(from_text, marks.replaced_rows(db, decision_ids)):
-        for row in replaced[replaced["decision_id"].isin(in_force)].to_dict("records"):
+        for row in replaced[replaced["decision_id"].isin(item_of.index)].to_dict("records"):
             wording = Wording(
                 *(row[name] for name in ("response", "score", "point", "tolerance", "critical"))
             )
-            schemes.add_rows(db, sitting.exam_id, row["item_id"], [wording], int(row["decision_id"]))
+            decision_id = int(row["decision_id"])
+            schemes.add_rows(db, sitting.exam_id, item_of[decision_id], [wording], decision_id)
     for item_id in added["item_id"].unique():
         history.add(db, sitting.exam_id, who, Action.KEY, item_id=item_id, detail="A decision was taken back")
 

@@ -3,6 +3,8 @@
 import pytest
 
 from grading.common.errors import UserError
+from grading.store import corrections, exams
+from grading.store.database.transactions import writing
 from grading.store.marks import Kind
 from grading.workflow.marking import cards, dealing, decisions, suggestions
 from grading.workflow.marking.desk import open_desk
@@ -136,6 +138,20 @@ def test_a_colleagues_different_verdict_changes_no_score_until_it_is_adjudicated
     assert len(open_desk(sitting, "Chair").waiting(Task.ADJUDICATE)) == 1
     cohort.undo(sitting)
     assert scores_of(sitting, "Causes") == OPEN
+
+
+def test_undoing_an_adjudication_gives_the_verdict_back_to_an_item_that_was_renamed():
+    exam, sitting = sat()
+    booze = phrase(sitting, "booze")
+    say(sitting, booze, ALCOHOL)
+    say(sitting, booze, NOTHING, "Second")
+    phrases.adjudicate(sitting, "Causes", booze, NOTHING, who="Chair", seen=open_desk(sitting, "Chair").seen)
+    with writing() as db:
+        corrections.rename_item(db, exam.id, "Causes", "Pancreatitis")
+        corrections.rename_answers(db, exam.id, "Causes", "Pancreatitis")
+        exams.note_merge(db, sitting)
+    cohort.undo(sitting, "Chair")
+    assert scores_of(sitting, "Pancreatitis") == AS_ALCOHOL
 
 
 def test_a_verdict_that_two_gave_outlasts_an_undo_by_one():
