@@ -30,6 +30,11 @@ def shipped() -> tuple[LexiconEntry, ...]:
     return tuple(LexiconEntry(**row) for row in csv.DictReader(lines))
 
 
+def own_or_shipped(own: tuple[LexiconEntry, ...] | None) -> tuple[LexiconEntry, ...]:
+    """An exam or model that has no lexicon of its own uses the shipped one. An empty lexicon is its own."""
+    return shipped() if own is None else own
+
+
 def check_entries(entries: Iterable[LexiconEntry], language: Language = ENGLISH) -> None:
     """Raise a UserError for an entry that is empty, or whose variant stands for two different terms."""
     _terms_by_scope(entries, language)

@@ -9,7 +9,7 @@ from grading.language.definition import Language
 from grading.language.detection import language_of
 from grading.language.languages import english, english_v1, french, german, spanish
 from grading.language.languages.shared import OTHER
-from grading.language.lexicon import Lexicon, shipped
+from grading.language.lexicon import Lexicon, own_or_shipped, shipped
 from grading.language.meaning import MeaningReader
 from grading.language.reader import Reader
 from grading.language.vocabulary import concepts_for
@@ -63,7 +63,7 @@ def with_languages(settings: Settings, items: Sequence[Item]) -> Settings:
 
 def lexicon_for(settings: Settings, item_id: str | None = None) -> Lexicon:
     """The lexicon that a model with these settings reads by, which carries the language."""
-    entries = shipped() if settings.lexicon is None else settings.lexicon
+    entries = own_or_shipped(settings.lexicon)
     return _lexicon(tuple(entries), language_for(settings, item_id))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from grading.language.lexicon import shipped
+from grading.language.lexicon import own_or_shipped
 from grading.values.references import Item
 from grading.values.settings import Concept, LexiconEntry, Settings
 
@@ -96,7 +96,7 @@ def with_vocabulary(
         return replace(settings, vocabulary=())
     pairs = set(answers)
     scopes = {"", *(item_id for item_id, _ in pairs)}
-    lexicon = shipped() if settings.lexicon is None else settings.lexicon
+    lexicon = own_or_shipped(settings.lexicon)
     entries = [entry for entry in lexicon if entry.item_id in scopes]
     return replace(settings, vocabulary=vocabulary.bearing_on({text for _, text in pairs}, entries))
 

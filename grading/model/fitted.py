@@ -19,7 +19,7 @@ from grading.common.progress import Progress, silent
 from grading.files.corpus import read_corpus
 from grading.files.reading.item_names import in_known_case
 from grading.guards.registry import ItemGuards
-from grading.language.lexicon import check_entries, shipped
+from grading.language.lexicon import check_entries, own_or_shipped
 from grading.language.registry import language_for, with_languages
 from grading.model.explaining import Explaining, rubrics_of, with_judge
 from grading.model.folder import FORMAT, FORMAT_VERSION, checksums, damaged, read_manifest, write_whole_folder
@@ -104,7 +104,7 @@ class Model:
                 "None of the responses has a mark, so there is nothing to learn from. "
                 "Add a score column, or an answer key."
             )
-        lexicon = shipped() if settings.lexicon is None else settings.lexicon
+        lexicon = own_or_shipped(settings.lexicon)
         written = gather_items(marked, every_row, language_for(settings)) if schemes else items
         settings = replace(
             with_languages(settings, written), encoder=encoder_for(name, settings), lexicon=lexicon

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from grading.language.lexicon import Lexicon, shipped
+from grading.language.lexicon import Lexicon, own_or_shipped
 from grading.language.registry import lexicon_for
 from grading.language.slips import Wording, abbreviations_in, may_be_slips
 from grading.scorers.baseline import Baseline
@@ -42,7 +42,7 @@ def length_adjusted(ratio: np.ndarray, length: np.ndarray) -> np.ndarray:
 
 class Incite(Baseline):
     def __init__(self, items: Sequence[Item], settings: Settings, device: str) -> None:
-        entries = shipped() if settings.lexicon is None else settings.lexicon
+        entries = own_or_shipped(settings.lexicon)
         super().__init__(items, replace(settings, lexicon=entries), device)
         self._lexicon = lexicon_for(settings)
         self._index = PerItem(partial(_Index, self._lexicon, settings.length_dependent))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from grading.language.lexicon import shipped
+from grading.language.lexicon import own_or_shipped
 from grading.model.folder import checksum
 from grading.studies.design import Marks, Run
 from grading.studies.plan import info
@@ -60,7 +60,7 @@ def encoder_files(folder: Path) -> list[Path]:
 
 def of_runs(runs: Sequence[Run], marks: Marks, settings: Settings, encoders: Mapping[str, Path]) -> list[str]:
     """Runs that differ only in a seed that their model ignores get the same digest."""
-    lexicon = shipped() if settings.lexicon is None else settings.lexicon
+    lexicon = own_or_shipped(settings.lexicon)
     choices = asdict(replace(settings, encoder=None, corpus=(), seed=0, passes=1, lexicon=lexicon))
     common = _digest([of_code(), versions(), of_marks(marks), choices])
     weights = {folder: _of_encoder(folder) for folder in set(encoders.values())}

@@ -47,5 +47,5 @@ def written_by_staff(db: Connection, exam_id: int) -> list[LexiconEntry]:
     lines = lines[(lines["action"] == Action.LEXICON) & lines["answer_id"].notna()]
     # The line has the term and the variant, of which an erasure may have taken one.
     named = {(row.item_id, text) for row in lines.itertuples() for text in (row.detail, row.response)}
-    entries = lexicons.shipped() if own is None else own
+    entries = lexicons.own_or_shipped(own)
     return [e for e in entries if named.isdisjoint([(e.item_id, e.term), (e.item_id, e.variant)])]

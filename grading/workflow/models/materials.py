@@ -49,7 +49,7 @@ def lexicon(exam_id: int) -> tuple[LexiconEntry, ...]:
 
 def _lexicon(db: Connection, exam_id: int) -> tuple[LexiconEntry, ...]:
     own = exams.lexicon(db, exam_id)
-    return lexicons.shipped() if own is None else own
+    return lexicons.own_or_shipped(own)
 
 
 @needs(Role.ADMINISTRATOR)

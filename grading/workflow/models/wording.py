@@ -12,7 +12,7 @@ from grading.common.cache import Cache
 from grading.common.errors import UserError
 from grading.common.quoting import quote
 from grading.files.vocabulary import read_obo
-from grading.language.lexicon import shipped
+from grading.language.lexicon import own_or_shipped
 from grading.language.registry import with_languages
 from grading.language.vocabulary import with_vocabulary
 from grading.language.vocabulary_of_drugs import drug_concepts
@@ -50,7 +50,7 @@ def reading_settings(db: Connection, exam_id: int, answers: Iterable[tuple[str, 
     """The exam's languages and lexicon, and the concepts that bear on `answers`: pairs of item id and text."""
     own = exams.lexicon(db, exam_id)
     settings = _languages(db, exam_id, wording.language(db, exam_id))
-    settings = replace(settings, lexicon=shipped() if own is None else own)
+    settings = replace(settings, lexicon=own_or_shipped(own))
     answers = list(answers)
     return with_vocabulary(settings, wording.vocabulary(db, exam_id), answers) if answers else settings
 
