@@ -17,7 +17,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from benchmarks.support.beetle import SPLIT, read_beetle
 from benchmarks.support.memory import peak_gb
 from grading.model.fitted import Model
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.examples import distinct_questions
 from grading.training.device import best_device

@@ -25,7 +25,7 @@ from grading.files.tables.limits import CELL_CHARACTERS
 from grading.guards.protocol import Guard
 from grading.guards.registry import VERSIONS
 from grading.language.registry import language_for
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.scheme.rows import ItemScheme, Wording
 from grading.scheme.scoring import SchemeScorer
 from grading.scorers import SCORERS

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from benchmarks.support.beetle import read_beetle
 from grading.common.progress import silent
 from grading.language.normalising import normalise
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.scorers.classifier import Classifier
 from grading.training.classifier.network import LinearOnCls, padded_inputs
 from grading.training.encoders.batching import batches_by_length

@@ -11,7 +11,7 @@ from grading.files import read_key, read_responses
 from grading.guards.registry import ItemGuards
 from grading.language.registry import language_for
 from grading.language.symbols import normalise_keeping_symbols
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.values.settings import Settings
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"

@@ -21,9 +21,9 @@ from grading.files.reading.item_names import in_known_case
 from grading.guards.registry import ItemGuards
 from grading.language.lexicon import check_entries, own_or_shipped
 from grading.language.registry import language_for, with_languages
-from grading.model.explaining import Explaining, rubrics_of, with_judge
+from grading.model.explained_items import ExplainedItems, rubrics_of, with_judge
 from grading.model.folder import FORMAT, FORMAT_VERSION, checksums, damaged, read_manifest, write_whole_folder
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.scheme.rows import ItemScheme, item_schemes, whole_answers
 from grading.scheme.scoring import SchemeScorer
 from grading.scorers import PLAIN_CLASSIFIER, encoder_for, scorer_info
@@ -76,7 +76,7 @@ class Model:
         self._scorer = scorer
         self.schemes = {scheme.item_id: scheme for scheme in schemes}
         self.full_credit |= {scheme.item_id: scheme.full_marks for scheme in schemes}
-        self._explaining = Explaining(items, schemes, scorer)
+        self._explained_items = ExplainedItems(items, schemes, scorer)
         self.notice = ""
         """What users should know about a judge that could not be had, or a sample that it was tuned on."""
 
@@ -196,7 +196,7 @@ class Model:
             )
             schemes = [ItemScheme.from_dict(fields) for fields in manifest.get("schemes", ())]
             model = cls(manifest["name"], items, scorer, manifest["examinees"], schemes)
-            model.notice = model._explaining.keep_to_known_judges()
+            model.notice = model._explained_items.keep_to_known_judges()
             return model
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise damaged(folder, where, str(error)) from error
@@ -208,7 +208,7 @@ class Model:
         # Texts of like length go together, because an encoder wastes less on them.
         written = sorted(filter(None, texts), key=lambda text: (len(text), text))
         if item.references:
-            predictions = self._explaining.revise(item, written, self._scorer.predict(item, written))
+            predictions = self._explained_items.revise(item, written, self._scorer.predict(item, written))
             yield from zip(written, predictions, strict=True)
         else:
             yield from ((text, Prediction.none(NO_REFERENCES)) for text in written)

@@ -29,7 +29,7 @@ class Scorer(Protocol):
     def save(self, folder: Path) -> None:
         """Write JSON and safetensors into an empty folder.
 
-        If any of it stands for single references, teach `grading.model.forgetting` to take one out.
+        If any of it stands for single references, teach `grading.model.erasure` to take one out.
         """
 
     @classmethod

@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 from grading.common.errors import UserError
 from grading.jobs import resident
 from grading.marking import item_advice
-from grading.model import explaining
+from grading.model import explained_items
 from grading.model.fitted import Model
 from grading.store import schemes
 from grading.store.database.transactions import writing
@@ -84,12 +84,12 @@ def test_a_saved_model_scores_the_same_and_says_when_its_judge_is_missing(fit, j
     assert model.predict(responses(MARKED))["suggested_score"].tolist() == list(MARKED.values())
 
     # A model's file may name any folder, so only this computer's choice is read.
-    assert Model.load(tmp_path / "model").notice.startswith(explaining.JUDGE_MISSING)
+    assert Model.load(tmp_path / "model").notice.startswith(explained_items.JUDGE_MISSING)
     monkeypatch.setenv(JUDGE_VARIABLE, str(folder))
     pd.testing.assert_frame_equal(Model.load(tmp_path / "model").predict(responses(NEW)), before)
     shutil.rmtree(folder)
     without = Model.load(tmp_path / "model").predict(responses(NEW))
-    assert set(without["hold"]) == {explaining.JUDGE_MISSING}
+    assert set(without["hold"]) == {explained_items.JUDGE_MISSING}
     assert without["suggested_score"].notna().all()
 
 
@@ -103,7 +103,7 @@ def test_only_marked_explanations_of_one_point_ask_for_the_download_and_they_man
         raise UserError("The hub is out of reach.")
 
     monkeypatch.delenv(JUDGE_VARIABLE)
-    monkeypatch.setattr(explaining, "fetch", unreachable)
+    monkeypatch.setattr(explained_items, "fetch", unreachable)
     assert fit(marked={"": 0.0}).predict(responses(NEW))["suggested_score"].isna().all()
     assert Basis.EXPLANATION not in set(fit(name="acta-untuned").predict(responses(NEW))["basis"])
     fit(marked={"aspirin": 1.0, "heparin": 0.0}, key=SCHEME.assign(response=list(POINTS)))

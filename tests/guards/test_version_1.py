@@ -5,7 +5,7 @@ import pytest
 
 from grading.guards.registry import ItemGuards
 from grading.language.normalising import normalise
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.values.settings import Settings
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from grading.guards.registry import ItemGuards
 from grading.language.registry import language_for
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.values.references import Item, Reference
 from grading.values.settings import Concept, Settings
 from tests.guards import test_version_1

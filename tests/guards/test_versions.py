@@ -22,7 +22,7 @@ from grading.language.languages import english_v1
 from grading.language.lexicon import shipped
 from grading.language.registry import LANGUAGE_BY_VERSION, language_for, lexicon_for
 from grading.model.fitted import Model
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.store import policies
 from grading.store.database.transactions import reading
 from grading.values.settings import Concept, Settings

@@ -8,7 +8,7 @@ import pytest
 import grading
 from grading.evaluation import gaming
 from grading.model.fitted import Model
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.scorers import SCORERS, acta_plus, blend
 from grading.scorers.item_classifier import Head
 from grading.training.contrastive import negatives

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from grading.model.fitted import Model
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.policy.thresholds import Thresholds, decide
 from grading.scorers.exact import NOT_IDENTICAL
 from grading.scorers.spelling import compare_spelling

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from grading.common.progress import silent
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.training.adaptation import loop as mlm
 from grading.training.adaptation.blocks import Blocks
 from grading.training.adaptation.network import MaskedModel

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, update
 
 from grading.language.registry import language_for
-from grading.model import forgetting
+from grading.model import erasure
 from grading.store import history, models
 from grading.store.database import schema
 from grading.store.office.traces import Traces
@@ -26,13 +26,13 @@ def take_out(db: Connection, found: Traces, pseudonym: str, folder: Path, undo: 
         normalise = language_for(model.settings).normalise
         texts = own_texts(normalise)
         unkeyed = texts - {(item_id, normalise(text)) for item_id, text in found.staff_wordings}
-        forgotten = forgetting.Forgotten(
+        forgotten = erasure.Forgotten(
             found.examinee_id, pseudonym, texts, found.stand_ins, unkeyed, found.phrases
         )
         target = folder / uuid.uuid4().hex
         undo.callback(shutil.rmtree, target, ignore_errors=True)
-        with suppress(forgetting.DamagedModel):
-            if not forgetting.write_without(forgotten, folder / model.folder, target):
+        with suppress(erasure.DamagedModel):
+            if not erasure.write_without(forgotten, folder / model.folder, target):
                 continue
         version = model.version + 1
         db.execute(update(schema.models).filter_by(id=model.id).values(folder=target.name, version=version))

@@ -9,7 +9,7 @@ from grading.common.errors import UserError
 from grading.common.progress import Progress
 from grading.jobs import queue
 from grading.language.registry import NEWEST_VERSION
-from grading.model.renewing import renewed, untuned_encoder
+from grading.model.newer_guards import renewed, untuned_encoder
 from grading.scorers import PLAIN_CLASSIFIER
 from grading.store import models
 from grading.store.database.transactions import reading

@@ -12,7 +12,7 @@ from grading.evaluation.splits import examinees_in_order, held_out_examinees
 from grading.jobs import queue
 from grading.model.estimate import will_sample
 from grading.model.fitted import check_settings
-from grading.model.renewing import with_newest_guards
+from grading.model.newer_guards import with_newest_guards
 from grading.scorers import RECOMMENDED, encoder_for, scorer_info
 from grading.scorers.tuning_sample import TUNED_ON_A_SAMPLE
 from grading.store import exams, guarantees, history, models, studies

@@ -12,7 +12,7 @@ from grading.jobs import queue, resident
 from grading.language.registry import language_for, lexicon_for
 from grading.language.symbols import normalise_keeping_symbols
 from grading.model.fitted import Model
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.policy.thresholds import Thresholds, decide
 from grading.store import exams, models
 from grading.store.database.transactions import reading

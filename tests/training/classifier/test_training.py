@@ -9,7 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from grading.common.errors import UserError
 from grading.common.progress import silent
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.training.classifier import hyperparameters as plan
 from grading.training.classifier.examples import class_weights, gather_examples, split
 from grading.training.classifier.influence import judge, word_influence

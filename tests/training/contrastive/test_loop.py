@@ -6,7 +6,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
 
 from grading.common.progress import silent
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.training.contrastive.loop import batch_loss, contrastive_loss, fine_tune
 from grading.training.contrastive.recipes import RECIPES
 from grading.training.device import best_device

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from grading.model.gathering import gather_items
+from grading.model.references import gather_items
 from grading.training.contrastive.recipes import RECIPES, Example
 from grading.training.encoders.batching import Reading
 from tests.scorers.frames import marks

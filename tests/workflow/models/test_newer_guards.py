@@ -13,7 +13,7 @@ from grading.evaluation.guarantee import Promise
 from grading.jobs import queue
 from grading.language.registry import NEWEST_VERSION
 from grading.model.fitted import Model
-from grading.model.renewing import renewed
+from grading.model.newer_guards import renewed
 from grading.ui.common import navigation
 from grading.values.settings import Settings
 from grading.workflow.exams import exams

@@ -57,7 +57,7 @@ def with_judge(settings: Settings, rubrics: Mapping[str, Rubric], progress: Prog
     return replace(settings, judge=str(folder.resolve()) if Path(name).expanduser().is_dir() else name), ""
 
 
-class Explaining:
+class ExplainedItems:
     """Revises a scorer's predictions on the items that have a rubric, and passes the others through."""
 
     def __init__(self, items: Sequence[Item], schemes: Sequence[ItemScheme], scorer: Any) -> None:

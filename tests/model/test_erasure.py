@@ -9,7 +9,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from grading.files import read_responses
-from grading.model import forgetting
+from grading.model import erasure
 from grading.model.fitted import ERASED, Model, examinee_digest
 from grading.scorers import SCORERS
 from grading.scorers.item_classifier import _ngrams
@@ -25,8 +25,8 @@ def forget(tmp_path, name, references, models=MODELS):
     texts = {(item_id, reference.text) for item_id, reference in references}
     spellings = {(item_id, reference.response): ERASED for item_id, reference in references}
     ids = pd.read_csv(STORED / "clinic/inputs/marked.csv")["examinee_id"]
-    forgotten = forgetting.Forgotten(ids[0], "Erased 1", texts, spellings)
-    assert forgetting.write_without(forgotten, models / name, tmp_path / "new")
+    forgotten = erasure.Forgotten(ids[0], "Erased 1", texts, spellings)
+    assert erasure.write_without(forgotten, models / name, tmp_path / "new")
     assert examinee_digest(ids[0]) in (models / name / "model.json").read_text()
     assert examinee_digest(ids[0]) not in (tmp_path / "new/model.json").read_text()
     return Model.load(tmp_path / "new")
@@ -69,7 +69,7 @@ def test_references_go_and_other_items_are_scored_as_before(name, tmp_path, tiny
     assert others
     pd.testing.assert_frame_equal(new.predict(asked(others))[columns], old.predict(asked(others))[columns])
     outside_encoders = {p.name for p in (tmp_path / "new").rglob("*.*") if "encoder" not in p.parts[-3:-1]}
-    assert outside_encoders <= HANDLED | ONLY_WEIGHTS, "Teach forgetting.py about the new file"
+    assert outside_encoders <= HANDLED | ONLY_WEIGHTS, "Teach erasure.py about the new file"
 
 
 def test_their_embeddings_and_hashed_ngrams_go(tmp_path):
@@ -94,13 +94,13 @@ def test_their_embeddings_and_hashed_ngrams_go(tmp_path):
 
 
 def test_a_model_that_holds_nothing_of_them_gets_no_new_version(tmp_path):
-    nobody = forgetting.Forgotten("nobody", "Erased 1", {("Q1", "never written")}, {})
-    assert not forgetting.write_without(nobody, MODELS / "acta", tmp_path / "new")
+    nobody = erasure.Forgotten("nobody", "Erased 1", {("Q1", "never written")}, {})
+    assert not erasure.write_without(nobody, MODELS / "acta", tmp_path / "new")
     assert not (tmp_path / "new").exists()
 
 
 def test_damage_is_not_passed_off_as_a_sound_new_version(tmp_path):
     folder = shutil.copytree(MODELS / "exact", tmp_path / "old")
     (folder / "references.json").write_text("[]")
-    with pytest.raises(forgetting.DamagedModel):
-        forgetting.write_without(forgetting.Forgotten("A", "Erased 1", set(), {}), folder, tmp_path / "new")
+    with pytest.raises(erasure.DamagedModel):
+        erasure.write_without(erasure.Forgotten("A", "Erased 1", set(), {}), folder, tmp_path / "new")
