@@ -40,7 +40,7 @@ class Device:
     def precision(self) -> Iterator[None]:
         """Wrap a forward pass of training in this."""
         if self.kind == "cpu" and self.dtype == torch.float32:
-            with onednn.LinearLayers():
+            with onednn.LinearLayers() if onednn.TRAINS_FASTER else nullcontext():
                 yield
             return
         autocast = nullcontext() if self.dtype == torch.float32 else torch.autocast(self.kind, self.dtype)

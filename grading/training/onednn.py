@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 IS_USED = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+TRAINS_FASTER = "Intel" not in torch.cpu.get_capabilities().get("cpu_name", "")
+"""On Intel's processors MKL trains faster. Embedding takes about as long either way."""
 _FEWEST_WEIGHTS = 2**16
 """A smaller layer takes less time than oneDNN needs to build a kernel for it."""
 _USUAL_ROWS = 1024

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.skipif(not onednn.IS_USED, reason="oneDNN is used on x8
 
 
 @pytest.mark.parametrize(("bias", "frozen"), [(True, False), (False, False), (True, True)])
-def test_a_linear_layer_and_its_gradients_are_those_of_torch(bias, frozen):
+def test_a_linear_layer_and_its_gradients_are_those_of_torch(bias, frozen, monkeypatch):
+    monkeypatch.setattr(onednn, "TRAINS_FASTER", True)
     layer = torch.nn.Linear(256, 300, bias=bias).requires_grad_(not frozen)
     inputs = torch.randn(3, 5, 512, requires_grad=True)
     learning = [inputs] if frozen else [inputs, *layer.parameters()]
@@ -25,6 +26,12 @@ def test_a_linear_layer_and_its_gradients_are_those_of_torch(bias, frozen):
             for result in (ours, theirs)
         )
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_training_keeps_to_torchs_own_arithmetic_where_that_is_faster(monkeypatch):
+    monkeypatch.setattr(onednn, "TRAINS_FASTER", False)
+    with Device("cpu").precision():
+        assert torch.nn.Linear(256, 300)(torch.randn(3, 256)).grad_fn.name() == "AddmmBackward0"
 
 
 def test_embeddings_follow_the_weights_as_they_learn(tmp_path):
