@@ -8,9 +8,11 @@ from grading.workflow.results import standings
 from tests.support.exams import wait_until
 from tests.ui.driving import go_to, settle
 from tests.workflow import cohort
+from tests.workflow.schemes import phrase_paper
 
 PRESSES = 200
 _READY = """() => document.querySelector('.sm-deck[data-ready="true"] .sm-response')?.textContent"""
+_DOUBLE_PRESS = "key => [1, 2].map(() => document.body.dispatchEvent(new KeyboardEvent('keydown', { key })))"
 
 
 class Connection:
@@ -83,9 +85,7 @@ def test_a_double_press_a_double_click_and_a_held_key_each_mark_one_card(page):
     _, sitting = cohort.unscored({f"N{number}": [f"answer {number}"] for number in range(6)})
     page.goto("marking?group=false&suggest=false")
     page.wait_for_function(_READY)
-    page.evaluate(
-        "for (const _ of [1, 2]) document.body.dispatchEvent(new KeyboardEvent('keydown', { key: '1' }))"
-    )
+    page.evaluate(_DOUBLE_PRESS, "1")
     settle(page)
     page.get_by_role("button", name="Score 0").dblclick(delay=120)
     settle(page)
@@ -93,3 +93,45 @@ def test_a_double_press_a_double_click_and_a_held_key_each_mark_one_card(page):
         page.keyboard.down("1")
         settle(page)
     assert [score for _, score in saved(sitting)] == [1, 0, 1]
+
+
+def test_undos_that_come_faster_than_the_server_answers_each_take_back_one_step(page):
+    _, sitting = cohort.unscored({f"N{number}": [f"answer {number}"] for number in range(6)})
+    connection, given = Connection(page), []
+    page.goto("marking?group=false&suggest=false")
+    mark_quickly(page, 5, given)
+    settle(page)
+    connection.loses = {"marks"}
+    for _ in range(3):
+        page.wait_for_timeout(200)
+        page.evaluate(_DOUBLE_PRESS, "u")
+    expect(page.get_by_text("Not saved yet: Undo; then Undo; then Undo")).to_be_visible()
+    connection.loses = set()
+    assert page.wait_for_function(_READY).json_value() == given[2][0]
+    assert saved(sitting) == given[:2]
+
+
+def test_an_undone_score_comes_back_as_the_whole_response_and_not_as_its_phrase(page):
+    phrase_paper.sat({"Causes": phrase_paper.WROTE["Causes"]})
+    page.goto("marking?group=false&suggest=false")
+    response = page.wait_for_function(_READY).json_value()
+    expect(page.get_by_text("which point, or none?")).to_be_visible()
+    page.keyboard.type("w1")
+    expect(page.get_by_text("Last saved: 1 for")).to_be_visible()
+    page.keyboard.press("u")
+    expect(page.get_by_text("Took back 1 for")).to_be_visible()
+    assert page.wait_for_function(_READY).json_value().startswith(response[:5])
+    expect(page.get_by_role("button", name="Score 1")).to_be_visible()
+
+
+def test_a_reload_asks_first_while_a_comment_is_half_typed(page):
+    cohort.unscored({"A": ["one"]})
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    page.goto("marking?group=false&suggest=false")
+    for count, opener in enumerate(["input[aria-label=Comment]", "[data-label='To the examinee']"], 1):
+        page.wait_for_function(_READY)
+        page.locator(opener).click()
+        page.keyboard.type("half a")
+        page.reload()
+        assert asked == ["beforeunload"] * count

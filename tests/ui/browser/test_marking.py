@@ -128,10 +128,10 @@ def test_typed_text_is_never_a_mark_and_a_refused_score_comes_back(page):
     page.keyboard.type("1 of us")
     comment.fill("for staff")
     press(page, "Score 0")  # It must lose neither comment, nor mark the card behind them.
-    settle(page)
+    type_key(page, "u")  # Nor may the next key become part of a comment.
     assert cohort.made(sitting)["why"].tolist() == ["", "a fuss 0h1", "for staff"]
     press(page, "Save the comment")
-    expect(page.get_by_text("to the examinee: 1 of us")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"to the examinee: 1 of us\b"))).to_be_visible()
 
     refused = page.get_by_role("alert").filter(has_text='Not saved: 10 for "two". 10 is above the full marks')
     for score, now_on_show, refusals in [("10", "two", 1), ("0,25", "three", 0)]:

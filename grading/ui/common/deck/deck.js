@@ -19,8 +19,10 @@ class Deck {
   keysBefore = [];
   next = null; // With no card in view: the place to show as soon as it comes, ANY, or null to leave it to the server.
   refusedPlace = null;
-  refusedName = null;
-  undoAskedBy = null;
+  sidesDecidedOn = new Map(); // A card that is refused or undone comes back on the same side.
+  undosAsked = []; // For each Undo that is still to be sent: "key" or "button".
+  undoAskedAt = -Infinity;
+  isUndoing = false; // From an Undo until the next card is in view.
   drafts = new Map();
   typedAhead = null; // What is typed after M while there is no box for it.
 
@@ -28,16 +30,17 @@ class Deck {
     this.saving.setAttribute("role", "status");
     addEventListener("keydown", (event) => this.onKey(event), true);
     addEventListener("pointerdown", () => (this.typedAhead = null), true);
+    addEventListener("beforeunload", (event) => this.hasUnsentText() && event.preventDefault());
     handBackKeys(this.root);
   }
 
   connect({ data, parentElement }) {
     if (data.name !== this.data?.name) {
       this.form?.remove();
-      this.card = this.itemId = this.refusedPlace = this.undoAskedBy = null;
-      this.next = ANY;
+      this.card = this.itemId = this.refusedPlace = null;
+      [this.next, this.undosAsked] = [ANY, []];
     }
-    this.data = data;
+    [this.data, this.page] = [data, location.pathname];
     for (const [digest, html] of Object.entries(data.pictures)) outbox.pictures.set(digest, html);
     if (this.root.parentNode !== parentElement) parentElement.append(this.root);
     outbox.drawn(data.heard);
@@ -45,6 +48,7 @@ class Deck {
   }
 
   update() {
+    if (location.pathname !== this.page) this.undosAsked = [];
     if (!this.root.isConnected) return;
     if (!this.isTyping()) this.chooseCard();
     this.drawSaving();
@@ -60,7 +64,7 @@ class Deck {
       this.refusedPlace = null;
       this.leave(null, place, NOTICING_MS);
     } else if (outbox.knowsAll(heard)) {
-      if (this.undoAskedBy) this.sendUndo();
+      if (this.undosAsked.length) this.sendUndo();
       else this.show(cards[at]);
     } else if (this.card) this.show(find(this.card.place) ?? this.card);
     else if (this.next !== null) {
@@ -81,9 +85,9 @@ class Deck {
   show(card) {
     const before = this.card;
     const isSame = before && card && before.place === card.place && before.sides.length === card.sides.length;
-    // A refused card comes back on the side that it was decided on.
-    if (!isSame) this.side = Math.max(0, card?.sides.findIndex((side) => side.name === this.refusedName) ?? 0);
-    if (card && this.refusedPlace === null) this.refusedName = null;
+    const decidedOn = this.sidesDecidedOn.get(`${this.data.name} ${card?.place}`);
+    if (!isSame) this.side = Math.max(0, card?.sides.findIndex((side) => side.name === decidedOn) ?? 0);
+    if (card) this.isUndoing = false;
     this.keysBefore = isSame ? before.sides[this.side].keys : [];
     this.card = card;
     if (card && !before) this.holdKeys(this.pause ?? SEEING_MS);
@@ -123,6 +127,7 @@ class Deck {
     const draft = this.draftOf(reason ? card.note : key);
     const choice = { ...key.choice, ...(reason ? { text: this.drafts.get(draft) ?? "" } : {}), ...filled };
     this.drafts.delete(draft);
+    this.sidesDecidedOn.set(`${this.data.name} ${card.place}`, side.name);
     const about = { deck: this.data.name, place: card.place, name: side.name, label: key.label, draft };
     outbox.add({ ...about, ticket: side.ticket, choice, settles: key.stays ? [] : side.settles });
     if (!key.stays) return;
@@ -130,12 +135,13 @@ class Deck {
     this.update();
   }
 
-  // It waits for the decisions before it, since the server says which step is the last.
-  askForUndo(by) {
-    if (!this.card && this.next === null) return;
+  // It waits for the decisions and undos before it, since the server says which step is the last.
+  askForUndo(by, at = performance.now()) {
+    const awaitsRefusedCard = !this.card && this.next === null && !this.isUndoing;
+    if (awaitsRefusedCard || at < this.undoAskedAt + SEEING_MS) return;
     if ((!outbox.undrawn.length && !this.canUndo(by)) || !this.putFormAway()) return;
-    this.undoAskedBy = by;
-    Object.assign(this, { card: null, next: null, pause: SEEING_MS });
+    this.undosAsked.push(by);
+    Object.assign(this, { card: null, next: null, pause: SEEING_MS, isUndoing: true, undoAskedAt: at });
     this.show(null);
     this.update();
   }
@@ -145,18 +151,15 @@ class Deck {
   }
 
   sendUndo() {
-    const isAllowed = this.canUndo(this.undoAskedBy);
-    this.undoAskedBy = null;
-    if (!isAllowed) return this.chooseCard();
+    if (!this.canUndo(this.undosAsked.shift())) return this.chooseCard();
     outbox.add({ ticket: this.data.undo.ticket, choice: { action: "undo" }, label: "Undo", settles: [] });
     outbox.look(this.data.name, null);
   }
 
-  bringBack({ deck, place, name, draft, choice }) {
+  bringBack({ deck, place, draft, choice }) {
     if (choice.text) this.drafts.set(draft, choice.text);
-    if (deck !== this.data.name) return;
-    if (this.refusedPlace === null) [this.refusedPlace, this.refusedName] = [place, name];
-    this.undoAskedBy = null; // It was meant for the decision that has been refused.
+    [this.undosAsked, this.isUndoing] = [[], false]; // They counted on the step that has been refused.
+    if (deck === this.data.name) this.refusedPlace ??= place;
   }
 
   draftOf({ label }) {
@@ -168,10 +171,17 @@ class Deck {
     return this.form?.isConnected || this.box === document.activeElement;
   }
 
+  hasUnsentText() {
+    const boxes = [this.box, this.form?.querySelector("textarea")];
+    return boxes.some((box) => box?.isConnected && box.value.trim());
+  }
+
   // Returns false if it holds a comment, which another key must neither lose nor send.
   putFormAway() {
     const comment = this.form?.isConnected && this.form.querySelector("textarea");
-    if (comment && comment.value.trim()) complain(comment, "Save this comment, or cancel it, first.");
+    // The complaint takes the focus. In the box, the keys that follow would become part of the comment.
+    const save = this.form?.querySelector("button");
+    if (comment && comment.value.trim()) complain(save, "Save this comment, or cancel it, first.");
     else this.form?.remove();
     return !this.form?.isConnected;
   }
@@ -188,7 +198,7 @@ class Deck {
       if (this.box?.isConnected) this.box.focus();
       else this.typedAhead = "";
     } else if (event.repeat && (!key || key.choice)) return; // A key that is held down moves, but decides once.
-    else if (shortcut === "U") this.askForUndo("key");
+    else if (shortcut === "U") this.askForUndo("key", event.timeStamp);
     else if (key) this.press(key, {}, event.timeStamp);
     else return;
     event.preventDefault();
@@ -261,13 +271,14 @@ class Deck {
     if (key.form.fills === "text") this.form.oninput = (event) => this.drafts.set(draft, event.target.value);
     this.slot(key.slot).parentElement.after(this.form);
     this.form.querySelector("input, textarea").focus();
+    this.form.scrollIntoView({ block: "nearest" });
   }
 
   drawSaving() {
     const { label, shortcut, ticket, said } = this.data.undo;
     const unsaved = outbox.unsaved.map((entry) => outbox.describe(entry));
-    if (this.undoAskedBy && unsaved.length) unsaved.push("then Undo");
-    const lines = [outbox.news, said, unsaved.length ? `Not saved yet: ${unsaved.join("; ")}` : ""];
+    if (unsaved.length) unsaved.push(...this.undosAsked.map(() => "then Undo"));
+    const lines = [outbox.news, this.isUndoing ? "" : said, unsaved.length ? `Not saved yet: ${unsaved.join("; ")}` : ""];
     const text = lines.filter(Boolean).join("\n");
     if (this.saving.textContent !== text) this.saving.textContent = text;
     const look = { label, shortcut, disabled: !ticket && !outbox.undrawn.length };
