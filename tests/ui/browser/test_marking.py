@@ -154,9 +154,11 @@ def test_typed_text_is_never_a_mark_and_a_refused_score_comes_back(page):
 
 def test_marking_and_audit_work_by_touch_on_a_phone_and_a_tablet(browser, server):
     _, sitting = cohort.keyed({"A": ["glucagon", "lv"], "B": ["metformin", "aorta"]})
+    # A suggestion that arrives moves the buttons, and they then take no tap for half a second.
+    pages = [("marking?group=false&suggest=false", "Score 0"), ("audit?item=Q2", r"(Agree|Keep) \(")]
     for width, height in [(390, 844), (820, 1180)]:
         with window(browser, server.url, viewport={"width": width, "height": height}, has_touch=True) as page:
-            for path, button in [("marking?group=false", "Score 0"), ("audit?item=Q2", r"(Agree|Keep) \(")]:
+            for path, button in pages:
                 page.goto(path)
                 expect(page.locator(".sm-response")).to_be_visible()
                 settle(page)
