@@ -3,13 +3,17 @@ import os
 import random
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
 from grading.common.garbage import collect_garbage_less_often
+from grading.language import detection, drugs
+from grading.language.languages import english_v1
+from grading.language.quantities import units
 from grading.store.database import engines
 from grading.workflow.access import people
 from tests.support.tiny import build_tiny_encoder
@@ -53,6 +57,16 @@ def _copy_the_empty_database(tmp_path_factory: pytest.TempPathFactory) -> Iterat
 def _look_for_no_streamlit_components() -> Iterator[None]:
     """Each `AppTest` would read the metadata of every installed package. Ours are all declared in code."""
     with patch("streamlit.components.v2.manifest_scanner.scan_component_manifests", list):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_the_word_lists() -> Iterator[None]:
+    """Each erasure and restore empties every cache that it finds. These hold no response, and take seconds to fill."""
+    loaders = {english_v1: "_dictionary", drugs: "_drugs", units: "_registry", detection: "_identifier"}
+    with ExitStack() as stack:
+        for module, name in loaders.items():
+            stack.enter_context(patch.object(module, name, partial(getattr(module, name))))
         yield
 
 

@@ -120,9 +120,9 @@ def test_each_person_gets_what_their_role_allows(page):
     go_to(page, "Sign out")
     expect(page.get_by_text(NAME)).to_be_visible()
     assert markup.rendered(page) == []
-    with page.expect_response("**/auth/logout"):
+    with page.expect_event("load"):
         page.get_by_role("button", name="Sign out").click()
-    page.wait_for_load_state()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
     follow(page, scores, "Sign in with your organisation's account")
     assert page.request.get(file).status == 403
 
