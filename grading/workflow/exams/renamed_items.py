@@ -1,6 +1,6 @@
 """Keeping what staff have set for an item with that item, when it gets another name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +25,7 @@ def follow_in_sitting(db: Connection, sitting: Sitting, names: Mapping[str, str]
 def follow_in_exam(db: Connection, exam_id: int, names: Mapping[str, str]) -> None:
     """Move each item's entries in the lexicon, and everyone's unsaved changes to its scheme."""
     entries = exams.lexicon(db, exam_id) or ()
-    if moving := _entries_for(db, exam_id, names):
+    if moving := _renamed(db, exam_id, entries, names):
         exams.replace_lexicon(db, exam_id, [moving.get(each, each) for each in entries])
     scheme_drafts.follow_items(db, exam_id, names)
 
@@ -33,17 +33,19 @@ def follow_in_exam(db: Connection, exam_id: int, names: Mapping[str, str]) -> No
 def copy_lexicon_entries(db: Connection, exam_id: int, names: Mapping[str, str]) -> None:
     """This is for an item that stays under its old name too."""
     entries = exams.lexicon(db, exam_id) or ()
-    if copies := _entries_for(db, exam_id, names):
+    if copies := _renamed(db, exam_id, entries, names):
         exams.replace_lexicon(db, exam_id, [*entries, *copies.values()])
 
 
-def _entries_for(db: Connection, exam_id: int, names: Mapping[str, str]) -> dict[LexiconEntry, LexiconEntry]:
-    """Staff's entries for these items, each with its renamed form.
+def _renamed(
+    db: Connection, exam_id: int, entries: Sequence[LexiconEntry], names: Mapping[str, str]
+) -> dict[LexiconEntry, LexiconEntry]:
+    """Those of the exam's `entries` that staff wrote for these items, each with its renamed form.
 
     A marker's synonym stays behind: the history knows it by the old name, so no undo would find it under the new.
     """
     # Asking who wrote each entry reads the whole history, and most items have none.
-    if not any(each.item_id in names for each in exams.lexicon(db, exam_id) or ()):
+    if not any(each.item_id in names for each in entries):
         return {}
     written = reused_lexicon.written_by_staff(db, exam_id)
     return {each: each._replace(item_id=names[each.item_id]) for each in written if each.item_id in names}
